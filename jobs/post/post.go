@@ -1,0 +1,63 @@
+// Package post is the contract between the outbox and whatever shows its
+// messages to people.
+package post
+
+import (
+	"context"
+	"time"
+)
+
+// Owner is the target that stands for the first owner while there is none.
+const Owner = "owner"
+
+// Messenger delivers posts. Its errors are *fault.Error: the outbox tries a
+// passing one again, and calls Find first if it was unclear.
+type Messenger interface {
+	// Split cuts Markdown into the parts that each fit one message.
+	Split(markdown string) []string
+	// Resolve turns "#name", an id, "channel:<id>" or "user:<id>" into a channel's id.
+	Resolve(ctx context.Context, target string) (channel string, err error)
+	// Send makes one attempt, and returns the message's timestamp.
+	Send(ctx context.Context, m Message) (ts string, err error)
+	// Find looks for m's Key among the messages sent since then, and returns
+	// that message's timestamp, or "" if it never arrived.
+	Find(ctx context.Context, m Message, since time.Time) (ts string, err error)
+}
+
+// Message is one part of a post.
+type Message struct {
+	// Key is the same on every attempt at this part, and on no other message.
+	Key     string
+	Channel string
+	// Thread is the timestamp of the thread's first message, or "" for the top level.
+	Thread string
+	// Text is Markdown from anywhere. It never pings or unfurls.
+	Text string
+	// Job is the job that posts, or "" for an answer or a notice.
+	Job string
+	// Reply marks an answer to a person, which is not paced.
+	Reply bool
+	// Mention lists who is pinged: "@here", "@channel", "@everyone", or a user's or group's id.
+	Mention []string
+	Buttons []Button
+}
+
+// Action is what a button does. It is the button's action_id in Slack.
+type Action string
+
+// The actions. Approve and Reject carry a request's id; the others, a job's.
+const (
+	Approve Action = "approve"
+	Reject  Action = "reject"
+	Run     Action = "run"
+	Pause   Action = "pause"
+	Resume  Action = "resume"
+	Why     Action = "why"
+)
+
+// Button is a choice offered to a person.
+type Button struct {
+	Action Action `json:"action"`
+	Label  string `json:"label"`
+	Value  string `json:"value"`
+}
