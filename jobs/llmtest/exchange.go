@@ -1,0 +1,169 @@
+package llmtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type object = map[string]any
+
+// request gathers a Call from either API, with the first thing wrong with it.
+type request struct {
+	Call
+	schemaBytes int
+	unanswered  []string
+	err         error
+}
+
+type function struct {
+	Name, Description, Arguments string
+	Parameters                   json.RawMessage
+}
+
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+func (q *request) require(ok bool, format string, args ...any) {
+	if !ok && q.err == nil {
+		q.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (q *request) addTool(f function) {
+	var schema struct{ Type string }
+	q.require(toolName.MatchString(f.Name), "tool name %q does not match %s", f.Name, toolName)
+	q.require(!slices.Contains(q.Tools, f.Name), "tool %q is declared twice", f.Name)
+	q.require(f.Parameters == nil || json.Unmarshal(f.Parameters, &schema) == nil && schema.Type == "object",
+		"the parameters of %q must be a schema of type object", f.Name)
+	q.Tools = append(q.Tools, f.Name)
+	q.schemaBytes += len(f.Name) + len(f.Description) + len(f.Parameters)
+}
+
+func (q *request) addMessage(role, text string) {
+	q.require(slices.Contains([]string{"system", "developer", "user", "assistant"}, role), "unknown role %q", role)
+	q.require(role == "assistant" || len(q.unanswered) == 0, "tool calls %q have no result", q.unanswered)
+	q.Messages = append(q.Messages, Message{role, text})
+}
+
+func (q *request) addCall(id string, f function) {
+	q.require(id != "", "a tool call has no id")
+	q.unanswered = append(q.unanswered, id)
+	q.Messages = append(q.Messages, Message{"assistant", f.Name + "(" + f.Arguments + ")"})
+}
+
+func (q *request) addResult(id, text string) {
+	q.require(slices.Contains(q.unanswered, id), "tool result %q answers no call", id)
+	q.unanswered = slices.DeleteFunc(q.unanswered, func(open string) bool { return open == id })
+	q.Messages = append(q.Messages, Message{"tool", text})
+}
+
+// answer is a Reply made ready for either API.
+type answer struct {
+	Reply
+	id, arguments string
+	input, output int
+}
+
+// answer records a request and runs the script. If it reports false, it has written an error.
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, q *request) (answer, bool) {
+	q.require(q.Model != "", "no model is named")
+	q.require(len(q.Messages) > 0, "there are no messages")
+	q.require(len(q.Tools) <= 128, "there are more than 128 tools")
+	q.require(len(q.unanswered) == 0, "tool calls %q have no result", q.unanswered)
+	q.require(slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh"}, q.Thinking), "unknown effort %q", q.Thinking)
+	if q.err != nil {
+		writeError(w, Reply{Status: http.StatusBadRequest, Text: q.err.Error()})
+		return answer{}, false
+	}
+	q.Authorization, q.Path, q.At, q.Gone = r.Header.Get("Authorization"), r.URL.Path, time.Now(), r.Context().Done()
+	size := q.schemaBytes
+	for _, m := range q.Messages {
+		size += len(m.Text)
+	}
+	q.Tokens = tokens(size) + 4*len(q.Messages)
+
+	script, serial := s.record(q.Call)
+	a := answer{Reply: script(q.Call), id: strconv.Itoa(serial), input: q.Tokens}
+	switch {
+	case a.Drop:
+		panic(http.ErrAbortHandler)
+	case a.Status != 0:
+		writeError(w, a.Reply)
+		return answer{}, false
+	}
+	a.fit(q.MaxOutputTokens)
+	return a, true
+}
+
+func (s *Server) record(call Call) (script func(Call) Reply, serial int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, call)
+	s.serial++
+	return s.script, s.serial
+}
+
+// fit counts the output, and cuts the text to limit.
+func (a *answer) fit(limit int) {
+	if a.Tool != "" {
+		a.arguments = encodeArguments(a.Arguments)
+	}
+	a.Cached = min(a.Cached, a.input)
+	a.output = tokens(len(a.Text) + len(a.Refusal) + len(a.Tool) + len(a.arguments))
+	if limit > 0 && a.output > limit {
+		a.Text = strings.ToValidUTF8(a.Text[:min(len(a.Text), limit*9/2)], "")
+		a.output, a.CutOff = limit, true
+	}
+}
+
+func encodeArguments(arguments any) string {
+	switch given := arguments.(type) {
+	case nil:
+		return "{}"
+	case string:
+		return given
+	case json.RawMessage:
+		return string(given)
+	}
+	data, err := json.Marshal(arguments)
+	if err != nil {
+		panic(fmt.Sprintf("llmtest: the arguments of a Reply are not JSON: %v", err))
+	}
+	return string(data)
+}
+
+func tokens(bytes int) int { return (2*bytes + 8) / 9 }
+
+// content is a message's text, sent as a string or as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct{ Text content }
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		*c += part.Text
+	}
+	return err
+}
+
+func writeError(w http.ResponseWriter, r Reply) {
+	if r.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(r.RetryAfter.Seconds())))
+	}
+	writeJSON(w, r.Status, object{"error": object{"message": cmp.Or(r.Text, http.StatusText(r.Status)), "code": r.Code}})
+}
+
+func writeJSON(w http.ResponseWriter, status int, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // The caller may have hung up.
+}
