@@ -4,125 +4,125 @@ package manifest
 
 // Job is one file under manifests/.
 type Job struct {
-	Description     string            `toml:"description"`
-	Enabled         bool              `toml:"enabled"`
-	Owner           string            `toml:"owner"`
-	SessionTarget   Session           `toml:"sessionTarget"`
-	WakeMode        WakeMode          `toml:"wakeMode"`
-	Model           string            `toml:"model"`
-	Thinking        Thinking          `toml:"thinking"`
-	Timeout         Duration          `toml:"timeout"`
-	When            string            `toml:"when"`
-	PostWhen        string            `toml:"postWhen"`
-	After           string            `toml:"after"`
-	Memory          bool              `toml:"memory"`
-	ContextTokens   int               `toml:"contextTokens"`
-	MaxSteps        int               `toml:"maxSteps"`
-	MaxOutputTokens int               `toml:"maxOutputTokens"`
-	Schedule        *Schedule         `toml:"schedule"`
-	ActiveHours     *Hours            `toml:"activeHours"`
-	Webhook         *Webhook          `toml:"webhook"`
-	Budget          Budget            `toml:"budget"`
-	Sources         map[string]Source `toml:"sources"`
-	Payload         Payload           `toml:"payload"`
-	Output          map[string]Field  `toml:"output"`
-	Delivery        Delivery          `toml:"delivery"`
+	Description     string            `toml:"description" doc:"What the job is for, in a line."`
+	Enabled         bool              `toml:"enabled" doc:"False keeps the job from running. Default true."`
+	Owner           string            `toml:"owner" doc:"The Slack user id whose main session, memory and DM the job uses. Default: the first owner."`
+	SessionTarget   Session           `toml:"sessionTarget" doc:"main, isolated or session:<name>. The default follows payload.kind."`
+	WakeMode        WakeMode          `toml:"wakeMode" doc:"When the main session takes up a systemEvent. Default now."`
+	Model           string            `toml:"model" doc:"An alias from the settings, or provider/id. Default: the settings' model."`
+	Thinking        Thinking          `toml:"thinking" doc:"The model's reasoning effort. Default: the provider's."`
+	Timeout         Duration          `toml:"timeout" rule:"positive" doc:"How long a run may take. Default 5m."`
+	When            string            `toml:"when" doc:"An expr condition, tested before the model: false costs nothing."`
+	PostWhen        string            `toml:"postWhen" doc:"An expr condition, tested on the result: false stays silent."`
+	After           string            `toml:"after" doc:"The id of a job whose success starts this one."`
+	Memory          bool              `toml:"memory" doc:"Whether the model sees the owner's watches, handled notes and facts. Default true for a heartbeat only."`
+	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1000 for a heartbeat."`
+	MaxSteps        int               `toml:"maxSteps" rule:"positive" doc:"The most model calls in a turn. Default 8."`
+	MaxOutputTokens int               `toml:"maxOutputTokens" rule:"positive" doc:"The cap on each reply. Default 4000."`
+	Schedule        *Schedule         `toml:"schedule" doc:"When the job runs: one of cron, every and at."`
+	ActiveHours     *Hours            `toml:"activeHours" doc:"The daily window in which the schedule holds."`
+	Webhook         *Webhook          `toml:"webhook" doc:"Lets POST /hooks/<job> start the job."`
+	Budget          Budget            `toml:"budget" doc:"This job's own daily limits."`
+	Sources         map[string]Source `toml:"sources" doc:"What the job looks at without a model. Each is a variable in conditions and templates."`
+	Payload         Payload           `toml:"payload" rule:"required" example:"{ kind = \"agentTurn\", message = \"…\" }" doc:"What a run does."`
+	Output          map[string]Field  `toml:"output" doc:"Typed fields that the model must fill in, seen as result.<name>."`
+	Delivery        Delivery          `toml:"delivery" doc:"Where a post goes, and when it is held back."`
 }
 
 // Schedule has exactly one of Cron, Every and At.
 type Schedule struct {
-	Cron    string    `toml:"cron"`
-	Every   *Duration `toml:"every"`
-	At      *Moment   `toml:"at"`
-	Anchor  *Moment   `toml:"anchor"`
-	TZ      Zone      `toml:"tz"`
-	CatchUp *Duration `toml:"catchUp"`
-	Stagger Duration  `toml:"stagger"`
+	Cron    string    `toml:"cron" doc:"Five cron fields, or a name such as @daily."`
+	Every   *Duration `toml:"every" doc:"An interval of at least 1s. 0m switches a heartbeat off."`
+	At      *Moment   `toml:"at" doc:"One date and time, such as 2027-01-05 15:00."`
+	Anchor  *Moment   `toml:"anchor" doc:"The date and time from which every counts."`
+	TZ      Zone      `toml:"tz" doc:"An IANA time zone. Default: the settings' timezone."`
+	CatchUp *Duration `toml:"catchUp" doc:"How old a missed slot may be and still run. Default 1h for cron, otherwise no limit."`
+	Stagger Duration  `toml:"stagger" doc:"Delays each slot by a fixed offset within this window."`
 }
 
 // Hours is a daily window.
 type Hours struct {
-	Start    TimeOfDay `toml:"start"`
-	End      TimeOfDay `toml:"end"`
-	Days     []Weekday `toml:"days"`
-	Timezone Zone      `toml:"timezone"`
+	Start    TimeOfDay `toml:"start" rule:"required" example:"\"08:00\"" doc:"When the window opens, inclusive."`
+	End      TimeOfDay `toml:"end" rule:"required" example:"\"22:00\"" doc:"When it closes, exclusive: up to 24:00, or before start for a night."`
+	Days     []Weekday `toml:"days" doc:"The days on which it opens. Default: all."`
+	Timezone Zone      `toml:"timezone" doc:"An IANA time zone. Default: the job's."`
 }
 
 // Webhook lets POST /hooks/<job> start the job.
 type Webhook struct {
-	TokenEnv string `toml:"tokenEnv"`
+	TokenEnv string `toml:"tokenEnv" rule:"required" example:"\"HOOK_TOKEN\"" doc:"The environment variable that holds the bearer token."`
 }
 
 // Budget limits a day's spending. A nil limit is no limit.
 type Budget struct {
-	DailyTokens *int     `toml:"dailyTokens"`
-	DailyUSD    *float64 `toml:"dailyUSD"`
+	DailyTokens *int     `toml:"dailyTokens" rule:"positive" doc:"The most tokens in a day."`
+	DailyUSD    *float64 `toml:"dailyUSD" rule:"positive" doc:"The most US dollars in a day. Every model in use needs a price."`
 }
 
 // Payload is what a run does once `when` holds.
 type Payload struct {
-	Kind    PayloadKind       `toml:"kind"`
-	Message string            `toml:"message"`
-	File    string            `toml:"file"`
-	Text    string            `toml:"text"`
-	Tools   []string          `toml:"tools"`
-	Run     Argv              `toml:"run"`
-	Cwd     string            `toml:"cwd"`
-	Env     map[string]string `toml:"env"`
+	Kind    PayloadKind       `toml:"kind" rule:"required" doc:"What sort of work this is."`
+	Message string            `toml:"message" doc:"agentTurn: the instructions, a template."`
+	File    string            `toml:"file" doc:"agentTurn, heartbeat: a .md file under prompts/. Default HEARTBEAT.md for a heartbeat."`
+	Text    string            `toml:"text" doc:"systemEvent, message: the text, a template."`
+	Tools   []string          `toml:"tools" doc:"What the model may call: fetch, readFile, writeFile, recall, state, shell, mcp:<server>, mcp:<server>/<tool>."`
+	Run     Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
+	Cwd     string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
+	Env     map[string]string `toml:"env" doc:"command: more environment variables."`
 }
 
 // Field is one typed value that the model must report.
 type Field struct {
-	Type        FieldType `toml:"type"`
-	Description string    `toml:"description"`
+	Type        FieldType `toml:"type" rule:"required" doc:"The value's type."`
+	Description string    `toml:"description" doc:"Tells the model what to put here."`
 }
 
 // Delivery says where a post goes, and when it is held back.
 type Delivery struct {
-	Mode         DeliveryMode `toml:"mode"`
-	To           string       `toml:"to"`
-	Thread       string       `toml:"thread"`
-	Mention      []string     `toml:"mention"`
-	Cooldown     Duration     `toml:"cooldown"`
-	DedupeKey    string       `toml:"dedupeKey"`
-	QuietHours   *Hours       `toml:"quietHours"`
-	UrgentWhen   string       `toml:"urgentWhen"`
-	SharePrivate bool         `toml:"sharePrivate"`
+	Mode         DeliveryMode `toml:"mode" doc:"Post in Slack, call a URL, or do neither. Default announce."`
+	To           string       `toml:"to" doc:"#name, a channel or user id, channel:<id> or user:<id>; a URL for webhook. Default: the owner's DM."`
+	Thread       string       `toml:"thread" doc:"The timestamp of the message to reply under."`
+	Mention      []string     `toml:"mention" doc:"Whom to ping: @here, @channel, @everyone, or ids of users and groups."`
+	Cooldown     Duration     `toml:"cooldown" doc:"How long the job rests after a post."`
+	DedupeKey    string       `toml:"dedupeKey" doc:"An expr: the same value is not posted again within the cooldown, or ever when there is none."`
+	QuietHours   *Hours       `toml:"quietHours" doc:"The daily window in which posts are held."`
+	UrgentWhen   string       `toml:"urgentWhen" doc:"An expr condition that lets a post through quietHours."`
+	SharePrivate bool         `toml:"sharePrivate" doc:"Lets a job that reads its owner's conversation or memory post to others."`
 }
 
 // Source is something that a job looks at without a model.
 type Source struct {
-	Kind      SourceKind `toml:"kind"`
-	Compare   string     `toml:"compare"`
-	OnError   OnError    `toml:"onError"`
-	Timeout   Duration   `toml:"timeout"`
-	Show      Show       `toml:"show"`
-	MaxTokens int        `toml:"maxTokens"`
+	Kind      SourceKind `toml:"kind" doc:"What sort of thing is read."`
+	Compare   string     `toml:"compare" doc:"An expr for the part that counts as a change."`
+	OnError   OnError    `toml:"onError" doc:"When it cannot be read: fail the run, warn once, or ignore it. Default fail."`
+	Timeout   Duration   `toml:"timeout" rule:"positive" doc:"How long reading may take."`
+	Show      Show       `toml:"show" doc:"What the model sees of it."`
+	MaxTokens int        `toml:"maxTokens" rule:"positive" doc:"The cap on what the model sees."`
 
-	Limit    int      `toml:"limit"`
-	MaxAge   Duration `toml:"maxAge"`
-	Filter   string   `toml:"filter"`
-	FirstRun FirstRun `toml:"firstRun"`
-	Items    string   `toml:"items"`
-	ID       string   `toml:"id"`
+	Limit    int      `toml:"limit" rule:"positive" doc:"The most new items in a run. Default 20."`
+	MaxAge   Duration `toml:"maxAge" doc:"How long an item may wait its turn."`
+	Filter   string   `toml:"filter" doc:"An expr over item: false drops it."`
+	FirstRun FirstRun `toml:"firstRun" doc:"baseline counts all of the first look as old. Default new."`
+	Items    string   `toml:"items" doc:"An expr that picks a list of items out of JSON."`
+	ID       string   `toml:"id" doc:"An expr over item that identifies it."`
 
-	URL         string            `toml:"url"`
-	Method      string            `toml:"method"`
-	Headers     map[string]string `toml:"headers"`
-	Body        string            `toml:"body"`
-	Selector    string            `toml:"selector"`
-	Run         Argv              `toml:"run"`
-	Cwd         string            `toml:"cwd"`
-	Env         map[string]string `toml:"env"`
-	Path        string            `toml:"path"`
-	Within      Span              `toml:"within"`
-	Since       Span              `toml:"since"`
-	Host        string            `toml:"host"`
-	User        string            `toml:"user"`
-	PasswordEnv string            `toml:"passwordEnv"`
-	Mailbox     string            `toml:"mailbox"`
-	Security    Security          `toml:"security"`
-	Server      string            `toml:"server"`
-	Tool        string            `toml:"tool"`
-	Arguments   map[string]any    `toml:"arguments"`
+	URL         string            `toml:"url" doc:"http, feed, calendar: the address. ${NAME} comes from the environment."`
+	Method      string            `toml:"method" doc:"http: the request's method. Default GET."`
+	Headers     map[string]string `toml:"headers" doc:"The request's headers. ${NAME} comes from the environment."`
+	Body        string            `toml:"body" doc:"http: the request's body."`
+	Selector    string            `toml:"selector" doc:"http: a CSS selector for the part of the page to read."`
+	Run         Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
+	Cwd         string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
+	Env         map[string]string `toml:"env" doc:"command: more environment variables."`
+	Path        string            `toml:"path" doc:"file, calendar: the file to read."`
+	Within      Span              `toml:"within" doc:"calendar: a duration from now, today or tomorrow."`
+	Since       Span              `toml:"since" doc:"conversation, changes: a duration, today or lastPost."`
+	Host        string            `toml:"host" doc:"imap: the server."`
+	User        string            `toml:"user" doc:"imap: the account."`
+	PasswordEnv string            `toml:"passwordEnv" doc:"imap: the environment variable that holds the password."`
+	Mailbox     string            `toml:"mailbox" doc:"imap: the folder to read."`
+	Security    Security          `toml:"security" doc:"imap: how the connection is encrypted."`
+	Server      string            `toml:"server" doc:"mcp: a server from the settings."`
+	Tool        string            `toml:"tool" doc:"mcp: the tool to call."`
+	Arguments   map[string]any    `toml:"arguments" doc:"mcp: the tool's arguments."`
 }

@@ -2,71 +2,71 @@ package manifest
 
 // Settings is manifests/settings.toml.
 type Settings struct {
-	Timezone   Zone                 `toml:"timezone"`
-	Owners     []string             `toml:"owners"`
-	Members    []string             `toml:"members"`
-	Model      string               `toml:"model"`
-	AllowHosts []string             `toml:"allowHosts"`
-	Retention  Duration             `toml:"retention"`
-	Providers  map[string]Provider  `toml:"providers"`
-	Models     map[string]Model     `toml:"models"`
-	Chat       Chat                 `toml:"chat"`
-	Memory     Memory               `toml:"memory"`
-	Budget     Budget               `toml:"budget"`
-	MCP        map[string]MCPServer `toml:"mcp"`
-	Git        Git                  `toml:"git"`
-	HTTP       HTTP                 `toml:"http"`
+	Timezone   Zone                 `toml:"timezone" doc:"An IANA time zone. Default: the machine's."`
+	Owners     []string             `toml:"owners" doc:"Slack user ids that may chat, run commands and approve changes."`
+	Members    []string             `toml:"members" doc:"Slack user ids that may chat and see jobs' outcomes."`
+	Model      string               `toml:"model" doc:"The model for chat and jobs: an alias, or provider/id. Default smart."`
+	AllowHosts []string             `toml:"allowHosts" doc:"Private hosts that the model's fetch tool may reach."`
+	Retention  Duration             `toml:"retention" rule:"positive" doc:"How long records of runs are kept. Default 30d."`
+	Providers  map[string]Provider  `toml:"providers" doc:"OpenAI-compatible servers, by name. openai is built in."`
+	Models     map[string]Model     `toml:"models" doc:"Aliases for models, with their prices and fallbacks."`
+	Chat       Chat                 `toml:"chat" doc:"Bounds on people's turns."`
+	Memory     Memory               `toml:"memory" doc:"How recall searches."`
+	Budget     Budget               `toml:"budget" doc:"Daily limits on all but the owners' own chat. Default 500000 tokens."`
+	MCP        map[string]MCPServer `toml:"mcp" doc:"MCP servers, by name."`
+	Git        Git                  `toml:"git" doc:"How the workspace follows its upstream branch."`
+	HTTP       HTTP                 `toml:"http" doc:"The optional server for /healthz, /metrics and /hooks/<job>."`
 }
 
 // Provider is an OpenAI-compatible server.
 type Provider struct {
-	BaseURL   string   `toml:"baseURL"`
-	APIKeyEnv string   `toml:"apiKeyEnv"`
-	API       API      `toml:"api"`
-	TokenCap  TokenCap `toml:"tokenCap"`
+	BaseURL   string   `toml:"baseURL" doc:"The API's address, usually ending in /v1."`
+	APIKeyEnv string   `toml:"apiKeyEnv" doc:"The environment variable that holds the key. Omit it for a local server."`
+	API       API      `toml:"api" doc:"The protocol. Default responses for openai, otherwise chat."`
+	TokenCap  TokenCap `toml:"tokenCap" doc:"What Chat Completions calls the reply's cap. Default max_completion_tokens for OpenAI, otherwise max_tokens."`
 }
 
 // Model is an alias for "provider/id".
 type Model struct {
-	ID        string   `toml:"id"`
-	Price     *Price   `toml:"price"`
-	Fallbacks []string `toml:"fallbacks"`
+	ID        string   `toml:"id" rule:"required" example:"\"provider/model\"" doc:"The provider's name, a slash, then the model's id."`
+	Price     *Price   `toml:"price" doc:"US dollars per million tokens."`
+	Fallbacks []string `toml:"fallbacks" doc:"The models to try when this one fails, in order."`
 }
 
 // Price is in US dollars per million tokens.
 type Price struct {
-	Input       float64  `toml:"input"`
-	CachedInput *float64 `toml:"cachedInput"`
-	Output      float64  `toml:"output"`
+	Input       float64  `toml:"input" rule:"required,unsigned" example:"1.25" doc:"The price of input."`
+	CachedInput *float64 `toml:"cachedInput" rule:"unsigned" doc:"The price of cached input. Default: that of input."`
+	Output      float64  `toml:"output" rule:"unsigned" doc:"The price of output. Only an embedding model may omit it."`
 }
 
 // Chat bounds people's turns.
 type Chat struct {
-	ContextTokens int      `toml:"contextTokens"`
-	SummaryModel  string   `toml:"summaryModel"`
-	Tools         []string `toml:"tools"`
+	ContextTokens int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
+	SummaryModel  string   `toml:"summaryModel" doc:"The model that writes summaries."`
+	Tools         []string `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
 }
 
 // Memory configures recall.
 type Memory struct {
-	EmbeddingModel string `toml:"embeddingModel"`
+	EmbeddingModel string `toml:"embeddingModel" doc:"A model that lets recall search by meaning as well as by words."`
 }
 
 // MCPServer has either Command or URL.
 type MCPServer struct {
-	Command Argv              `toml:"command"`
-	Env     map[string]string `toml:"env"`
-	URL     string            `toml:"url"`
-	Headers map[string]string `toml:"headers"`
+	Command Argv              `toml:"command" doc:"The server's program: an argv list, or a string for sh -c."`
+	Env     map[string]string `toml:"env" doc:"More environment variables for command."`
+	URL     string            `toml:"url" doc:"The address of a remote server."`
+	Headers map[string]string `toml:"headers" doc:"Headers for requests to url."`
 }
 
 // Git says how the workspace follows its upstream branch.
 type Git struct {
-	Pull Duration `toml:"pull"`
-	Push bool     `toml:"push"`
+	Pull Duration `toml:"pull" doc:"How often to pull, at least 1s. Default: never."`
+	Push bool     `toml:"push" doc:"Whether the bot pushes its commits."`
 }
 
 // HTTP is the optional server for /healthz, /metrics and /hooks/<job>.
 type HTTP struct {
-	Listen string `toml:"listen"`
+	Listen string `toml:"listen" doc:"The host and port to listen on, such as 127.0.0.1:8080."`
 }

@@ -1,0 +1,199 @@
+package manifest
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// DecodeJob reads a job, fills in its defaults, and checks all that needs
+// neither another file nor an expr or cron parser. A source's kind, the keys
+// that go with it and its defaults are left to package source.
+//
+// The Job is nil when there are problems. The Doc never is.
+func DecodeJob(path, text string) (*Job, *Doc, []Problem) {
+	job := &Job{
+		Enabled:         true,
+		WakeMode:        WakeNow,
+		Timeout:         Duration(5 * time.Minute),
+		MaxSteps:        8,
+		MaxOutputTokens: 4000,
+		Delivery:        Delivery{Mode: Announce},
+	}
+	doc, problems := Decode(path, text, job)
+	if len(problems) > 0 {
+		return nil, doc, problems
+	}
+	r := report{Doc: doc}
+	r.job(job)
+	if len(r.problems) > 0 {
+		return nil, doc, r.sorted()
+	}
+	job.settle(doc)
+	return job, doc, nil
+}
+
+// settle fills in the defaults that follow the payload's kind, and clears
+// what is tolerated but means nothing for it.
+func (j *Job) settle(doc *Doc) {
+	switch j.Payload.Kind {
+	case AgentTurn:
+		j.SessionTarget = cmp.Or(j.SessionTarget, Isolated)
+	case SystemEvent:
+		j.SessionTarget = Main
+	case Heartbeat:
+		j.SessionTarget = cmp.Or(j.SessionTarget, Main)
+		j.ContextTokens = cmp.Or(j.ContextTokens, 1000)
+		j.Memory = j.Memory || !doc.Has("memory")
+		j.Payload.File = cmp.Or(j.Payload.File, "HEARTBEAT.md")
+	case Message, Command:
+		j.SessionTarget = ""
+	}
+	if j.Payload.Kind != SystemEvent {
+		j.WakeMode = WakeNow
+	}
+	if j.Payload.File != "" {
+		j.Payload.File = promptPath(j.Payload.File)
+	}
+}
+
+func promptPath(file string) string { return strings.TrimPrefix(path.Clean(file), "prompts/") }
+
+func (r *report) job(j *Job) {
+	if r.Has("owner") {
+		r.userID("owner", j.Owner)
+	}
+	if j.Webhook != nil {
+		r.variable("webhook.tokenEnv", j.Webhook.TokenEnv)
+	}
+	r.payload(j.Payload)
+	r.session(j.SessionTarget, j.Payload.Kind)
+	r.schedule(j.Schedule, j.Payload.Kind)
+	r.hours("activeHours", j.ActiveHours)
+	r.delivery(j.Delivery)
+	for name, source := range j.Sources {
+		r.source(name, source)
+	}
+	for name := range j.Output {
+		r.identifier("output", name)
+		if name == "text" || name == "notify" {
+			r.addf(join("output", name), "output.%s is part of every report already: give the field another name", name)
+		}
+	}
+	if kind := j.Payload.Kind; !kind.UsesModel() {
+		for key, set := range map[string]bool{"output": len(j.Output) > 0, "memory": j.Memory, "payload.tools": len(j.Payload.Tools) > 0} {
+			if set {
+				r.addf(key, `%s needs a model, and payload.kind %q calls none: remove it, or use "agentTurn"`, key, kind)
+			}
+		}
+	}
+}
+
+// keys returns the payload keys that only some kinds take, the main one first.
+func (k PayloadKind) keys() []string {
+	switch k {
+	case AgentTurn:
+		return []string{"message", "file"}
+	case Heartbeat:
+		return []string{"file"}
+	case Command:
+		return []string{"run", "cwd", "env"}
+	default:
+		return []string{"text"}
+	}
+}
+
+func (r *report) payload(p Payload) {
+	own, before := p.Kind.keys(), len(r.problems)
+	for _, name := range r.Keys("payload") {
+		if name != "kind" && name != "tools" && !slices.Contains(own, name) {
+			r.addf("payload."+name, "payload.%s does not go with kind %q, which takes %s", name, p.Kind, either(own))
+		}
+	}
+	empty := strings.TrimSpace(p.Message+p.File+p.Text) == "" && p.Run == nil
+	switch {
+	case len(r.problems) > before:
+	case empty && p.Kind != Heartbeat:
+		r.addf("payload."+own[0], "a payload of kind %q has nothing to do: give it %s = \"…\"", p.Kind, own[0])
+	case r.Has("payload.message") && r.Has("payload.file"):
+		r.addf("payload.file", "payload has both message and file: keep one")
+	case r.Has("payload.file") && !isPromptFile(promptPath(p.File)):
+		r.addf("payload.file", `payload.file: %q is not a .md file under prompts/: write it like "news.md" or "team/news.md"`, p.File)
+	}
+	r.path("payload.cwd", p.Cwd)
+	r.tools("payload.tools", p.Tools, "fetch", "readFile", "writeFile", "recall", "state", "shell")
+}
+
+// isPromptFile also refuses hidden files and folders, which are never loaded.
+func isPromptFile(file string) bool {
+	return filepath.IsLocal(file) && path.Ext(file) == ".md" && !strings.Contains("/"+file, "/.") &&
+		!strings.ContainsFunc(file, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
+}
+
+func (r *report) session(target Session, kind PayloadKind) {
+	_, named := target.Name()
+	var cure string
+	switch {
+	case target == "":
+	case kind == AgentTurn && target == Main:
+		cure = `use kind = "systemEvent" to speak in the main session, or "isolated" with memory = true to know what matters from it`
+	case kind == SystemEvent && target != Main:
+		cure = `remove sessionTarget, or use kind = "agentTurn" for a session of the job's own`
+	case kind == Heartbeat && named:
+		cure = `write "main" or "isolated"`
+	case !kind.UsesModel() && target != Isolated:
+		cure = "it calls no model, so remove sessionTarget"
+	}
+	if cure != "" {
+		r.addf("sessionTarget", "sessionTarget %q does not go with payload.kind %q: %s", target, kind, cure)
+	}
+}
+
+func (r *report) schedule(s *Schedule, kind PayloadKind) {
+	if s == nil {
+		return
+	}
+	set := slices.DeleteFunc(r.Keys("schedule"), func(name string) bool { return name != "cron" && name != "every" && name != "at" })
+	switch {
+	case len(set) > 1:
+		r.addf("schedule."+set[1], "schedule has both %s and %s: keep one", set[0], set[1])
+	case strings.TrimSpace(s.Cron) == "" && s.Every == nil && s.At == nil:
+		r.addf("schedule.cron", `schedule does not say when: add cron = "0 9 * * *", every = "30m" or at = "2027-01-05 15:00"`)
+	case s.Every == nil:
+		if s.Anchor != nil {
+			r.addf("schedule.anchor", "schedule.anchor goes only with every: remove it")
+		}
+	case *s.Every == 0:
+		if kind != Heartbeat {
+			r.addf("schedule.every", "schedule.every can be zero only for a heartbeat: to switch this job off, write enabled = false")
+		}
+	case s.Every.Std() < time.Second:
+		r.addf("schedule.every", `schedule.every is too short: the least is "1s"`)
+	}
+}
+
+func (r *report) hours(key string, h *Hours) {
+	switch {
+	case h == nil:
+	case h.Start.Std() == day:
+		r.addf(key+".start", `%s.start cannot be "24:00": write "00:00"`, key)
+	case h.Start == h.End:
+		r.addf(key+".end", `%s starts and ends at %s: for the whole day, write start = "00:00" and end = "24:00"`, key, h.End)
+	case h.Days != nil && len(h.Days) == 0:
+		r.addf(key+".days", "%s.days is empty: name some days, or leave it out for all of them", key)
+	}
+}
+
+func (r *report) source(name string, s Source) {
+	key := join("sources", name)
+	r.identifier("sources", name)
+	r.path(key+".path", s.Path)
+	r.path(key+".cwd", s.Cwd)
+	if r.Has(key + ".passwordEnv") {
+		r.variable(key+".passwordEnv", s.PasswordEnv)
+	}
+}

@@ -1,0 +1,143 @@
+package manifest
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	openAI     = "openai"
+	openAIHost = "api.openai.com"
+	openAIURL  = "https://" + openAIHost + "/v1"
+)
+
+// DecodeSettings reads the settings, fills in their defaults and checks them.
+// Empty text gives the defaults. Names of models are not resolved.
+//
+// The Settings are nil when there are problems. The Doc never is.
+func DecodeSettings(path, text string) (*Settings, *Doc, []Problem) {
+	settings := &Settings{
+		Model:     "smart",
+		Retention: Duration(30 * day),
+		Providers: map[string]Provider{},
+		Chat:      Chat{ContextTokens: 6000},
+		Budget:    Budget{DailyTokens: new(500_000)},
+	}
+	doc, problems := Decode(path, text, settings)
+	if len(problems) > 0 {
+		return nil, doc, problems
+	}
+	settings.settle(doc)
+	r := report{Doc: doc}
+	r.settings(settings)
+	if len(r.problems) > 0 {
+		return nil, doc, r.sorted()
+	}
+	return settings, doc, nil
+}
+
+// settle fills in the providers' defaults. OpenAI's key goes to another
+// address only when the file says so.
+func (s *Settings) settle(doc *Doc) {
+	builtIn := s.Providers[openAI]
+	builtIn.BaseURL = cmp.Or(builtIn.BaseURL, openAIURL)
+	builtIn.API = cmp.Or(builtIn.API, Responses)
+	if !doc.Has("providers.openai.apiKeyEnv") && strings.TrimSuffix(builtIn.BaseURL, "/") == openAIURL {
+		builtIn.APIKeyEnv = "OPENAI_API_KEY"
+	}
+	s.Providers[openAI] = builtIn
+
+	for name, p := range s.Providers {
+		if u, err := url.Parse(p.BaseURL); name == openAI || err == nil && u.Hostname() == openAIHost {
+			p.TokenCap = cmp.Or(p.TokenCap, MaxCompletionTokens)
+		}
+		p.TokenCap = cmp.Or(p.TokenCap, MaxTokens)
+		p.API = cmp.Or(p.API, ChatCompletions)
+		s.Providers[name] = p
+	}
+}
+
+func (r *report) settings(s *Settings) {
+	for i, id := range s.Owners {
+		r.userID(entry("owners", i), id)
+	}
+	for i, id := range s.Members {
+		r.userID(entry("members", i), id)
+	}
+	for i, host := range s.AllowHosts {
+		if host == "" || strings.Contains(host, "://") {
+			r.addf(entry("allowHosts", i), `allowHosts takes hosts, not URLs: write one like "nas.local"`)
+		}
+	}
+	for name, provider := range s.Providers {
+		r.provider(name, provider)
+	}
+	for name, model := range s.Models {
+		r.model(name, model, s.Memory.EmbeddingModel)
+	}
+	for name, server := range s.MCP {
+		r.mcpServer(name, server)
+	}
+	r.tools("chat.tools", s.Chat.Tools, "shell")
+	if r.Has("git.pull") && s.Git.Pull.Std() < time.Second {
+		r.addf("git.pull", `git.pull is too short: the least is "1s", and without it nothing is pulled`)
+	}
+	if s.HTTP.Listen != "" && !isListenAddress(s.HTTP.Listen) {
+		r.addf("http.listen", `http.listen: %q is not a host and port: write it like "127.0.0.1:8080"`, s.HTTP.Listen)
+	}
+}
+
+func isListenAddress(address string) bool {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	return err == nil
+}
+
+// name checks a name that will stand before, or in place of, a slash, and
+// returns its key.
+func (r *report) name(table, name string) string {
+	key := join(table, name)
+	if name == "" || strings.ContainsAny(name, "/ \t\n") {
+		r.addf(key, "%s: %q cannot be a name: write one word, with no slash", table, name)
+	}
+	return key
+}
+
+func (r *report) provider(name string, p Provider) {
+	key := r.name("providers", name)
+	r.url(key+".baseURL", p.BaseURL)
+	if p.APIKeyEnv != "" {
+		r.variable(key+".apiKeyEnv", p.APIKeyEnv)
+	}
+}
+
+func (r *report) model(name string, m Model, embeddingModel string) {
+	key := r.name("models", name)
+	if provider, id, _ := strings.Cut(m.ID, "/"); provider == "" || id == "" {
+		r.addf(key+".id", `%s.id: %q needs the provider's name, a slash, then the model's id`, key, m.ID)
+	}
+	embeds := embeddingModel == name || embeddingModel == m.ID || strings.Contains(m.ID, "embed")
+	if m.Price != nil && !embeds && !r.Has(key+".price.output") {
+		r.addf(key+".price", "%s.price.output is missing: add it, or replies would count as free", key)
+	}
+}
+
+func (r *report) mcpServer(name string, s MCPServer) {
+	key := r.name("mcp", name)
+	switch local := s.Command != nil; {
+	case local == r.Has(key+".url"):
+		r.addf(key, `%s takes either command = ["program", "argument"] or url = "https://…"`, key)
+	case local && len(s.Headers) > 0:
+		r.addf(key+".headers", "%s.headers goes only with url: a command takes env", key)
+	case !local && len(s.Env) > 0:
+		r.addf(key+".env", "%s.env goes only with command: a url takes headers", key)
+	case !local:
+		r.url(key+".url", withoutVariables(s.URL))
+	}
+}
