@@ -1,0 +1,44 @@
+package llm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+)
+
+// Embed returns a vector for each text, in order, from one request.
+func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []string) ([][]float32, Usage, error) {
+	if len(texts) == 0 {
+		return nil, Usage{}, nil
+	}
+	var answer struct {
+		Data []struct {
+			Index     int
+			Embedding []float32
+		}
+		Usage chatUsage
+	}
+	err := c.exchange(ctx, p, &answer, func(ctx context.Context, options []option.RequestOption) error {
+		service := openai.NewEmbeddingService()
+		_, err := service.New(ctx, openai.EmbeddingNewParams{
+			Model: model,
+			Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: texts},
+		}, options...)
+		return err
+	})
+	if err != nil {
+		return nil, Usage{}, err
+	}
+	vectors := make([][]float32, len(texts))
+	for _, item := range answer.Data {
+		if 0 <= item.Index && item.Index < len(vectors) {
+			vectors[item.Index] = item.Embedding
+		}
+	}
+	if slices.ContainsFunc(vectors, func(vector []float32) bool { return len(vector) == 0 }) {
+		return nil, Usage{}, p.unusable("fewer embeddings than texts")
+	}
+	return vectors, answer.Usage.usage(), nil
+}
