@@ -1,0 +1,54 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	"code.dny.dev/ssrf"
+
+	"github.com/vigil/vigil/jobs/fault"
+)
+
+// NewGuardedClient returns a client for addresses that a model chose. It refuses
+// private and local addresses unless allowHosts names the URL's host or
+// host:port. The check is made on the address being dialled, so it holds after a
+// redirect and whatever DNS answers. No proxy is used: it would hide that address.
+func NewGuardedClient(allowHosts []string) *Client {
+	g := guard{
+		allowHosts: slices.Clone(allowHosts),
+		open:       &net.Dialer{Timeout: connectTimeout},
+		public:     &net.Dialer{Timeout: connectTimeout, Control: ssrf.New(ssrf.WithAnyPort()).Safe},
+	}
+	return newClient(&http.Transport{DialContext: g.dial})
+}
+
+type guard struct {
+	allowHosts   []string
+	open, public *net.Dialer
+}
+
+func (g guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if g.allows(address) {
+		return g.open.DialContext(ctx, network, address)
+	}
+	conn, err := g.public.DialContext(ctx, network, address)
+	if errors.Is(err, ssrf.ErrProhibitedIP) {
+		return nil, &fault.Error{
+			Cause: address + " is a private or local address",
+			Cure:  "to allow it, add it to allowHosts in manifests/settings.toml",
+			Err:   err,
+		}
+	}
+	return conn, err
+}
+
+func (g guard) allows(address string) bool {
+	host, _, err := net.SplitHostPort(address)
+	return err == nil && slices.ContainsFunc(g.allowHosts, func(allowed string) bool {
+		return strings.EqualFold(allowed, address) || strings.EqualFold(strings.Trim(allowed, "[]"), host)
+	})
+}
