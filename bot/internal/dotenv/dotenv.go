@@ -1,0 +1,105 @@
+// Package dotenv stores secrets in a workspace's .env file.
+package dotenv
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+var validName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// Set gives name the value in dir/.env, atomically and with mode 0600, after
+// making sure that dir/.gitignore lists the file. Other lines and all comments
+// stay. A value that godotenv would not read back exactly is refused. No error
+// shows a value, or any other part of the file.
+func Set(dir, name, value string) error {
+	if !validName.MatchString(name) {
+		// The name is not shown: it may be NAME=secret, or the secret alone.
+		return errors.New("a variable's name holds only letters, digits and underscores, and starts with no digit, as in OPENAI_API_KEY")
+	}
+	literal, ok := encode(value)
+	if !ok {
+		return fmt.Errorf("the value of %s has characters that .env cannot hold together, such as a line break with a backslash or quote at the end: set it in the real environment instead", name)
+	}
+	file := filepath.Join(dir, ".env")
+	text, err := readOptional(file)
+	if err != nil {
+		return err
+	}
+	statements, err := split(text)
+	if err != nil {
+		return err
+	}
+	if err := ignore(dir); err != nil {
+		return err
+	}
+	return replace(file, assign(statements, name, literal, lineEnding(text)), renameio.WithStaticPermissions(0o600))
+}
+
+// ignore adds .env to dir/.gitignore unless its last word on the file is to ignore it.
+func ignore(dir string) error {
+	file := filepath.Join(dir, ".gitignore")
+	text, err := readOptional(file)
+	if err != nil {
+		return err
+	}
+	ignored := false
+	for line := range strings.Lines(text) {
+		switch strings.TrimRight(line, " \r\n") {
+		case ".env", "/.env":
+			ignored = true
+		case "!.env", "!/.env":
+			ignored = false
+		}
+	}
+	if ignored {
+		return nil
+	}
+	return replace(file, text+".env"+lineEnding(text), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+}
+
+// readOptional returns a file's lines, each one ended, and no BOM, which
+// godotenv rejects. A missing file has no lines.
+func readOptional(file string) (string, error) {
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	text := strings.TrimPrefix(string(data), "\uFEFF")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += lineEnding(text)
+	}
+	return text, nil
+}
+
+func lineEnding(text string) string {
+	if strings.Contains(text, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// replace writes the file that a symbolic link leads to, and keeps the link.
+func replace(file, text string, options ...renameio.Option) error {
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	}
+	options = append(options, renameio.WithTempDir(filepath.Dir(file)))
+	pending, err := renameio.NewPendingFile(file, options...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+
+	if _, err := pending.WriteString(text); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
+}

@@ -1,0 +1,104 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/fault"
+)
+
+var (
+	// address matches whole words, since git cuts a password at an @ or / in it.
+	address   = regexp.MustCompile(`\S*(://|@)\S*`)
+	shellSafe = regexp.MustCompile(`^[\w./:@+-]+$`)
+)
+
+// runError is a failed run of git, with its redacted standard error.
+type runError struct {
+	said string
+	err  error
+}
+
+func (e *runError) Error() string {
+	if e.said == "" {
+		return e.err.Error()
+	}
+	return e.said
+}
+
+func (e *runError) Unwrap() error { return e.err }
+
+// redact returns git's words as one short line, without the addresses of
+// remotes, which may hold credentials.
+func redact(stderr string) string {
+	words := strings.Fields(address.ReplaceAllString(stderr, "<address>"))
+	return fmt.Sprintf("%.400s", strings.Join(words, " "))
+}
+
+// exited reports whether git ran to its end, and with that status.
+func exited(err error, status int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == status
+}
+
+func stopped(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+}
+
+// refusal returns a permanent fault whose cure is carried out in the workspace.
+func (r *Repo) refusal(cause, cure string) *fault.Error {
+	return &fault.Error{Cause: cause, Cure: "in " + quote(r.dir) + ", " + cure}
+}
+
+// failure is a refusal that a run of git led to. Git's words vary, so they
+// follow the cure and stay out of the cause.
+func (r *Repo) failure(err error, cause, cure string) *fault.Error {
+	f := r.refusal(cause, fmt.Sprintf("%s (git: %v)", cure, err))
+	if stopped(err) {
+		f = r.refusal("git did not finish in time", "check the network, and that no hook in .git/hooks hangs")
+		f.Passing = true
+	}
+	f.Err = err
+	return f
+}
+
+// indexFailure is a failure of a command that needs the index's lock.
+func (r *Repo) indexFailure(err error, cause, cure string) *fault.Error {
+	if stopped(err) || !r.has("index.lock") {
+		return r.failure(err, cause, cure)
+	}
+	f := r.refusal("another git command is using the repository",
+		"let it finish, or if none is running, run `rm "+quote(filepath.Join(r.gitDir, "index.lock"))+"`")
+	f.Passing, f.Err = true, err
+	return f
+}
+
+func (r *Repo) unreadable(err error) *fault.Error {
+	return r.failure(err, "git cannot read the repository", "run `git status` to see why")
+}
+
+// unreachable is Passing whatever the reason: git's exit status is the same for
+// a network that is down and for credentials that are refused.
+func (r *Repo) unreachable(err error, verb string) *fault.Error {
+	f := r.failure(err, "git cannot "+verb,
+		"check that `git "+verb+"` works without asking anything; it needs a credential helper, or an SSH key with no passphrase and a known host")
+	f.Passing = true
+	return f
+}
+
+// quote returns words as they are typed in a shell.
+func quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if !shellSafe.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		quoted[i] = word
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,117 @@
+// Package git keeps a workspace's history by running the git program.
+//
+// No call waits for a person, each run of git has a time limit, and every error
+// is a *fault.Error. Paths are literal, relative to the workspace, and have
+// forward slashes.
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/fault"
+)
+
+// Repo is the repository that holds a workspace. Calls to Commit and Integrate
+// must not overlap; the other methods may be called at any time.
+type Repo struct {
+	dir    string // the workspace
+	prefix string // the workspace within the working tree: empty, or ending in a slash
+	gitDir string // this working tree's own .git folder
+}
+
+// Open returns the repository that dir is in. It reports false if there is
+// none, if git is not installed, or if the repository ignores dir.
+func Open(ctx context.Context, dir string) (*Repo, bool) {
+	r, err := open(ctx, dir)
+	return r, err == nil
+}
+
+func open(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Repo{dir: dir}
+	out, err := r.git(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	top, rest, _ := strings.Cut(out, "\n")
+	r.gitDir, r.prefix, _ = strings.Cut(rest, "\n")
+	if r.prefix != "" {
+		ignored := command{dir: top, args: []string{"check-ignore", "--quiet", "./" + strings.TrimSuffix(r.prefix, "/")}}
+		if _, err := ignored.run(ctx); err == nil {
+			return nil, errors.New("the enclosing repository ignores the workspace")
+		}
+	}
+	return r, nil
+}
+
+// Init returns the repository that Open finds, or else makes one in dir, which
+// must exist.
+func Init(ctx context.Context, dir string) (*Repo, error) {
+	if r, ok := Open(ctx, dir); ok {
+		return r, nil
+	}
+	r := &Repo{dir: dir}
+	_, err := r.git(ctx, "init", "--quiet")
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, &fault.Error{Cause: "git is not installed", Cure: "install it, then run `git init " + quote(dir) + "`", Err: err}
+	}
+	if err != nil {
+		return nil, r.failure(err, "git cannot create a repository", "run `git init` to see why")
+	}
+	made, err := open(ctx, dir)
+	if err != nil {
+		return nil, r.unreadable(err)
+	}
+	return made, nil
+}
+
+// git runs a command in the workspace, and returns its output less the last line break.
+func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
+	out, err := command{dir: r.dir, args: args}.run(ctx)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+func (r *Repo) has(gitFile string) bool {
+	_, err := os.Lstat(filepath.Join(r.gitDir, gitFile))
+	return err == nil
+}
+
+// checkIdle refuses while the user is in the middle of something.
+func (r *Repo) checkIdle() error {
+	for _, state := range []struct{ file, verb string }{
+		{"rebase-merge", "rebase"},
+		{"rebase-apply/applying", "am"},
+		{"rebase-apply", "rebase"},
+		{"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"REVERT_HEAD", "revert"},
+	} {
+		if r.has(state.file) {
+			verb := "git " + state.verb
+			return r.refusal("a "+verb+" is unfinished", "run `"+verb+" --continue` or `"+verb+" --abort`")
+		}
+	}
+	return nil
+}
+
+// uncommitted returns those of the paths that are new, changed or deleted,
+// staged or not.
+func (r *Repo) uncommitted(ctx context.Context, paths []string) ([]string, error) {
+	out, err := r.git(ctx, withPaths(paths, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")...)
+	if err != nil {
+		return nil, r.unreadable(err)
+	}
+	changed := records(out)
+	for i, record := range changed {
+		changed[i] = strings.TrimPrefix(record[len("XY "):], r.prefix)
+	}
+	return changed, nil
+}

@@ -1,0 +1,129 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// branch is the current branch and its upstream.
+type branch struct {
+	name      string // main
+	remote    string // origin
+	remoteRef string // refs/heads/main, on the remote
+	tracking  string // refs/remotes/origin/main
+}
+
+func (r *Repo) branch(ctx context.Context) (branch, error) {
+	if err := r.checkIdle(); err != nil {
+		return branch{}, err
+	}
+	ref, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if exited(err, 1) {
+		return branch{}, r.refusal("git is on no branch (detached HEAD)", "run `git switch BRANCH`, or `git switch -c NAME` to keep commits made here")
+	}
+	if err != nil {
+		return branch{}, r.unreadable(err)
+	}
+	out, err := r.git(ctx, "for-each-ref", "--format=%(upstream:remotename)%00%(upstream:remoteref)%00%(upstream)", ref)
+	if err != nil {
+		return branch{}, r.unreadable(err)
+	}
+	name, upstream := strings.TrimPrefix(ref, "refs/heads/"), records(out)
+	if len(upstream) != 3 {
+		return branch{}, r.refusal("the git branch has no upstream",
+			"run `git push --set-upstream origin "+quote(name)+"`, after `git remote add origin URL` if there is no remote")
+	}
+	return branch{name: name, remote: upstream[0], remoteRef: upstream[1], tracking: upstream[2]}, nil
+}
+
+// position is where a branch stands against its upstream as last fetched.
+type position struct {
+	head, upstream string // commit ids; upstream is empty if it was never fetched
+	ahead, behind  int
+}
+
+func (r *Repo) position(ctx context.Context, b branch) (position, error) {
+	var p position
+	out, err := r.git(ctx, "rev-parse", "--revs-only", "HEAD", b.tracking)
+	if err != nil {
+		return p, r.unreadable(err)
+	}
+	if p.head, p.upstream, _ = strings.Cut(out, "\n"); p.upstream == "" || p.upstream == p.head {
+		return p, nil
+	}
+	out, err = r.git(ctx, "rev-list", "--left-right", "--count", p.head+"..."+p.upstream, "--")
+	if err == nil {
+		_, err = fmt.Sscan(out, &p.ahead, &p.behind)
+	}
+	if err != nil {
+		return p, r.unreadable(err)
+	}
+	if p.ahead > 0 {
+		return p, r.checkNotRewritten(ctx, b, p.head)
+	}
+	return p, nil
+}
+
+// checkNotRewritten refuses when a forced push took commits that are still here
+// off the upstream. Only a person knows whether to drop them or bring them back.
+func (r *Repo) checkNotRewritten(ctx context.Context, b branch, head string) error {
+	fork, err := r.git(ctx, "merge-base", "--fork-point", b.tracking, head)
+	if err == nil {
+		if _, err = r.git(ctx, "merge-base", "--is-ancestor", fork, b.tracking); exited(err, 1) {
+			return r.refusal("the upstream branch's history was rewritten",
+				"run `git pull --rebase` to drop the commits that it dropped, or `git pull --no-rebase && git push` to keep them")
+		}
+	}
+	if err != nil && !exited(err, 1) { // With 1, the reflog knows no fork point.
+		return r.unreadable(err)
+	}
+	return nil
+}
+
+// Fetch downloads the upstream branch, and changes no file, index or local
+// branch. Every failure to talk to the remote is Passing.
+func (r *Repo) Fetch(ctx context.Context) error {
+	b, err := r.branch(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = r.git(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--", b.remote, "+"+b.remoteRef+":"+b.tracking)
+	if err == nil {
+		return nil
+	}
+	if !stopped(err) {
+		const noSuchRef = 2
+		if _, err := r.git(ctx, "ls-remote", "--exit-code", "--", b.remote, b.remoteRef); exited(err, noSuchRef) {
+			return r.refusal("the upstream branch is not on the remote",
+				"run `git push` to create it, or `git fetch && git branch --set-upstream-to origin/BRANCH` to follow another")
+		}
+	}
+	return r.unreachable(err, "fetch")
+}
+
+// Push sends the branch's commits to its upstream, never by force. With none to
+// send, it does not use the network.
+func (r *Repo) Push(ctx context.Context) error {
+	b, err := r.branch(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := r.position(ctx, b)
+	if err != nil || p.upstream != "" && p.ahead == 0 {
+		return err
+	}
+	out, err := r.git(ctx, "push", "--porcelain", "--no-follow-tags", "--", b.remote, p.head+":"+b.remoteRef)
+	if err == nil {
+		return nil
+	}
+	// The porcelain format is flag, refs and summary, with tabs between them.
+	switch {
+	case strings.Contains(out, "\t[rejected]"):
+		return r.failure(err, "the upstream branch has commits that are not here", "run `git pull --rebase && git push`")
+	case strings.Contains(out, "\t[remote rejected]"):
+		return r.failure(err, "the remote refuses the push", "run `git push` to see why, and check the branch's protection rules")
+	}
+	return r.unreachable(err, "push")
+}

@@ -1,0 +1,129 @@
+package patch
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+const (
+	journalName  = ".vigil/applying.json"
+	stagedPrefix = ".vigil-staged-"
+)
+
+// rootDisk writes to a workspace.
+type rootDisk struct {
+	root *os.Root
+}
+
+// stagedName lies beside the file, since a rename cannot cross file systems.
+func stagedName(name string) string {
+	return path.Join(path.Dir(name), fmt.Sprintf("%s%x", stagedPrefix, sha256.Sum256([]byte(name))))
+}
+
+func (d rootDisk) stage(e entry) error {
+	if e.After == nil {
+		return nil
+	}
+	if err := d.root.MkdirAll(path.Dir(e.Path), 0o755); err != nil {
+		return err
+	}
+	file, err := d.root.OpenFile(stagedName(e.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(e.Mode, 0o644))
+	if err != nil {
+		return fmt.Errorf("write %s: %w", e.Path, err)
+	}
+	_, err = file.WriteString(*e.After)
+	if err == nil && e.Mode != 0 {
+		err = file.Chmod(e.Mode) // The umask may have taken bits away.
+	}
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return fmt.Errorf("write %s: %w", e.Path, err)
+	}
+	return nil
+}
+
+func (d rootDisk) install(e entry) error {
+	var err error
+	if e.After == nil {
+		err = d.root.Remove(e.Path)
+	} else {
+		err = d.root.Rename(stagedName(e.Path), e.Path)
+	}
+	if err != nil {
+		return err
+	}
+	return syncDir(filepath.Join(d.root.Name(), path.Dir(e.Path)))
+}
+
+func (d rootDisk) discardStaged() error {
+	names, err := find(d.root, func(name string) bool { return strings.HasPrefix(path.Base(name), stagedPrefix) })
+	for _, name := range names {
+		err = errors.Join(err, d.root.Remove(name))
+	}
+	return err
+}
+
+// journalFile is reached without the root: .vigil may be a link to another disk.
+func journalFile(root *os.Root) string {
+	return filepath.Join(root.Name(), journalName)
+}
+
+func (d rootDisk) writeJournal(entries []entry) error {
+	data, err := json.Marshal(entries)
+	if err != nil {
+		return err
+	}
+	file := journalFile(d.root)
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(file, data, 0o600, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return syncDir(dir)
+}
+
+func (d rootDisk) removeJournal() error {
+	file := journalFile(d.root)
+	err := os.Remove(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(file))
+}
+
+func readJournal(root *os.Root) ([]entry, error) {
+	data, err := os.ReadFile(journalFile(root))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	if err := json.Unmarshal(data, &entries); err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w): look over the latest change to the files, then delete it", journalName, err)
+	}
+	return entries, nil
+}
+
+func syncDir(name string) error {
+	dir, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,80 @@
+package patch
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+var (
+	ownersKey      = regexp.MustCompile(`^\s*["']?owners["']?\s*=`)
+	ownersExample  = regexp.MustCompile(`^\s*#+\s*owners\s*=`)
+	commentToEnd   = regexp.MustCompile(`[ \t]*#[^\r\n]*`)
+	tableHeader    = regexp.MustCompile(`^\s*\[`)
+	commentOrBlank = regexp.MustCompile(`^\s*(#|$)`)
+)
+
+// SetOwner returns the settings with user, a Slack id, as the only owner. All
+// comments, the BOM and the line endings stay.
+func SetOwner(settingsText, user string) string {
+	mark := bomOf(settingsText)
+	lines := slices.Collect(strings.Lines(settingsText[len(mark):]))
+	start, end := ownersPlace(lines)
+
+	before := strings.Join(lines[:start], "")
+	owners := fmt.Sprintf("owners = [%q]", user) + commentsOf(lines[start:end])
+	if before != "" && !strings.HasSuffix(before, "\n") {
+		owners = "\n" + owners
+	}
+	return mark + before + withEndingsOf(settingsText, owners) + strings.Join(lines[end:], "")
+}
+
+// ownersPlace returns the lines that set owners. If none does, it returns the
+// empty range where one belongs: at a commented-out example, or else after the
+// last top-level key or #:schema line.
+func ownersPlace(lines []string) (start, end int) {
+	example, afterKeys := -1, 0
+	for ; start < len(lines) && !tableHeader.MatchString(lines[start]); start = end {
+		end = start + statementLength(lines[start:])
+		switch line := lines[start]; {
+		case ownersKey.MatchString(line):
+			return start, end
+		case ownersExample.MatchString(line):
+			example = start
+		case strings.HasPrefix(line, "#:") || !commentOrBlank.MatchString(line):
+			afterKeys = end
+		}
+	}
+	if example >= 0 {
+		return example, example
+	}
+	return afterKeys, afterKeys
+}
+
+// statementLength returns how many lines the first statement takes, which is
+// the fewest that parse. A broken statement counts as one line.
+func statementLength(lines []string) int {
+	for n := 1; n <= len(lines); n++ {
+		if _, err := toml.Decode(strings.Join(lines[:n], ""), &struct{}{}); err == nil {
+			return n
+		}
+	}
+	return 1
+}
+
+// commentsOf returns what is left of a statement without its key and value: the
+// end of its first line, then each later comment on a line of its own.
+func commentsOf(lines []string) string {
+	var out strings.Builder
+	for i, line := range lines {
+		if comment := commentToEnd.FindString(line); i == 0 {
+			out.WriteString(comment)
+		} else if comment != "" {
+			out.WriteString("\n" + strings.TrimLeft(comment, " \t"))
+		}
+	}
+	return out.String() + "\n"
+}
