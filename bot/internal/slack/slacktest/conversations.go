@@ -1,0 +1,192 @@
+package slacktest
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The methods in this file need the lock held.
+
+// message is a person's message or the bot's post, as it is kept.
+type message struct {
+	Message
+	ts, latestReply string
+	blocks          blocks
+	metadata        json.RawMessage
+	unfurls         bool
+	reactions       []string
+}
+
+// kind returns a channel's kind as it is written in scopes and events, if the bot is in the channel.
+func (s *Server) kind(id string) (string, error) {
+	if strings.HasPrefix(id, "D") {
+		return "im", nil
+	}
+	i := slices.IndexFunc(s.channels, func(c Channel) bool { return c.ID == id })
+	switch {
+	case i < 0 || s.channels[i].Private && !s.channels[i].Joined:
+		return "", refusal{code: "channel_not_found"}
+	case s.channels[i].Archived:
+		return "", refusal{code: "is_archived"}
+	case !s.channels[i].Joined:
+		return "", refusal{code: "not_in_channel"}
+	case s.channels[i].Private:
+		return "groups", nil
+	}
+	return "channels", nil
+}
+
+func (s *Server) find(ts string) *message {
+	i, ok := slices.BinarySearchFunc(s.history, ts, func(m *message, ts string) int { return strings.Compare(m.ts, ts) })
+	if !ok {
+		return nil
+	}
+	return s.history[i]
+}
+
+func (s *Server) keep(m *message) {
+	m.ts = s.timestamp()
+	if parent := s.find(m.Thread); parent != nil {
+		parent.latestReply = m.ts
+	}
+	s.history = append(s.history, m)
+}
+
+func (s *Server) postMessage(args url.Values) (object, error) {
+	m := &message{
+		Message:  Message{User: Bot, Channel: args.Get("channel"), Thread: args.Get("thread_ts"), Text: args.Get("text")},
+		metadata: json.RawMessage(cmp.Or(args.Get("metadata"), "null")),
+		unfurls:  args.Get("unfurl_links") != "false" || args.Get("unfurl_media") != "false",
+	}
+	_, absent := s.kind(m.Channel)
+	var invalid error
+	m.blocks, invalid = parseMessage(args, maxPostText)
+	if err := cmp.Or(s.need("chat:write"), absent, invalid, checkMetadata(m.metadata)); err != nil {
+		return nil, err
+	}
+	s.keep(m)
+	s.posts = append(s.posts, m.post())
+	return object{"channel": m.Channel, "ts": m.ts}, nil
+}
+
+func checkMetadata(raw json.RawMessage) error {
+	var metadata struct {
+		Type string `json:"event_type"`
+	}
+	if json.Unmarshal(raw, &metadata) != nil || strings.Contains(metadata.Type, ".") {
+		return refusal{code: "invalid_metadata_format"}
+	}
+	return nil
+}
+
+func (s *Server) updateMessage(args url.Values) (object, error) {
+	m := s.find(args.Get("ts"))
+	if m == nil || m.Channel != args.Get("channel") || m.User != Bot {
+		return nil, refusal{code: "message_not_found"}
+	}
+	blocks, err := parseMessage(args, maxUpdateText)
+	if err := cmp.Or(s.need("chat:write"), err); err != nil {
+		return nil, err
+	}
+	m.Text, m.blocks = args.Get("text"), blocks
+	s.posts[slices.IndexFunc(s.posts, func(p Post) bool { return p.TS == m.ts })] = m.post()
+	return object{"channel": m.Channel, "ts": m.ts}, nil
+}
+
+func (s *Server) react(args url.Values, add bool) (object, error) {
+	if err := s.need("reactions:write"); err != nil {
+		return nil, err
+	}
+	m := s.find(args.Get("timestamp"))
+	if m == nil || m.Channel != args.Get("channel") {
+		return nil, refusal{code: "message_not_found"}
+	}
+	m.reactions = slices.DeleteFunc(m.reactions, func(name string) bool { return name == args.Get("name") })
+	if add {
+		m.reactions = append(m.reactions, args.Get("name"))
+	}
+	return object{}, nil
+}
+
+// readHistory lists a channel newest first or, given ts, a thread oldest first and always with its parent.
+func (s *Server) readHistory(args url.Values) (object, error) {
+	channel, thread := args.Get("channel"), args.Get("ts")
+	kind, err := s.kind(channel)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.need(kind + ":history"); err != nil {
+		return nil, err
+	}
+	var found []*message
+	for _, m := range s.history {
+		listed := m.Thread == thread || thread == "" && m.Subtype == "thread_broadcast"
+		if m.Channel == channel && (m.ts == thread || listed && m.ts > args.Get("oldest")) {
+			found = append(found, m)
+		}
+	}
+	if thread == "" {
+		slices.Reverse(found)
+	}
+	withMetadata, _ := strconv.ParseBool(args.Get("include_all_metadata"))
+	return page(s, args, "messages", found, func(m *message) object { return m.wire(withMetadata) }), nil
+}
+
+func (s *Server) listChannels(args url.Values) (object, error) {
+	types := cmp.Or(args.Get("types"), "public_channel")
+	public, private := strings.Contains(types, "public_channel"), strings.Contains(types, "private_channel")
+	for scope, wanted := range map[string]bool{"channels:read": public, "groups:read": private} {
+		if wanted {
+			if err := s.need(scope); err != nil {
+				return nil, err
+			}
+		}
+	}
+	found := slices.DeleteFunc(slices.Clone(s.channels), func(c Channel) bool {
+		return !c.Joined || c.Private && !private || !c.Private && !public || c.Archived && args.Get("exclude_archived") == "true"
+	})
+	return page(s, args, "channels", found, func(c Channel) object { return object{"id": c.ID, "name": c.Name} }), nil
+}
+
+func page[T any](s *Server, args url.Values, name string, all []T, wire func(T) object) object {
+	start, _ := strconv.Atoi(args.Get("cursor"))
+	limit, _ := strconv.Atoi(args.Get("limit"))
+	end := min(len(all), start+min(cmp.Or(limit, 100), s.options.PageSize))
+	items := []object{}
+	for _, item := range all[min(start, end):end] {
+		items = append(items, wire(item))
+	}
+	next := ""
+	if end < len(all) {
+		next = strconv.Itoa(end)
+	}
+	return object{name: items, "has_more": next != "", "response_metadata": object{"next_cursor": next}}
+}
+
+// wire is the message as Slack hands it back.
+func (m *message) wire(withMetadata bool) object {
+	o := object{"type": "message", "user": m.User, "text": m.Text, "ts": m.ts}
+	if m.Thread != "" {
+		o["thread_ts"] = m.Thread
+	}
+	if m.latestReply != "" {
+		o["thread_ts"], o["latest_reply"] = m.ts, m.latestReply
+	}
+	if m.Subtype != "" {
+		o["subtype"] = m.Subtype
+	}
+	if m.File != "" {
+		o["subtype"], o["files"] = "file_share", []object{{"name": m.File}}
+	}
+	if m.User == Bot {
+		o["bot_id"], o["blocks"] = botID, m.blocks.converted()
+	}
+	if withMetadata && m.metadata != nil {
+		o["metadata"] = m.metadata
+	}
+	return o
+}
