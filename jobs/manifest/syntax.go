@@ -57,9 +57,10 @@ func explain(err error, text string) (line int, message string) {
 	if !ok {
 		return 0, err.Error()
 	}
-	lines := strings.Split(text, "\n")
-	line = min(max(syntax.Position.Line, 1), len(lines))
-	if cure := diagnose(lines[line-1]); cure != "" {
+	// Position.Line is one too many when a line's end is the surprise.
+	last := syntax.Position.Start + max(syntax.Position.Len-1, 0)
+	line = strings.Count(text[:min(max(last, 0), len(text))], "\n") + 1
+	if cure := diagnose(strings.Split(text, "\n")[line-1]); cure != "" {
 		return line, cure
 	}
 	return line, "this is not valid TOML: " + syntax.Message
