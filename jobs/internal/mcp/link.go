@@ -83,8 +83,8 @@ func (l *link) run() {
 		return
 	}
 	close(l.ready)
-	defer context.AfterFunc(l.life, func() { _ = l.session.Close() })() // Closing has no failure to act on.
-	_ = l.session.Wait()                                                // Each call in flight gets the error itself.
+	context.AfterFunc(l.life, func() { _ = l.session.Close() })
+	_ = l.session.Wait() // Each call in flight gets the error itself.
 	l.retired.Store(true)
 }
 

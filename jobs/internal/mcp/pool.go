@@ -101,11 +101,12 @@ func (p *Pool) acquire(s Server) *link {
 		return nil
 	}
 	l := p.links[s.Name]
-	if l != nil && !l.server.equal(s) {
+	if l != nil && (l.retired.Load() || !l.server.equal(s)) {
 		l.retired.Store(true)
 		l.endIfUnused()
+		l = nil
 	}
-	if l == nil || l.retired.Load() {
+	if l == nil {
 		l = newLink(p.life, s)
 		p.links[s.Name] = l
 		p.running.Go(l.run)
