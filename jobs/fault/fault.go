@@ -21,6 +21,8 @@ type Error struct {
 	Unclear bool
 	// RetryAfter is the wait that the other side asked for, or zero.
 	RetryAfter time.Duration
+	// Rejected says that what was sent is at fault, not the way there: other content may work.
+	Rejected bool
 
 	Err error
 }

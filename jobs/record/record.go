@@ -1,0 +1,99 @@
+// Package record is what a run leaves behind: its outcome, the reason for it,
+// and what it cost.
+package record
+
+import "time"
+
+// Outcome is how a run ended, or that it has not yet.
+type Outcome string
+
+// The outcomes.
+const (
+	Posted  Outcome = "posted"
+	Silent  Outcome = "silent"
+	Skipped Outcome = "skipped"
+	Failed  Outcome = "failed"
+	Pending Outcome = "pending"
+)
+
+// Reason says why a run has its outcome. A posted run has none.
+type Reason string
+
+// The reasons. Model and Delivery each serve two outcomes.
+const (
+	When       Reason = "when"
+	Empty      Reason = "empty"
+	Model      Reason = "model"
+	PostWhen   Reason = "postWhen"
+	Duplicate  Reason = "duplicate"
+	Cooldown   Reason = "cooldown"
+	NoDelivery Reason = "noDelivery"
+
+	Missed  Reason = "missed"
+	Overlap Reason = "overlap"
+	Paused  Reason = "paused"
+	Budget  Reason = "budget"
+
+	Source      Reason = "source"
+	Condition   Reason = "condition"
+	Command     Reason = "command"
+	Timeout     Reason = "timeout"
+	Delivery    Reason = "delivery"
+	Interrupted Reason = "interrupted"
+
+	Running    Reason = "running"
+	Retry      Reason = "retry"
+	Heartbeat  Reason = "heartbeat"
+	QuietHours Reason = "quietHours"
+)
+
+// Trigger is what started a run.
+type Trigger string
+
+// The triggers.
+const (
+	BySchedule Trigger = "schedule"
+	ByHand     Trigger = "manual"
+	ByWebhook  Trigger = "webhook"
+	ByJob      Trigger = "after"
+)
+
+// Verdict is an outcome with its explanation.
+type Verdict struct {
+	Outcome Outcome `json:"outcome"`
+	Reason  Reason  `json:"reason"`
+	Detail  string  `json:"detail"`
+}
+
+// Because returns the verdict with this outcome.
+func (o Outcome) Because(reason Reason, detail string) Verdict {
+	return Verdict{Outcome: o, Reason: reason, Detail: detail}
+}
+
+// Label is the outcome and reason, as in "silent/when".
+func (v Verdict) Label() string {
+	if v.Reason == "" {
+		return string(v.Outcome)
+	}
+	return string(v.Outcome) + "/" + string(v.Reason)
+}
+
+// Run is the record of one run.
+type Run struct {
+	ID          int64     `json:"id"`
+	Job         string    `json:"job"`
+	Trigger     Trigger   `json:"trigger"`
+	ScheduledAt time.Time `json:"scheduledAt"`
+	StartedAt   time.Time `json:"startedAt,omitzero"`
+	Verdict
+	// Model is the one that answered, as "provider/id".
+	Model string `json:"model"`
+	Usage
+	Text string `json:"text"`
+}
+
+// In returns the record with its times in zone.
+func (r Run) In(zone *time.Location) Run {
+	r.ScheduledAt, r.StartedAt = r.ScheduledAt.In(zone), r.StartedAt.In(zone)
+	return r
+}

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/vigil/vigil/jobs/record"
+)
+
+// JobState is what is remembered of a job, apart from its records.
+type JobState struct {
+	ID string
+	Rhythm
+	PausedUntil time.Time
+	Progress    Progress
+}
+
+// Rhythm is the scheduler's part of a job's state.
+type Rhythm struct {
+	// Timing identifies the schedule that has applied since Since. It is empty while there is none.
+	Timing          string
+	Since, LastSlot time.Time
+	// VanishedAt is when the manifest went away, or zero while it is there.
+	VanishedAt time.Time
+}
+
+// Progress is what a job's runs hand on to each other.
+type Progress struct {
+	// FirstRun is when the first run that did not fail started.
+	FirstRun time.Time `json:"firstRun,omitzero"`
+	LastPost time.Time `json:"lastPost,omitzero"`
+	// Failures counts the failed runs in a row, the latest of which failed for FailedAt.
+	Failures int           `json:"failures,omitempty"`
+	FailedAt record.Reason `json:"failedAt,omitempty"`
+	// Alarm is the mark under which the owner was told of the failures.
+	Alarm string `json:"alarm,omitempty"`
+	// State is the job's own saved values.
+	State map[string]any `json:"state,omitempty"`
+}
+
+const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress FROM jobs `
+
+func jobColumns(j *JobState) []any {
+	return []any{&j.ID, &j.Timing, millis{&j.Since}, millis{&j.LastSlot}, millis{&j.VanishedAt}, millis{&j.PausedUntil}, fromJSON{&j.Progress}}
+}
+
+// Job returns a job's state, which is zero for one never seen.
+func (r *Reader) Job(id string) JobState {
+	state, _ := first(list(r, jobColumns, selectJobs+`WHERE id = $1`, id))
+	return state
+}
+
+// Jobs returns every job's state.
+func (r *Reader) Jobs() map[string]JobState {
+	states := map[string]JobState{}
+	for _, state := range list(r, jobColumns, selectJobs) {
+		states[state.ID] = state
+	}
+	return states
+}
+
+// SaveRhythm replaces the scheduler's part of a job's state.
+func (w *Tx) SaveRhythm(job string, r Rhythm) {
+	w.exec(`INSERT INTO jobs (id, timing, since, last_slot, vanished_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
+		SET timing = excluded.timing, since = excluded.since, last_slot = excluded.last_slot, vanished_at = excluded.vanished_at`,
+		job, r.Timing, r.Since, r.LastSlot, r.VanishedAt)
+}
+
+// SaveProgress replaces the runs' part of a job's state.
+func (w *Tx) SaveProgress(job string, p Progress) {
+	w.exec(`INSERT INTO jobs (id, progress) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET progress = excluded.progress`, job, w.toJSON(p))
+}
+
+// Pause pauses a job until then. The zero time resumes it.
+func (w *Tx) Pause(job string, until time.Time) {
+	w.exec(`INSERT INTO jobs (id, paused_until) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until`, job, until)
+}
+
+// SourceStates returns what each of a job's sources remembers, by name.
+func (r *Reader) SourceStates(job string) map[string]json.RawMessage {
+	states := map[string]json.RawMessage{}
+	var name, state string
+	r.each(`SELECT name, state FROM sources WHERE job = $1`, []any{job}, []any{&name, &state}, func() {
+		states[name] = json.RawMessage(state)
+	})
+	return states
+}
+
+// SaveSourceState replaces what a source remembers.
+func (w *Tx) SaveSourceState(job, name string, state json.RawMessage) {
+	w.exec(`INSERT INTO sources (job, name, state) VALUES ($1, $2, $3) ON CONFLICT (job, name) DO UPDATE SET state = excluded.state`,
+		job, name, string(state))
+}

@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+// format is the number of the latest file in migrations/. Add a file, if only
+// an empty one, whenever a new River brings a migration of its own.
+const format = 1
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+type schemaDialect struct {
+	goose goose.Dialect
+	// words fills in the migrations' placeholders.
+	words *strings.Replacer
+	// found counts the tables named facts.
+	found string
+	river func(*sql.DB) riverdriver.Driver[*sql.Tx]
+}
+
+// migrate brings the schema up to date. Only the lock's holder changes it.
+func (db *DB) migrate(ctx context.Context) error {
+	const patience, pause = 200, 50 * time.Millisecond
+	for range patience {
+		found, err := db.storedFormat(ctx)
+		switch {
+		case err != nil || found == format:
+			return err
+		case found > format:
+			return fmt.Errorf("the database is from a newer release (format %d; this one reads up to %d) and was left untouched: upgrade vigil", found, format)
+		}
+		lead, err := db.lock(ctx)
+		if errors.Is(err, ErrTaken) {
+			time.Sleep(pause)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		defer lead.Release()
+		if err := db.applyMigrations(ctx); err != nil {
+			return fmt.Errorf("migrating the database: %w", err)
+		}
+		return nil
+	}
+	return errors.New("the database needs migrating, but an older vigil is running on it: stop that one first")
+}
+
+// storedFormat is 0 until the first migration is complete.
+func (db *DB) storedFormat(ctx context.Context) (found int, err error) {
+	err = db.Read(ctx, func(r *Reader) {
+		if scalar[int](r, db.schema().found) > 0 {
+			found = Fact[int]("format").Get(r)
+		}
+	})
+	return found, err
+}
+
+func (db *DB) applyMigrations(ctx context.Context) error {
+	schema := db.schema()
+	queue, err := rivermigrate.New(schema.river(db.writer), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	var steps []*goose.Migration
+	for number := int64(1); number <= format; number++ {
+		steps = append(steps, goose.NewGoMigration(number, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", number))
+			w := &Tx{Reader{ctx: ctx, tx: tx, err: err}}
+			w.exec(schema.words.Replace(string(script)))
+			Fact[int64]("format").Set(w, number)
+			return w.err
+		}}, nil))
+	}
+	provider, err := goose.NewProvider(schema.goose, db.writer, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}

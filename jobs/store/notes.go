@@ -1,0 +1,60 @@
+package store
+
+import "time"
+
+// NoteKind says what a note is for.
+type NoteKind string
+
+// The kinds of note.
+const (
+	Watch    NoteKind = "watch"
+	Handled  NoteKind = "handled"
+	FactNote NoteKind = "fact"
+	Reminder NoteKind = "reminder"
+)
+
+// Note is an entry of an owner's shared memory.
+type Note struct {
+	ID        int64     `json:"id"`
+	Owner     string    `json:"-"`
+	Kind      NoteKind  `json:"kind"`
+	Text      string    `json:"text"`
+	CreatedAt time.Time `json:"createdAt"`
+	// Expires is when a reminder is posted, or another note is dropped. It is zero for one that stays.
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+func (r *Reader) notes(where string, args ...any) []Note {
+	return list(r, func(n *Note) []any {
+		return []any{&n.ID, &n.Owner, &n.Kind, &n.Text, millis{&n.CreatedAt}, millis{&n.Expires}}
+	}, `SELECT n.id, n.owner, n.kind, m.text, m.at, n.expires_at FROM notes n JOIN messages m ON m.id = n.message `+where, args...)
+}
+
+// Notes returns an owner's notes of one kind, newest first.
+func (r *Reader) Notes(owner string, kind NoteKind, limit int) []Note {
+	return r.notes(`WHERE n.owner = $1 AND n.kind = $2 ORDER BY n.id DESC LIMIT $3`, owner, kind, limit)
+}
+
+// ExpiredNotes returns every note whose time has come, soonest first.
+func (r *Reader) ExpiredNotes(now time.Time) []Note {
+	return r.notes(`WHERE n.expires_at > 0 AND n.expires_at <= $1 ORDER BY n.expires_at, n.id`, now)
+}
+
+// NextExpiry is when the next note's time comes, or zero.
+func (r *Reader) NextExpiry() (next time.Time) {
+	r.each(`SELECT MIN(expires_at) FROM notes WHERE expires_at > 0`, nil, []any{millis{&next}}, func() {})
+	return next
+}
+
+// AddNote stores a note.
+func (w *Tx) AddNote(n Note) {
+	message := w.AddMessage(Message{Session: Session("notes:" + n.Owner), Owner: n.Owner, Role: Noted, At: n.CreatedAt, Text: n.Text})
+	w.exec(`INSERT INTO notes (owner, kind, message, expires_at) VALUES ($1, $2, $3, $4)`, n.Owner, n.Kind, message, n.Expires)
+}
+
+// DeleteNote drops an owner's note from memory and from recall, and reports whether it was there.
+func (w *Tx) DeleteNote(owner string, id int64) bool {
+	message := scalar[int64](&w.Reader, `DELETE FROM notes WHERE owner = $1 AND id = $2 RETURNING message`, owner, id)
+	w.deleteMessages(`WHERE id = $1`, message)
+	return message != 0
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/jobs/post"
+)
+
+// PostKind says what a post is.
+type PostKind string
+
+// The kinds of post.
+const (
+	// JobPost is a run's text, for Slack.
+	JobPost PostKind = "job"
+	// WebhookPost is a run's result as JSON, for the address in Target.
+	WebhookPost PostKind = "webhook"
+	// ReplyPost answers a person.
+	ReplyPost PostKind = "reply"
+	// NoticePost is Vigil's own word to an owner.
+	NoticePost PostKind = "notice"
+)
+
+// Post is a row of the outbox.
+type Post struct {
+	ID int64
+	// Token identifies the post outside this database.
+	Token          string
+	Kind           PostKind
+	Job, Owner     string
+	Target, Thread string
+	Text           string
+	Extras
+	// Known says that the main session has it, or has been shown it.
+	Known bool
+	// Held says that it waits for quiet hours to end at Due, and lets later posts pass.
+	Held      bool
+	CreatedAt time.Time
+	Sending
+}
+
+// Extras is what a post has beside its text.
+type Extras struct {
+	Mention []string      `json:"mention,omitempty"`
+	Buttons []post.Button `json:"buttons,omitempty"`
+}
+
+// Sending is how far a post has come.
+type Sending struct {
+	Attempts  int
+	Problem   string
+	PartsSent int
+	// UnsureAt is when the next part was first sent with no answer, or zero.
+	UnsureAt time.Time
+	// Channel and TS are where the first part arrived.
+	Channel, TS string
+	Waiting     bool
+	Due         time.Time
+}
+
+func (r *Reader) posts(where string, args ...any) []Post {
+	return list(r, func(p *Post) []any {
+		return []any{&p.ID, &p.Token, &p.Kind, &p.Job, &p.Owner, &p.Target, &p.Thread, &p.Text, fromJSON{&p.Extras}, &p.Known, &p.Held,
+			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, &p.PartsSent, millis{&p.UnsureAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
+	}, `SELECT id, token, kind, job, owner, target, thread, text, extras, known, held,
+		created_at, attempts, problem, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
+}
+
+// Post returns the post with this id.
+func (r *Reader) Post(id int64) (Post, bool) { return first(r.posts(`WHERE id = $1`, id)) }
+
+// PostAt returns the post that begins with this message.
+func (r *Reader) PostAt(channel, ts string) (Post, bool) {
+	return first(r.posts(`WHERE channel = $1 AND ts = $2`, channel, ts))
+}
+
+// UnknownPosts returns the latest posts in a channel that its session has not seen, oldest first.
+func (r *Reader) UnknownPosts(channel string, limit int) []Post {
+	all := r.posts(`WHERE channel = $1 AND NOT known AND ts <> '' ORDER BY id DESC LIMIT $2`, channel, limit)
+	slices.Reverse(all)
+	return all
+}
+
+// MarkKnown notes that a channel's session has seen its posts up to this one.
+func (w *Tx) MarkKnown(channel string, through int64) {
+	w.exec(`UPDATE posts SET known = TRUE WHERE channel = $1 AND NOT known AND id <= $2`, channel, through)
+}
+
+// AddPost puts a post in the outbox and returns its id. A held post joins its job's held post, if there is one.
+func (w *Tx) AddPost(p Post) int64 {
+	if p.Held && p.Kind == JobPost {
+		joined := scalar[int64](&w.Reader, `UPDATE posts SET text = text || $4 WHERE due_at = $5 AND held
+			AND job = $1 AND target = $2 AND thread = $3 RETURNING id`, p.Job, p.Target, p.Thread, "\n\n"+p.Text, p.Due)
+		if joined != 0 {
+			return joined
+		}
+	}
+	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, extras, known, held, created_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id`,
+		rand.Text(), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, w.toJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
+}
+
+// SaveSending stores how far a post has come. It is no longer held, so its text is final.
+func (w *Tx) SaveSending(id int64, s Sending) {
+	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8
+		WHERE id = $1`, id, s.Attempts, s.Problem, s.PartsSent, s.UnsureAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due))
+}
+
+// Outbox is the state of the posts not yet delivered.
+type Outbox struct {
+	Waiting int `json:"waiting"`
+	Held    int `json:"held"`
+	// Problem is what keeps a waiting post back.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Outbox sums up the posts not yet delivered.
+func (r *Reader) Outbox() (o Outbox) {
+	r.each(`SELECT COUNT(CASE WHEN NOT held THEN 1 END), COUNT(CASE WHEN held THEN 1 END), COALESCE(MAX(problem), '')
+		FROM posts WHERE due_at IS NOT NULL`, nil, []any{&o.Waiting, &o.Held, &o.Problem}, func() {})
+	return o
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/jobs/record"
+)
+
+// Run is a record together with what it takes to carry the run out.
+type Run struct {
+	record.Run
+	// Event is the JSON that a webhook or another job brought.
+	Event string
+	// Forced passes `when`.
+	Forced bool
+	// Effects is set before the run does anything that must not be repeated.
+	Effects bool
+	// Starts counts how often a worker took the run up; Retries, the passing faults among them.
+	Starts, Retries int
+	// Post is the outbox row that will settle the outcome, or 0.
+	Post int64
+	// Waiting says that a worker has yet to finish the run, and may start at Due.
+	Waiting bool
+	Due     time.Time
+}
+
+const selectRuns = `SELECT id, job, started_by, scheduled_at, started_at, outcome, reason, detail, model,
+	input_tokens, cached_tokens, output_tokens, unpriced_tokens, usd, text,
+	event, forced, effects, starts, retries, post, due_at IS NOT NULL, due_at FROM runs `
+
+func (r *Reader) runs(where string, args ...any) []Run {
+	all := list(r, func(v *Run) []any {
+		return []any{&v.ID, &v.Job, &v.Trigger, millis{&v.ScheduledAt}, millis{&v.StartedAt}, &v.Outcome, &v.Reason, &v.Detail, &v.Model,
+			&v.InputTokens, &v.CachedTokens, &v.OutputTokens, &v.UnpricedTokens, &v.CostUSD, &v.Text,
+			&v.Event, &v.Forced, &v.Effects, &v.Starts, &v.Retries, &v.Post, &v.Waiting, millis{&v.Due}}
+	}, selectRuns+where, args...)
+	for i := range all {
+		all[i].Usage = all[i].Plus(record.Usage{})
+	}
+	return all
+}
+
+// Run returns the run with this id.
+func (r *Reader) Run(id int64) (Run, bool) { return first(r.runs(`WHERE id = $1`, id)) }
+
+// History returns a job's latest runs, newest first.
+func (r *Reader) History(job string, limit int) []Run {
+	return r.runs(`WHERE job = $1 ORDER BY id DESC LIMIT $2`, job, limit)
+}
+
+// LatestRuns returns each job's latest run.
+func (r *Reader) LatestRuns() map[string]Run {
+	latest := map[string]Run{}
+	for _, run := range r.runs(`WHERE id IN (SELECT (SELECT MAX(id) FROM runs WHERE job = jobs.id) FROM jobs)`) {
+		latest[run.Job] = run
+	}
+	return latest
+}
+
+// WaitingRuns returns a job's unfinished runs, oldest first.
+func (r *Reader) WaitingRuns(job string) []Run {
+	return r.runs(`WHERE job = $1 AND due_at IS NOT NULL ORDER BY id`, job)
+}
+
+// CountWaitingRuns counts a job's unfinished runs.
+func (r *Reader) CountWaitingRuns(job string) int {
+	return scalar[int](r, `SELECT COUNT(*) FROM runs WHERE job = $1 AND due_at IS NOT NULL`, job)
+}
+
+// QueuedEvents returns the system events that wait for a heartbeat, oldest first.
+func (r *Reader) QueuedEvents() []Run {
+	return r.runs(`WHERE outcome = 'pending' AND reason = 'heartbeat' ORDER BY id`)
+}
+
+// AddRun stores a run and returns its id, or 0 if its slot has a record already.
+func (w *Tx) AddRun(run Run) int64 {
+	var slot any
+	if run.Trigger == record.BySchedule {
+		slot = run.ScheduledAt
+	}
+	return scalar[int64](&w.Reader, `INSERT INTO runs (job, started_by, slot, scheduled_at, outcome, reason, detail, event, forced, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (job, slot) DO NOTHING RETURNING id`,
+		run.Job, run.Trigger, slot, run.ScheduledAt, run.Outcome, run.Reason, run.Detail, run.Event, run.Forced, dueAt(run.Waiting, run.Due))
+}
+
+// SaveRun stores what has become of a run. A finished run's event is dropped.
+func (w *Tx) SaveRun(run Run) {
+	w.exec(`UPDATE runs SET started_at = $2, outcome = $3, reason = $4, detail = $5, model = $6,
+		input_tokens = $7, cached_tokens = $8, output_tokens = $9, unpriced_tokens = $10, usd = $11, text = $12,
+		effects = $13, starts = $14, retries = $15, post = $16, due_at = $17, event = CASE WHEN $18 THEN event ELSE '' END WHERE id = $1`,
+		run.ID, run.StartedAt, run.Outcome, run.Reason, run.Detail, run.Model,
+		run.InputTokens, run.CachedTokens, run.OutputTokens, run.UnpricedTokens, run.KnownUSD(), run.Text,
+		run.Effects, run.Starts, run.Retries, run.Post, dueAt(run.Waiting, run.Due), run.Outcome == record.Pending)
+}
+
+// SettleRuns gives the verdict to the runs that wait for this post. An empty Detail keeps theirs.
+func (w *Tx) SettleRuns(post int64, v record.Verdict) {
+	w.exec(`UPDATE runs SET outcome = $2, reason = $3, detail = COALESCE(NULLIF($4, ''), detail), event = ''
+		WHERE outcome = 'pending' AND reason IN ('delivery', 'quietHours') AND post = $1`, post, v.Outcome, v.Reason, v.Detail)
+}
+
+func dueAt(waiting bool, due time.Time) any {
+	if !waiting {
+		return nil
+	}
+	return due
+}

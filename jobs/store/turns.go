@@ -1,0 +1,48 @@
+package store
+
+import "time"
+
+// Turn is a person's message, stored until it is answered and then kept so that it is not answered twice.
+type Turn struct {
+	ID      int64
+	Session Session
+	Speaker string
+	// Direct marks a DM with the bot, or a thread in one.
+	Direct              bool
+	Channel, TS, Thread string
+	Text                string
+	At                  time.Time
+
+	// Effects, Starts, Waiting and Due are as in Run.
+	Effects bool
+	Starts  int
+	Waiting bool
+	Due     time.Time
+}
+
+func (r *Reader) turn(where string, args ...any) (Turn, bool) {
+	return first(list(r, func(t *Turn) []any {
+		return []any{&t.ID, &t.Session, &t.Speaker, &t.Direct, &t.Channel, &t.TS, &t.Thread, &t.Text, millis{&t.At},
+			&t.Effects, &t.Starts, &t.Waiting, millis{&t.Due}}
+	}, `SELECT id, session, speaker, direct, channel, ts, thread, text, at, effects, starts, due_at IS NOT NULL, due_at FROM turns `+where, args...))
+}
+
+// Turn returns the turn with this id.
+func (r *Reader) Turn(id int64) (Turn, bool) { return r.turn(`WHERE id = $1`, id) }
+
+// TurnAt returns the turn that this message began.
+func (r *Reader) TurnAt(channel, ts string) (Turn, bool) {
+	return r.turn(`WHERE channel = $1 AND ts = $2`, channel, ts)
+}
+
+// AddTurn stores a turn, and reports false if its message is stored already.
+func (w *Tx) AddTurn(t Turn) bool {
+	return w.exec(`INSERT INTO turns (session, speaker, direct, channel, ts, thread, text, at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (channel, ts) DO NOTHING`,
+		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, t.Text, t.At, dueAt(t.Waiting, t.Due)) > 0
+}
+
+// SaveTurn stores how far a turn has come.
+func (w *Tx) SaveTurn(t Turn) {
+	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4 WHERE id = $1`, t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due))
+}
