@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,8 +28,11 @@ func firstDate(texts ...string) time.Time {
 // withOffset spells out a zone's name, which Go would otherwise read as UTC.
 // An ambiguous one such as CST means what RFC 822 says.
 func withOffset(date string) string {
-	words := strings.Fields(date)
+	words := strings.Fields(strings.Replace(date, ",", ", ", 1))
 	for i, word := range words {
+		if hours, err := strconv.Atoi(strings.TrimPrefix(word, "GMT")); err == nil && word[0] == 'G' && len(word) <= len("GMT+10") {
+			words[i] = fmt.Sprintf("%+03d00", hours)
+		}
 		switch word {
 		case "UT", "Z":
 			words[i] = "+0000"

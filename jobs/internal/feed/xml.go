@@ -7,10 +7,14 @@ import (
 	"html"
 	"io"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
 var errTruncated = errors.New("the feed is cut short: it ends before its closing tag")
+
+// bareBracket matches a less-than sign that was left unescaped, and opens no tag.
+var bareBracket = regexp.MustCompile(`<([\s\d=$])`)
 
 // xmlReader works on raw tokens. Decoding into structs would take <media:title>
 // for <title>, and give up at a stray end tag in a description.
@@ -21,7 +25,7 @@ type xmlReader struct {
 }
 
 func parseXML(text string, base *url.URL) ([]Item, error) {
-	r := xmlReader{decoder: xml.NewDecoder(strings.NewReader(text))}
+	r := xmlReader{decoder: xml.NewDecoder(strings.NewReader(bareBracket.ReplaceAllString(text, "&lt;$1")))}
 	r.decoder.Strict = false
 	r.decoder.Entity = xml.HTMLEntity
 	r.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }

@@ -1,0 +1,219 @@
+package feed
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+var (
+	site = &url.URL{Scheme: "https", User: url.User("s3cret"), Host: "example.com", Path: "/news/feed", RawQuery: "key=s3cret"}
+	noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
+)
+
+func rss(items ...string) string {
+	return `<rss version="2.0"><channel><title>Site</title><item>` + strings.Join(items, "</item><item>") + "</item></channel></rss>"
+}
+
+func mustParse(t *testing.T, body string) []Item {
+	t.Helper()
+	items, err := Parse([]byte(body), "", site)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return items
+}
+
+// formats each hold the same item.
+func formats() map[string]string {
+	return map[string]string{
+		"RSS 2": "\uFEFF\n<?xml version=\"1.0\"?>" + rss(`<media:title>no</media:title><atom:link rel="self" href="/no"/><guid> a1 </guid>
+			<title>R&amp;D&nbsp;up</title><link>one</link><pubDate>Wed, 04 Mar 2026 07:00:00 EST</pubDate>
+			<description><![CDATA[<p>Hello <b>you</b></p><script>no</script>]]></description>`),
+		"RSS 2, careless": rss("<guid>a1</guid><title>R&D\x0b up&#8;</title><link>one</link><pubdate>2026/03/04 12:00</pubdate>" +
+			"<description>Hello <b>you<br></p></description>"),
+		"RSS 1": `<rdf:RDF xmlns="http://purl.org/rss/1.0/"><channel><items><rdf:Seq><rdf:li rdf:resource="a1"/></rdf:Seq></items></channel>
+			<item rdf:about="a1"><title>R&amp;amp;D up</title><link>/news/one</link><dc:date>2026-03-04T20:00:00+08:00</dc:date>
+			<content:encoded>&lt;p>Hello you&lt;/p></content:encoded></item></rdf:RDF>`,
+		"Atom": `<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/other/"><id>no</id><entry xml:base="../news/">
+			<source><id>no</id><title>no</title></source><id>a1</id><title type="html">R&amp;amp;D up</title>
+			<link rel="edit" href="no"/><link href="one"/><updated>2026-05-05T00:00:00Z</updated><published>2026-03-04T12:00:00Z</published>
+			<content type="xhtml"><div>Hello <i hidden="">no</i><b>you</b></div></content></entry></feed>`,
+		"Atom, prefixed": `<a:feed><a:entry><a:id>a1</a:id><a:title>R&amp;D up</a:title><a:link rel="alternate" href="one"/>
+			<a:updated>2026-03-04T12:00:00Z</a:updated><media:group><media:description>Hello you</media:description></media:group></a:entry></a:feed>`,
+		"JSON Feed": `{"version": "https://jsonfeed.org/version/1.1", "items": [{"id": "a1", "title": "R&D up", "url": "one",
+			"content_html": "<p>Hello you</p>", "date_published": "2026-03-04T12:00:00Z"}]}`,
+	}
+}
+
+func TestFormats(t *testing.T) {
+	want := []Item{{ID: "a1", Title: "R&D up", Link: "https://example.com/news/one", Summary: "Hello you", Time: noon}}
+	for name, body := range formats() {
+		if got, err := Parse([]byte(body), "text/html", site); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestEveryTruncationIsAnError(t *testing.T) {
+	for name, body := range formats() {
+		for n := range len(body) {
+			if items, err := Parse([]byte(body[:n]), "", site); err == nil {
+				t.Fatalf("%s cut at %d: got %+v", name, n, items)
+			}
+		}
+	}
+}
+
+func TestCharsets(t *testing.T) {
+	const declared = `<?xml version="1.0" encoding="Big5"?>`
+	big5, inUTF8 := rss("<title>\xa4\xa4\xa4\xe5</title>"), rss("<title>中文</title>")
+	utf16 := []byte{0xff, 0xfe}
+	for _, r := range `<?xml version="1.0" encoding="UTF-16"?>` + inUTF8 {
+		utf16 = append(utf16, byte(r), byte(r>>8))
+	}
+	for name, test := range map[string]struct{ body, contentType string }{
+		"declared":                  {declared + big5, "text/xml; charset=iso-8859-1"},
+		"in the header":             {big5, "text/xml; charset=big5"},
+		"UTF-8 declared but untrue": {`<?xml version="1.0" encoding="utf-8"?>` + big5, "text/xml; charset=big5"},
+		"UTF-8 with a bad byte":     {`<?xml version="1.0" encoding="utf-8"?>` + "<!--\xff-->" + inUTF8, "text/xml"},
+		"mislabelled UTF-8":         {declared + inUTF8, ""},
+		"UTF-16":                    {string(utf16), ""},
+	} {
+		if items, err := Parse([]byte(test.body), test.contentType, nil); err != nil || len(items) != 1 || items[0].Title != "中文" {
+			t.Errorf("%s: got %+v, %v", name, items, err)
+		}
+	}
+}
+
+func TestDates(t *testing.T) {
+	for _, text := range []string{
+		"Wed, 04 Mar 2026 12:00:00 GMT", "Wed, 4 Mar 2026 04:00:00 PST", "Wed, 04 Mar 26 20:00:00 +0800", "04 Mar 2026 12:00 UT",
+		"Mon, 04 Mar 2026 12:00:00 Z", "Wednesday, 04 March 2026 12:00:00 +0000", "Wed,04 Mar 2026  20:00:00 +0800",
+		"Wed, 04 Mar 2026 20:00:00 +08:00", "Wed, 04 Mar 2026 20:00:00 GMT+8", "Wed, 04 Mar 2026 20:00:00 GMT+0800",
+		"2026-03-04 12:00:00", "2026-03-04T12:00:00.000Z", "2026-03-04T20:00+08:00", "March 4, 2026 12:00 PM", "1772625600",
+	} {
+		if got := firstDate("soon", text); !got.Equal(noon) {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
+func TestOrder(t *testing.T) {
+	var got []string
+	for _, item := range mustParse(t, rss("<guid>x</guid><pubDate>never</pubDate>", "<guid>old</guid><pubDate>2020-01-01</pubDate>",
+		"<guid>y</guid>", "", "<guid>new</guid><pubDate>2021-01-01</pubDate>", "<guid>y</guid>")) {
+		got = append(got, item.ID)
+	}
+	if want := []string{"new", "old", "x", "y"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestIDsOutlastTheNextLook(t *testing.T) {
+	for name, item := range map[string]string{
+		"title only":  "<title>%s</title><pubDate>%s</pubDate>",
+		"shared link": "<link>/status</link><title>%s</title><pubDate>%s</pubDate>",
+		"text only":   "<description>%s</description><pubDate>%s</pubDate>",
+		"shared guid": "<guid>same</guid><title>%s</title><pubDate>%s</pubDate>",
+	} {
+		before := mustParse(t, rss(fmt.Sprintf(item, "first", "2026-01-01")))
+		after := mustParse(t, rss(fmt.Sprintf(item, "second", "2026-01-03"), fmt.Sprintf(item, "first", "2026-01-02")))
+		if len(after) != 2 || after[1].ID != before[0].ID || after[0].ID == before[0].ID {
+			t.Errorf("%s: %+v, then %+v", name, before, after)
+		}
+	}
+	if got := mustParse(t, `{"version": "https://jsonfeed.org/version/1", "items": [{"id": 9007199254740993}]}`); got[0].ID != "9007199254740993" {
+		t.Errorf("a number: got %+v", got)
+	}
+}
+
+func TestTexts(t *testing.T) {
+	for content, want := range map[string]string{
+		"Vec&lt;T&gt; is faster":  "Vec<T> is faster",
+		"rates < 2%, <5 days":     "rates < 2%, <5 days",
+		"<![CDATA[1 < 2]]>":       "1 < 2",
+		strings.Repeat("字", 2000): strings.Repeat("字", 999) + "…",
+	} {
+		if got := mustParse(t, rss("<description>"+content+"</description>"))[0].Summary; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := mustParse(t, rss("<link>#top</link>"))[0].Link; got != "https://example.com/news/feed#top" {
+		t.Errorf("a link to the feed itself: got %q", got)
+	}
+}
+
+func TestAFeedMayBeEmpty(t *testing.T) {
+	for _, body := range []string{"<rss><channel/></rss>", "<feed/>", `{"version": "https://jsonfeed.org/version/1.1", "items": []}`} {
+		if items := mustParse(t, body); len(items) != 0 {
+			t.Errorf("%s: got %+v", body, items)
+		}
+	}
+}
+
+func TestWhatIsNotAFeed(t *testing.T) {
+	for body, want := range map[string]string{
+		`<!doctype html><link rel=alternate type="application/atom+xml" href="all.xml">`: "HTML page, not a feed: use the feed that it advertises, https://example.com/news/all.xml",
+		"<html><body>Log in":       "HTML page, not a feed: find",
+		`{"message": "Not Found"}`: "not a JSON Feed",
+		"<Error>Denied</Error>":    "not RSS, Atom or JSON Feed",
+		"Too many requests":        "not RSS, Atom or JSON Feed",
+		" \n":                      "empty",
+	} {
+		if _, err := Parse([]byte(body), "", site); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", body, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, body := range formats() {
+		f.Add([]byte(body))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		items, _ := Parse(body, "", site)
+		ids := map[string]bool{"": true}
+		for i, item := range items {
+			if ids[item.ID] || !utf8.ValidString(item.Title+item.Summary) || utf8.RuneCountInString(item.Summary) > maxSummary || i > 0 && item.Time.After(items[i-1].Time) {
+				t.Errorf("item %d: %+v", i, item)
+			}
+			ids[item.ID] = true
+		}
+	})
+}
+
+func FuzzDate(f *testing.F) {
+	for _, seed := range []string{"Wed, 04 Mar 2026 07:00:00 EST", "2026-03-04T20:00:00+08:00", "31/12/2026 1:00 PM GMT+8", "2026年3月4日"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := firstDate(text).MarshalJSON(); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	for _, n := range []int{50, 500, 5000} {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = fmt.Sprintf("<guid>%d</guid><title>Story %[1]d</title><link>/%[1]d</link><pubDate>%s</pubDate><description><![CDATA[%s]]></description>",
+				i, noon.Add(time.Duration(i)*time.Hour).Format(time.RFC1123Z), strings.Repeat("<p>Shares <b>rose</b> again in Taipei on strong orders.</p>", 25))
+		}
+		body := []byte(rss(items...))
+		b.Run(fmt.Sprintf("%d items", n), func(b *testing.B) {
+			b.SetBytes(int64(len(body)))
+			b.ReportAllocs()
+			for b.Loop() {
+				if got, err := Parse(body, "", site); len(got) != n {
+					b.Fatal(len(got), err)
+				}
+			}
+		})
+	}
+}
