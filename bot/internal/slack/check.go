@@ -71,7 +71,7 @@ func (c *Client) identify(ctx context.Context) (*slackapi.AuthTestResponse, erro
 		return nil, classify(err)
 	}
 	if self.BotID == "" {
-		return nil, &fault.Error{Cause: "SLACK_BOT_TOKEN is not a bot's token", Cure: cureBotToken}
+		return nil, &fault.Error{Cause: errNotABot.Error(), Cure: cureBotToken, Err: errNotABot}
 	}
 	return self, nil
 }

@@ -20,6 +20,8 @@ const (
 	cureNetwork  = "check the network, and SLACK_API_URL if it is set"
 )
 
+var errNotABot = errors.New("SLACK_BOT_TOKEN is not a bot's token")
+
 // code returns the error code in Slack's answer, or "" if err is not such an answer.
 func code(err error) string {
 	answer, _ := errors.AsType[slackapi.SlackErrorResponse](err)
@@ -33,6 +35,8 @@ func refusesToken(err error) bool {
 	}
 	return false
 }
+
+func lacksScope(err error) bool { return code(err) == "missing_scope" }
 
 func refusesBlocks(err error) bool {
 	switch code(err) {
@@ -116,7 +120,7 @@ func answerFault(answer slackapi.SlackErrorResponse) fault.Error {
 
 // classifyApp is classify for a request made with the app token.
 func classifyApp(err error) *fault.Error {
-	if refusesToken(err) || code(err) == "missing_scope" {
+	if refusesToken(err) || lacksScope(err) {
 		return &fault.Error{Cause: "Slack refused the app token (" + code(err) + ")", Cure: cureAppToken, Err: err}
 	}
 	return classify(err)

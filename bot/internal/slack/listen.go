@@ -60,7 +60,7 @@ func (c *Client) Listen(ctx context.Context, h front.Handler, connected func(con
 		}
 		repeated := c.State().Problem == f.Error()
 		c.setState(false, f.Error())
-		if f.Cure == cureBotToken || f.Cure == cureAppToken {
+		if refusesToken(f) || lacksScope(f) || errors.Is(f, errNotABot) {
 			return &fault.Error{Cause: f.Cause, Cure: f.Cure, Err: f.Err}
 		}
 		if !repeated {
