@@ -76,7 +76,13 @@ func (p Provider) refused(status int, header http.Header, c complaint) *fault.Er
 	default:
 		e.Cure = "check that the model takes this thinking level and tools, and " + p.settings("api")
 	}
+	// Whatever its status, other content cures no account, model id or busy server.
+	e.Rejected = blamesContent(status) && !e.Passing && !c.is("insufficient_quota") && !c.is("model_not_found")
 	return e
+}
+
+func blamesContent(status int) bool {
+	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
 }
 
 // unanswered describes a request that got no whole answer.

@@ -58,6 +58,35 @@ func TestAnswersThatAreFailures(t *testing.T) {
 	}
 }
 
+func TestRejectedBlamesWhatWasSent(t *testing.T) {
+	tests := []struct {
+		status   int
+		body     string
+		rejected bool
+	}{
+		{400, `{"error":{"code":"context_length_exceeded"}}`, true},
+		{400, `{"error":{"message":"Flagged."}}`, true},
+		{413, `<html>`, true},
+		{422, `{"detail":"Bad turn."}`, true},
+		{200, `{"error":{"code":400,"message":"Flagged."}}`, true},
+		{400, `{"error":{"code":"model_not_found"}}`, false},
+		{400, `{"error":{"code":"insufficient_quota"}}`, false},
+		{400, `{"error":{"type":"server_error"}}`, false},
+		{401, `{}`, false},
+		{404, `{}`, false},
+		{429, `{}`, false},
+		{500, `{}`, false},
+	}
+	onBothAPIs(t, func(t *testing.T, responses bool) {
+		for _, test := range tests {
+			url, _ := canned(t, test.status, test.body)
+			if got := failure(t.Context(), t, provider(url, responses)).Rejected; got != test.rejected {
+				t.Errorf("%d %s: Rejected is %v", test.status, test.body, got)
+			}
+		}
+	})
+}
+
 func TestRetryAfter(t *testing.T) {
 	server, p := fake(t, false)
 	server.Script(func(llmtest.Call) llmtest.Reply { return llmtest.Reply{Status: 429, RetryAfter: time.Minute} })
