@@ -1,0 +1,73 @@
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Given turns the values that a test case gives for the source into a look. The keys are the source's own fields, and `error`.
+func (s *Source) Given(values map[string]any) (Look, error) {
+	allowed := []string{"error"}
+	for _, f := range s.kind.fields {
+		allowed = append(allowed, string(f))
+	}
+	if s.kind.item != nil && s.items == nil {
+		allowed = append(allowed, "items")
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(allowed, key) {
+			return Look{}, fmt.Errorf("a source of kind %q gives no %q: use %s", s.Spec.Kind, key, strings.Join(allowed, ", "))
+		}
+	}
+	var given struct {
+		Look
+		Items []json.RawMessage `json:"items"`
+	}
+	if slices.Contains(s.kind.fields, statusField) {
+		given.Status = 200
+	}
+	data, err := encode(values)
+	if err != nil {
+		return Look{}, err
+	}
+	if err := decodeStrictly(data, &given); err != nil {
+		return Look{}, err
+	}
+	look := given.Look
+	if look.Text == "" {
+		look.Text = string(look.JSON)
+	}
+	if s.Spec.Kind == fileName && given.Items == nil {
+		return withCheckboxes(look)
+	}
+	for i, raw := range given.Items {
+		item := reflect.New(s.kind.item).Interface()
+		if err := decodeStrictly(raw, item); err != nil {
+			return Look{}, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		if data, err = encode(item); err != nil {
+			return Look{}, err
+		}
+		look.Items = append(look.Items, Item{ID: digest(string(data)), Data: data})
+	}
+	return look, nil
+}
+
+func decodeStrictly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a %s", strings.TrimPrefix(wrong.Field, "Look."), wrong.Value)
+	}
+	if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}
