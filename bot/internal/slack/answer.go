@@ -88,18 +88,23 @@ func told(clicked front.Clicked) view.View {
 	return append(view.View{view.Text(clicked.Settled)}, clicked.Answer...)
 }
 
-// respond shows v to the one person who asked.
+// respond shows v to the one person who asked, as plain text if Slack refuses its layout.
 func (l *listener) respond(ctx context.Context, url string, v view.View) {
+	send := func(text string, blocks *slackapi.Blocks) error {
+		response := &slackapi.WebhookMessage{ResponseType: slackapi.ResponseTypeEphemeral, Text: text, Blocks: blocks}
+		return slackapi.PostWebhookCustomHTTPContext(ctx, url, l.http, response)
+	}
 	for _, blocks := range layOut(v, inResponses()) {
-		response := &slackapi.WebhookMessage{
-			ResponseType: slackapi.ResponseTypeEphemeral,
-			Text:         preview(console.Plain(v[:1])),
-			Blocks:       &slackapi.Blocks{BlockSet: blocks},
+		err := send(preview(console.Plain(v[:1])), &slackapi.Blocks{BlockSet: blocks})
+		if err == nil {
+			continue
 		}
-		if err := slackapi.PostWebhookCustomHTTPContext(ctx, url, l.http, response); err != nil {
-			l.warn(ctx, "cannot answer a command", err)
-			return
+		l.warn(ctx, "cannot answer a command", err)
+		if refusesResponse(err) {
+			err = send("```"+escapeText(clip(console.Plain(v), maxMarkdown))+"```", nil)
+			l.warn(ctx, "cannot answer a command in plain text", err)
 		}
+		return
 	}
 }
 

@@ -40,10 +40,16 @@ func lacksScope(err error) bool { return code(err) == "missing_scope" }
 
 func refusesBlocks(err error) bool {
 	switch code(err) {
-	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long":
+	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments":
 		return true
 	}
 	return false
+}
+
+// refusesResponse is refusesBlocks for a response_url, of whose answer the library keeps only the status.
+func refusesResponse(err error) bool {
+	answer, _ := errors.AsType[slackapi.StatusCodeError](err)
+	return answer.Code == http.StatusBadRequest || answer.Code == http.StatusInternalServerError
 }
 
 // classify describes the failure of a request made with the bot token. The
@@ -95,7 +101,12 @@ func answerFault(answer slackapi.SlackErrorResponse) fault.Error {
 		return fault.Error{Cause: "Slack is limiting requests", Passing: true}
 	case "internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org":
 		return fault.Error{Cause: "Slack had a fault of its own (" + answer.Err + ")", Passing: true, Unclear: true}
-	case "not_in_channel":
+	case "org_login_required", "external_channel_migrating":
+		return fault.Error{Cause: "Slack is moving the workspace or channel (" + answer.Err + ")", Passing: true}
+	case "accesslimited":
+		// Passing, since a laptop comes back to its VPN.
+		return fault.Error{Cause: "the workspace does not admit this network", Cure: "ask a Slack admin to allow this machine's address", Passing: true}
+	case "not_in_channel", "no_permission":
 		return fault.Error{Cause: "the bot is not in the channel", Cure: cureInvite}
 	case "channel_not_found":
 		return fault.Error{Cause: "Slack shows the bot no such channel", Cure: "check delivery.to; if the channel is private, " + cureInvite}
@@ -103,9 +114,10 @@ func answerFault(answer slackapi.SlackErrorResponse) fault.Error {
 		return fault.Error{Cause: "the channel is archived", Cure: "unarchive it, or change delivery.to"}
 	case "user_not_found", "user_not_visible", "user_disabled", "cannot_dm_bot":
 		return fault.Error{Cause: "the bot cannot write to that user (" + answer.Err + ")", Cure: "check the id: Copy member ID, in the person's profile"}
-	case "thread_not_found", "cannot_reply_to_message", "invalid_thread_ts":
+	case "thread_not_found", "cannot_reply_to_message", "invalid_thread_ts", "restricted_action_non_threadable_channel":
 		return fault.Error{Cause: "the thread cannot be replied to (" + answer.Err + ")", Cure: "check delivery.thread"}
-	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel", "restricted_action_thread_locked":
+	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel", "restricted_action_thread_locked",
+		"ekm_access_denied", "access_denied", "team_access_not_granted":
 		return fault.Error{Cause: "the bot may not post there (" + answer.Err + ")", Cure: "ask a Slack admin to allow it, or change delivery.to"}
 	case "messages_tab_disabled":
 		return fault.Error{Cause: "the app's Messages tab is off", Cure: cureScopes}

@@ -11,6 +11,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -105,6 +106,10 @@ func (c *Client) page(ctx context.Context, channel, thread, oldest, cursor strin
 		page, _, next, err = c.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
 			ChannelID: channel, Timestamp: thread, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
 		})
+		// Slack documents a channel's threads as closed to bots, and no new bot token cures that.
+		if code(err) == "not_allowed_token_type" {
+			err = &fault.Error{Cause: "Slack does not let the bot read the thread"}
+		}
 		return page, next, err
 	}
 	history, err := c.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{
