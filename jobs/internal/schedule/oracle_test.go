@@ -31,7 +31,7 @@ func randomField(r *rand.Rand, low, high int, likely []int, of func(time.Time) i
 	)
 }
 
-type cronOracle struct{ minute, hour, day, weekday field }
+type cronOracle struct{ minute, hour, day, month, weekday field }
 
 func randomCron(r *rand.Rand, around time.Time) cronOracle {
 	star := field{"*", func(time.Time) bool { return true }}
@@ -40,6 +40,7 @@ func randomCron(r *rand.Rand, around time.Time) cronOracle {
 		hour:   randomField(r, 0, 23, []int{0, 1, 2, 3, 23}, time.Time.Hour),
 		day: pick(r, star, star, randomField(r, 1, 31, []int{around.Day()}, time.Time.Day),
 			field{"L", func(t time.Time) bool { return t.AddDate(0, 0, 1).Day() == 1 }}),
+		month: pick(r, star, star, star, field{fmt.Sprint(int(around.Month())), func(t time.Time) bool { return t.Month() == around.Month() }}),
 		weekday: pick(r, star, star, star, randomField(r, 0, 6, []int{0, 6}, func(t time.Time) int { return int(t.Weekday()) }),
 			field{"7#1", func(t time.Time) bool { return t.Weekday() == time.Sunday && t.Day() <= 7 }},
 			field{"0L", func(t time.Time) bool { return t.Weekday() == time.Sunday && t.AddDate(0, 0, 7).Day() <= 7 }}),
@@ -47,11 +48,11 @@ func randomCron(r *rand.Rand, around time.Time) cronOracle {
 }
 
 func (c cronOracle) String() string {
-	return fmt.Sprintf("%s %s %s * %s", c.minute.text, c.hour.text, c.day.text, c.weekday.text)
+	return fmt.Sprintf("%s %s %s %s %s", c.minute.text, c.hour.text, c.day.text, c.month.text, c.weekday.text)
 }
 
 func (c cronOracle) matches(wall time.Time) bool {
-	if !c.minute.matches(wall) || !c.hour.matches(wall) {
+	if !c.minute.matches(wall) || !c.hour.matches(wall) || !c.month.matches(wall) {
 		return false
 	}
 	if c.day.text[0] == '*' || c.weekday.text[0] == '*' {
@@ -109,6 +110,8 @@ func scenes(t *testing.T) []scene {
 		{"Australia/Lord_Howe", "2027-04-04"}, {"Australia/Lord_Howe", "2027-10-03"},
 		{"America/Santiago", "2027-04-04"}, {"America/Santiago", "2027-09-05"},
 		{"Europe/Berlin", "2027-10-31"}, {"Asia/Taipei", "2028-02-29"}, {"Asia/Kathmandu", "2027-01-31"},
+		// Sundays with six and with seven days left in their month.
+		{"Europe/London", "2026-10-25"}, {"UTC", "2027-01-24"},
 	} {
 		middle := parseTime(t, awkward[1]+"T00:00:00Z")
 		all = append(all, scene{loadZone(t, awkward[0]), middle.AddDate(0, 0, -2), middle.AddDate(0, 0, 3)})

@@ -14,13 +14,6 @@ type grid struct{ start, step millis }
 // before returns how many slots precede t.
 func (g grid) before(t millis) millis { return ceilDiv(max(t-g.start, 0), g.step) }
 
-func (g grid) first(from, to millis) millis {
-	if slot := g.start + g.before(from)*g.step; slot < to {
-		return slot
-	}
-	return never
-}
-
 func (g grid) count(from, to millis) int { return int(max(g.before(to)-g.before(from), 0)) }
 
 // filtered is a series less what falls outside a window.
