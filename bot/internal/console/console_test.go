@@ -135,3 +135,21 @@ func TestAnOverlongLineIsRefused(t *testing.T) {
 		t.Errorf("got %v, want the limit named", err)
 	}
 }
+
+func TestAPostIsOnePartUnlessBlank(t *testing.T) {
+	term, long := newTerminal(t), strings.Repeat("a line\n\n", 10000)
+	if parts := term.Split(long); len(parts) != 1 || parts[0] != long {
+		t.Errorf("a long post came in %d parts", len(parts))
+	}
+	if parts := term.Split(" \n"); len(parts) != 0 {
+		t.Errorf("a blank post came as %q", parts)
+	}
+}
+
+func TestWorkingIsShown(t *testing.T) {
+	term := newTerminal(t)
+	term.Working(t.Context(), "D1", "1.5")()
+	if got := term.screen.String(); got != "thinking…\n\n" {
+		t.Errorf("got %q", got)
+	}
+}

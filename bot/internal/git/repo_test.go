@@ -28,6 +28,15 @@ func TestWithoutGit(t *testing.T) {
 	equal(t, firstCommand(wantFault(t, err, "git is not installed", false)), "git init "+quote(f.dir))
 }
 
+func TestADamagedIndexIsAFault(t *testing.T) {
+	f := repository(t)
+	r := f.open()
+	f.sh("echo changed > a; echo junk > .git/index")
+	err := r.Commit(t.Context(), "Change a", []string{"a"})
+	equal(t, firstCommand(wantFault(t, err, "git cannot read the repository", false)), "git status")
+	equal(t, len(r.Authors(t.Context(), []string{"b"})), 0)
+}
+
 func TestInitAndFirstCommitWithNoIdentity(t *testing.T) {
 	f := folder{t, t.TempDir()}
 	r, err := Init(t.Context(), f.dir)

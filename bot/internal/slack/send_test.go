@@ -43,6 +43,18 @@ func TestBadMessagesAreNotSent(t *testing.T) {
 	equal(t, r.slack.Calls("chat.postMessage"), 0)
 }
 
+func TestEveryPartOfALongPostIsAccepted(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	const lines = 3000
+	var shown strings.Builder
+	for _, part := range r.client.Split(strings.Repeat("a < b 字\n", lines)) {
+		got := r.send(post.Message{Channel: slacktest.General, Text: part})
+		equal(t, got.Blocks, []string{"markdown"})
+		shown.WriteString(got.Text)
+	}
+	equal(t, strings.Count(shown.String(), "a &lt; b 字"), lines)
+}
+
 func TestRefusedBlocksFallBack(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	m := post.Message{Channel: slacktest.General, Text: "<!here> " + strings.Repeat("word ", 1000) + "end", Buttons: decision()}

@@ -67,6 +67,11 @@ func TestCompileErrors(t *testing.T) {
 		`chat.idle > 30`:               `chat.idle > 30 mixes a duration and a number: give the number a unit, as in duration("30m")`,
 		`0 == chat.idle`:               `0 == chat.idle mixes a duration and a number: give the number a unit, as in duration("30m")`,
 		`news.new > 0`:                 `news.new > 0: > does not work on a list and a number: use len() for the number of items`,
+		`hour && site.ok`:              `hour && site.ok: && does not work on a number and a boolean: make each side a comparison`,
+		`news.new contains "a"`:        `news.new contains "a": contains does not work on a list and a string: write item in list`,
+		`now > "9:00"`:                 `now > "9:00": > does not work on a time and a string: write a time as date("2027-01-05 15:00")`,
+		`chat.idle > "1h"`:             `chat.idle > "1h": > does not work on a duration and a string: write a length of time as duration("30m")`,
+		`weekday > 5`:                  `weekday > 5: > does not work on a string and a number: convert one side with float() or string()`,
 		`upper(news.new)`:              `upper(news.new): cannot use list as argument (string) to call upper`,
 		`len(site)`:                    `len(site): invalid argument for len (object)`,
 		`site.text % 2`:                `site.text % 2: % takes numbers, not a string`,
@@ -147,6 +152,23 @@ func TestUses(t *testing.T) {
 		if got := e.Uses(path); got != want {
 			t.Errorf("Uses(%q) = %v", path, got)
 		}
+	}
+}
+
+func TestEmbeddedFieldsAreTheirOwners(t *testing.T) {
+	type Status struct {
+		OK bool `expr:"ok"`
+	}
+	type source struct {
+		ID string `expr:"-"`
+		Status
+	}
+	env := object("site", source{"hidden", Status{true}})
+	if got, err := mustCompile(t, `toJSON(site)`, env).Eval(env); got != `{"ok":true}` {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := Compile(`site.missing`, reflect.TypeOf(env)); !strings.HasSuffix(fmt.Sprint(err), " ok") {
+		t.Errorf("got %v, want only ok suggested", err)
 	}
 }
 
