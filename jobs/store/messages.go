@@ -63,14 +63,16 @@ func (w *Tx) AddMessage(m Message) int64 {
 	return id
 }
 
-func (w *Tx) deleteMessages(where string, args ...any) {
-	for _, m := range w.messages(where, args...) {
+func (w *Tx) deleteMessages(where string, args ...any) (deleted int) {
+	all := w.messages(where, args...)
+	for _, m := range all {
 		if terms := termList(m.Owner, m.Text); terms != "" {
 			w.exec(`DELETE FROM terms WHERE message = $1 AND term IN (`+terms+`)`, m.ID)
 		}
 		w.exec(`DELETE FROM vectors WHERE message = $1`, m.ID)
 		w.exec(`DELETE FROM messages WHERE id = $1`, m.ID)
 	}
+	return len(all)
 }
 
 // Transcript is the part of a session that a prompt draws on.
@@ -109,7 +111,7 @@ func (w *Tx) RestartSession(session Session) {
 
 // Conversation returns what an owner and the bot have said to each other since then, oldest first. Jobs' posts are not in it.
 func (r *Reader) Conversation(owner string, since time.Time) []Message {
-	return r.messages(`WHERE owner = $1 AND at >= $2 AND job = '' AND role IN ('user', 'assistant') ORDER BY id`, owner, since)
+	return r.messages(`WHERE owner = $1 AND owner <> '' AND at >= $2 AND job = '' AND role IN ('user', 'assistant') ORDER BY id`, owner, since)
 }
 
 // LatelyTold returns the latest that any job has posted for an owner since then, newest first.

@@ -37,10 +37,16 @@ func (db *DB) migrate(ctx context.Context) error {
 	for range patience {
 		found, err := db.storedFormat(ctx)
 		switch {
-		case err != nil || found == format:
+		case err != nil:
 			return err
 		case found > format:
 			return fmt.Errorf("the database is from a newer release (format %d; this one reads up to %d) and was left untouched: upgrade vigil", found, format)
+		}
+		if err := db.connect(ctx, db.writer); err != nil {
+			return fmt.Errorf("opening the %s database: %w", db.name(), err)
+		}
+		if found == format {
+			return nil
 		}
 		lead, err := db.lock(ctx)
 		if errors.Is(err, ErrTaken) {

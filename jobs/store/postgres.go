@@ -58,6 +58,8 @@ func (p postgres) open(ctx context.Context) (writer, reader *sql.DB, err error) 
 	return writer, reader, nil
 }
 
+func (postgres) connect(context.Context, *sql.DB) error { return nil }
+
 // lock holds an advisory lock on a connection of its own, which the server ends if the pings stop.
 func (p postgres) lock(ctx context.Context) (*Lead, error) {
 	config, err := p.config()

@@ -83,16 +83,16 @@ func (r *Reader) UnknownPosts(channel string, limit int) []Post {
 	return all
 }
 
-// MarkKnown notes that a channel's session has seen its posts up to this one.
+// MarkKnown notes that a channel's session has seen its delivered posts up to this one.
 func (w *Tx) MarkKnown(channel string, through int64) {
-	w.exec(`UPDATE posts SET known = TRUE WHERE channel = $1 AND NOT known AND id <= $2`, channel, through)
+	w.exec(`UPDATE posts SET known = TRUE WHERE channel = $1 AND NOT known AND ts <> '' AND id <= $2`, channel, through)
 }
 
 // AddPost puts a post in the outbox and returns its id. A held post joins its job's held post, if there is one.
 func (w *Tx) AddPost(p Post) int64 {
 	if p.Held && p.Kind == JobPost {
 		joined := scalar[int64](&w.Reader, `UPDATE posts SET text = text || $4 WHERE due_at = $5 AND held
-			AND job = $1 AND target = $2 AND thread = $3 RETURNING id`, p.Job, p.Target, p.Thread, "\n\n"+p.Text, p.Due)
+			AND kind = 'job' AND job = $1 AND target = $2 AND thread = $3 RETURNING id`, p.Job, p.Target, p.Thread, "\n\n"+p.Text, p.Due)
 		if joined != 0 {
 			return joined
 		}

@@ -14,12 +14,15 @@ const (
 	TurnsKept = 8 * 24 * time.Hour
 	// pruneBatch bounds the rows that one transaction deletes, so that no run waits long for it.
 	pruneBatch = 500
+	// messageBatch is smaller, since each message takes its terms with it.
+	messageBatch = 20
 )
 
 // Prune drops what is older than retention. Unfinished work, transcripts, memory and daily totals stay.
 func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration) error {
 	old, gone := now.Add(-retention), now.Add(-memoryOfGone)
-	var jobs, owners []string
+	var jobs []string
+	var told []Session
 	err := db.Write(ctx, func(w *Tx) {
 		w.exec(`DELETE FROM turns WHERE due_at IS NULL AND at < $1`, now.Add(-max(retention, TurnsKept)))
 		w.exec(`DELETE FROM changes WHERE at < $1`, old)
@@ -31,7 +34,7 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 		w.exec(`DELETE FROM good_files WHERE path NOT IN (SELECT path FROM files)`)
 		w.exec(`DELETE FROM river_job WHERE finalized_at IS NOT NULL`)
 		jobs = column[string](&w.Reader, `SELECT job FROM runs GROUP BY job HAVING COUNT(*) > $1`, QuietRecords)
-		owners = column[string](&w.Reader, `SELECT DISTINCT owner FROM posts`)
+		told = column[Session](&w.Reader, `SELECT DISTINCT session FROM messages WHERE session LIKE $1`, ToldSession("%"))
 	})
 	inBatches := func(table, where string, args ...any) {
 		for deleted := int64(pruneBatch); deleted == pruneBatch && err == nil; {
@@ -40,9 +43,11 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 			})
 		}
 	}
-	for _, owner := range owners {
-		if err == nil {
-			err = db.Write(ctx, func(w *Tx) { w.deleteMessages(`WHERE session = $1 AND at < $2`, ToldSession(owner), old) })
+	for _, session := range told {
+		for deleted := messageBatch; deleted == messageBatch && err == nil; {
+			err = db.Write(ctx, func(w *Tx) {
+				deleted = w.deleteMessages(`WHERE session = $1 AND at < $2 ORDER BY id LIMIT $3`, session, old, messageBatch)
+			})
 		}
 	}
 	inBatches("posts", `due_at IS NULL AND created_at < $2 ORDER BY id LIMIT $1`, old)

@@ -109,6 +109,9 @@ func (q *Queue) name(kind TaskKind) string { return fmt.Sprintf("%s-%d", kind, q
 
 // Add starts the tasks.
 func (q *Queue) Add(ctx context.Context, tasks []Task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
 	jobs := make([]river.InsertManyParams, len(tasks))
 	for i, task := range tasks {
 		jobs[i] = river.InsertManyParams{Args: taskArgs{task}, InsertOpts: &river.InsertOpts{Queue: q.name(task.Kind)}}

@@ -17,6 +17,8 @@ const (
 	maxTerms, maxQueryTerms = 2000, 200
 	// postingsRead bounds a search's work for a term: only its latest uses count.
 	postingsRead = 300
+	// maxFragment bounds the bytes that SearchText looks for. SQLite refuses a much longer pattern.
+	maxFragment = 10_000
 )
 
 // Hit is a message that a search found. Scores compare within one search.
@@ -60,8 +62,11 @@ func (r *Reader) SearchWords(owner, query string, limit int) []Hit {
 // SearchText returns an owner's latest messages that hold the text, for what is
 // no word of the index: a single Chinese character, or a part of a word.
 func (r *Reader) SearchText(owner, text string, limit int) []Message {
+	if owner == "" || len(text) > maxFragment {
+		return nil
+	}
 	pattern := "%" + strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace(text) + "%"
-	return r.messages(`WHERE owner = $1 AND text LIKE $2 ESCAPE '!' ORDER BY at DESC LIMIT $3`, owner, pattern, limit)
+	return r.messages(`WHERE owner = $1 AND LOWER(text) LIKE LOWER($2) ESCAPE '!' ORDER BY at DESC, id DESC LIMIT $3`, owner, pattern, limit)
 }
 
 // best returns the messages with the highest scores; of equals, the later.

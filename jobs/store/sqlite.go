@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -44,10 +46,14 @@ func (s sqlite) open(ctx context.Context) (writer, reader *sql.DB, err error) {
 	reader.SetMaxOpenConns(4)
 	reader.SetMaxIdleConns(4)
 	reader.SetConnMaxIdleTime(time.Minute)
-	return writer, reader, s.connect(ctx, writer)
+	// Only a reader connects here, which changes nothing in a file that will be refused.
+	if _, err := reader.ExecContext(ctx, `SELECT COUNT(*) FROM sqlite_master`); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), writer.Close(), reader.Close())
+	}
+	return writer, reader, nil
 }
 
-// connect makes the first connection under a lock, since two processes that both
+// connect makes the writing connection under a lock, since two processes that both
 // switch a new database to WAL fail without waiting for each other.
 func (s sqlite) connect(ctx context.Context, writer *sql.DB) error {
 	opening := flock.New(filepath.Join(s.folder, "opening"))

@@ -28,6 +28,8 @@ type DB struct {
 type dialect interface {
 	name() string
 	open(ctx context.Context) (writer, reader *sql.DB, err error)
+	// connect readies the writer, once the format is known not to be a newer one.
+	connect(ctx context.Context, writer *sql.DB) error
 	// lock takes the right to lead, or returns ErrTaken.
 	lock(ctx context.Context) (*Lead, error)
 	// fence is run first in every write. It waits for other writers, and selects the current epoch.

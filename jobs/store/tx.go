@@ -89,10 +89,16 @@ func portable(args []any) []any {
 		case time.Time:
 			args[i] = toMillis(v)
 		case string:
-			args[i] = strings.ReplaceAll(strings.ToValidUTF8(v, "\uFFFD"), "\x00", "\uFFFD")
+			args[i] = validText(v)
+		case Session:
+			args[i] = validText(string(v))
 		}
 	}
 	return args
+}
+
+func validText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 func toMillis(t time.Time) int64 {

@@ -31,6 +31,9 @@ func (r *Reader) Unembedded(model string, limit int) []Message {
 
 // SaveVectors stores the vectors of the messages that Unembedded returned.
 func (w *Tx) SaveVectors(model string, messages []Message, vectors [][]float32) {
+	if len(messages) == 0 {
+		return
+	}
 	for i, vector := range vectors {
 		whole, _ := binary.Append(nil, binary.LittleEndian, vector)
 		w.exec(`INSERT INTO vectors (message, owner, model, sketch, vector) SELECT id, owner, $2, $3, $4 FROM messages WHERE id = $1
@@ -63,7 +66,7 @@ func (r *Reader) SearchMeaning(owner, model string, query []float32, limit int) 
 	scores, vector := map[int64]float64{}, make([]float32, len(query))
 	for _, c := range nearest[:min(shortlist, len(nearest))] {
 		whole := scalar[[]byte](r, `SELECT vector FROM vectors WHERE message = $1`, c.id)
-		if _, err := binary.Decode(whole, binary.LittleEndian, vector); err == nil {
+		if n, err := binary.Decode(whole, binary.LittleEndian, vector); err == nil && n == len(whole) {
 			scores[c.id] = cosine(query, vector)
 		}
 	}
