@@ -60,7 +60,11 @@ func Since(then, now time.Time) time.Duration {
 
 // Midnight is the start of t's day in its own zone.
 func Midnight(t time.Time) time.Time {
-	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
+	start := time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
+	if start.Day() != t.Day() { // the clocks skip midnight, so the day begins as they change
+		_, start = start.ZoneBounds()
+	}
+	return start
 }
 
 // Reserved reports whether a source may not have this name.

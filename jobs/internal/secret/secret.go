@@ -42,7 +42,7 @@ func New(environ []string, file map[string]string, named, withheld []string) *En
 		}
 	}
 	secrets := slices.Collect(maps.Values(file))
-	for _, name := range slices.Concat(named, withheld) {
+	for _, name := range slices.Concat(named, withheld, slices.Collect(maps.Keys(file))) {
 		secrets = append(secrets, e.values[name])
 	}
 	e.hider = hider(secrets)
@@ -53,9 +53,9 @@ func New(environ []string, file map[string]string, named, withheld []string) *En
 func hider(secrets []string) *strings.Replacer {
 	var forms []string
 	for _, value := range secrets {
-		quoted, _ := json.Marshal(value)
 		if len(value) >= shortest {
-			forms = append(forms, value, url.QueryEscape(value), url.PathEscape(value), string(quoted[1:len(quoted)-1]))
+			forms = append(forms, value, url.QueryEscape(value), url.PathEscape(value))
+			forms = append(forms, inJSON(value)...)
 		}
 		if address, err := url.Parse(value); err == nil {
 			if password, _ := address.User.Password(); len(password) >= shortest {
@@ -69,6 +69,19 @@ func hider(secrets []string) *strings.Replacer {
 		pairs = append(pairs, form, Hidden)
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// inJSON returns a value as JSON strings hold it. Encoders differ on whether to escape HTML's characters, and the slash.
+func inJSON(value string) (forms []string) {
+	for _, escapeHTML := range []bool{false, true} {
+		var quoted strings.Builder
+		encoder := json.NewEncoder(&quoted)
+		encoder.SetEscapeHTML(escapeHTML)
+		_ = encoder.Encode(value) // a string always encodes
+		form := strings.TrimSuffix(quoted.String()[1:], "\"\n")
+		forms = append(forms, form, strings.ReplaceAll(form, "/", `\/`))
+	}
+	return forms
 }
 
 // Hide returns the text with every secret replaced.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/calendar"
-	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
@@ -38,11 +37,11 @@ func readCalendar(ctx context.Context, r request) (Look, error) {
 		return Look{}, err
 	}
 	from, to := r.Now, r.Now.Add(cmp.Or(r.spec.Within.Length, 24*time.Hour))
-	switch today := scope.Midnight(r.Now); r.spec.Within.Named {
+	switch r.spec.Within.Named {
 	case manifest.Today:
-		from, to = today, today.AddDate(0, 0, 1)
+		from, to = dayStart(r.Now, 0), dayStart(r.Now, 1)
 	case manifest.Tomorrow:
-		from, to = today.AddDate(0, 0, 1), today.AddDate(0, 0, 2)
+		from, to = dayStart(r.Now, 1), dayStart(r.Now, 2)
 	}
 	events, err := calendar.Occurrences(ctx, ics, from, to, r.Now.Location())
 	if err != nil {

@@ -113,7 +113,9 @@ func (s *Source) compileExpressions(complain complaint) {
 		return compiled
 	}
 	s.compare = compile("compare", s.Spec.Compare, s.own, cond.Compile)
-	s.items = compile("items", s.Spec.Items, s.own, cond.Compile)
+	if slices.Contains(s.kind.fields, jsonField) {
+		s.items = compile("items", s.Spec.Items, s.own, cond.Compile)
+	}
 	if s.item != nil {
 		s.id = compile("id", s.Spec.ID, s.perItem, cond.Compile)
 		s.filter = compile("filter", s.Spec.Filter, s.perItem, cond.CompileBool)

@@ -21,6 +21,8 @@ type Excerpt struct {
 func (r *Reading) Excerpt() Excerpt {
 	items, fresh := r.Look.Items, r.Spec.Show == manifest.ShowNew && r.item != nil
 	switch {
+	case r.Spec.Show == manifest.ShowNone:
+		return Excerpt{}
 	case fresh:
 		items = r.New
 	case !r.listed():
@@ -43,7 +45,7 @@ func (r *Reading) Excerpt() Excerpt {
 			}
 			break
 		}
-		lines = append(lines, line)
+		lines, room = append(lines, line), room-llm.Estimate("\n")
 	}
 	if fresh {
 		r.shown = len(lines)
@@ -60,9 +62,12 @@ func (r *Reading) Describe() string {
 	if r.Look.Status != 0 {
 		parts = append(parts, fmt.Sprintf("status %d", r.Look.Status))
 	}
-	if r.listed() || len(r.Look.Items) > 0 {
-		parts = append(parts, fmt.Sprintf("%d items", len(r.Look.Items)))
-	} else {
+	switch count := len(r.Look.Items); {
+	case count == 1:
+		parts = append(parts, "1 item")
+	case count > 0 || r.listed():
+		parts = append(parts, fmt.Sprintf("%d items", count))
+	default:
 		parts = append(parts, fmt.Sprintf("%d bytes", len(r.Look.Text)))
 	}
 	if r.needsNew {

@@ -20,7 +20,10 @@ import (
 
 const fileName manifest.SourceKind = "file"
 
-var checkbox = regexp.MustCompile(`^[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
+var (
+	checkbox     = regexp.MustCompile(`^[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
+	openingFence = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
+)
 
 // task is a Markdown checkbox.
 type task struct {
@@ -53,12 +56,16 @@ func readFile(_ context.Context, r request) (Look, error) {
 // withCheckboxes gives a look the checkboxes of its text as items, less those in code blocks.
 func withCheckboxes(look Look) (Look, error) {
 	var tasks []task
-	fenced := false
+	var fence string // what opened the code block, within one
 	for line := range strings.Lines(look.Text) {
 		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
-			fenced = !fenced
-		} else if match := checkbox.FindStringSubmatch(line); match != nil && !fenced {
+		if fence != "" {
+			if strings.HasPrefix(line, fence) && strings.Trim(line, fence) == "" {
+				fence = ""
+			}
+		} else if match := openingFence.FindStringSubmatch(line); match != nil {
+			fence = match[1] + match[2]
+		} else if match := checkbox.FindStringSubmatch(line); match != nil {
 			tasks = append(tasks, task{Title: match[2], Done: strings.EqualFold(match[1], "x")})
 		}
 	}

@@ -2,16 +2,19 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 )
 
 // Given turns the values that a test case gives for the source into a look. The keys are the source's own fields, and `error`.
+// A status or an exit code that would fail a real look gives this one an Error too.
 func (s *Source) Given(values map[string]any) (Look, error) {
 	allowed := []string{"error"}
 	for _, f := range s.kind.fields {
@@ -29,8 +32,8 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		Look
 		Items []json.RawMessage `json:"items"`
 	}
-	if slices.Contains(s.kind.fields, statusField) {
-		given.Status = 200
+	if slices.Contains(s.kind.fields, statusField) && values["error"] == nil {
+		given.Status = http.StatusOK
 	}
 	data, err := encode(values)
 	if err != nil {
@@ -40,6 +43,12 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		return Look{}, err
 	}
 	look := given.Look
+	if look.Status >= http.StatusBadRequest {
+		look.Error = cmp.Or(look.Error, fmt.Sprintf("status %d", look.Status))
+	}
+	if look.ExitCode != 0 {
+		look.Error = cmp.Or(look.Error, fmt.Sprintf("exit status %d", look.ExitCode))
+	}
 	if look.Text == "" {
 		look.Text = string(look.JSON)
 	}
@@ -64,7 +73,7 @@ func decodeStrictly(data []byte, into any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a %s", strings.TrimPrefix(wrong.Field, "Look."), wrong.Value)
+		return fmt.Errorf("%s cannot be a %s", cmp.Or(strings.TrimPrefix(wrong.Field, "Look."), "it"), wrong.Value)
 	}
 	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))

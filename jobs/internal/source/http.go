@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func readHTTP(ctx context.Context, r request) (Look, error) {
 	if look.Text, err = response.Text(r.spec.Selector); err != nil {
 		return look, err
 	}
-	mediaType, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if (mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")) && look.Text != "" && !json.Valid([]byte(look.Text)) {
 		return look, errors.New("the answer claims to be JSON but is not: check the address, and the service")
 	}

@@ -24,8 +24,9 @@ func readMail(ctx context.Context, r request) (Look, error) {
 	}
 	// After a burst, the mailbox is read back to the mail of the look before.
 	var known func(string) bool
-	if len(r.state.Memo.IDs) > 0 {
-		known = func(id string) bool { return slices.Contains(r.state.Memo.IDs, digest(id)) }
+	seen := func(id string) bool { return slices.Contains(r.state.Memo.IDs, id) }
+	if len(r.state.Memo.IDs) > 0 || r.state.Listed {
+		known = func(id string) bool { return seen(digest(id)) }
 	}
 	messages, err := mail.Recent(ctx, mail.Account{
 		Host: r.spec.Host, User: r.spec.User, Password: password, Mailbox: r.spec.Mailbox, Security: string(r.spec.Security),
@@ -39,6 +40,12 @@ func readMail(ctx context.Context, r request) (Look, error) {
 	look, err := itemsOf(messages, func(m mail.Message) string { return m.ID })
 	for _, item := range look.Items {
 		look.Memo.IDs = append(look.Memo.IDs, item.ID)
+	}
+	// Archiving mail brings earlier mail into view. What arrived before all that was seen is not news.
+	if slices.ContainsFunc(look.Memo.IDs, seen) {
+		for i := len(look.Items) - 1; !seen(look.Items[i].ID); i-- {
+			look.Items[i].stale = true
+		}
 	}
 	return look, err
 }

@@ -41,6 +41,9 @@ type memo struct {
 type Item struct {
 	ID   string          `json:"id"`
 	Data json.RawMessage `json:"data"`
+
+	// stale says that it is no news, even if this is the first look to reach back to it.
+	stale bool
 }
 
 // Read looks once, within the source's timeout. Secrets are hidden in what it
@@ -60,9 +63,20 @@ func (s *Source) Read(ctx context.Context, world World, state State) (Look, erro
 		}
 	}
 	if err != nil {
+		err = hiddenFault(err, world.Env)
 		look.Error = err.Error()
 	}
 	return look.hiding(world.Env), err
+}
+
+// hiddenFault returns err without secrets in its text, and classified as it was.
+func hiddenFault(err error, env *secret.Env) error {
+	if env.Hide(err.Error()) == err.Error() {
+		return err
+	}
+	hidden := *fault.Of(err)
+	hidden.Cause, hidden.Cure = env.Hide(hidden.Cause), env.Hide(hidden.Cure)
+	return &hidden
 }
 
 func (l Look) hiding(env *secret.Env) Look {
@@ -80,7 +94,7 @@ func (l Look) hiding(env *secret.Env) Look {
 		}
 		l.Text = hidden
 	}
-	l.Error, l.JSON = env.Hide(l.Error), hideJSON(l.JSON)
+	l.JSON = hideJSON(l.JSON)
 	for i := range l.Items {
 		l.Items[i].Data = hideJSON(l.Items[i].Data)
 	}

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -37,6 +39,14 @@ type waiting struct {
 	Item
 	Since    time.Time `json:"since"`
 	Stumbles int       `json:"stumbles,omitempty"`
+}
+
+// UnmarshalJSON undoes the escaping of <, > and & that json.Marshal adds to stored
+// items, so that they compare equal to a fresh look's and stay readable.
+func (st *State) UnmarshalJSON(data []byte) error {
+	type plain State
+	unescape := strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+	return json.Unmarshal([]byte(unescape.Replace(string(data))), (*plain)(st))
 }
 
 // known returns the ids of all items seen.
@@ -75,6 +85,8 @@ func (st *State) admit(items []Item, ok bool, spec manifest.Source, now time.Tim
 	for _, item := range items {
 		switch {
 		case known[item.ID]:
+		case item.stale:
+			st.Old = append(st.Old, item.ID)
 		case len(st.Waiting) < room:
 			st.Waiting = append(st.Waiting, waiting{Item: item, Since: now.UTC()})
 		case !st.Listed:

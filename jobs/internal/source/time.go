@@ -25,6 +25,11 @@ func (r request) since() time.Time {
 	}
 }
 
+// dayStart is the start of the day so many days after now's. It counts from noon, which no clock change skips.
+func dayStart(now time.Time, days int) time.Time {
+	return scope.Midnight(time.Date(now.Year(), now.Month(), now.Day()+days, 12, 0, 0, 0, now.Location()))
+}
+
 // inZone gives t to the second, in now's zone. The zero time stays as it is.
 func inZone(t, now time.Time) time.Time {
 	if t.IsZero() {

@@ -38,6 +38,9 @@ func (s *Source) Weigh(look Look, readErr error, state State, vars scope.Vars) *
 	if state.Signature != s.signature {
 		state = State{Signature: s.signature}
 	}
+	if readErr == nil && look.Error != "" {
+		readErr = errors.New(look.Error)
+	}
 	r := &Reading{Source: s, Look: look, Err: readErr, state: state}
 	var compared string
 	if r.Err == nil {
@@ -157,7 +160,13 @@ func (r *Reading) siftItems(vars scope.Vars) error {
 			} else if id == nil {
 				return fmt.Errorf("id: item %d has no %s: name a field that every item has", i+1, r.id)
 			}
-			item.ID = digest(cond.Format(id))
+			if id != "" { // all items without one would pass for the same
+				data, err := encode(id)
+				if err != nil {
+					return fmt.Errorf("id, at item %d: %w", i+1, err)
+				}
+				item.ID = digest(string(data))
+			}
 		}
 		kept = append(kept, item)
 	}
@@ -174,7 +183,7 @@ func (r *Reading) comparison(vars scope.Vars) (string, error) {
 			return "", err
 		}
 	case r.listed():
-		subject = r.Look.Items
+		subject = append([]Item{}, r.Look.Items...) // never nil, which would encode differently from empty
 	}
 	data, err := encode(subject)
 	return digest(string(data)), err

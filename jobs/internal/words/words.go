@@ -45,15 +45,19 @@ func Of(text string, limit int) []string {
 }
 
 func unspaced(r rune) bool {
-	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+	const longVowel = 'ー' // part of Japanese words, but of no one script
+	return r == longVowel || r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
 // stem joins an English word's commonest forms: invoice, invoices, invoiced.
 func stem(word string) string {
 	for _, ending := range []string{"s", "ing", "ed", "e"} {
-		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= 3 {
+		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= 3 && !strings.HasSuffix(word, "ss") {
 			word = rest
 		}
+	}
+	if rest, ok := strings.CutSuffix(word, "y"); ok && len(rest) >= 3 {
+		return rest + "i" // as "replies" and "replied" end up
 	}
 	return word
 }

@@ -1,0 +1,75 @@
+package source_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+
+	"github.com/vigil/vigil/jobs/mailtest"
+)
+
+type mailbox struct {
+	*mailtest.Server
+	delivered int
+}
+
+func watchMail(t *testing.T, more string) (*watcher, *mailbox) {
+	server := mailtest.New("me", token)
+	t.Cleanup(server.Close)
+	return watch(t, `kind = "imap"; host = %q; user = "me"; passwordEnv = "TOKEN"; security = "none"; %s`, server.Addr, more), &mailbox{Server: server}
+}
+
+// deliver adds mails whose subjects count up from 1.
+func (m *mailbox) deliver(count int) {
+	for range count {
+		m.delivered++
+		m.Deliver(fmt.Sprintf("Message-ID: <%d@example.com>\nFrom: a@example.com\nSubject: %[1]d\nDate: Mon, 04 Jan 2027 20:00:00 +0000\n\nHello", m.delivered))
+	}
+}
+
+// archive takes mails out of the inbox by their places in it, as its user would.
+func (m *mailbox) archive(t *testing.T, places ...uint32) {
+	client, err := imapclient.DialInsecure(m.Addr, nil)
+	must(t, err)
+	defer func() { _ = client.Close() }()
+	must(t, client.Login("me", token).Wait())
+	_, err = client.Select("INBOX", nil).Wait()
+	must(t, err)
+	must(t, client.Store(imap.SeqSetNum(places...), &imap.StoreFlags{Op: imap.StoreFlagsAdd, Flags: []imap.Flag{imap.FlagDeleted}}, nil).Close())
+	must(t, client.Expunge().Close())
+}
+
+func TestMail(t *testing.T) {
+	w, box := watchMail(t, "")
+	box.deliver(1)
+	w.look().has("let m = s.new[0]; [m.from, m.subject, m.text, m.time, m.seen]", "a@example.com, 1, Hello, 2027-01-05 04:00, false").handle()
+	box.deliver(1)
+	w.look().has("map(s.new, .subject)", "2").has("any(s.items, .seen)", "false")
+
+	w.edit(`kind = "imap"; host = %q; user = "me"; passwordEnv = "UNSET"; security = "none"`, box.Addr)
+	w.look().fails("UNSET is not set")
+	w.edit(`kind = "imap"; host = %q; user = "me"; passwordEnv = "PIN"; security = "none"`, box.Addr)
+	w.look().fails("check the user and the password")
+}
+
+func TestBurstOfMailLosesNone(t *testing.T) {
+	for _, before := range []int{0, 10, 120} {
+		w, box := watchMail(t, `limit = 500; firstRun = "baseline"`)
+		box.deliver(before)
+		w.look().handle()
+		box.deliver(130)
+		w.look().has("len(s.new)", "130")
+	}
+}
+
+func TestOldMailIsNotNewsWhenLaterMailIsArchived(t *testing.T) {
+	w, box := watchMail(t, `firstRun = "baseline"`)
+	box.deliver(120)
+	w.look().handle()
+	box.archive(t, 118, 119, 120)
+	box.deliver(1)
+	w.look().has("map(s.new, .subject)", "121").handle()
+	w.look().has("len(s.new)", "0")
+}
