@@ -32,7 +32,8 @@ func BenchmarkRecall(b *testing.B) {
 	const messages, batch, dimensions = 50_000, 1000, 1536
 	random := rand.New(rand.NewPCG(1, 2))
 	rank := rand.NewZipf(random, 1.1, 2, 20_000)
-	db := storetest.Open(b)
+	s := newSite(b)
+	db := s.open(b)
 	for range messages / batch {
 		write(b, db, func(w *store.Tx) {
 			for range batch {
@@ -41,6 +42,10 @@ func BenchmarkRecall(b *testing.B) {
 			added := w.Unembedded("m", batch)
 			w.SaveVectors("m", added, each(added, func(store.Message) []float32 { return randomVector(random, dimensions) }))
 		})
+	}
+	if s.url != "" { // as the server does by itself, given the time that so many messages take
+		_, err := s.raw(b).ExecContext(b.Context(), `VACUUM ANALYZE`)
+		must(b, err)
 	}
 	search := func(name string, want int, hits func(*store.Reader) int) {
 		b.Run(name, func(b *testing.B) {

@@ -49,8 +49,9 @@ type Message struct {
 }
 
 func (r *Reader) messages(where string, args ...any) []Message {
-	return list(r, func(m *Message) []any { return []any{&m.ID, &m.Session, &m.Owner, &m.Role, &m.Job, millis{&m.At}, &m.Text} },
-		`SELECT id, session, owner, role, job, at, text FROM messages `+where, args...)
+	return list(r, func(m *Message) []any {
+		return []any{&m.ID, &m.Session, &m.Owner, &m.Role, &m.Job, millis{&m.At}, &m.Text}
+	}, `SELECT id, session, owner, role, job, at, text FROM messages `+where, args...)
 }
 
 // AddMessage stores a message, indexes it for its owner's recall, and returns its id.

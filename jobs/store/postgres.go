@@ -30,6 +30,7 @@ const (
 type postgres struct{ url string }
 
 func (postgres) name() string  { return "PostgreSQL" }
+func (postgres) like() string  { return "ILIKE" }
 func (postgres) fence() string { return `SELECT epoch FROM leader FOR UPDATE` }
 
 func (p postgres) config() (*pgx.ConnConfig, error) {

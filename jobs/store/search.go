@@ -66,7 +66,11 @@ func (r *Reader) SearchText(owner, text string, limit int) []Message {
 		return nil
 	}
 	pattern := "%" + strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace(text) + "%"
-	return r.messages(`WHERE owner = $1 AND LOWER(text) LIKE LOWER($2) ESCAPE '!' ORDER BY at DESC, id DESC LIMIT $3`, owner, pattern, limit)
+	like := r.like
+	if strings.ToLower(text) == strings.ToUpper(text) {
+		like = "LIKE" // much faster on PostgreSQL
+	}
+	return r.messages(`WHERE owner = $1 AND text `+like+` $2 ESCAPE '!' ORDER BY at DESC, id DESC LIMIT $3`, owner, pattern, limit)
 }
 
 // best returns the messages with the highest scores; of equals, the later.

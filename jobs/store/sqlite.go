@@ -21,6 +21,7 @@ import (
 type sqlite struct{ folder string }
 
 func (sqlite) name() string { return "SQLite" }
+func (sqlite) like() string { return "LIKE" }
 
 // fence is empty: SQLite has one writer at a time, and a file lock cannot be lost.
 func (sqlite) fence() string { return "" }

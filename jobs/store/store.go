@@ -34,6 +34,7 @@ type dialect interface {
 	lock(ctx context.Context) (*Lead, error)
 	// fence is run first in every write. It waits for other writers, and selects the current epoch.
 	fence() string
+	like() string
 	schema() schemaDialect
 	backup(ctx context.Context, db *sql.DB, file string) error
 }
@@ -84,7 +85,7 @@ func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
 		return fmt.Errorf("reading the database: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	r := Reader{ctx: ctx, tx: tx}
+	r := Reader{ctx: ctx, tx: tx, like: db.like()}
 	if look(&r); r.err != nil {
 		return fmt.Errorf("reading the database: %w", r.err)
 	}
@@ -100,7 +101,7 @@ func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
 		return fmt.Errorf("writing to the database: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	w := Tx{Reader{ctx: ctx, tx: tx}}
+	w := Tx{Reader{ctx: ctx, tx: tx, like: db.like()}}
 	if fence := db.fence(); fence != "" {
 		current, mine := scalar[int64](&w.Reader, fence), db.epoch.Load()
 		if w.err == nil && mine != 0 && mine != current {

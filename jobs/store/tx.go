@@ -14,6 +14,8 @@ type Reader struct {
 	ctx context.Context
 	tx  *sql.Tx
 	err error
+	// like is the database's operator for a pattern that ignores case.
+	like string
 }
 
 // Tx is a Reader that also writes.
