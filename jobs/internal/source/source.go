@@ -118,12 +118,14 @@ func (s *Source) Secrets() []string {
 	return names
 }
 
+// Uses reports whether the source's own expressions can read a variable or member.
+func (s *Source) Uses(path string) bool {
+	return slices.ContainsFunc([]*cond.Expr{s.compare, s.items, s.id, s.filter}, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
+}
+
 // UsedBy tells the source which of its fields the job's expressions mention. It remembers no more than those need.
 func (s *Source) UsedBy(uses func(path string) bool) {
-	own := func(path string) bool {
-		return slices.ContainsFunc([]*cond.Expr{s.compare, s.items, s.id, s.filter}, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
-	}
-	s.needsJSON = uses(s.Name+".json") || own(s.Name+".json")
+	s.needsJSON = uses(s.Name+".json") || s.Uses(s.Name+".json")
 	s.needsPrevious = uses(s.Name + ".previous")
 	s.needsNew = s.item != nil && (s.Spec.Show == manifest.ShowNew || uses(s.Name+".new"))
 }

@@ -1,0 +1,231 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/schedule"
+	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+// All stands for every job in a command, so no job may have it as its id.
+const All = "all"
+
+type compiler struct {
+	report
+	*Job
+	files    Files
+	settings *Settings
+}
+
+// compileJob checks all that depends on no other job. The Job is nil when there are problems.
+func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.Problem) {
+	id, _ := JobID(path)
+	if message := files[path].Unreadable; message != "" {
+		return nil, []manifest.Problem{{Path: path, Message: message}}
+	} else if id == All {
+		return nil, []manifest.Problem{{Path: path, Message: `"all" means every job in commands: rename the file`}}
+	}
+	spec, doc, problems := manifest.DecodeJob(path, files[path].Text)
+	if problems != nil {
+		return nil, problems
+	}
+	c := compiler{report: report{Doc: doc}, files: files, settings: settings, Job: &Job{
+		ID: id, Path: path, Spec: *spec,
+		Inputs: map[string]string{path: files[path].Text, SettingsPath: settings.text},
+		Owner:  cmp.Or(spec.Owner, settings.FirstOwner()),
+		Zone:   settings.Zone,
+		Output: doc.Keys("output"),
+		lines:  map[string]int{},
+	}}
+	for _, key := range []string{"after", "wakeMode", "sessionTarget"} {
+		if doc.Has(key) {
+			c.lines[key] = doc.Problemf(key, "").Line
+		}
+	}
+	c.names()
+	c.timing()
+	if c.sources() {
+		c.expressions()
+		c.payload()
+		c.privacy()
+	}
+	if c.problems != nil {
+		return nil, c.problems
+	}
+	for _, s := range c.Sources {
+		s.UsedBy(c.Uses)
+	}
+	return c.Job, nil
+}
+
+// names checks what the manifest names in the settings.
+func (c *compiler) names() {
+	if !c.settings.IsOwner(c.Owner) {
+		c.addf("owner", "%s is not an owner: add them to owners in %s, or remove this line", c.Owner, SettingsPath)
+	}
+	c.tools("payload.tools", c.settings, c.Spec.Payload.Tools)
+	switch name := cmp.Or(c.Spec.Model, c.settings.Model); {
+	case !c.Spec.Payload.Kind.UsesModel():
+		c.models("model", c.settings, name)
+	case c.Spec.Enabled:
+		c.Models = c.pricedModels("model", c.settings, name, c.Spec.Budget, c.settings.Budget)
+	default:
+		c.Models = c.models("model", c.settings, name)
+	}
+}
+
+func (c *compiler) timing() {
+	s := c.Spec.Schedule
+	if s != nil {
+		c.Zone = s.TZ.Or(c.Zone)
+	}
+	if c.QuietHours = c.window(c.Spec.Delivery.QuietHours); c.QuietHours != nil && c.QuietHours.NextClosing(time.Unix(0, 0)).IsZero() {
+		c.addf("delivery.quietHours", `delivery.quietHours never end, so nothing would be posted: shorten them, or write mode = "none"`)
+	}
+	if s == nil || s.Every != nil && *s.Every == 0 {
+		return
+	}
+	key := "schedule.cron"
+	spec := schedule.Spec{Cron: s.Cron, Zone: c.Zone, Window: c.window(c.Spec.ActiveHours), Stagger: s.Stagger.Std(), ID: c.ID}
+	if s.Every != nil {
+		key, spec.Every = "schedule.every", s.Every.Std()
+	}
+	if s.At != nil {
+		key, spec.At = "schedule.at", s.At.In(c.Zone)
+	}
+	if s.Anchor != nil {
+		spec.Anchor = s.Anchor.In(c.Zone)
+	}
+	if s.CatchUp != nil {
+		spec.CatchUp = new(s.CatchUp.Std())
+	}
+	var err error
+	if c.Schedule, err = schedule.New(spec); err != nil {
+		c.addf(key, "%s: %v", key, err)
+	}
+}
+
+func (c *compiler) window(h *manifest.Hours) *schedule.Window {
+	if h == nil {
+		return nil
+	}
+	w := &schedule.Window{Start: h.Start.Std(), End: h.End.Std(), Zone: h.Timezone.Or(c.Zone)}
+	for _, day := range h.Days {
+		w.Days = append(w.Days, day.Std())
+	}
+	return w
+}
+
+// sources compiles the sources and the environments' types, and reports whether it could.
+func (c *compiler) sources() bool {
+	var variables []scope.Field
+	for _, name := range c.Keys("sources") {
+		s, problems := source.Compile(name, c.Spec.Sources[name], c.Doc)
+		if c.problems = append(c.problems, problems...); s == nil {
+			continue
+		}
+		if s.Spec.Server != "" {
+			c.server("sources."+name+".server", c.settings, s.Spec.Server)
+		}
+		c.Sources, variables = append(c.Sources, s), append(variables, scope.Field{Name: name, Type: s.Type})
+	}
+	types := map[manifest.FieldType]reflect.Type{
+		manifest.StringField: reflect.TypeFor[string](), manifest.NumberField: reflect.TypeFor[float64](), manifest.BoolField: reflect.TypeFor[bool](),
+	}
+	result := []scope.Field{{Name: "text", Type: types[manifest.StringField]}}
+	for _, name := range c.Output {
+		result = append(result, scope.Field{Name: name, Type: types[c.Spec.Output[name].Type]})
+	}
+	c.Result = scope.Struct(result...)
+	c.Before, c.After = scope.Type(variables...), scope.Type(append(variables, scope.Field{Name: "result", Type: c.Result})...)
+	return len(c.Sources) == len(c.Spec.Sources)
+}
+
+func (c *compiler) expressions() {
+	compile := func(key, text string, env reflect.Type, how func(string, reflect.Type) (*cond.Expr, error)) *cond.Expr {
+		if strings.TrimSpace(text) == "" {
+			return nil
+		}
+		e, err := how(text, env)
+		if err == nil {
+			return e
+		}
+		if _, withResult := how(text, c.After); withResult == nil {
+			err = errors.New("there is no result yet: test it in postWhen")
+		}
+		c.addf(key, "%s: %v", key, err)
+		return nil
+	}
+	c.When = compile("when", c.Spec.When, c.Before, cond.CompileBool)
+	c.PostWhen = compile("postWhen", c.Spec.PostWhen, c.After, cond.CompileBool)
+	c.DedupeKey = compile("delivery.dedupeKey", c.Spec.Delivery.DedupeKey, c.After, cond.Compile)
+	c.UrgentWhen = compile("delivery.urgentWhen", c.Spec.Delivery.UrgentWhen, c.After, cond.CompileBool)
+}
+
+func (c *compiler) payload() {
+	p := c.Spec.Payload
+	key, text := "payload.text", p.Text
+	if p.Message != "" {
+		key, text = "payload.message", p.Message
+	}
+	if p.File != "" {
+		text = c.promptFile()
+	}
+	if p.Kind == manifest.Heartbeat {
+		c.Checklist = substance(text)
+		return
+	}
+	var err error
+	if text != "" {
+		c.Text, err = cond.ParseTemplate(text, c.Before)
+	}
+	if wrong, ok := errors.AsType[*cond.TemplateError](err); ok && p.File != "" {
+		c.problems = append(c.problems, manifest.Problem{Path: c.promptPath(), Line: wrong.Line, Message: "for " + c.Path + ": " + err.Error()})
+	} else if err != nil {
+		c.addf(key, "%s: %v", key, err)
+	}
+}
+
+func (j *Job) promptPath() string { return promptsDir + "/" + j.Spec.Payload.File }
+
+func (c *compiler) promptFile() string {
+	path := c.promptPath()
+	file, found := c.files[path]
+	text, problems := promptText(path, file)
+	if c.problems = append(c.problems, problems...); found {
+		c.Inputs[path] = file.Text
+	}
+	switch {
+	case problems != nil || c.Spec.Payload.Kind == manifest.Heartbeat:
+	case !found:
+		c.addf("payload.file", "%v", unknown("file", path, slices.Sorted(maps.Keys(c.files)), "create it, or write message in its place"))
+	case strings.TrimSpace(text) == "":
+		c.addf("payload.file", "%s is empty: write the instructions there", path)
+	}
+	return text
+}
+
+func (c *compiler) privacy() {
+	if what := c.private(); what != "" && c.leaks() {
+		c.addf("delivery.to", "this job reads its owner's %s, so it posts only to them: remove delivery.to, or add sharePrivate = true under [delivery]", what)
+	}
+}
+
+// current reports whether compiling the job again would give the same.
+func (j *Job) current(files Files, settings *Settings) bool {
+	same := func(path string) bool {
+		file, found := files[path]
+		text, had := j.Inputs[path]
+		return found == had && file == File{Text: text}
+	}
+	return j.Inputs[SettingsPath] == settings.text && same(j.Path) && (j.Spec.Payload.File == "" || same(j.promptPath()))
+}

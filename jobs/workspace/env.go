@@ -1,0 +1,111 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/vigil/vigil/jobs/internal/mcp"
+	"github.com/vigil/vigil/jobs/internal/secret"
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+// The variables that Vigil itself reads.
+const (
+	BotTokenVar    = "SLACK_BOT_TOKEN"
+	AppTokenVar    = "SLACK_APP_TOKEN"
+	SlackURLVar    = "SLACK_API_URL"
+	DatabaseURLVar = "VIGIL_DATABASE_URL"
+)
+
+// ReadOrigin reads all that a snapshot is compiled from.
+func ReadOrigin(dir string, environ []string) (Origin, error) {
+	origin := Origin{Dir: dir, Environ: environ}
+	if _, err := os.Lstat(filepath.Join(dir, envFile)); !errors.Is(err, fs.ErrNotExist) {
+		origin.Dotenv = ReadFile(filepath.Join(dir, envFile))
+	}
+	var err error
+	origin.Files, err = Read(dir)
+	return origin, err
+}
+
+// Same reports whether both would compile to the same snapshot.
+func (o Origin) Same(other Origin) bool {
+	return o.Dotenv == other.Dotenv && maps.Equal(o.Files, other.Files)
+}
+
+// Getenv returns a variable before there is a snapshot. A .env that does not parse is an error.
+func (o Origin) Getenv(name string) (string, error) {
+	values, problems := parseDotenv(o.Dotenv)
+	if problems != nil {
+		return "", problems[0]
+	}
+	return secret.New(o.Environ, values, nil, nil).Get(name), nil
+}
+
+func (s *Snapshot) compileEnv(previous *Snapshot) {
+	var problems []manifest.Problem
+	if s.dotenv, problems = parseDotenv(s.Dotenv); problems != nil && previous != nil {
+		s.dotenv = previous.dotenv
+	}
+	s.Problems = append(s.Problems, problems...)
+
+	var named []string
+	withheld := []string{BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY"}
+	for _, provider := range s.Settings.Providers {
+		withheld = append(withheld, provider.APIKeyEnv)
+	}
+	for _, server := range s.Settings.MCP {
+		named = append(named, serverSecrets(server)...)
+	}
+	for _, job := range s.Jobs {
+		named = append(named, job.Secrets()...)
+		for _, model := range job.Models {
+			if job.Stale { // its provider may be gone from the settings
+				withheld = append(withheld, model.Provider.APIKeyEnv)
+			}
+		}
+	}
+	slices.Sort(named)
+	s.Env = secret.New(s.Environ, s.dotenv, slices.Compact(named), withheld)
+}
+
+// parseDotenv never quotes the file, as the library's errors do.
+func parseDotenv(file File) (map[string]string, []manifest.Problem) {
+	text, problems := promptText(envFile, file)
+	if problems != nil {
+		return nil, problems
+	}
+	values, err := godotenv.Unmarshal(text)
+	if _, nameless := values[""]; err == nil && !nameless {
+		return values, nil
+	}
+	problem := manifest.Problem{Path: envFile, Message: "this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`"}
+	for line := range strings.Lines(text) {
+		problem.Line++
+		if _, err := godotenv.Unmarshal(strings.TrimSpace(line) + "\n"); err != nil {
+			break
+		}
+	}
+	return nil, []manifest.Problem{problem}
+}
+
+// Server says how to reach one of the settings' MCP servers.
+func (s *Snapshot) Server(name string) (mcp.Server, error) {
+	spec, ok := s.Settings.MCP[name]
+	if !ok {
+		return mcp.Server{}, fmt.Errorf("there is no MCP server %q: add [mcp.%s] to %s", name, name, SettingsPath)
+	}
+	env, envErr := s.Env.ExpandAll(spec.Env)
+	headers, headersErr := s.Env.ExpandAll(spec.Headers)
+	url, urlErr := s.Env.Expand(spec.URL)
+	server := mcp.Server{Name: name, Argv: spec.Command, Env: s.Env.ForCommand(env), Dir: s.Dir, URL: url, Headers: headers}
+	return server, errors.Join(envErr, headersErr, urlErr)
+}

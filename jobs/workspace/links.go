@@ -1,0 +1,126 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+// link checks the rules between jobs. A job that breaks one runs on without
+// that link, since the fault may lie in the other job's file.
+func (s *Snapshot) link() {
+	s.beats, s.followers = map[string]*Job{}, map[string][]*Job{}
+	for _, job := range s.Jobs {
+		if job.Spec.Payload.Kind != manifest.Heartbeat || !job.Scheduled() {
+			continue
+		}
+		if beat := s.beats[job.Owner]; beat == nil || beat.Spec.SessionTarget != manifest.Main && job.Spec.SessionTarget == manifest.Main {
+			s.beats[job.Owner] = job
+		}
+	}
+	s.checkWakeModes()
+	s.checkAfter()
+	s.checkSharedKnowledge()
+	for _, job := range s.Jobs {
+		if job.Spec.After != "" && job.Spec.Enabled {
+			s.followers[job.Spec.After] = append(s.followers[job.Spec.After], job)
+		}
+	}
+}
+
+// cut reports a problem with a job's key, and puts in its place a copy with that key changed.
+func (s *Snapshot) cut(job *Job, key, message string, change func(*manifest.Job)) {
+	s.Problems = append(s.Problems, job.problem(key, message))
+	place, _ := s.find(job.ID)
+	without := *s.Jobs[place]
+	change(&without.Spec)
+	s.Jobs[place] = &without
+}
+
+func (s *Snapshot) checkWakeModes() {
+	for _, job := range s.Jobs {
+		if job.Spec.Enabled && job.Spec.WakeMode == manifest.WakeNextHeartbeat && s.beats[job.Owner] == nil {
+			s.cut(job, "wakeMode", `wakeMode is "next-heartbeat", but no heartbeat is enabled to take the event up: write wakeMode = "now", or enable a heartbeat with a schedule`,
+				func(j *manifest.Job) { j.WakeMode = manifest.WakeNow })
+		}
+	}
+}
+
+func (s *Snapshot) checkAfter() {
+	drop := func(j *manifest.Job) { j.After = "" }
+	seenFrom := map[string]string{}
+	for _, start := range s.Jobs {
+		var trail []string
+		job := start
+		for ; job != nil && seenFrom[job.ID] == ""; job = s.Job(job.Spec.After) {
+			seenFrom[job.ID], trail = start.ID, append(trail, job.ID)
+			if after := job.Spec.After; after != "" && s.Job(after) == nil && !s.Broken(after) {
+				s.cut(job, "after", "after: "+unknown("job", after, s.ids(), "name a file in manifests/, without .toml").Error(), drop)
+			}
+		}
+		if job != nil && seenFrom[job.ID] == start.ID {
+			cycle := append(trail[slices.Index(trail, job.ID):], job.ID)
+			for _, id := range cycle[1:] {
+				s.cut(s.Job(id), "after", fmt.Sprintf("after makes a cycle (%s): remove one of these links", strings.Join(cycle, " → ")), drop)
+			}
+		}
+	}
+}
+
+// checkSharedKnowledge follows what is private along `after` and through named sessions.
+func (s *Snapshot) checkSharedKnowledge() {
+	type session struct {
+		owner string
+		name  manifest.Session
+	}
+	var knowing []string
+	heirs, sharers := map[string][]string{}, map[session][]string{}
+	for _, job := range s.Jobs {
+		if job.private() != "" && !job.Spec.Delivery.SharePrivate {
+			knowing = append(knowing, job.ID)
+		}
+		if job.Spec.After != "" {
+			heirs[job.Spec.After] = append(heirs[job.Spec.After], job.ID)
+		}
+		if _, named := job.Spec.SessionTarget.Name(); named {
+			key := session{job.Owner, job.Spec.SessionTarget}
+			sharers[key] = append(sharers[key], job.ID)
+		}
+	}
+	for seen := map[string]bool{}; len(knowing) > 0; knowing = knowing[1:] {
+		from := s.Job(knowing[0])
+		if seen[from.ID] {
+			continue
+		}
+		seen[from.ID] = true
+		pass := func(key string, ids []string, change func(*manifest.Job)) {
+			for _, id := range ids {
+				switch to := s.Job(id); {
+				case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
+				case to.leaks() || to.Owner != from.Owner:
+					s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
+				default:
+					knowing = append(knowing, id)
+				}
+			}
+		}
+		key := session{from.Owner, from.Spec.SessionTarget}
+		pass("after", heirs[from.ID], func(j *manifest.Job) { j.After = "" })
+		pass("sessionTarget", sharers[key], func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
+		delete(sharers, key)
+	}
+}
+
+// Heartbeat returns the job that takes up an owner's queued events, or nil.
+func (s *Snapshot) Heartbeat(owner string) *Job { return s.beats[owner] }
+
+// Followers returns the enabled jobs that run after this one.
+func (s *Snapshot) Followers(id string) []*Job { return s.followers[id] }
+
+func sortProblems(problems []manifest.Problem) []manifest.Problem {
+	slices.SortStableFunc(problems, func(a, b manifest.Problem) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	return slices.Compact(problems)
+}

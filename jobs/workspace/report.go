@@ -1,0 +1,59 @@
+package workspace
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+// report gathers one file's problems.
+type report struct {
+	*manifest.Doc
+	problems []manifest.Problem
+}
+
+func (r *report) addf(key, format string, args ...any) {
+	r.problems = append(r.problems, r.Problemf(key, format, args...))
+}
+
+func (r *report) models(key string, s *Settings, name string) []Model {
+	chain, err := s.Chain(name)
+	if err != nil {
+		r.addf(key, "%v", err)
+	}
+	return chain
+}
+
+// pricedModels also refuses a model whose cost a budget in dollars could not count.
+func (r *report) pricedModels(key string, s *Settings, name string, budgets ...manifest.Budget) []Model {
+	chain := r.models(key, s, name)
+	if !slices.ContainsFunc(budgets, func(b manifest.Budget) bool { return b.DailyUSD != nil }) {
+		return chain
+	}
+	if !r.Has(key) {
+		key = "budget.dailyUSD"
+	}
+	for _, model := range chain {
+		if model.Price == nil {
+			r.addf(key, "budget.dailyUSD cannot be kept, since %s has no price: give it one under [models.<alias>] in %s, or use dailyTokens", model.ID, SettingsPath)
+		}
+	}
+	return chain
+}
+
+func (r *report) tools(key string, s *Settings, tools []string) {
+	for _, tool := range tools {
+		if name, ok := strings.CutPrefix(tool, "mcp:"); ok {
+			server, _, _ := strings.Cut(name, "/")
+			r.server(key, s, server)
+		}
+	}
+}
+
+func (r *report) server(key string, s *Settings, name string) {
+	if _, ok := s.MCP[name]; !ok {
+		r.addf(key, "%v", unknown("MCP server", name, slices.Sorted(maps.Keys(s.MCP)), "add [mcp."+name+"] to "+SettingsPath))
+	}
+}

@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/manifests"
+)
+
+// Settings are the settings with their names resolved.
+type Settings struct {
+	manifest.Settings
+	Zone *time.Location
+	// ChatModels and SummaryModels are a model followed by its fallbacks. EmbeddingModel is nil if there is none.
+	ChatModels, SummaryModels []Model
+	EmbeddingModel            *Model
+
+	text string
+}
+
+// Model is one model at one provider.
+type Model struct {
+	// ID is "provider/id".
+	ID       string
+	Provider manifest.Provider
+	// Price is nil if it is unknown.
+	Price *manifest.Price
+}
+
+// FirstOwner is whose a job is by default. While there are no owners it is post.Owner, whom the console plays.
+func (s *Settings) FirstOwner() string {
+	if len(s.Owners) == 0 {
+		return post.Owner
+	}
+	return s.Owners[0]
+}
+
+// IsOwner reports whether the user is an owner.
+func (s *Settings) IsOwner(user string) bool {
+	return user == s.FirstOwner() || slices.Contains(s.Owners, user)
+}
+
+// Admits reports whether the user is an owner or a member.
+func (s *Settings) Admits(user string) bool {
+	return s.IsOwner(user) || slices.Contains(s.Members, user)
+}
+
+func compileSettings(file File) (*Settings, []manifest.Problem) {
+	if file.Unreadable != "" {
+		return nil, []manifest.Problem{{Path: SettingsPath, Message: file.Unreadable}}
+	}
+	spec, doc, problems := manifest.DecodeSettings(SettingsPath, file.Text)
+	if problems != nil {
+		return nil, problems
+	}
+	s := &Settings{Settings: *spec, Zone: spec.Timezone.Or(time.Local), text: file.Text}
+	if !doc.Has("model") && !doc.Has("models") {
+		s.Models = shippedAliases()
+	}
+	r := &report{Doc: doc}
+	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
+		key := "models." + alias
+		r.models(key+".id", s, s.Models[alias].ID)
+		for _, fallback := range s.Models[alias].Fallbacks {
+			if _, isAlias := s.Models[fallback]; !isAlias {
+				r.models(key+".fallbacks", s, fallback)
+			}
+		}
+	}
+	if r.problems != nil {
+		return nil, r.problems
+	}
+	s.ChatModels = r.pricedModels("model", s, s.Model, s.Budget)
+	if s.SummaryModels = s.ChatModels; s.Chat.SummaryModel != "" {
+		s.SummaryModels = r.pricedModels("chat.summaryModel", s, s.Chat.SummaryModel, s.Budget)
+	}
+	if s.Memory.EmbeddingModel != "" {
+		if chain := r.pricedModels("memory.embeddingModel", s, s.Memory.EmbeddingModel, s.Budget); chain != nil {
+			s.EmbeddingModel = &chain[0]
+		}
+	}
+	r.tools("chat.tools", s, s.Chat.Tools)
+	if r.problems != nil {
+		return nil, r.problems
+	}
+	return s, nil
+}
+
+// shippedAliases serve settings that name no model at all.
+func shippedAliases() map[string]manifest.Model {
+	text, _ := manifests.Files.ReadFile("settings.toml") // a test holds that it loads
+	shipped, _, _ := manifest.DecodeSettings(SettingsPath, string(text))
+	return shipped.Models
+}
+
+// Chain returns the model that an alias or "provider/id" names, followed by its fallbacks.
+func (s *Settings) Chain(name string) ([]Model, error) {
+	var chain []Model
+	for _, each := range append([]string{name}, s.Models[name].Fallbacks...) {
+		model, err := s.model(each)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(chain, func(m Model) bool { return m.ID == model.ID }) {
+			chain = append(chain, model)
+		}
+	}
+	return chain, nil
+}
+
+func (s *Settings) model(name string) (Model, error) {
+	aliases := slices.Sorted(maps.Keys(s.Models))
+	model := Model{ID: cmp.Or(s.Models[name].ID, name), Price: s.Models[name].Price}
+	provider, id, _ := strings.Cut(model.ID, "/")
+	if id == "" {
+		return model, unknown("model", name, aliases, fmt.Sprintf(`write "provider/id", or add [models.%s] to %s`, name, SettingsPath))
+	}
+	var known bool
+	if model.Provider, known = s.Providers[provider]; !known {
+		return model, unknown("provider", provider, slices.Sorted(maps.Keys(s.Providers)), fmt.Sprintf("add [providers.%s] to %s", provider, SettingsPath))
+	}
+	for _, alias := range aliases {
+		if s.Models[alias].ID == model.ID {
+			model.Price = cmp.Or(model.Price, s.Models[alias].Price)
+		}
+	}
+	return model, nil
+}
+
+// unknown says that a name is not among those known, with the likely one or else the cure.
+func unknown(what, name string, known []string, cure string) error {
+	if meant := manifest.Suggest(name, known); meant != "" {
+		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, meant)
+	}
+	return fmt.Errorf("unknown %s %q: %s", what, name, cure)
+}
