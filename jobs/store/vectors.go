@@ -55,16 +55,21 @@ func (r *Reader) SearchMeaning(owner, model string, query []float32, limit int) 
 		id      int64
 		raw     sql.RawBytes
 	)
+	nearer := func(a, b candidate) int { return cmp.Or(a.distance-b.distance, cmp.Compare(b.id, a.id)) }
 	wanted := sketch(query)
 	r.each(`SELECT message, sketch FROM vectors WHERE model = $1 AND owner = $2`, []any{model, owner}, []any{&id, &raw}, func() {
-		if len(raw) == len(wanted) {
-			nearest = append(nearest, candidate{id, hamming(raw, wanted)})
+		if len(raw) != len(wanted) {
+			return
+		}
+		c := candidate{id, hamming(raw, wanted)}
+		if len(nearest) < shortlist || nearer(c, nearest[shortlist-1]) < 0 {
+			place, _ := slices.BinarySearchFunc(nearest, c, nearer)
+			nearest = slices.Insert(nearest[:min(len(nearest), shortlist-1)], place, c)
 		}
 	})
-	slices.SortFunc(nearest, func(a, b candidate) int { return cmp.Or(a.distance-b.distance, cmp.Compare(b.id, a.id)) })
 
 	scores, vector := map[int64]float64{}, make([]float32, len(query))
-	for _, c := range nearest[:min(shortlist, len(nearest))] {
+	for _, c := range nearest {
 		whole := scalar[[]byte](r, `SELECT vector FROM vectors WHERE message = $1`, c.id)
 		if n, err := binary.Decode(whole, binary.LittleEndian, vector); err == nil && n == len(whole) {
 			scores[c.id] = cosine(query, vector)
