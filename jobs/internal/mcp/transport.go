@@ -33,7 +33,14 @@ func (s Server) dial() (sdk.Transport, func(), error) {
 type trace struct {
 	sent, accepted, overflowed atomic.Bool
 	// last is the latest response to a POST.
-	last atomic.Pointer[http.Response]
+	last atomic.Pointer[head]
+}
+
+// head is a response without its body, which is the library's to read and close.
+type head struct {
+	StatusCode int
+	Header     http.Header
+	inSession  bool
 }
 
 type traceKey struct{}
@@ -44,7 +51,7 @@ func (t *trace) attach(ctx context.Context) context.Context {
 }
 
 // rejection returns the last response if it has an error status.
-func (t *trace) rejection() *http.Response {
+func (t *trace) rejection() *head {
 	if last := t.last.Load(); last != nil && last.StatusCode >= http.StatusBadRequest {
 		return last
 	}
@@ -53,7 +60,7 @@ func (t *trace) rejection() *http.Response {
 
 func (t *trace) sessionUnknown() bool {
 	r := t.rejection()
-	return r != nil && !t.accepted.Load() && r.StatusCode == http.StatusNotFound && r.Request.Header.Get("Mcp-Session-Id") != ""
+	return r != nil && !t.accepted.Load() && r.StatusCode == http.StatusNotFound && r.inSession
 }
 
 // roundTripper adds a server's headers, limits its answers, and fills in the request's trace.
@@ -75,7 +82,7 @@ func (r roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !ok || request.Method != http.MethodPost {
 		t = new(trace)
 	}
-	t.last.Store(response)
+	t.last.Store(&head{response.StatusCode, response.Header, request.Header.Get("Mcp-Session-Id") != ""})
 	if response.StatusCode < http.StatusMultipleChoices {
 		t.accepted.Store(true)
 	}

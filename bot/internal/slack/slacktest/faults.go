@@ -45,7 +45,7 @@ func (s *Server) Cut() {
 	})
 }
 
-// Offline, when on, cuts the sockets and lets no new one open. The Web API works on.
+// Offline cuts the sockets, and lets no new one open while it is on. The Web API works on.
 func (s *Server) Offline(on bool) {
 	s.change(func() { s.offline = on })
 	if on {

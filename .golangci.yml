@@ -1,0 +1,76 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  exclusions:
+    rules:
+      # Tests misspell keys on purpose.
+      - { path: _test\.go$, linters: [misspell] }
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # A pkg is a prefix, unless it ends in $.
+    depguard:
+      rules:
+        engine-below-bot:
+          files: ["${base-path}/jobs/**", "${base-path}/manifests/**", "${base-path}/prompts/**"]
+          deny:
+            - pkg: github.com/vigil/vigil/bot
+              desc: imports run from bot to jobs; declare an interface where it is needed
+        parts-below-engine:
+          files: ["${base-path}/jobs/*/**", "!$test"]
+          deny:
+            - pkg: github.com/vigil/vigil/jobs$
+              desc: the engine imports its parts, never the other way
+        fakes:
+          files: ["$all", "!$test", "!${base-path}/bot/internal/cmd/bench/**", "!${base-path}/bot/internal/rig/**"]
+          deny:
+            - { pkg: github.com/vigil/vigil/jobs/llmtest, desc: &fake "fakes are for tests, the rig and the benchmark" }
+            - { pkg: github.com/vigil/vigil/jobs/mailtest, desc: *fake }
+            - { pkg: github.com/vigil/vigil/jobs/store/storetest, desc: *fake }
+            - { pkg: github.com/vigil/vigil/bot/internal/slack/slacktest, desc: *fake }
+            - { pkg: github.com/vigil/vigil/bot/internal/rig, desc: *fake }
+        slack:
+          files: ["$all", "!${base-path}/bot/internal/slack/**"]
+          deny:
+            - pkg: github.com/slack-go/
+              desc: go through bot/internal/slack
+        openai:
+          files: ["$all", "!${base-path}/jobs/internal/llm/**"]
+          deny:
+            - pkg: github.com/openai/
+              desc: go through jobs/internal/llm
+        river:
+          files: ["$all", "!${base-path}/jobs/store/**"]
+          deny:
+            - pkg: github.com/riverqueue/
+              desc: go through jobs/store
