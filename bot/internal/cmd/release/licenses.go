@@ -16,7 +16,8 @@ import (
 var (
 	licenseName = regexp.MustCompile(`(?i)^([a-z0-9]+[-_])?((un)?licen[cs]e|copying)([-_.].*)?$`)
 	noticeName  = regexp.MustCompile(`(?i)^(notices?|patents|copyright|authors)([-_.].*)?$`)
-	mozilla     = regexp.MustCompile(`(?i)Mozilla Public License,?\s+(version|v\.)\s*2\.0`)
+	// mozilla matches near a file's start only: further down, a file may list others' licenses.
+	mozilla = regexp.MustCompile(`(?is)^.{0,300}Mozilla Public License,?\s+(version|v\.)\s*2\.0`)
 )
 
 // component is Go itself, or a module as `go list` describes it.

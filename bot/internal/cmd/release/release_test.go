@@ -49,7 +49,8 @@ func tiny(t *testing.T) release {
 		"bot/cmd/vigil/main.go": `package main; import (_ "example.com/queue"; _ "example.com/plain/borrowed/inner"); var version string; func main() { print(version) }`,
 
 		"queue/go.mod": "module example.com/queue", "queue/license.go": "package queue", "queue/LICENSE": "Mozilla Public License Version 2.0",
-		"plain/go.mod": "module example.com/plain", "plain/COPYING.txt": "Apache License", "plain/NOTICE": "notice",
+		"plain/go.mod": "module example.com/plain", "plain/COPYING.txt": "Apache License",
+		"plain/NOTICE":           strings.Repeat("Others' terms. ", 30) + "Mozilla Public License Version 2.0",
 		"plain/borrowed/LICENSE": "BSD", "plain/borrowed/inner/inner.go": "package inner", "plain/unlinked/LICENSE": "GPL",
 		"unused/go.mod": "module example.com/unused",
 	} {
