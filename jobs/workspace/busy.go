@@ -17,6 +17,7 @@ func Busy(dir string) string {
 	if _, err := os.Stat(filepath.Join(dir, store.Folder, "applying.json")); err == nil {
 		return "an approved change is being written"
 	}
+	dir, _ = filepath.Abs(dir) // so that its parents can be searched
 	gitDir := findGitDir(dir)
 	if gitDir == "" {
 		return ""
@@ -25,7 +26,8 @@ func Busy(dir string) string {
 		return "git is at work"
 	}
 	for _, sign := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},
+		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 	} {
 		if _, err := os.Stat(filepath.Join(gitDir, sign[0])); err == nil {
 			return "a git " + sign[1] + " is unfinished: run `git " + sign[1] + " --continue` or `git " + sign[1] + " --abort`"

@@ -3,9 +3,7 @@ package workspace
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +31,8 @@ func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.
 		return nil, []manifest.Problem{{Path: path, Message: message}}
 	} else if id == All {
 		return nil, []manifest.Problem{{Path: path, Message: `"all" means every job in commands: rename the file`}}
+	} else if !strings.HasSuffix(path, ".toml") { // or two files could have one id
+		return nil, []manifest.Problem{{Path: path, Message: "the name must end in .toml, in lower case: rename the file"}}
 	}
 	spec, doc, problems := manifest.DecodeJob(path, files[path].Text)
 	if problems != nil {
@@ -207,7 +207,7 @@ func (c *compiler) promptFile() string {
 	switch {
 	case problems != nil || c.Spec.Payload.Kind == manifest.Heartbeat:
 	case !found:
-		c.addf("payload.file", "%v", unknown("file", path, slices.Sorted(maps.Keys(c.files)), "create it, or write message in its place"))
+		c.addf("payload.file", "%v", unknown("file", path, c.files.prompts(), "create it, or write message in its place"))
 	case strings.TrimSpace(text) == "":
 		c.addf("payload.file", "%s is empty: write the instructions there", path)
 	}

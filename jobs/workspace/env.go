@@ -83,18 +83,30 @@ func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 	if problems != nil {
 		return nil, problems
 	}
-	values, err := godotenv.Unmarshal(text)
-	if _, nameless := values[""]; err == nil && !nameless {
+	if values, ok := assignments(text); ok {
 		return values, nil
 	}
-	problem := manifest.Problem{Path: envFile, Message: "this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`"}
+	// The fault is in the first statement that does not parse. A quoted value may span lines, up to one with a quote.
+	start, end := 0, 0
 	for line := range strings.Lines(text) {
-		problem.Line++
-		if _, err := godotenv.Unmarshal(strings.TrimSpace(line) + "\n"); err != nil {
-			break
+		first := start == end
+		if end += len(line); first || strings.ContainsAny(line, `"'`) {
+			if _, ok := assignments(text[start:end]); ok {
+				start = end
+			}
 		}
 	}
-	return nil, []manifest.Problem{problem}
+	return nil, []manifest.Problem{{
+		Path: envFile, Line: 1 + strings.Count(text[:start], "\n"),
+		Message: "this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`",
+	}}
+}
+
+// assignments refuses a value with no name, which the library accepts.
+func assignments(text string) (map[string]string, bool) {
+	values, err := godotenv.Unmarshal(text)
+	_, nameless := values[""]
+	return values, err == nil && !nameless
 }
 
 // Server says how to reach one of the settings' MCP servers.

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -78,6 +79,18 @@ func (f Files) add(dir, folder, suffix string, depth int) error {
 	return nil
 }
 
+// prompts returns the paths under prompts/, sorted.
+func (f Files) prompts() []string {
+	var paths []string
+	for name := range f {
+		if strings.HasPrefix(name, promptsDir+"/") {
+			paths = append(paths, name)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
 // ReadFile reads a manifest or prompt, and no more of one past the limit than shows that it is.
 func ReadFile(name string) File {
 	unreadable := func(err error) File {
@@ -104,5 +117,5 @@ func ReadFile(name string) File {
 // JobID returns the id of the job that a path holds, and whether it holds one.
 func JobID(name string) (string, bool) {
 	folder, base := path.Split(name)
-	return strings.TrimSuffix(base, path.Ext(base)), folder == manifestsDir+"/" && name != SettingsPath
+	return strings.TrimSuffix(base, path.Ext(base)), folder == manifestsDir+"/" && strings.EqualFold(path.Ext(base), ".toml") && name != SettingsPath
 }

@@ -37,6 +37,9 @@ func (s *Snapshot) cut(job *Job, key, message string, change func(*manifest.Job)
 	place, _ := s.find(job.ID)
 	without := *s.Jobs[place]
 	change(&without.Spec)
+	if s.beats[job.Owner] == s.Jobs[place] {
+		s.beats[job.Owner] = &without
+	}
 	s.Jobs[place] = &without
 }
 
@@ -51,23 +54,35 @@ func (s *Snapshot) checkWakeModes() {
 
 func (s *Snapshot) checkAfter() {
 	drop := func(j *manifest.Job) { j.After = "" }
-	seenFrom := map[string]string{}
+	seenFrom, missing := map[string]string{}, map[string]string{}
 	for _, start := range s.Jobs {
 		var trail []string
 		job := start
 		for ; job != nil && seenFrom[job.ID] == ""; job = s.Job(job.Spec.After) {
 			seenFrom[job.ID], trail = start.ID, append(trail, job.ID)
 			if after := job.Spec.After; after != "" && s.Job(after) == nil && !s.Broken(after) {
-				s.cut(job, "after", "after: "+unknown("job", after, s.ids(), "name a file in manifests/, without .toml").Error(), drop)
+				if missing[after] == "" { // finding a suggestion reads every id
+					missing[after] = "after: " + unknown("job", after, s.ids(), "name a file in manifests/, without .toml").Error()
+				}
+				s.cut(job, "after", missing[after], drop)
 			}
 		}
 		if job != nil && seenFrom[job.ID] == start.ID {
-			cycle := append(trail[slices.Index(trail, job.ID):], job.ID)
-			for _, id := range cycle[1:] {
-				s.cut(s.Job(id), "after", fmt.Sprintf("after makes a cycle (%s): remove one of these links", strings.Join(cycle, " → ")), drop)
+			cycle := trail[slices.Index(trail, job.ID):]
+			for _, id := range cycle {
+				s.cut(s.Job(id), "after", cycleMessage(cycle), drop)
 			}
 		}
 	}
+}
+
+func cycleMessage(ids []string) string {
+	const mostShown = 8
+	shown := strings.Join(ids[:min(len(ids), mostShown)], " → ")
+	if len(ids) > mostShown {
+		shown += " → …"
+	}
+	return fmt.Sprintf("after makes a cycle (%s → %s): remove one of these links", shown, ids[0])
 }
 
 // checkSharedKnowledge follows what is private along `after` and through named sessions.

@@ -33,7 +33,7 @@ const (
 var (
 	comment = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// hollow matches what gives a checklist nothing to check: headings, rules, fences, and bullets or checkboxes with no text.
-	hollow = regexp.MustCompile("(?m)^.*\\S.*\\n=+[ \t]*$|^[\\pZ\t]*(#+([\\pZ\t].*)?|[-*_=]{3,}|```\\w*|([-*+]|\\d+[.)])?[\\pZ\t]*(\\[[ xX]?\\])?)[\\pZ\t]*$")
+	hollow = regexp.MustCompile("(?m)^.*\\S.*\\n=+[ \t]*$|^[\\pZ\t]*(#+([\\pZ\t].*)?|([-*_=] *){3,}|```\\w*|([-*+]|\\d+[.)])?[\\pZ\t]*(\\[[ xX]?\\])?)[\\pZ\t]*$")
 )
 
 // Prompt returns a built-in prompt, or the workspace's override of it.
@@ -51,17 +51,18 @@ func (s *Snapshot) User() string { return s.prompts[userPath] }
 // promptText returns a prompt file's text without BOM and CRLF.
 func promptText(path string, file File) (string, []manifest.Problem) {
 	problem := manifest.Problem{Path: path, Message: file.Unreadable}
-	switch conflict := strings.Index("\n"+file.Text, "\n<<<<<<< "); {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(file.Text, "\ufeff"))
+	switch conflict := strings.Index("\n"+text, "\n<<<<<<< "); {
 	case file.Unreadable != "":
 	case len(file.Text) > manifest.MaxFileBytes:
 		problem.Message = fmt.Sprintf("the file is over the limit of %d KiB: make it smaller", manifest.MaxFileBytes>>10)
 	case !utf8.ValidString(file.Text) || strings.Contains(file.Text, "\x00"):
 		problem.Message = "the text is in another encoding: save as UTF-8"
 	case conflict >= 0:
-		problem.Line = strings.Count(file.Text[:conflict], "\n") + 1
+		problem.Line = strings.Count(text[:conflict], "\n") + 1
 		problem.Message = "a git conflict starts here: keep one side, and delete the <<<<<<<, ======= and >>>>>>> lines"
 	default:
-		return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(file.Text, "\ufeff")), nil
+		return text, nil
 	}
 	return "", []manifest.Problem{problem}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
@@ -33,6 +32,8 @@ type Snapshot struct {
 	dotenv              map[string]string
 	beats               map[string]*Job
 	followers           map[string][]*Job
+	// fromPrompt holds, by a job's path, the problem in its prompt file that keeps it from loading.
+	fromPrompt map[string]manifest.Problem
 }
 
 // Origin is what a snapshot is compiled from.
@@ -67,6 +68,7 @@ func (p Past) lastGood(path string) map[string]string {
 // Compile builds a snapshot. What is wrong is in its Problems, and harms no other file.
 func Compile(origin Origin, past Past) *Snapshot {
 	s := &Snapshot{Origin: origin, compiled: map[string]*Job{}, prompts: map[string]string{}, rawPrompts: map[string]string{}}
+	s.fromPrompt = map[string]manifest.Problem{}
 	s.compileSettings(past)
 	var jobs []string
 	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
@@ -119,7 +121,11 @@ func (s *Snapshot) compilePrompt(path string, past Past) {
 
 func (s *Snapshot) compileJobs(paths []string, past Past) {
 	if s.SettingsLost() {
-		return // Under the defaults, jobs would run in the wrong zone and on the wrong model.
+		// Under the defaults, a job would run in the wrong zone and on the wrong model, unless it has run under them all along.
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			settings, ran := past.lastGood(path)[SettingsPath]
+			return !ran || settings != ""
+		})
 	}
 	if len(paths) > MaxJobs {
 		// Those that run already keep their places.
@@ -144,6 +150,13 @@ func (s *Snapshot) compileJobs(paths []string, past Past) {
 	}
 	_ = group.Wait()
 	s.Problems = append(s.Problems, slices.Concat(problems...)...)
+	for i, path := range paths {
+		for _, p := range problems[i] {
+			if p.Path != path {
+				s.fromPrompt[path] = p
+			}
+		}
+	}
 	s.Jobs = slices.DeleteFunc(jobs, func(j *Job) bool { return j == nil })
 	slices.SortFunc(s.Jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
 	for _, job := range s.Jobs {
@@ -192,64 +205,4 @@ func (s *Snapshot) GoodInputs(path string) map[string]string {
 		return map[string]string{path: s.Settings.text}
 	}
 	return nil
-}
-
-func (s *Snapshot) find(id string) (place int, found bool) {
-	return slices.BinarySearchFunc(s.Jobs, id, func(j *Job, id string) int { return strings.Compare(j.ID, id) })
-}
-
-// Job returns the job with exactly this id, or nil.
-func (s *Snapshot) Job(id string) *Job {
-	if place, found := s.find(id); found {
-		return s.Jobs[place]
-	}
-	return nil
-}
-
-// Broken reports whether a job's file is there but has never loaded.
-func (s *Snapshot) Broken(id string) bool {
-	_, found := s.Files[manifestsDir+"/"+id+".toml"]
-	return found && s.Job(id) == nil
-}
-
-// Find returns the job that a person means by name, or says why there is none.
-func (s *Snapshot) Find(name string) (*Job, error) {
-	if job := s.Job(name); job != nil {
-		return job, nil
-	}
-	name = strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
-	for _, job := range s.Jobs {
-		if strings.EqualFold(norm.NFC.String(job.ID), norm.NFC.String(name)) {
-			return job, nil
-		}
-	}
-	if problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml"); s.Broken(name) && len(problems) > 0 {
-		return nil, fmt.Errorf("%s has never loaded: %w", name, problems[0])
-	} else if s.SettingsLost() {
-		return nil, fmt.Errorf("no job is loaded: %w", s.ProblemsOf(SettingsPath)[0])
-	}
-	return nil, unknown("job", name, s.ids(), "`list` shows the jobs")
-}
-
-// ProblemsOf returns the problems of one file, and those of a prompt file that name it.
-func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
-	return slices.DeleteFunc(slices.Clone(s.Problems), func(p manifest.Problem) bool {
-		return p.Path != path && !strings.HasPrefix(p.Message, "for "+path+":")
-	})
-}
-
-func (s *Snapshot) ids() []string {
-	ids := make([]string, len(s.Jobs))
-	for i, job := range s.Jobs {
-		ids[i] = job.ID
-	}
-	return ids
-}
-
-// Watchers returns the jobs that could notice what an owner watches for.
-func (s *Snapshot) Watchers(owner string) []*Job {
-	return slices.DeleteFunc(slices.Clone(s.Jobs), func(j *Job) bool {
-		started := j.Schedule != nil || j.Spec.Webhook != nil || j.Spec.After != ""
-		return j.Owner != owner || !j.Spec.Enabled || !started || !j.ReadsMemory() || len(j.Looks()) == 0
-	})
 }

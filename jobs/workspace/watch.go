@@ -34,6 +34,9 @@ type Watcher struct {
 
 // NewWatcher starts to note changes. The caller must Run it.
 func NewWatcher(dir string) (*Watcher, error) {
+	if err := os.MkdirAll(filepath.Dir(wakePath(dir)), 0o700); err != nil {
+		return nil, err
+	}
 	if err := Wake(dir); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func (w *Watcher) Run(ctx context.Context, reload func() bool, woken func()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-w.fs.Errors: // events were dropped
+		case <-w.fs.Errors: //nolint:errcheck // whatever the error, events may have been dropped
 			timer.Reset(settling)
 		case event := <-w.fs.Events:
 			if event.Name == wakePath(w.dir) {

@@ -1,0 +1,69 @@
+package workspace
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// sh runs a script with none of the machine's git settings. In it, `save` commits everything.
+func sh(t *testing.T, dir, script string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `
+		git() { command git -c user.name=Person -c user.email=p@example.com "$@"; }
+		save() { git add -A && git commit -qm change; }
+		`+script)
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TEST_FSYNC=0"}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+// diverged returns a repository whose branches main and other conflict.
+func diverged(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	sh(t, dir, `git init -qb main; mkdir sub; touch sub/keep; echo 1 >f; save
+		git checkout -qb other; echo 2 >f; save; git checkout -q main; echo 3 >f; save`)
+	return dir
+}
+
+func unfinished(operation string) string {
+	return "a git " + operation + " is unfinished: run `git " + operation + " --continue` or `git " + operation + " --abort`"
+}
+
+func TestBusyUntilGitFinishes(t *testing.T) {
+	dir := diverged(t)
+	for script, operation := range map[string]string{
+		"git merge other": "merge", "git rebase other": "rebase", "git rebase --apply other": "rebase",
+		"git cherry-pick other": "cherry-pick", "git revert other": "revert", "git format-patch -1 --stdout other | git am": "am",
+	} {
+		sh(t, dir, "! "+script)
+		equal(t, "after "+script, Busy(dir), unfinished(operation))
+		sh(t, dir, "git "+operation+" --abort")
+		equal(t, "after the abort", Busy(dir), "")
+	}
+}
+
+func TestBusyFindsTheRepository(t *testing.T) {
+	dir, linked := diverged(t), filepath.Join(t.TempDir(), "linked")
+	sh(t, dir, "git worktree add -q '"+linked+"' other; ! git -C '"+linked+"' merge main")
+	equal(t, "the linked worktree", Busy(linked), unfinished("merge"))
+	equal(t, "the main worktree", Busy(dir), "")
+
+	sh(t, dir, "mv .git moved; echo 'gitdir: moved' >.git; ! git cherry-pick other")
+	t.Chdir(filepath.Join(dir, "sub"))
+	equal(t, "a folder below a .git that is a relative link", Busy("."), unfinished("cherry-pick"))
+}
+
+func TestBusyWhileFilesAreWritten(t *testing.T) {
+	dir := diverged(t)
+	texts{".git/index.lock": ""}.write(t, dir)
+	equal(t, "with git's lock", Busy(dir), "git is at work")
+	must(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
+	equal(t, "with a lock that a crash left", Busy(dir), "")
+	equal(t, "with a journal", Busy(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())), "an approved change is being written")
+}

@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+func (s *Snapshot) find(id string) (place int, found bool) {
+	return slices.BinarySearchFunc(s.Jobs, id, func(j *Job, id string) int { return strings.Compare(j.ID, id) })
+}
+
+// Job returns the job with exactly this id, or nil.
+func (s *Snapshot) Job(id string) *Job {
+	if place, found := s.find(id); found {
+		return s.Jobs[place]
+	}
+	return nil
+}
+
+// Broken reports whether a job's file is there but has never loaded.
+func (s *Snapshot) Broken(id string) bool {
+	_, found := s.Files[manifestsDir+"/"+id+".toml"]
+	return found && s.Job(id) == nil
+}
+
+// Find returns the job that a person means by name, or says why there is none.
+func (s *Snapshot) Find(name string) (*Job, error) {
+	if job := s.Job(name); job != nil {
+		return job, nil
+	}
+	name = strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
+	for _, job := range s.Jobs {
+		if strings.EqualFold(norm.NFC.String(job.ID), norm.NFC.String(name)) {
+			return job, nil
+		}
+	}
+	if problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml"); s.Broken(name) && len(problems) > 0 {
+		return nil, fmt.Errorf("%s has never loaded: %w", name, problems[0])
+	} else if s.SettingsLost() {
+		return nil, fmt.Errorf("jobs cannot load until the settings do: %w", s.ProblemsOf(SettingsPath)[0])
+	}
+	return nil, unknown("job", name, s.ids(), "`list` shows the jobs")
+}
+
+// ProblemsOf returns the problems of one file, and that of the prompt file which breaks it.
+func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
+	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p manifest.Problem) bool { return p.Path != path })
+	if p, found := s.fromPrompt[path]; found {
+		p.Message = s.Env.Hide(p.Message)
+		problems = append(problems, p)
+	}
+	return problems
+}
+
+func (s *Snapshot) ids() []string {
+	ids := make([]string, len(s.Jobs))
+	for i, job := range s.Jobs {
+		ids[i] = job.ID
+	}
+	return ids
+}
+
+// Watchers returns the jobs that could notice what an owner watches for.
+func (s *Snapshot) Watchers(owner string) []*Job {
+	return slices.DeleteFunc(slices.Clone(s.Jobs), func(j *Job) bool {
+		started := j.Schedule != nil || j.Spec.Webhook != nil || j.Spec.After != ""
+		return j.Owner != owner || !j.Spec.Enabled || !started || !j.ReadsMemory() || len(j.Looks()) == 0
+	})
+}
