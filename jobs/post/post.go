@@ -4,6 +4,7 @@ package post
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -60,4 +61,13 @@ type Button struct {
 	Action Action `json:"action"`
 	Label  string `json:"label"`
 	Value  string `json:"value"`
+}
+
+// Code returns text as a Markdown code block that nothing in the text can close.
+func Code(language, text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }

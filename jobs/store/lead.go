@@ -40,5 +40,14 @@ func (db *DB) TakeLead(ctx context.Context) (*Lead, error) {
 	return lead, nil
 }
 
+// Led reports whether some process has the lead. It takes the lock for a moment to find out.
+func (db *DB) Led(ctx context.Context) bool {
+	lead, err := db.lock(ctx)
+	if err == nil {
+		lead.Release()
+	}
+	return errors.Is(err, ErrTaken)
+}
+
 // Shared reports whether several processes may serve from this database, one leading and the rest standing by.
 func (db *DB) Shared() bool { return db.fence() != "" }

@@ -51,7 +51,7 @@ func (r *Reader) Tasks(now time.Time) []Task {
 // EndWaits makes every run, turn and post that waits for another try due at once.
 func (w *Tx) EndWaits() {
 	w.exec(`UPDATE runs SET due_at = 0 WHERE due_at IS NOT NULL`)
-	w.exec(`UPDATE turns SET due_at = 0 WHERE due_at IS NOT NULL`)
+	w.ReleaseTurns()
 	w.exec(`UPDATE posts SET due_at = 0 WHERE due_at IS NOT NULL AND NOT held`)
 }
 

@@ -42,6 +42,9 @@ func (w *Tx) AddTurn(t Turn) bool {
 		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, t.Text, t.At, dueAt(t.Waiting, t.Due)) > 0
 }
 
+// ReleaseTurns makes every waiting turn due at once.
+func (w *Tx) ReleaseTurns() { w.exec(`UPDATE turns SET due_at = 0 WHERE due_at > 0`) }
+
 // SaveTurn stores how far a turn has come.
 func (w *Tx) SaveTurn(t Turn) {
 	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4 WHERE id = $1`, t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due))

@@ -119,3 +119,6 @@ func JobID(name string) (string, bool) {
 	folder, base := path.Split(name)
 	return strings.TrimSuffix(base, path.Ext(base)), folder == manifestsDir+"/" && strings.EqualFold(path.Ext(base), ".toml") && name != SettingsPath
 }
+
+// Litter reports whether a file of this name is ignored.
+func Litter(name string) bool { return litter.MatchString(name) }

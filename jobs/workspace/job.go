@@ -144,6 +144,12 @@ func (j *Job) private() string {
 	return ""
 }
 
+// Private reports whether the job may know what only its owner may see.
+func (j *Job) Private() bool {
+	_, named := j.Spec.SessionTarget.Name()
+	return j.private() != "" || (named || j.Spec.After != "") && !j.leaks()
+}
+
 // leaks reports whether what the job knows could reach others than its owner, without their consent.
 func (j *Job) leaks() bool {
 	d := j.Spec.Delivery

@@ -75,7 +75,7 @@ func (s *session) latest(total uint32, known func(string) bool) ([]fetched, erro
 			return nil, err
 		}
 		found = append(found, page...)
-		if known == nil || len(page) > 0 && known(page[len(page)-1].ID) {
+		if known == nil || slices.ContainsFunc(page, func(m fetched) bool { return known(m.ID) }) {
 			break
 		}
 	}

@@ -1,0 +1,133 @@
+// Package jobs is Vigil's engine: the scheduler, the runs, people's turns and
+// the outbox. It knows nothing of Slack.
+//
+// The database is the truth. Any process may Open an Engine, read, and add work;
+// the one that has Started a Server carries the work out.
+package jobs
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/llm"
+	"github.com/vigil/vigil/jobs/internal/mcp"
+	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/web"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// Config says which workspace to open, and how.
+type Config struct {
+	Dir string
+	// Environ is the process's environment, which wins over the workspace's .env.
+	Environ []string
+	// Now is the clock. The default is time.Now.
+	Now func() time.Time
+	// Log, unless nil, gets the lines of at least LogLevel, with secrets hidden.
+	Log      io.Writer
+	LogLevel slog.Level
+}
+
+// Engine is an open workspace and its database. It is safe for concurrent use.
+type Engine struct {
+	config Config
+	log    *slog.Logger
+	db     *store.DB
+	web    *web.Client
+	llm    *llm.Client
+	mcp    *mcp.Pool
+	meter  *meter.Meter
+
+	reloading sync.Mutex
+	snapshot  atomic.Pointer[workspace.Snapshot]
+	// reloaded is closed, and replaced, when the snapshot is.
+	reloaded atomic.Pointer[chan struct{}]
+	// server is this process's, or nil.
+	server atomic.Pointer[Server]
+}
+
+// Open loads a workspace, with the last good version of each broken file, and opens its database. It runs nothing.
+func Open(ctx context.Context, config Config) (*Engine, error) {
+	var err error
+	if config.Dir, err = filepath.Abs(config.Dir); err != nil {
+		return nil, err
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	origin, err := workspace.ReadOrigin(config.Dir, config.Environ)
+	if err != nil {
+		return nil, err
+	}
+	url, err := origin.Getenv(workspace.DatabaseURLVar)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{config: config, log: slog.New(slog.DiscardHandler), web: web.NewClient(), llm: llm.NewClient(), mcp: mcp.NewPool()}
+	if config.Log != nil {
+		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.hideInLog}))
+	}
+	if e.db, err = store.Open(ctx, config.Dir, url); err != nil {
+		return nil, err
+	}
+	e.meter = meter.New(e.db, e.llm, e.Now, e.log)
+	if err := e.loadFirst(ctx, origin); err != nil {
+		_ = e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) hideInLog(_ []string, attr slog.Attr) slog.Attr {
+	if kind, snapshot := attr.Value.Kind(), e.Snapshot(); snapshot != nil && (kind == slog.KindString || kind == slog.KindAny) {
+		return slog.String(attr.Key, snapshot.Env.Hide(attr.Value.String()))
+	}
+	return attr
+}
+
+// Close ends the MCP servers and closes the database. A Server must be stopped first.
+func (e *Engine) Close() error {
+	e.mcp.Close()
+	e.web.Close()
+	e.llm.Close()
+	return e.db.Close()
+}
+
+// Snapshot returns the workspace as last loaded.
+func (e *Engine) Snapshot() *workspace.Snapshot { return e.snapshot.Load() }
+
+// Reloaded returns a channel that is closed at the next change of snapshot. Take it before the snapshot.
+func (e *Engine) Reloaded() <-chan struct{} { return *e.reloaded.Load() }
+
+// Serving reports whether this process has a Server.
+func (e *Engine) Serving() bool { return e.server.Load() != nil }
+
+// DB returns the database. After adding work to it, call Wake.
+func (e *Engine) DB() *store.DB { return e.db }
+
+// Log returns the logger.
+func (e *Engine) Log() *slog.Logger { return e.log }
+
+// Now is the wall clock's time, which goes on while the machine sleeps.
+func (e *Engine) Now() time.Time { return e.config.Now().Round(0) }
+
+// Wake has the server look for work at once, in whichever process on this machine it runs.
+func (e *Engine) Wake() {
+	if s := e.server.Load(); s != nil {
+		s.kick()
+	} else if err := workspace.Wake(e.config.Dir); err != nil {
+		e.log.Debug("the server was not woken, and will find the work within seconds", "error", err)
+	}
+}
+
+// Change writes to the database, and wakes the server to what that has added.
+func (e *Engine) Change(ctx context.Context, change func(*store.Tx)) error {
+	defer e.Wake()
+	return e.db.Write(ctx, change)
+}

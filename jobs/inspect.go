@@ -1,0 +1,50 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// ContextTokens estimates how much of chat.contextTokens a user's main session takes.
+func ContextTokens(r *store.Reader, settings *workspace.Settings, user string) int {
+	return agent.Recollect(r, store.MainSession(user), settings.Chat.ContextTokens, settings.Zone, nil).Tokens()
+}
+
+// CheckModel asks a model's provider for its list of models, which costs nothing. An error says
+// that the provider cannot be used; a doubt, that its list lacks the model, which some servers accept anyway.
+func (e *Engine) CheckModel(ctx context.Context, model workspace.Model) (doubt string, err error) {
+	provider, id, err := meter.Reach(e.Snapshot(), model)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	listed, err := e.llm.Models(ctx, provider)
+	if err != nil || slices.Contains(listed, id) {
+		return "", err
+	}
+	if meant := manifest.Suggest(id, listed); meant != "" {
+		return fmt.Sprintf("provider %s does not list %q: did you mean %q?", provider.Name, id, meant), nil
+	}
+	return fmt.Sprintf("provider %s does not list %q: check the id in %s", provider.Name, id, workspace.SettingsPath), nil
+}
+
+// CheckServer starts or reaches one of the settings' MCP servers, and counts its tools.
+func (e *Engine) CheckServer(ctx context.Context, name string) (tools int, err error) {
+	server, err := e.Snapshot().Server(name)
+	if err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	offered, err := e.mcp.Tools(ctx, server)
+	return len(offered), err
+}
