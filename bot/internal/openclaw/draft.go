@@ -1,0 +1,121 @@
+package openclaw
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+const maxShownRunes = 80
+
+var addressPath = regexp.MustCompile(`(?i)([a-z]+://)(?:[^/\s]*@)?([^/?#\s]*)\S*`)
+
+// draft is one job on its way to a manifest.
+type draft struct {
+	*importer
+	*ledger
+	source object
+
+	// key identifies the job across imports, and id is its name here.
+	key, id, name, agent string
+	// holds are the reasons why the job arrives switched off, and notes are the other differences.
+	holds, notes []string
+
+	kind    manifest.PayloadKind
+	session manifest.Session
+	// text is what the model is told, less secrets.
+	text string
+	// owner is set if it is not the first, and public if others than the owner get the posts.
+	owner  string
+	public bool
+
+	top, schedule, hours, payload, delivery table
+	// promptPath is the job's prompt file, or "".
+	promptPath string
+	promptText string
+}
+
+func (im *importer) newDraft(name string) *draft {
+	return &draft{importer: im, ledger: newLedger(), source: peek(nil), name: name, agent: im.from.defaultAgent()}
+}
+
+func (d *draft) isHeartbeat() bool { return d.kind == manifest.Heartbeat }
+
+// note records a difference that does no harm.
+func (d *draft) note(format string, args ...any) { d.notes = d.said(d.notes, format, args) }
+
+// hold switches the job off, and says why and what to do.
+func (d *draft) hold(format string, args ...any) { d.holds = d.said(d.holds, format, args) }
+
+func (d *draft) said(list []string, format string, args []any) []string {
+	if text := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(list, text) {
+		return append(list, text)
+	}
+	return list
+}
+
+// show quotes a value from the store: short, without secrets, and of an address only the host.
+func (d *draft) show(value string) string {
+	return strconv.Quote(shorten(addressPath.ReplaceAllString(d.secrets.hide(value), "$1$2/…")))
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > maxShownRunes {
+		return string(runes[:maxShownRunes]) + "…"
+	}
+	return text
+}
+
+// account says what of the job could not be read, or was not asked for.
+func (d *draft) account() {
+	for _, key := range slices.Sorted(maps.Keys(d.misread)) {
+		d.hold("%s %s, so it was left out. Check that the job is right without it.", d.show(key), d.misread[key])
+	}
+	var left []string
+	for _, key := range slices.Sorted(maps.Keys(d.unread)) {
+		if d.unread[key] {
+			left = append(left, d.show(key))
+		}
+	}
+	if left != nil {
+		d.note("Left out, with no counterpart here: %s.", strings.Join(left, ", "))
+	}
+}
+
+// files returns the manifest, and the prompt file if there is one.
+func (d *draft) files() map[string]string {
+	var out strings.Builder
+	out.WriteString(markerPrefix + d.key + "\n")
+	writeComments(&out, "Switched off:", d.holds)
+	writeComments(&out, "What differs:", d.notes)
+
+	var head table
+	head.text("description", d.description())
+	if d.holds != nil {
+		head.set("enabled", "false")
+	}
+	head.text("owner", d.owner)
+	out.WriteString("\n" + strings.Join(append(head, d.top...), "\n") + "\n")
+	d.schedule.write(&out, "schedule")
+	d.hours.write(&out, "activeHours")
+	d.payload.write(&out, "payload")
+	d.delivery.write(&out, "delivery")
+
+	files := map[string]string{manifestPath(d.id): out.String()}
+	if d.promptPath != "" {
+		files[d.promptPath] = d.promptText
+	}
+	return files
+}
+
+func (d *draft) description() string {
+	if more := oneLine(d.secrets.hide(peek(d.source.values).text("description"))); more != "" && more != d.name {
+		return d.name + ": " + more
+	}
+	return d.name
+}

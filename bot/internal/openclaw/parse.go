@@ -1,0 +1,114 @@
+package openclaw
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/titanous/json5"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes = 32 << 20
+	// maxBrackets keeps the parser, which recurses, within its stack.
+	maxBrackets   = 250_000
+	exportCommand = "`openclaw cron list --all --json > jobs.json`"
+	storeCure     = "give cron/jobs.json, the folder that holds openclaw.json, or the output of " + exportCommand
+)
+
+var jobsKey = regexp.MustCompile(`["']?\bjobs["']?\s*:`)
+
+// document is a parsed JSON or JSON5 file.
+type document struct {
+	path, text string
+	value      any
+}
+
+// readText returns a file as UTF-8. A BOM may say that it is UTF-16, as PowerShell writes it.
+func readText(path string) (string, error) {
+	// Opening a named pipe would wait for ever.
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return "", unreadable(path, err)
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a plain file: save its content as one", path)
+	case info.Size() > maxFileBytes:
+		return "", fmt.Errorf("%s is over the limit of %d MiB: %s", path, maxFileBytes>>20, storeCure)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", unreadable(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err != nil {
+		return "", unreadable(path, err)
+	}
+	return string(data), nil
+}
+
+func unreadable(path string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s cannot be read (%w): check the path, and its permissions", path, err)
+}
+
+func parse(path string) (document, error) {
+	text, err := readText(path)
+	doc := document{path: path, text: text}
+	switch {
+	case err != nil:
+		return doc, err
+	case strings.HasPrefix(text, "SQLite format 3"):
+		return doc, doc.errorAt(0, "this is a database: export the jobs with "+exportCommand)
+	case strings.TrimSpace(text) == "":
+		return doc, doc.errorAt(0, "the file is empty: "+storeCure)
+	case strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets:
+		return doc, doc.errorAt(0, fmt.Sprintf("the file has over %d objects and lists: split it", maxBrackets))
+	}
+	// The only other error is a number out of range, which is left null.
+	if wrong, ok := errors.AsType[*json5.SyntaxError](json5.Unmarshal([]byte(text), &doc.value)); ok {
+		return doc, doc.errorAt(int(wrong.Offset)-1, "this is not JSON ("+wrong.Error()+"): mend it there, or "+storeCure)
+	}
+	return doc, nil
+}
+
+// errorAt names the line and column of a byte offset.
+func (d document) errorAt(offset int, message string) error {
+	before := d.text[:max(0, min(offset, len(d.text)))]
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	return fmt.Errorf("%s:%d:%d: %s", d.path, strings.Count(before, "\n")+1, column, message)
+}
+
+// jobs returns the entries of a store: {"jobs": […]}, or the bare list.
+func (d document) jobs() ([]any, error) {
+	start := len(d.text) - len(strings.TrimLeft(d.text, " \t\r\n"))
+	switch top := d.value.(type) {
+	case []any:
+		if len(top) == 0 || slices.ContainsFunc(top, func(entry any) bool { return peek(entry).has("payload", "schedule") }) {
+			return top, nil
+		}
+		return nil, d.errorAt(start, "this list is no job store, since no entry has a schedule or a payload: "+storeCure)
+	case map[string]any:
+		value, found := top["jobs"]
+		if list, ok := value.([]any); ok || found && value == nil {
+			return list, nil
+		} else if !found {
+			return nil, d.errorAt(start, `this is no job store, since it has no "jobs": `+storeCure)
+		}
+		if place := jobsKey.FindStringIndex(d.text); place != nil {
+			start = place[0]
+		}
+		return nil, d.errorAt(start, `"jobs" is `+typeOf(value)+", where a job store has a list: "+storeCure)
+	}
+	return nil, d.errorAt(start, "this is "+typeOf(d.value)+", not a job store: "+storeCure)
+}

@@ -1,0 +1,151 @@
+package openclaw
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/joho/godotenv"
+)
+
+const (
+	hidden = "[secret]"
+	// shortestKnown keeps a short value from the config from matching ordinary words.
+	shortestKnown = 8
+	// secretWord ends the name of something that holds a secret.
+	secretWord = `(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|app|auth|license)[ _-]?key|credentials?|cookie)`
+	// secretValue is quoted or bare. A bare one starts like no variable, path or placeholder.
+	secretValue = `(?:"([^"$\n]{4,})"|'([^'$\n]{4,})'|` + "`([^`$\\s]{4,})`|([^\\s\"'`$<{\\[(~/\\\\-][^\\s\"'`&;,)\\\\\\x{80}-\\x{10FFFF}]{3,}))"
+)
+
+var (
+	// knownForms matches secrets that their own shape gives away. The groups are what is hidden.
+	knownForms = regexp.MustCompile(strings.Join([]string{
+		`(?s:(-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)))`,
+		`\b((?:sk|pk|rk)[-_](?:live|test|proj|ant|or)[-_][\w-]{8,}|sk-[\w-]{16,}|(?:xox[a-z]|xapp|glpat|tvly|pplx|xai)-[\w-]{10,}|(?:gh[pousr]|github_pat|hf|gsk|ntn|whsec|lin_api)_\w{16,})`,
+		`\b(AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`,
+		`(\d{6,}:[\w-]{30,})`,
+		`://[^\s/:@]*:([^\s/@$][^\s/]*)@|://([\w-]{20,})@`,
+		`(?:hooks\.slack\.com/\w+|/api/webhooks|hc-ping\.com|/bot/v2/hook|hooks\.zapier\.com/hooks|/with/key)/([\w/-]{8,})`,
+		`/(?:web)?hooks?/([\w-]{20,})`,
+		`(?i:[?&](?:key|sig|signature|auth|appid|pwd|pass|\w*` + secretWord + `)=([^\s&"'$<{)\x60]{4,}))`,
+		`(?i:authorization["']?: *["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{8,}))`,
+		`\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]+:([^\s"'$]+)`,
+		`\b[A-Z0-9_]*_(?:KEY|PASS|PWD|PAT)=` + secretValue,
+		`(?i:` + secretWord + `=` + secretValue + `|--[\w-]*` + secretWord + ` +` + secretValue + `|passw(?:or)?d["']?: *` + secretValue + `)`,
+	}, "|"))
+	// announced matches what may be a secret after a word that says so, or may be prose.
+	announced = regexp.MustCompile(`(?i)(?:` + secretWord + `|\bbearer|\bkey|密碼|密码|金鑰|密钥|令牌)["'*]*(?: *[:=：] *| is | )["'\x60]?([a-z0-9][\w.+/=!@#%-]{7,})`)
+
+	secretName = regexp.MustCompile(`(?i)(` + secretWord + `|(^|[_-])(key|pass|pwd|pat|auth|dsn))$|secret|passw|webhook`)
+	secretFlag = regexp.MustCompile(`(?i)^--?[\w-]*(` + secretWord + `|key|pass|auth)$`)
+	randomWord = regexp.MustCompile(`^[\w+=-]{24,}$`)
+	// plainPart is too like a word to be a token: a part of an address, or a local server's stand-in key.
+	plainPart = regexp.MustCompile(`^([a-z]{1,12}|v\d|\d{1,3})?$`)
+)
+
+// secrets finds keys and tokens: by their shape, by what they are called, and by being set as secrets elsewhere.
+type secrets struct {
+	known *strings.Replacer
+	// hideOwn hides the workspace's own secrets.
+	hideOwn func(string) string
+}
+
+func newSecrets(from *source, hideOwn func(string) string) secrets {
+	values := secretsIn("", from.config.values)
+	if from.folder != "" {
+		text, _ := readText(from.inside(".env")) // there may be none
+		env, _ := godotenv.Unmarshal(text)
+		for name, value := range env {
+			values = append(values, secretsIn(name, value)...)
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, hidden)
+	}
+	return secrets{known: strings.NewReplacer(pairs...), hideOwn: hideOwn}
+}
+
+// secretsIn returns the texts under value whose keys call them secret.
+func secretsIn(key string, value any) (found []string) {
+	switch v := value.(type) {
+	case string:
+		if secretName.MatchString(key) && len(v) >= shortestKnown && !strings.HasPrefix(v, "$") && !plainPart.MatchString(v) {
+			return []string{v}
+		}
+	case []any:
+		for _, entry := range v {
+			found = append(found, secretsIn(key, entry)...)
+		}
+	case map[string]any:
+		for name, entry := range v {
+			found = append(found, secretsIn(name, entry)...)
+		}
+	}
+	return found
+}
+
+func (s secrets) hide(text string) string {
+	text = hideGroups(knownForms, s.known.Replace(s.hideOwn(text)), func(string) bool { return true })
+	return hideGroups(announced, text, looksRandom)
+}
+
+func (s secrets) within(text string) bool { return s.hide(text) != text }
+
+// hideGroups replaces the first group that took part in each match, if it is secret.
+func hideGroups(form *regexp.Regexp, text string, secret func(string) bool) string {
+	var out strings.Builder
+	done := 0
+	for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
+		group := 2 + slices.IndexFunc(match[2:], func(offset int) bool { return offset >= 0 })
+		if start, end := match[group], match[group+1]; secret(text[start:end]) {
+			out.WriteString(text[done:start] + hidden)
+			done = end
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// looksRandom is true of letters mixed with digits, but for a file's name.
+func looksRandom(value string) bool {
+	return strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit) &&
+		!strings.HasSuffix(value, ".json") && !strings.HasSuffix(value, ".txt") && !strings.HasSuffix(value, ".md")
+}
+
+// isToken is true of one long, random word. Only where a value stands alone is that enough to go by.
+func isToken(value string) bool {
+	return randomWord.MatchString(value) && looksRandom(value) && value[0] != '-'
+}
+
+// hideArguments also hides an argument that is a token, or that follows a flag for one.
+func (s secrets) hideArguments(argv []string) []string {
+	safe := make([]string, len(argv))
+	for i, word := range argv {
+		safe[i] = s.hide(word)
+		if i == 0 || strings.IndexAny(word, "-/~$") == 0 {
+			continue
+		}
+		login := (argv[i-1] == "-u" || argv[i-1] == "--user") && strings.Contains(word, ":") && strings.HasSuffix(argv[0], "curl")
+		if login || secretFlag.MatchString(argv[i-1]) || isToken(word) {
+			safe[i] = hidden
+		}
+	}
+	return safe
+}
+
+func (s secrets) isSecretVariable(name, value string) bool {
+	return value != "" && (secretName.MatchString(name) || isToken(value) || s.within(value))
+}
+
+// isPlainAddress reports whether an address is made of nothing but short words.
+func isPlainAddress(address *url.URL) bool {
+	parts := strings.FieldsFunc(address.Hostname()+address.Path, func(r rune) bool { return strings.ContainsRune("/.-_:", r) })
+	return address.User == nil && address.RawQuery == "" && address.Fragment == "" &&
+		!strings.Contains(address.Host, "ntfy") && !secretName.MatchString(strings.ReplaceAll(address.Path, "webhook", "")) &&
+		!slices.ContainsFunc(parts, func(part string) bool { return !plainPart.MatchString(part) })
+}
