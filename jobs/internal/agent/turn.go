@@ -115,7 +115,9 @@ func (t Turn) Run(ctx context.Context, model Model) (Answer, error) {
 	return Answer{}, rejected(fmt.Sprintf("the model gave no answer in %d steps", t.MaxSteps), "raise maxSteps, or ask for less")
 }
 
-func rejected(cause, cure string) error { return &fault.Error{Cause: cause, Cure: cure, Rejected: true} }
+func rejected(cause, cure string) error {
+	return &fault.Error{Cause: cause, Cure: cure, Rejected: true}
+}
 
 func unusable(reply llm.Reply) error {
 	switch {

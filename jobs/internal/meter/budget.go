@@ -154,7 +154,9 @@ func figures(budget manifest.Budget, key string, charged store.Charge, model wor
 	return fmt.Sprintf("$%.4f of $%g used today", charged.USD, *budget.DailyUSD)
 }
 
-func chargeOf(u record.Usage) store.Charge { return store.Charge{Tokens: u.Tokens(), USD: u.KnownUSD()} }
+func chargeOf(u record.Usage) store.Charge {
+	return store.Charge{Tokens: u.Tokens(), USD: u.KnownUSD()}
+}
 
 // settle puts what was spent in the reservation's place. A call that may have been billed with no word of how much keeps its reservation.
 func (a *Account) settle(ctx context.Context, held reservation, spent record.Usage, callErr error) {

@@ -36,7 +36,9 @@ func (r *Run) background(ctx context.Context, task string) (string, error) {
 			inSources = append(inSources, reading.Messages())
 		}
 	}
-	inSource := func(id int64) bool { return slices.ContainsFunc(inSources, func(has func(int64) bool) bool { return has(id) }) }
+	inSource := func(id int64) bool {
+		return slices.ContainsFunc(inSources, func(has func(int64) bool) bool { return has(id) })
+	}
 
 	var history agent.History
 	var conversation, briefing, state string

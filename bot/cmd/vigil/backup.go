@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/view"
+)
+
+type backup struct {
+	File string `arg:"" help:"A file that does not exist yet."`
+}
+
+func (b backup) answer(ctx context.Context, sh *shell) (command.Answer, error) {
+	engine, err := sh.open(ctx, slog.LevelError)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	restore := "stop the bot, delete .vigil/vigil.db*, and copy it to .vigil/vigil.db"
+	if engine.DB().Shared() {
+		restore = "run pg_restore into an empty database"
+	}
+	answer := view.View{view.Text("Wrote " + b.File + ". To restore it, " + restore + ".")}
+	return command.Answer{View: answer, JSON: map[string]string{"file": b.File}}, engine.DB().Backup(ctx, b.File)
+}

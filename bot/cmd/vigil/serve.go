@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/vigil/vigil/bot/internal/app"
+	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/console"
+	"github.com/vigil/vigil/bot/internal/view"
+)
+
+type serve struct {
+	Console bool `help:"Use this terminal in place of Slack, with you as the owner."`
+	Verbose bool `help:"Log silent runs too."`
+}
+
+func (serve) Help() string {
+	return `Edits to manifests/, prompts/ and .env take effect while it runs. The first Ctrl-C or SIGTERM gives work in hand 15 seconds; a second ends it at once.`
+}
+
+func (s serve) answer(ctx context.Context, sh *shell) (command.Answer, error) {
+	level, options := slog.LevelInfo, app.Options{Out: os.Stdout, Hurry: sh.hurry}
+	if s.Console {
+		level, options.Console = slog.LevelError, console.New(os.Stdin, os.Stdout, console.Colour(os.Stdout))
+	}
+	if s.Verbose {
+		level = slog.LevelDebug
+	}
+	engine, err := sh.open(ctx, level)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	if s.Console {
+		banner := view.View{view.Note("Vigil is watching. Type /list, /help, a message, or Ctrl-D to leave.\n")}
+		console.Render(os.Stdout, banner, console.Colour(os.Stdout))
+	}
+	return command.Answer{}, app.Serve(ctx, engine, options)
+}

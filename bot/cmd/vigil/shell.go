@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/vigil/vigil/bot/internal/app"
+	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/console"
+	"github.com/vigil/vigil/bot/internal/edit"
+	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// shell is one call of the program.
+type shell struct {
+	parser *kong.Kong
+	dir    string
+	json   bool
+	hurry  context.Context
+	engine *jobs.Engine
+}
+
+// need keeps a command from making a database in a folder that is no workspace.
+func (sh *shell) need() error {
+	if info, err := os.Stat(filepath.Join(sh.dir, "manifests")); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is no workspace, since it has no manifests/: run `vigil init` there, or name one with -C DIR", sh.dir)
+	}
+	return nil
+}
+
+// load reads the workspace's files, and no state.
+func (sh *shell) load() (*workspace.Snapshot, error) {
+	if err := sh.need(); err != nil {
+		return nil, err
+	}
+	origin, err := workspace.ReadOrigin(sh.dir, os.Environ())
+	return workspace.Compile(origin, workspace.Past{}), err
+}
+
+// open opens the workspace with its database, until close.
+func (sh *shell) open(ctx context.Context, level slog.Level) (engine *jobs.Engine, err error) {
+	if err := sh.need(); err != nil {
+		return nil, err
+	}
+	sh.engine, err = jobs.Open(ctx, jobs.Config{Dir: sh.dir, Environ: os.Environ(), Log: os.Stderr, LogLevel: level})
+	return sh.engine, err
+}
+
+func (sh *shell) close() {
+	if sh.engine != nil {
+		_ = sh.engine.Close() // all that mattered is committed
+	}
+}
+
+func (sh *shell) hide(text string) string {
+	if sh.engine == nil {
+		return text
+	}
+	return sh.engine.Snapshot().Env.Hide(text)
+}
+
+// shared answers a command of the table that Slack has too, as the first owner.
+func (sh *shell) shared(ctx context.Context, chosen command.Command) (command.Answer, error) {
+	engine, err := sh.open(ctx, slog.LevelError)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	return chosen.Answer(ctx, command.Caller{
+		Engine: engine, Editor: edit.New(engine, app.Unnamed), User: engine.Snapshot().Settings.FirstOwner(), Shell: true,
+		Attend: func(ctx context.Context, job string) func() {
+			return app.Attend(ctx, engine, job, console.New(io.MultiReader(), os.Stderr, console.Colour(os.Stderr)))
+		},
+	})
+}

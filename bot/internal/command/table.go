@@ -1,0 +1,155 @@
+// Package command is the one table of commands, which serves Slack, the console, the shell and the model.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"github.com/google/shlex"
+
+	"github.com/vigil/vigil/bot/internal/edit"
+	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// Table is the commands. Each needs an owner unless it is tagged members; one tagged changes must not be repeated blindly.
+type Table struct {
+	List    list    `cmd:"" members:"" help:"List the jobs, with their next run and last outcome."`
+	Show    show    `cmd:"" members:"" help:"Show one job."`
+	Status  status  `cmd:"" members:"" help:"Show the connection, errors in files, the outbox and the context's size."`
+	Why     why     `cmd:"" members:"" help:"Say why a job last posted or did not, and what comes next."`
+	History history `cmd:"" members:"" help:"List a job's records, newest first."`
+	Run     runNow  `cmd:"" changes:"" help:"Run a job now, once, outside its hours too."`
+	Try     try     `cmd:"" help:"Rehearse a job: nothing is posted or stored, and no command payload runs."`
+	Pause   pause   `cmd:"" changes:"" help:"Pause a job, or all."`
+	Resume  resume  `cmd:"" changes:"" help:"Resume a job, or all."`
+	Usage   usage   `cmd:"" help:"Show tokens and cost by job and by kind, and what to change."`
+	Memory  memory  `cmd:"" help:"List your watches, facts and reminders."`
+	Forget  forget  `cmd:"" changes:"" help:"Drop a watch, fact or reminder."`
+	New     fresh   `cmd:"" members:"" changes:"" help:"Start a fresh main session."`
+	Undo    undo    `cmd:"" changes:"" help:"Revert the last change that the bot made to its files."`
+}
+
+// Command is an entry of the Table, with its arguments filled in.
+type Command interface {
+	Answer(context.Context, Caller) (Answer, error)
+}
+
+// Answer is what a command has to say, to a person and as --json.
+type Answer struct {
+	View view.View
+	JSON any
+	// Failed makes the shell exit 1.
+	Failed bool
+}
+
+// Caller is who gives a command, and what it can reach.
+type Caller struct {
+	*jobs.Engine
+	Editor *edit.Editor
+	User   string
+	// Shell says that the caller has the files and the database anyway, so nothing is kept from them.
+	Shell bool
+	// Turn is set when the model gives the command.
+	Turn *jobs.OwnerTurn
+	// Attend, unless nil, sees to it that some process carries out a job's runs, until stop is called.
+	Attend func(ctx context.Context, job string) (stop func())
+}
+
+func (c Caller) isOwner() bool { return c.Shell || c.Snapshot().Settings.IsOwner(c.User) }
+
+// knows reports whether the caller may see what a job's runs saw.
+func (c Caller) knows(job *workspace.Job) bool {
+	return c.Shell || c.User == job.Owner || c.isOwner() && !job.Private()
+}
+
+// reads reports whether the caller may see what a job said.
+func (c Caller) reads(job *workspace.Job) bool {
+	return c.Shell || c.User == job.Owner || c.knows(job) && strings.TrimPrefix(job.Target(), "user:") != job.Owner
+}
+
+// find returns a job. Why a file does not load is for owners alone.
+func (c Caller) find(name string) (*workspace.Job, error) {
+	job, err := c.Snapshot().Find(name)
+	if err != nil && !c.isOwner() {
+		err = fmt.Errorf("no job %q is loaded: `list` shows the jobs", name)
+	}
+	return job, err
+}
+
+var (
+	errOwnersOnly = errors.New("only an owner can do that")
+	// plainly undoes what keyboards do to quotes and dashes.
+	plainly = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--", "\u3000", " ", "\u00a0", " ")
+)
+
+// Line answers a line such as "why news".
+func (c Caller) Line(ctx context.Context, line string) (Answer, error) {
+	words, err := shlex.Split(plainly.Replace(line))
+	if err != nil {
+		return Answer{}, errors.New("a quote is not closed: put a name with spaces in \"double quotes\"")
+	}
+	if len(words) > 0 && strings.TrimPrefix(words[0], "/") == "vigil" {
+		words = words[1:]
+	}
+	return c.Words(ctx, words...)
+}
+
+// Words answers a command and its arguments.
+func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
+	parser, err := kong.New(&Table{}, kong.NoDefaultHelp(), kong.Writers(io.Discard, io.Discard), kong.Exit(func(int) {}))
+	if err != nil {
+		return Answer{}, err
+	}
+	if len(words) == 0 || strings.EqualFold(strings.TrimLeft(words[0], "-"), "help") {
+		return c.help(parser.Model), nil
+	}
+	parsed, err := parser.Parse(append([]string{strings.ToLower(words[0])}, words[1:]...))
+	if err != nil {
+		return Answer{}, fmt.Errorf("%w (`help` lists the commands)", err)
+	}
+	node := parsed.Selected()
+	if !c.isOwner() && !node.Tag.Has("members") {
+		return Answer{}, errOwnersOnly
+	}
+	if c.Turn != nil && node.Tag.Has("changes") {
+		if err := c.Turn.BeforeEffect(ctx); err != nil {
+			return Answer{}, err
+		}
+	}
+	_ = c.Reload(ctx) // the file may have been saved just now; if git is at work, the snapshot in force serves
+	return node.Target.Addr().Interface().(Command).Answer(ctx, c)
+}
+
+func (c Caller) help(model *kong.Application) Answer {
+	var fields view.Fields
+	for _, node := range model.Children {
+		if !c.isOwner() && !node.Tag.Has("members") {
+			continue
+		}
+		form := node.Name
+		for _, argument := range node.Positional {
+			if name := strings.ToUpper(argument.Name); argument.Required {
+				form += " " + name
+			} else {
+				form += " [" + name + "]"
+			}
+		}
+		for _, flag := range node.Flags {
+			if flag.IsBool() {
+				form += " [--" + flag.Name + "]"
+			}
+		}
+		fields = append(fields, view.Field{Label: form, Value: node.Help})
+	}
+	answer := view.View{view.Heading("Commands"), fields}
+	if c.isOwner() {
+		answer = append(answer, view.Note("Or just say what you want in a direct message, in any language: the bot can create and change jobs."))
+	}
+	return Answer{View: answer}
+}

@@ -1,0 +1,126 @@
+// Package edit is how the bot changes its own files: the model proposes, an
+// owner approves, and the change is written, committed and can be undone.
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/vigil/vigil/bot/internal/git"
+	"github.com/vigil/vigil/bot/internal/patch"
+	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// Editor writes to one workspace. It is safe for concurrent use, also beside another process's.
+type Editor struct {
+	engine *jobs.Engine
+	dir    string
+	name   func(ctx context.Context, user string) string
+	// committed tells Follow that there is something to push.
+	committed chan struct{}
+
+	mu sync.Mutex
+	// askers has, for each path that the bot has written and nobody has asked Authors about, who asked for it.
+	askers map[string]string
+}
+
+// New returns an editor. name gives a user's name for commits.
+func New(engine *jobs.Engine, name func(ctx context.Context, user string) string) *Editor {
+	return &Editor{engine: engine, dir: engine.Snapshot().Dir, name: name, committed: make(chan struct{}, 1), askers: map[string]string{}}
+}
+
+// exclusively runs work while no other goroutine or process changes the files or their history.
+func (e *Editor) exclusively(ctx context.Context, work func() error) error {
+	lock := flock.New(filepath.Join(e.dir, store.Folder, "editing"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	return work()
+}
+
+// write makes the changes, all or none, and commits them. The caller holds the lock.
+// A commit that fails leaves the changes in force, and is returned as trouble.
+func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, asker string) (trouble string, err error) {
+	if err := patch.Recover(e.dir); err != nil {
+		return "", err
+	}
+	if busy := workspace.Busy(e.dir); busy != "" {
+		return "", errors.New(busy)
+	}
+	who := e.name(ctx, asker)
+	if who != asker {
+		who += " (" + asker + ")"
+	}
+	e.credit(changes, "the bot, for "+who)
+	if err := patch.Apply(e.dir, changes); err != nil {
+		e.credit(changes, "")
+		return "", err
+	}
+	if repo, ok := git.Open(ctx, e.dir); ok {
+		if err := repo.Commit(ctx, fmt.Sprintf("%s\n\nAsked for by %s.", summary, who), patch.Paths(changes)); err != nil {
+			trouble = "The change is in force, but it is not committed: " + e.engine.Snapshot().Env.Hide(err.Error())
+		}
+		select {
+		case e.committed <- struct{}{}:
+		default:
+		}
+	}
+	_ = e.engine.Reload(ctx) // if it must wait, the watcher sees to it
+	return trouble, nil
+}
+
+func (e *Editor) credit(changes []patch.Change, author string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, change := range changes {
+		e.askers[change.Path] = author
+	}
+}
+
+// Authors names who changed each path: the owner who asked the bot, or else the author of its commit.
+func (e *Editor) Authors(ctx context.Context, paths []string) map[string]string {
+	authors := map[string]string{}
+	if repo, ok := git.Open(ctx, e.dir); ok {
+		for path, author := range repo.Authors(ctx, paths) {
+			authors[path] = author
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, path := range paths {
+		if asker := e.askers[path]; asker != "" {
+			authors[path] = asker
+		}
+		delete(e.askers, path)
+	}
+	return authors
+}
+
+// Pair writes the first owner into the settings.
+func (e *Editor) Pair(ctx context.Context, user string) error {
+	return e.exclusively(ctx, func() error {
+		files, err := workspace.Read(e.dir)
+		if err != nil {
+			return err
+		}
+		change := patch.Change{Path: workspace.SettingsPath}
+		file, found := files[change.Path]
+		if change.After = new(patch.SetOwner(file.Text, user)); found {
+			change.Before = &file.Text
+		}
+		if _, problems, err := e.preview([]patch.Change{change}); err != nil || len(problems) > 0 {
+			return errors.Join(err, problemsError(problems))
+		}
+		_, err = e.write(ctx, []patch.Change{change}, "Pair the first owner", user)
+		return err
+	})
+}
