@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/command"
@@ -34,6 +35,8 @@ type bot struct {
 	// catching guards catchingUp, so that no turn is held after the rest were released.
 	catching   sync.RWMutex
 	catchingUp bool
+	// unheard says that a message could not be stored. Slack gives up on it within minutes, so it must be fetched.
+	unheard atomic.Bool
 }
 
 var _ front.Handler = (*bot)(nil)
@@ -58,7 +61,10 @@ func (b *bot) Hear(ctx context.Context, m front.Message) error {
 	if b.catchingUp {
 		turn.Due = b.engine.Now().Add(holdTurns)
 	}
-	return b.engine.Hear(ctx, turn)
+	if err = b.engine.Hear(ctx, turn); store.Failed(err) {
+		b.unheard.Store(true)
+	}
+	return err
 }
 
 // turnOf gives a DM its user's main session, and a thread a session of its own. In a channel

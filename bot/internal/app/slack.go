@@ -59,7 +59,7 @@ func (p *process) hearSlack(ctx context.Context) error {
 	return nil
 }
 
-// watchLink keeps the pairing code and the stored state current, until ctx ends or the tokens change.
+// watchLink keeps the pairing code and the stored state current, and fetches what could not be stored, until ctx ends or the tokens change.
 func (p *process) watchLink(ctx context.Context, client *slack.Client) {
 	ticker := time.NewTicker(statePoll)
 	defer ticker.Stop()
@@ -74,6 +74,9 @@ func (p *process) watchLink(ctx context.Context, client *slack.Client) {
 			if now := connection(client); now != published {
 				published = now
 				p.publish(ctx, now)
+			}
+			if published.Connected && p.unheard.Swap(false) {
+				p.catchUp(ctx, client)
 			}
 		}
 	}
@@ -96,7 +99,7 @@ func (b *bot) catchUp(ctx context.Context, client *slack.Client) {
 		b.holdTurns(ctx, true)
 		defer b.holdTurns(context.WithoutCancel(ctx), false)
 		for _, user := range slices.Concat(settings.Owners, settings.Members) {
-			if failure := b.fetchMissed(ctx, client, user, since); failure != nil && (fault.Of(failure).Passing || ctx.Err() != nil) {
+			if failure := b.fetchMissed(ctx, client, user, since); failure != nil && (fault.Of(failure).Passing || store.Failed(failure) || ctx.Err() != nil) {
 				err = failure
 			}
 		}

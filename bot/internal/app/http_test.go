@@ -1,0 +1,87 @@
+package app_test
+
+import (
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/llmtest"
+)
+
+// listening serves with [http] on a free port, and returns a way to call it.
+func (s *scene) listening() func(method, path, token, body string) (int, string) {
+	s.settings(`http.listen = "127.0.0.1:0"`)
+	s.serve()
+	var address []string
+	for tick := ticks(s); address == nil; tick() {
+		address = regexp.MustCompile(`listening address=(\S+)`).FindStringSubmatch(s.log.String())
+	}
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	return func(method, path, token, body string) (int, string) {
+		s.t.Helper()
+		request, err := http.NewRequestWithContext(s.ctx, method, "http://"+address[1]+path, strings.NewReader(body))
+		s.must(err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		response, err := client.Do(request)
+		s.must(err)
+		defer func() { _ = response.Body.Close() }()
+		answer, err := io.ReadAll(response.Body)
+		s.must(err)
+		return response.StatusCode, string(answer)
+	}
+}
+
+func TestWebhooks(t *testing.T) {
+	const token = "hook-token-value"
+	s := newScene(t)
+	s.write(".env", "HOOK_TOKEN="+token)
+	s.job("部署", "webhook.tokenEnv = \"HOOK_TOKEN\"\n"+`payload = { kind = "message", text = "Deployed {{ event.version }} <!channel>" }`)
+	s.job("unset", "webhook.tokenEnv = \"NOT_SET\"\n"+ask)
+	s.job("closed", ask)
+	call := s.listening()
+	for _, c := range []struct {
+		method, job, token, body string
+		status                   int
+	}{
+		{"POST", "部署", "wrong", "{}", 401},
+		{"POST", "unset", "", "{}", 401},
+		{"POST", "closed", token, "{}", 404},
+		{"GET", "部署", token, "", 405},
+		{"POST", "部署", token, strings.Repeat("x", 1<<20+1), 413},
+		{"POST", "部署", token, `{"version": 12345678901234567}`, 202},
+		{"POST", "部署", token, `{"version": "v2"}`, 202},
+	} {
+		status, _ := call(c.method, "/hooks/"+c.job, c.token, c.body)
+		equal(s, c.method+" "+c.job, status, c.status)
+	}
+	s.settle()
+	posts := s.Slack.Posts()
+	if len(posts) != 2 {
+		t.Fatalf("got %d posts, want one for each event", len(posts))
+	}
+	s.has(posts[0].Text, "Deployed 12345678901234567")
+	s.has(posts[1].Text, "Deployed v2")
+	s.lacks(posts[1].Text+s.log.String(), "<!channel>", token)
+}
+
+func TestHealthAndMetrics(t *testing.T) {
+	s := newScene(t)
+	s.job("look", ask)
+	call := s.listening()
+	s.run("look", llmtest.Say("All is well."))
+	status, _ := call("GET", "/healthz", "", "")
+	equal(s, "health", status, 200)
+	_, metrics := call("GET", "/metrics", "", "")
+	s.has(metrics, `vigil_model_calls_total{id="look",kind="isolated"} 1`, `vigil_job_last_run_timestamp_seconds{id="look",outcome="posted"}`, "vigil_slack_connected 1")
+
+	s.Slack.Revoke(slacktest.BotToken)
+	s.has(s.run("look", llmtest.Say("Unheard.")).Detail, "vigil secret set SLACK_BOT_TOKEN")
+	status, said := call("GET", "/healthz", "", "")
+	equal(s, "health with a revoked token", status, 503)
+	s.has(said, "refused the bot token")
+	_, metrics = call("GET", "/metrics", "", "")
+	s.has(metrics, "vigil_outbox_waiting 1")
+}
