@@ -191,6 +191,10 @@ func (s *Snapshot) staleJob(path string, inputs map[string]string) *Job {
 	if job == nil || !s.Settings.IsOwner(job.Owner) {
 		return nil
 	}
+	// Switching a job off must work even while another file keeps it from loading.
+	if spec, _, _ := manifest.DecodeJob(path, s.Files[path].Text); spec != nil && !spec.Enabled {
+		job.Spec.Enabled = false
+	}
 	job.Stale = true
 	return job
 }

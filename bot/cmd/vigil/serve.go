@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -33,8 +34,9 @@ func (s serve) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		return command.Answer{}, err
 	}
 	if s.Console {
-		banner := view.View{view.Note("Vigil is watching. Type /list, /help, a message, or Ctrl-D to leave.\n")}
+		banner := view.View{view.Note("Vigil is watching. Type /list, /help, a message, or Ctrl-D to leave.")}
 		console.Render(os.Stdout, banner, console.Colour(os.Stdout))
+		fmt.Println()
 	}
 	return command.Answer{}, app.Serve(ctx, engine, options)
 }

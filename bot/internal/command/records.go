@@ -145,8 +145,9 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 	if !job.Spec.Enabled {
 		hints = append(hints, "It has enabled = false in "+job.Path+".")
 	}
+	idle := info.Last != nil && info.Last.Reason == record.Empty
 	for _, name := range job.Needs(snapshot.Settings) {
-		if snapshot.Env.Get(name) == "" && !c.Shell { // a shell's environment is not the bot's
+		if snapshot.Env.Get(name) == "" && !idle && !c.Shell { // a shell's environment is not the bot's
 			hints = append(hints, fmt.Sprintf("%s is not set: run `vigil secret set %s`.", name, name))
 		}
 	}

@@ -102,7 +102,7 @@ func TestLines(t *testing.T) {
 		"/list":              "U1: list",
 		"/vigil  why news\n": "U1: why news",
 		"/reject 3":          "U1 chose reject 3",
-		"/approve":           "No request is open. To answer an earlier one, give its number: /approve 7",
+		"/approve":           "No request is open. To answer an earlier one, name it as it was shown: /approve edit-…",
 		"/wait\nhello":       "U1: heard hello",
 		"/wait\n/quit\n/x":   "U1: cancelled",
 		"fail":               "✗ That message was not stored: send it again\n  the disk is full",

@@ -107,7 +107,7 @@ func (s *session) decide(ctx context.Context, action post.Action, request string
 	} else if button, ok := s.latest(action); ok {
 		s.click(ctx, button)
 	} else {
-		s.show(view.View{view.Note(fmt.Sprintf("No request is open. To answer an earlier one, give its number: /%s 7", action))})
+		s.show(view.View{view.Note(fmt.Sprintf("No request is open. To answer an earlier one, name it as it was shown: /%s edit-…", action))})
 	}
 }
 

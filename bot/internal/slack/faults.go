@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	cureBotToken = "copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at api.slack.com/apps, run `vigil secret set SLACK_BOT_TOKEN`, and restart"
-	cureAppToken = "make an App-Level Token (xapp-…) with connections:write under Basic Information at api.slack.com/apps, run `vigil secret set SLACK_APP_TOKEN`, and restart"
+	cureBotToken = "copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at api.slack.com/apps, and run `vigil secret set SLACK_BOT_TOKEN`"
+	cureAppToken = "make an App-Level Token (xapp-…) with connections:write under Basic Information at api.slack.com/apps, and run `vigil secret set SLACK_APP_TOKEN`"
 	cureScopes   = "paste app-manifest.yml under App Manifest at api.slack.com/apps, and reinstall the app"
 	cureInvite   = "invite the bot: /invite @Vigil"
 	cureNetwork  = "check the network, and SLACK_API_URL if it is set"

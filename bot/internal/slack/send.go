@@ -22,6 +22,9 @@ const (
 	postInterval = time.Second
 	postBurst    = 10
 	maxPreview   = 200
+	// longestPace is less than it takes a frozen process to lose the lead. After a
+	// longer wait a post goes back to the outbox, since another may have sent it.
+	longestPace = 5 * time.Second
 )
 
 // markup matches the Markdown that would clutter a notification.
@@ -91,7 +94,11 @@ func (c *Client) pace(ctx context.Context, m post.Message) error {
 		c.pacers[m.Channel] = pacer
 	}
 	c.mu.Unlock()
-	return pacer.Wait(ctx)
+	began := time.Now().Round(0) // the wall clock, which goes on while the machine sleeps
+	if err := pacer.Wait(ctx); err != nil || time.Since(began) <= longestPace {
+		return err
+	}
+	return context.DeadlineExceeded
 }
 
 // noteRefusal lets State tell of a refused token, which no post can.

@@ -1,0 +1,52 @@
+package workspace_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+func manual(t *testing.T, pages ...string) (text string) {
+	t.Helper()
+	for _, page := range pages {
+		data, err := os.ReadFile(filepath.Join("../..", page))
+		if err != nil {
+			t.Fatal(err)
+		}
+		text += string(data)
+	}
+	return text
+}
+
+func TestTheManualNamesEveryKey(t *testing.T) {
+	for text, keys := range map[string][]string{
+		manual(t, "docs/jobs.md", "docs/sources.md"): manifest.JobKeys(),
+		manual(t, "docs/settings.md"):                manifest.SettingsKeys(),
+	} {
+		for _, key := range keys {
+			name := key[strings.LastIndex(key, ".")+1:]
+			if !regexp.MustCompile("[`.\\[]" + name + "[`.\\]]").MatchString(text) {
+				t.Errorf("the manual lacks %s", key)
+			}
+		}
+	}
+}
+
+func TestTheManualsJobsLoad(t *testing.T) {
+	text := manual(t, "README.md", "docs/jobs.md", "docs/sources.md")
+	examples := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(text, -1)
+	if len(examples) < 3 {
+		t.Fatalf("found %d examples, want one on each page", len(examples))
+	}
+	for _, example := range examples {
+		files := workspace.FilesOf(map[string]string{"manifests/example.toml": example[1]})
+		if problems := workspace.Compile(workspace.Origin{Files: files}, workspace.Past{}).Problems; len(problems) > 0 {
+			t.Errorf("%v in:\n%s", problems, example[1])
+		}
+	}
+}
