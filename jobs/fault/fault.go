@@ -23,6 +23,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Rejected says that what was sent is at fault, not the way there: other content may work.
 	Rejected bool
+	// Shared says that, though it will not pass, one cure serves every job that meets it.
+	Shared bool
 
 	Err error
 }

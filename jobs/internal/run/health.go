@@ -44,16 +44,31 @@ func (r *Run) commitHealth(w *store.Tx, progress *store.Progress, now time.Time)
 func (r *Run) raiseAlarm(w *store.Tx, progress *store.Progress, now time.Time) {
 	own := "failing:" + r.Job.ID
 	alarm, until, others := own, store.Forever(), ""
-	if f := fault.Of(r.Err); f.Passing || r.Reason == record.Model && !r.stumbled {
-		alarm, until = fmt.Sprintf("failing:%s:%.8x", r.Job.Owner, sha256.Sum256([]byte(f.Cause))), now.Add(sharedAlarm)
+	if cause := r.sharedCause(); cause != "" {
+		alarm, until = fmt.Sprintf("failing:%s:%.8x", r.Job.Owner, sha256.Sum256([]byte(cause))), now.Add(sharedAlarm)
 		others = " Other jobs that fail for this cause get no notice of their own."
 	}
-	if progress.Alarm == own || progress.Alarm == alarm {
+	// A shared notice, however old, covers the job until another's recovery takes it back.
+	if progress.Alarm == own || progress.Alarm == alarm && w.Marked(alarm, time.Unix(0, 0)) {
 		return
 	}
 	if progress.Alarm = alarm; w.Mark(alarm, now, until) {
 		r.notify(w, now, "**%s** failed: %s\n\nYou will hear when it works again.%s", r.Job.ID, r.Detail, others)
 	}
+}
+
+// sharedCause names the cause of the failure if other jobs can have the same, and is otherwise empty.
+func (r *Run) sharedCause() string {
+	f := fault.Of(r.Err)
+	if f.Passing || f.Shared || r.Reason == record.Model && !r.stumbled {
+		return f.Cause
+	}
+	for _, reading := range r.Readings {
+		if reading.Spec.URL != "" && errors.Is(r.Err, reading.Err) {
+			return f.Cause + " at " + reading.Spec.URL
+		}
+	}
+	return ""
 }
 
 // TellOfBudget tells the owner, once a day for each budget, that it has stopped some work. Any other error is ignored.

@@ -95,7 +95,7 @@ func (e *Env) Need(name string) (string, error) {
 	if value := e.values[name]; value != "" {
 		return value, nil
 	}
-	return "", &fault.Error{Cause: name + " is not set", Cure: fmt.Sprintf("run `vigil secret set %s`", name)}
+	return "", &fault.Error{Cause: name + " is not set", Cure: fmt.Sprintf("run `vigil secret set %s`", name), Shared: true}
 }
 
 // Expand fills in each ${NAME}.
