@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	alone    = regexp.MustCompile(`^[^\pL\pN]*` + token + `[^\pL\pN]*$`)
+	alone    = regexp.MustCompile(`^[^\pL\pN]*(?:` + token + `[^\pL\pN]*)+$`)
 	lastLine = regexp.MustCompile(`\n[^\pL\pN\n]*` + token + `[^\pL\pN]*$`)
 	atStart  = regexp.MustCompile(`^` + opens + token + closes + `(?:\s+(?:[-–—]+ )?|(\p{Han}))`)
 	atEnd    = regexp.MustCompile(`(\s|[\p{Han}。！？])` + opens + token + closes + `$`)
@@ -31,7 +31,10 @@ func Silence(reply string) (text string, silent bool) {
 	}
 	if at := lastLine.FindStringIndex(reply); at != nil {
 		before := strings.TrimSpace(reply[:at[0]])
-		return before, len(before) <= longestAside
+		if len(before) <= longestAside {
+			return before, true
+		}
+		reply = before
 	}
 	return strings.TrimSpace(atEnd.ReplaceAllString(atStart.ReplaceAllString(reply, "$1"), "$1")), false
 }

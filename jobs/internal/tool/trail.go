@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	// address matches a web address, with or without its scheme, up to what cannot be part of one.
-	address  = regexp.MustCompile(`(?:[A-Za-z0-9-]+\.[A-Za-z0-9.-]+|localhost|\[[0-9A-Fa-f:]+\])(?::\d+)?(?:[/?][^\s<>"|\\\x60，。；！？）」』]*)?`)
+	// address matches a web address, with or without its scheme, up to what cannot be part of one, or the mark of a cut or a defanged tag.
+	address  = regexp.MustCompile(`(?:[A-Za-z0-9-]+\.[A-Za-z0-9.-]+|localhost|\[[0-9A-Fa-f:]+\])(?::\d+)?(?:[/?][^\s<>"|\\\x60，。；！？）」』‹…]*)?`)
 	unescape = strings.NewReplacer(`\/`, "/", `\u0026`, "&", "&amp;", "&", `\n`, "\n", `\t`, "\t")
 )
 
@@ -20,7 +20,7 @@ type Trail struct {
 	Tainted bool
 
 	shown map[string]bool
-	// written holds the addresses that the model has passed to tools since then, which a tool may only be repeating.
+	// written holds what the model has passed to tools since then. An address in it is one that a tool may only be repeating.
 	written []string
 }
 
@@ -33,7 +33,7 @@ func (t *Trail) Show(text string) {
 		// Where an address ends is in doubt: it may stand in a Markdown link, or at the end of a sentence.
 		inLink, _, _ := strings.Cut(found, "](")
 		inBrackets, _, _ := strings.Cut(inLink, ")")
-		if slices.ContainsFunc(t.written, func(w string) bool { return strings.HasPrefix(w, bare(trimmed(inBrackets))) }) {
+		if slices.ContainsFunc(t.written, func(w string) bool { return strings.Contains(w, bare(trimmed(inBrackets))) }) {
 			continue
 		}
 		for _, form := range []string{found, inLink, inBrackets, strings.TrimSuffix(trimmed(found), ")")} {
@@ -44,9 +44,7 @@ func (t *Trail) Show(text string) {
 
 func (t *Trail) wrote(text string) {
 	if t.Tainted {
-		for _, found := range address.FindAllString(unescape.Replace(text), -1) {
-			t.written = append(t.written, bare(found))
-		}
+		t.written = append(t.written, unescape.Replace(text))
 	}
 }
 
