@@ -131,6 +131,8 @@ func TestJobProblems(t *testing.T) {
 func TestPayloadProblems(t *testing.T) {
 	for _, m := range []mistake{
 		{"", `1: payload is missing: add payload = { kind = "agentTurn", message = "…" }`},
+		{"enabled = true\rmodel = \"a\"", "1: the lines end in a carriage return alone: save with LF or CRLF line endings"},
+		{"```toml\nenabled = true\n```", "1: this is a Markdown fence, copied with the text: delete the ``` lines"},
 		{"# nothing yet", `1: payload is missing: add payload = { kind = "agentTurn", message = "…" }`},
 		{`payload.message = "x"`, `1: payload.kind is missing: add kind = "agentTurn", "systemEvent", "heartbeat", "message" or "command"`},
 		{`payload.kind = "agentturn"`, `1: payload.kind: unknown value "agentturn": did you mean "agentTurn"?`},

@@ -90,6 +90,12 @@ var (
 // diagnose names the usual slip on a line that does not parse, or returns "".
 // It never repeats a value that could be a secret.
 func diagnose(line string) string {
+	if strings.Contains(line, "\r") {
+		return "the lines end in a carriage return alone: save with LF or CRLF line endings"
+	}
+	if strings.HasPrefix(line, "```") {
+		return "this is a Markdown fence, copied with the text: delete the ``` lines"
+	}
 	if hasBadEscape(line) {
 		return backslashCure
 	}

@@ -3,6 +3,8 @@ package app_test
 import (
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -65,6 +67,17 @@ func TestWebhooks(t *testing.T) {
 	s.has(posts[0].Text, "Deployed 12345678901234567")
 	s.has(posts[1].Text, "Deployed v2")
 	s.lacks(posts[1].Text+s.log.String(), "<!channel>", token)
+}
+
+func TestServingMakesTheSecretsPrivate(t *testing.T) {
+	s := newScene(t)
+	s.write(".env", "A_SECRET=some-value")
+	file := filepath.Join(s.Dir, ".env")
+	s.must(os.Chmod(file, 0o644))
+	s.serve()
+	info, err := os.Stat(file)
+	s.must(err)
+	equal(s, "the mode of .env", info.Mode().Perm(), 0o600)
 }
 
 func TestHealthAndMetrics(t *testing.T) {

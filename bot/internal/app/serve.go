@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/console"
+	"github.com/vigil/vigil/bot/internal/dotenv"
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/store"
@@ -65,6 +66,9 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 	server, err := p.lead(ctx, host, false)
 	if server == nil && (!engine.DB().Shared() || !errors.Is(err, store.ErrTaken)) {
 		return err
+	}
+	if err := dotenv.Protect(engine.Snapshot().Dir); err != nil {
+		engine.Log().Warn("other users of this machine may be able to read .env", "error", err)
 	}
 	var beside sync.WaitGroup
 	defer beside.Wait()
@@ -134,11 +138,10 @@ func (p *process) term(ctx context.Context, server *jobs.Server) (lost bool, err
 		case <-hearing.Done():
 		}
 	})
-	beside.Go(func() {
-		if err := p.editor.Resume(hearing); err != nil && hearing.Err() == nil {
-			p.engine.Log().Error("an approved change could not be finished", "error", err)
-		}
-	})
+	// Before any click is heard, so that only what a crash left is found approved.
+	if err := p.editor.Resume(hearing); err != nil && hearing.Err() == nil {
+		p.engine.Log().Error("an approved change could not be finished", "error", err)
+	}
 	if p.Console != nil {
 		err = p.hearConsole(hearing, server)
 	} else {
