@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
+
+	"golang.org/x/term"
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
@@ -15,8 +18,8 @@ import (
 
 const maxLine = 1 << 20
 
-// Listen hands each typed line to h as coming from user, and reads on while h
-// works. It returns nil at the end of input, once every command has been
+// Listen hands each typed line to h as coming from user. At a terminal it reads on
+// while h works. It returns nil at the end of input, once every command has been
 // answered; or on /quit or the end of ctx, which cancel the commands. A read
 // cannot be interrupted, so one may still be waiting on the input afterwards.
 func (c *Console) Listen(ctx context.Context, user string, h front.Handler) error {
@@ -38,9 +41,17 @@ func (c *Console) Listen(ctx context.Context, user string, h front.Handler) erro
 			if line == "/quit" {
 				return nil
 			}
-			s.take(ctx, line)
+			if s.take(ctx, line); c.scripted() {
+				s.work.Wait()
+			}
 		}
 	}
+}
+
+// scripted reports whether the input is a pipe or a file, whose next line may count on the last one's effect.
+func (c *Console) scripted() bool {
+	file, ok := c.in.(*os.File)
+	return ok && !term.IsTerminal(int(file.Fd()))
 }
 
 func (c *Console) read(ctx context.Context, lines chan<- string) error {
