@@ -42,6 +42,9 @@ func (s *Server) carryOut(ctx context.Context, id int64) error {
 	if ctx.Err() != nil && r.Err != nil {
 		return nil // cut off by the server's end; the next one resumes it
 	}
+	if store.Failed(r.Err) && !r.Record.Effects {
+		return r.Err // no fault of the job's: it is offered again
+	}
 	return s.commit(ctx, r, account)
 }
 

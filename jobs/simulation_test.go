@@ -212,7 +212,7 @@ func (s *simRun) peopleAct() {
 		s.asked[person] = append(s.asked[person], turn)
 		s.must(s.engine.Hear(s.Context(), turn))
 		if s.dice.IntN(3) == 0 {
-			s.must(s.engine.Hear(s.Context(), s.asked[person][s.dice.IntN(n+1)]))
+			s.must(s.engine.Hear(s.Context(), s.asked[person][max(0, n-s.dice.IntN(2))]))
 		}
 	}
 	s.settle()

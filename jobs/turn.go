@@ -74,6 +74,9 @@ func (s *Server) answer(ctx context.Context, id int64) error {
 	if err != nil && ctx.Err() != nil {
 		return nil // cut off by the server's end; the next one resumes it
 	}
+	if store.Failed(err) && !c.turn.Effects {
+		return err // it is offered again
+	}
 	if err := s.persist(ctx, func(w *store.Tx) { c.commit(w, text, err) }); err != nil {
 		return err
 	}

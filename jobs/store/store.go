@@ -82,12 +82,12 @@ func (db *DB) Name() string { return db.name() }
 func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
 	tx, err := db.reader.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
-		return fmt.Errorf("reading the database: %w", err)
+		return failed(ctx, "reading", err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	r := Reader{ctx: ctx, tx: tx, like: db.like()}
 	if look(&r); r.err != nil {
-		return fmt.Errorf("reading the database: %w", r.err)
+		return failed(ctx, "reading", r.err)
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
 func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
 	tx, err := db.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return fmt.Errorf("writing to the database: %w", err)
+		return failed(ctx, "writing to", err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	w := Tx{Reader{ctx: ctx, tx: tx, like: db.like()}}
@@ -112,9 +112,27 @@ func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
 		w.err = tx.Commit()
 	}
 	if w.err != nil {
-		return fmt.Errorf("writing to the database: %w", w.err)
+		return failed(ctx, "writing to", w.err)
 	}
 	return nil
+}
+
+// failure is a transaction's error that its context's end did not cause.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+func failed(ctx context.Context, doing string, err error) error {
+	if err = fmt.Errorf("%s the database: %w", doing, err); ctx.Err() != nil {
+		return err
+	}
+	return failure{err}
+}
+
+// Failed reports whether the database is the cause of err, so that the same work may succeed later.
+func Failed(err error) bool {
+	_, found := errors.AsType[failure](err)
+	return found
 }
 
 // Backup writes a consistent copy of the database to a new file.
