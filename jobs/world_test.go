@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,7 +109,7 @@ func (w *world) open() {
 	w.t.Helper()
 	environ := []string{"PATH=" + os.Getenv("PATH"), "FAKE_KEY=" + providerKey, workspace.DatabaseURLVar + "=" + w.database}
 	var err error
-	w.engine, err = jobs.Open(w.ctx, jobs.Config{Dir: w.dir, Environ: environ, Now: w.now, Log: &w.log, LogLevel: -4})
+	w.engine, err = jobs.Open(w.ctx, jobs.Config{Dir: w.dir, Environ: environ, Now: w.now, Log: &w.log, LogLevel: slog.LevelDebug})
 	w.must(err)
 }
 
