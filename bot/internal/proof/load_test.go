@@ -24,8 +24,8 @@ import (
 // marks finds the marks in a text. Each is made once, so it must arrive once.
 var marks = regexp.MustCompile(`«[^«»]+»`)
 
-// loadJob is a job that posts every second, to a channel of its own.
-type loadJob struct{ id, payload string }
+// loadJob is a job with a channel of its own, to which it posts about as fast as Slack allows.
+type loadJob struct{ id, every, payload string }
 
 func loadJobs() []loadJob {
 	const (
@@ -34,13 +34,13 @@ func loadJobs() []loadJob {
 		command = `{ kind = "command", run = 'mark=$(mktemp ran/%s.XXXXXXXXXX); sleep 0.2; echo "«$mark»"' }`
 	)
 	return []loadJob{
-		{"brief", fmt.Sprintf(agent, "Be brief.")},
-		{"terse", fmt.Sprintf(agent, "Be terse.")},
-		{"long", fmt.Sprintf(agent, "Write three pages.")},
-		{"event", `{ kind = "systemEvent", text = "Look around." }`},
-		{"command-a", fmt.Sprintf(command, "command-a")},
-		{"command-b", fmt.Sprintf(command, "command-b")},
-		{"message", `{ kind = "message", text = '«{{ now.UnixNano() }}»' }`},
+		{"brief", "1s", fmt.Sprintf(agent, "Be brief.")},
+		{"terse", "1s", fmt.Sprintf(agent, "Be terse.")},
+		{"long", "3s", fmt.Sprintf(agent, "Write three pages.")},
+		{"event", "2s", `{ kind = "systemEvent", text = "Look around." }`},
+		{"command-a", "1s", fmt.Sprintf(command, "command-a")},
+		{"command-b", "1s", fmt.Sprintf(command, "command-b")},
+		{"message", "1s", `{ kind = "message", text = '«{{ now.UnixNano() }}»' }`},
 	}
 }
 
@@ -60,7 +60,7 @@ func (t *trial) load() *load {
 	l := &load{trial: t, said: map[string]bool{}}
 	t.must(os.Mkdir(filepath.Join(t.Dir, "ran"), 0o700))
 	t.must(t.Write(workspace.SettingsPath, t.Settings()+"budget.dailyTokens = 1000000000\n"))
-	l.writeJobs(`schedule.every = "1s"`)
+	l.writeJobs(true)
 	t.Model.Script(l.answer)
 	ctx, hush := context.WithCancel(t.Context())
 	l.hush = hush
@@ -80,14 +80,15 @@ func (t *trial) load() *load {
 	return l
 }
 
-func (l *load) writeJobs(schedule string) {
+func (l *load) writeJobs(enabled bool) {
 	for i, job := range loadJobs() {
 		to := fmt.Sprintf("C0LOAD000%d", i)
 		l.Slack.SetChannel(slacktest.Channel{ID: to, Name: job.id, Joined: true})
 		if job.id == "event" {
 			to = slacktest.Owner
 		}
-		l.must(l.Write("manifests/"+job.id+".toml", fmt.Sprintf("payload = %s\ndelivery.to = %q\nmaxOutputTokens = 8000\n%s\n", job.payload, to, schedule)))
+		const manifest = "enabled = %t\nschedule.every = %q\npayload = %s\ndelivery.to = %q\nmaxOutputTokens = 8000\n"
+		l.must(l.Write("manifests/"+job.id+".toml", fmt.Sprintf(manifest, enabled, job.every, job.payload, to)))
 	}
 }
 
@@ -139,16 +140,25 @@ func (l *load) finish(p process) {
 	l.hush()
 	l.people.Wait()
 	l.untilConnections(1)
-	l.writeJobs("")
-	var runs []store.Run
-	l.until("the bot to finish its work", func() (done bool) {
-		l.read(func(r *store.Reader) {
-			runs, done = nil, len(r.Tasks(store.Forever())) == 0
-			for _, job := range loadJobs() {
-				runs, done = append(runs, r.History(job.id, math.MaxInt32)...), done && r.Job(job.id).Timing == ""
-			}
+	l.writeJobs(false)
+	// A backlog drains at Slack's pace, so the wait starts anew with each post.
+	for done := false; !done; {
+		posted := l.Slack.Calls("chat.postMessage")
+		l.until("the bot to go on with its work", func() bool {
+			l.read(func(r *store.Reader) {
+				done = len(r.Tasks(store.Forever())) == 0
+				for _, job := range loadJobs() {
+					done = done && r.Job(job.id).Timing == ""
+				}
+			})
+			return done || l.Slack.Calls("chat.postMessage") > posted
 		})
-		return done
+	}
+	var runs []store.Run
+	l.read(func(r *store.Reader) {
+		for _, job := range loadJobs() {
+			runs = append(runs, r.History(job.id, math.MaxInt32)...)
+		}
 	})
 	p.terminate()
 	l.audit(runs)
