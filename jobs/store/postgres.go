@@ -61,6 +61,11 @@ func (p postgres) open(ctx context.Context) (writer, reader *sql.DB, err error) 
 
 func (postgres) connect(context.Context, *sql.DB) error { return nil }
 
+func (postgres) begin(ctx context.Context, writer *sql.DB) (tx *sql.Tx, end func(), err error) {
+	tx, err = writer.BeginTx(ctx, nil)
+	return tx, func() { _ = tx.Rollback() }, err
+}
+
 // lock holds an advisory lock on a connection of its own, which the server ends if the pings stop.
 func (p postgres) lock(ctx context.Context) (*Lead, error) {
 	config, err := p.config()

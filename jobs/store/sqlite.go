@@ -15,7 +15,6 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
 type sqlite struct{ folder string }
@@ -37,11 +36,11 @@ func (s sqlite) open(ctx context.Context) (writer, reader *sql.DB, err error) {
 		_ = f.Close()
 	}
 	address := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(10000)"
-	if writer, err = sql.Open("sqlite", address+"&_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"); err != nil {
+	if writer, err = openPrepared(address + "&_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"); err != nil {
 		return nil, nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	if reader, err = sql.Open("sqlite", address); err != nil {
+	if reader, err = openPrepared(address); err != nil {
 		return nil, nil, err
 	}
 	reader.SetMaxOpenConns(4)
@@ -63,6 +62,27 @@ func (s sqlite) connect(ctx context.Context, writer *sql.DB) error {
 	}
 	defer func() { _ = opening.Close() }()
 	return writer.PingContext(ctx)
+}
+
+// begin has this transaction wait for the disk, and River's, which share the connection, not.
+// A power cut may then take the queue's last steps, which are made again from their rows at every start.
+func (sqlite) begin(ctx context.Context, writer *sql.DB) (tx *sql.Tx, end func(), err error) {
+	conn, err := writer.Conn(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, err = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`); err == nil {
+		tx, err = conn.BeginTx(ctx, nil)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, nil, err
+	}
+	return tx, func() {
+		_ = tx.Rollback()
+		_, _ = conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`) // failing that, River waits too
+		_ = conn.Close()
+	}, nil
 }
 
 func (s sqlite) lock(context.Context) (*Lead, error) {

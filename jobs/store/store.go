@@ -30,6 +30,8 @@ type dialect interface {
 	open(ctx context.Context) (writer, reader *sql.DB, err error)
 	// connect readies the writer, once the format is known not to be a newer one.
 	connect(ctx context.Context, writer *sql.DB) error
+	// begin starts a write that is on disk once committed. end rolls it back if it is not.
+	begin(ctx context.Context, writer *sql.DB) (tx *sql.Tx, end func(), err error)
 	// lock takes the right to lead, or returns ErrTaken.
 	lock(ctx context.Context) (*Lead, error)
 	// fence is run first in every write. It waits for other writers, and selects the current epoch.
@@ -96,11 +98,11 @@ func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
 // Writes run one at a time, so change must not wait for the network. Once
 // another process has taken the lead from this one, Write returns ErrDeposed.
 func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
-	tx, err := db.writer.BeginTx(ctx, nil)
+	tx, end, err := db.begin(ctx, db.writer)
 	if err != nil {
 		return failed(ctx, "writing to", err)
 	}
-	defer func() { _ = tx.Rollback() }()
+	defer end()
 	w := Tx{Reader{ctx: ctx, tx: tx, like: db.like()}}
 	if fence := db.fence(); fence != "" {
 		current, mine := scalar[int64](&w.Reader, fence), db.epoch.Load()
