@@ -38,5 +38,6 @@ func (s serve) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		console.Render(os.Stdout, banner, console.Colour(os.Stdout))
 		fmt.Println()
 	}
+	go returnMemory(ctx, engine)
 	return command.Answer{}, app.Serve(ctx, engine, options)
 }

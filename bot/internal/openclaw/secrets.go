@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/joho/godotenv"
@@ -23,7 +24,8 @@ const (
 
 var (
 	// knownForms matches secrets that their own shape gives away. The groups are what is hidden.
-	knownForms = regexp.MustCompile(strings.Join([]string{
+	// Compiling it takes as long as all the rest of the program's start.
+	knownForms = lazyRegexp(strings.Join([]string{
 		`(?s:(-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)))`,
 		`\b((?:sk|pk|rk)[-_](?:live|test|proj|ant|or)[-_][\w-]{8,}|sk-[\w-]{16,}|(?:xox[a-z]|xapp|glpat|tvly|pplx|xai)-[\w-]{10,}|(?:gh[pousr]|github_pat|hf|gsk|ntn|whsec|lin_api)_\w{16,})`,
 		`\b(AKIA[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`,
@@ -46,6 +48,10 @@ var (
 	// plainPart is too like a word to be a token: a part of an address, or a local server's stand-in key.
 	plainPart = regexp.MustCompile(`^([a-z]{1,12}|v\d|\d{1,3})?$`)
 )
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // secrets finds keys and tokens: by their shape, by what they are called, and by being set as secrets elsewhere.
 type secrets struct {
@@ -91,7 +97,7 @@ func secretsIn(key string, value any) (found []string) {
 }
 
 func (s secrets) hide(text string) string {
-	text = hideGroups(knownForms, s.known.Replace(s.hideOwn(text)), func(string) bool { return true })
+	text = hideGroups(knownForms(), s.known.Replace(s.hideOwn(text)), func(string) bool { return true })
 	return hideGroups(announced, text, looksRandom)
 }
 
