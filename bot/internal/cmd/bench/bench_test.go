@@ -21,9 +21,9 @@ func TestEveryPartPrintsItsTable(t *testing.T) {
 		`\| A quiet check \| 0 \|`,
 		`\| An isolated job \| [1-9]\d+ \|`,
 		`\| The last of 3 jobs due together \| [\d.]+ m?s \| [\d.]+ m?s \|`,
-		`\| (Resident memory \| [1-9]\d* MiB|Measured only on Linux) \|`,
-		`\| heartbeat \| [\d,]+ \(calls: 32\) \| [\d,]+ \(calls: 16\) \| [\d,]+ \(calls: 4\) \| 0 \(calls: 0\) \|`,
-		`\| mail \| [\d,]+ \(calls: 12\) \|`,
+		`\| (Resident memory \| [1-9][\d.]* MiB|Measured only on Linux) \|`,
+		`\| heartbeat \| [\d,]+ in 32 \| [\d,]+ in 32 \| [\d,]+ in 16 \| [\d,]+ in 4 \| 0 in 0 \|`,
+		`\| mail \| [\d,]+ in 12 \|`,
 		`\| From saving one file to its taking effect \| [\d.]+ m?s \|`,
 		`\| Records kept \| 240 \| 480 \|`,
 	} {

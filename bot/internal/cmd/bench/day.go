@@ -26,35 +26,36 @@ const (
 	summaries = "rolling summaries"
 )
 
-// gate is when the heartbeat may call the model.
-type gate struct{ name, when string }
+// variant is a line added to the shipped heartbeat.
+type variant struct{ name, line string }
 
 // spending is a day's background work, by job.
 type spending map[string]record.Tally
 
-// day counts the background tokens of a day of the shipped jobs, under each gate.
+// day counts the background tokens of a day of the shipped jobs, under each variant.
 func (b *bench) day(ctx context.Context) (t table, err error) {
 	all, four := shippedJobs(), []string{"heartbeat", "summary", "agenda", "news", "release"}
 	rows := append(slices.Clone(all), summaries)
-	t = labelled("A day's background input tokens", slices.Concat([]string{"Heartbeat's `when`"}, rows,
+	t = labelled("A day's background input tokens, in so many calls", slices.Concat([]string{"Heartbeat"}, rows,
 		[]string{"**All shipped jobs**", "**Only " + strings.Join(four, ", ") + "**"})...)
-	for _, g := range []gate{
-		{"none", ""},
-		{"within 2 hours of chat", `chat.idle < duration("2h") || len(watches) > 0`},
-		{"once after each talk", `chat.idle < duration("30m") || len(watches) > 0`},
-		{"only with an open watch", `len(watches) > 0`},
+	for _, v := range []variant{
+		{"as shipped", ""},
+		{"less context", `contextTokens = 600`},
+		{"gated: 2 h after chat", `when = 'chat.idle < duration("2h") || len(watches) > 0'`},
+		{"gated: 30 min after chat", `when = 'chat.idle < duration("30m") || len(watches) > 0'`},
+		{"gated: open watches", `when = 'len(watches) > 0'`},
 	} {
-		ofAll, err := b.liveDay(ctx, all, g)
+		ofAll, err := b.liveDay(ctx, all, v)
 		if err != nil {
 			return t, err
 		}
-		ofFour, err := b.liveDay(ctx, four, g)
+		ofFour, err := b.liveDay(ctx, four, v)
 		if err != nil {
 			return t, err
 		}
-		cells := []string{g.name}
+		cells := []string{v.name}
 		for _, row := range rows {
-			cells = append(cells, fmt.Sprintf("%s (calls: %d)", number(ofAll[row].InputTokens), ofAll[row].Calls))
+			cells = append(cells, fmt.Sprintf("%s in %d", number(ofAll[row].InputTokens), ofAll[row].Calls))
 		}
 		t.addColumn(append(cells, ofAll.total(), ofFour.total())...)
 	}
@@ -66,7 +67,7 @@ func (s spending) total() string {
 	for tally := range maps.Values(s) {
 		tokens += tally.InputTokens
 	}
-	return fmt.Sprintf("**%s** (1/%.1f of OpenClaw's †)", number(tokens), openClawDay/float64(tokens))
+	return fmt.Sprintf("**%s** (1/%.1f)", number(tokens), openClawDay/float64(tokens))
 }
 
 func shippedJobs() (ids []string) {
@@ -80,7 +81,7 @@ func shippedJobs() (ids []string) {
 }
 
 // liveDay lives two days and counts the second, which starts with a full session and with sources that have been seen.
-func (b *bench) liveDay(ctx context.Context, jobs []string, g gate) (spent spending, err error) {
+func (b *bench) liveDay(ctx context.Context, jobs []string, v variant) (spent spending, err error) {
 	clock := rig.NewClock(monday())
 	world := newOutside(clock.Now)
 	defer world.close()
@@ -88,9 +89,7 @@ func (b *bench) liveDay(ctx context.Context, jobs []string, g gate) (spent spend
 	if err != nil {
 		return nil, err
 	}
-	if g.when != "" {
-		files[jobPath("heartbeat")] = fmt.Sprintf("when = %q\n", g.when) + files[jobPath("heartbeat")]
-	}
+	files[jobPath("heartbeat")] = v.line + "\n" + files[jobPath("heartbeat")]
 	d, err := b.drive(ctx, clock, files, work)
 	if err != nil {
 		return nil, err

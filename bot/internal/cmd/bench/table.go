@@ -76,4 +76,4 @@ func (t times) String() string {
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-func mebibytes(samples []float64) string { return fmt.Sprintf("%.0f MiB", median(samples)/(1<<20)) }
+func mebibytes(samples []float64) string { return fmt.Sprintf("%.1f MiB", median(samples)/(1<<20)) }

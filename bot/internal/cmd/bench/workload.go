@@ -10,22 +10,22 @@ import (
 
 const silence = "NO_REPLY"
 
-// These texts are as long as those with which the peers were measured: 25, 21, 41 and 154 tokens of o200k.
+// These texts are about as long as those with which the peers were measured: 25, 21, 41 and 154 tokens of o200k.
 const (
 	checklist = `- Check for urgent unread mail
 - Check the calendar for the next two hours
-- Remind me of overdue promises I made
+- Remind me of overdue promises
 `
-	task         = "Look over the state of the nightly backups, and tell me in one line if anything needs my attention today."
+	task         = "Look over the state of the nightly backups and tell me in one line if anything needs my attention today."
 	questionForm = "Point %d: I am planning the storage migration for the billing team next week. " +
-		"What should I check before we move the second database, and who needs to know about it before Friday?"
+		"What should I check before we move the second database, and who needs to know about it before the end of Friday?"
 	answerText = "Start with the backups: restore last night's copy to a spare machine, and compare the row counts with production. " +
 		"Then look at replication lag during the busiest hour, since the cutover needs it to stay under a few seconds. " +
 		"List every service that holds a connection string, including the reporting jobs that run only at the end of the month. " +
 		"Agree on a rollback point, and write down who can call it. " +
 		"Tell the billing lead, the support desk and whoever is on call, at least two working days ahead, with the window and the expected downtime. " +
 		"Finance should hear too, because invoices go out on Friday morning. " +
-		"Afterwards, keep the old database read-only for a week, and watch the error rates and slow queries each day."
+		"Afterwards, keep the old database read-only for a week, and watch the error rates and slow queries each day, before you finally switch it off."
 	// notes is what the fake model's summaries are made of.
 	notes = "Open: restore test of the 14 March backup (Tue); confirm the cutover window with billing, 22:00-23:30; tell support and on-call by Wed. " +
 		"Decided: second database moves first; rollback if lag passes 5 s; old copy stays read-only for 7 days. " +
