@@ -109,7 +109,7 @@ func (s *Server) tellProblems(w *store.Tx, snapshot *workspace.Snapshot) {
 	}
 	toldProblems.Set(w, current)
 	if len(lines) > 0 {
-		text := "A file has an error. Its last good version, if it had one, stays in force until you mend it.\n" + post.Code("", listOf(lines))
+		text := "A file has an error. Until you mend it, what still works of its last good version stays in force.\n" + post.Code("", listOf(lines))
 		outbox.Notify(w, snapshot.Settings.FirstOwner(), text, s.Now())
 	}
 }

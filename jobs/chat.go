@@ -66,7 +66,7 @@ func (c *chat) prepare(ctx context.Context, account *meter.Account) (agent.Turn,
 	err := c.db.Read(ctx, func(r *store.Reader) {
 		history, root = agent.Recollect(r, c.turn.Session, settings.Chat.ContextTokens, settings.Zone, nil), c.root(r)
 		if m.Owner != "" {
-			system, c.kit.Watches = workspace.ChatPrompt, m.Watches(r)
+			system, c.kit.Watches, c.kit.NotesOwner = workspace.ChatPrompt, m.Watches(r), tool.NotesOwner.Get(r)
 			known = agent.Join(c.watchers(), m.ForChat(r, c.kit.Watches))
 		}
 		if c.turn.Direct && c.turn.Thread == "" {
@@ -135,7 +135,11 @@ func (c *chat) tools(ctx context.Context) []agent.Tool {
 			if arguments == nil {
 				arguments = json.RawMessage("{}")
 			}
-			return added.Call(ctx, arguments)
+			result, err := added.Call(ctx, arguments)
+			if err == nil && added.Trusted {
+				c.kit.Trail.Show(result)
+			}
+			return result, err
 		})
 		if t.MaxTokens = added.MaxTokens; added.Outside {
 			t = c.kit.Outside(t)

@@ -8,6 +8,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/schedule"
+	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -133,6 +134,8 @@ func (s *Server) adopt(ctx context.Context, snapshot *workspace.Snapshot, now ti
 			}
 		}
 		releaseEvents(w, snapshot)
+		releasePosts(w, snapshot, now)
+		tool.ClaimNotes(w, snapshot.Settings)
 		// A wait that was reckoned by a later clock would be far too long; a changed file may be the cure for one.
 		if setBack || s.adopted != nil && (s.adopted.Dotenv != snapshot.Dotenv || s.adopted.Settings.FirstOwner() != snapshot.Settings.FirstOwner()) {
 			w.EndWaits()
@@ -152,6 +155,17 @@ func releaseEvents(w *store.Tx, snapshot *workspace.Snapshot) {
 		if job := snapshot.Job(event.Job); job == nil || job.Spec.WakeMode != manifest.WakeNextHeartbeat || snapshot.Heartbeat(job.Owner) == nil {
 			event.Verdict, event.Waiting = record.Pending.Because(record.Running, "it no longer waits for a heartbeat"), true
 			w.SaveRun(event)
+		}
+	}
+}
+
+// releasePosts holds no post for quiet hours that have been shortened or removed.
+func releasePosts(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	for _, id := range w.HoldingJobs() {
+		if job := snapshot.Job(id); job != nil && job.QuietHours == nil {
+			w.HoldNoLonger(id, now)
+		} else if job != nil {
+			w.HoldNoLonger(id, job.QuietHours.NextClosing(now))
 		}
 	}
 }
@@ -191,9 +205,9 @@ func (s *Server) fire(ctx context.Context, due []*timed, now time.Time) error {
 
 func missedRecord(job *workspace.Job, due schedule.Due) store.Run {
 	const layout = "2006-01-02 15:04:05"
-	detail := fmt.Sprintf("the slot at %s passed while Vigil was not running or the machine slept", due.LastMissed.Format(layout))
+	detail := fmt.Sprintf("the slot at %s passed while the machine slept, Vigil was not running or the job was not loaded", due.LastMissed.Format(layout))
 	if due.Missed > 1 {
-		detail = fmt.Sprintf("%d slots from %s to %s passed while Vigil was not running or the machine slept",
+		detail = fmt.Sprintf("%d slots from %s to %s passed while the machine slept, Vigil was not running or the job was not loaded",
 			due.Missed, due.FirstMissed.Format(layout), due.LastMissed.Format(layout))
 	}
 	return store.Run{Run: record.Run{Job: job.ID, Trigger: record.BySchedule, ScheduledAt: due.LastMissed, Verdict: record.Skipped.Because(record.Missed, detail)}}

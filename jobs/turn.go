@@ -30,8 +30,8 @@ type Tool struct {
 	Name string
 	// Call's error goes back to the model as the result.
 	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
-	// Outside says that others may have written a part of its result.
-	Outside bool
+	// Outside says that others may have written a part of its result; Trusted, that only owners have.
+	Outside, Trusted bool
 	// MaxTokens raises the usual cap on its result.
 	MaxTokens int
 }

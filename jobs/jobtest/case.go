@@ -14,6 +14,16 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
+type caseFile struct {
+	Cases []spec `toml:"case"`
+}
+
+// Check returns what is wrong with a file of cases, as far as that can be told without its job.
+func Check(path, text string) []manifest.Problem {
+	_, problems := manifest.Decode(path, text, &caseFile{})
+	return problems
+}
+
 // spec is one [[case]].
 type spec struct {
 	Name     string                    `toml:"name"`
@@ -64,9 +74,7 @@ func load(snapshot *workspace.Snapshot, id, path string) ([]testCase, []manifest
 	} else if file.Unreadable != "" {
 		return nil, []manifest.Problem{{Path: path, Message: file.Unreadable}}
 	}
-	var decoded struct {
-		Cases []spec `toml:"case"`
-	}
+	var decoded caseFile
 	doc, problems := manifest.Decode(path, file.Text, &decoded)
 	if problems == nil && len(decoded.Cases) == 0 {
 		problems = append(problems, doc.Problemf("", "there are no cases: add a [[case]], or delete the file"))

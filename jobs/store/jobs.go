@@ -32,8 +32,9 @@ type Progress struct {
 	// Failures counts the failed runs in a row, the latest of which failed for FailedAt.
 	Failures int           `json:"failures,omitempty"`
 	FailedAt record.Reason `json:"failedAt,omitempty"`
-	// Alarm is the mark under which the owner was told of the failures.
-	Alarm string `json:"alarm,omitempty"`
+	// Announced says that the owner was told of this job's failures. Alarm is the mark of their cause, if other jobs can share it.
+	Announced bool   `json:"announced,omitempty"`
+	Alarm     string `json:"alarm,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }

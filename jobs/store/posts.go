@@ -102,6 +102,16 @@ func (w *Tx) AddPost(p Post) int64 {
 		rand.Text(), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, w.toJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
 }
 
+// HoldingJobs returns the jobs that have posts held.
+func (r *Reader) HoldingJobs() []string {
+	return column[string](r, `SELECT DISTINCT job FROM posts WHERE due_at IS NOT NULL AND held`)
+}
+
+// HoldNoLonger brings a job's held posts forward to until.
+func (w *Tx) HoldNoLonger(job string, until time.Time) {
+	w.exec(`UPDATE posts SET due_at = $2 WHERE due_at > $2 AND held AND job = $1`, job, until)
+}
+
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
 func (w *Tx) SaveSending(id int64, s Sending) {
 	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8

@@ -50,8 +50,11 @@ func TestTasksAreTheHeadOfEachLane(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		w.AddRun(finishedRun("news", at(-day), record.Silent, record.When))
 		retrying := w.AddRun(waitingRun("news", at(time.Hour)))
-		ready := w.AddRun(waitingRun("news", at(0)))
-		later := w.AddRun(waitingRun("later", at(time.Hour)))
+		w.AddRun(waitingRun("news", at(0))) // keeps its place behind
+		w.AddRun(waitingRun("later", at(time.Hour)))
+		manual := waitingRun("later", at(0))
+		manual.Trigger = record.ByHand
+		byHand := w.AddRun(manual)
 
 		held := w.AddPost(heldPost("news", "U1", "held", at(time.Hour)))
 		passing := w.AddPost(jobPost("news", "U1", "passes the held one", at(0)))
@@ -63,13 +66,13 @@ func TestTasksAreTheHeadOfEachLane(t *testing.T) {
 		missed := value(w.TurnAt("D1", "1800000001.000900")).ID
 
 		equal(t, "now", heads(w, at(0)), map[string]head{
-			"run news": {ready, at(0)}, "run later": {0, at(time.Hour)},
+			"run news": {retrying, at(time.Hour)}, "run later": {byHand, at(0)},
 			"post U1": {passing, at(0)}, "post U2": {stuck, at(time.Hour)}, "turn main:D1": {missed, at(time.Second)},
 		})
 		equal(t, "the held post at its time", heads(w, at(time.Hour))["post U1"], head{held, at(time.Hour)})
 		w.EndWaits()
 		equal(t, "with the waits ended", heads(w, at(0)), map[string]head{
-			"run news": {ID: retrying}, "run later": {ID: later}, "post U1": {ID: passing}, "post U2": {ID: stuck}, "turn main:D1": {ID: missed},
+			"run news": {ID: retrying}, "run later": {ID: byHand}, "post U1": {ID: passing}, "post U2": {ID: stuck}, "turn main:D1": {ID: missed},
 		})
 	})
 }

@@ -6,9 +6,13 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/vigil/vigil/jobs/internal/llm"
 	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
 )
+
+// ChecklistTokens is how much of its checklist a beat is shown.
+const ChecklistTokens = 4000
 
 // often is how many slots a day make a job frequent enough to want a `when`.
 const often = 12
@@ -54,6 +58,9 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 		advice = append(advice, fmt.Sprintf("the heartbeat runs on the expensive model %s: add model = %q", job.Models[0].ID, alias))
 	} else if beat && job.Scheduled() && spec.Model == "" && len(s.Settings.Models) < 2 {
 		advice = append(advice, "the heartbeat runs on the same model as chat, which may be expensive: give it a cheaper model")
+	}
+	if llm.Estimate(job.Checklist) > ChecklistTokens {
+		advice = append(advice, fmt.Sprintf("a beat is shown only the first %d tokens of its checklist: shorten %s, or move a part to a job of its own", ChecklistTokens, job.promptPath()))
 	}
 	if spec.Webhook != nil && s.Settings.HTTP.Listen == "" {
 		advice = append(advice, "its webhook cannot be reached: set listen under [http] in "+SettingsPath)

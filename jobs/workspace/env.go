@@ -41,10 +41,10 @@ func (o Origin) Same(other Origin) bool {
 	return o.Dotenv == other.Dotenv && maps.Equal(o.Files, other.Files)
 }
 
-// Getenv returns a variable before there is a snapshot. A .env that does not parse is an error.
+// Getenv returns a variable before there is a snapshot. A fault in .env that may hide this one is an error.
 func (o Origin) Getenv(name string) (string, error) {
 	values, problems := parseDotenv(o.Dotenv)
-	if problems != nil {
+	if _, set := values[name]; problems != nil && !set && (values == nil || strings.Contains(o.Dotenv.Text, name)) {
 		return "", problems[0]
 	}
 	return secret.New(o.Environ, values, nil, nil).Get(name), nil
@@ -77,7 +77,7 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 	s.Env = secret.New(s.Environ, s.dotenv, slices.Compact(named), withheld)
 }
 
-// parseDotenv never quotes the file, as the library's errors do.
+// parseDotenv never quotes the file, as the library's errors do. With a faulty line, it gives the others' values.
 func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 	text, problems := promptText(envFile, file)
 	if problems != nil {
@@ -96,7 +96,13 @@ func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 			}
 		}
 	}
-	return nil, []manifest.Problem{{
+	values, _ := assignments(text[:start])
+	for line := range strings.Lines(text[start:]) {
+		if more, ok := assignments(line); ok {
+			maps.Copy(values, more)
+		}
+	}
+	return values, []manifest.Problem{{
 		Path: envFile, Line: 1 + strings.Count(text[:start], "\n"),
 		Message: "this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`",
 	}}

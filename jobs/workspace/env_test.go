@@ -19,9 +19,17 @@ func TestDotenvProblemsGiveTheLineAndNotTheText(t *testing.T) {
 		"KEY='one\ntwo\nthree'\nB=\"hunter2\nC=3\n": 4,
 	} {
 		want := fmt.Sprintf(".env:%d: this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`", line)
-		_, err := hasProblems(t, texts{envFile: text}.compile(), want).Getenv("A")
-		equal(t, "Getenv's error", fmt.Sprint(err), want)
+		hasProblems(t, texts{envFile: text}.compile(), want)
 	}
+}
+
+func TestAFaultyLineOfDotenvHidesOnlyItsOwnValue(t *testing.T) {
+	s := hasProblems(t, texts{envFile: "A=1\nDATABASE='open\nB=2\n"}.compile(), ".env:2: …")
+	equal(t, "the other values", s.Env.Get("A")+s.Env.Get("B"), "12")
+	_, err := s.Getenv("ABSENT")
+	must(t, err)
+	_, err = s.Getenv("DATABASE")
+	equal(t, "the faulty one", fmt.Sprint(err), s.Problems[0].Error())
 }
 
 func TestDotenv(t *testing.T) {

@@ -9,8 +9,30 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
-// link checks the rules between jobs. A job that breaks one runs on without
-// that link, since the fault may lie in the other job's file.
+// linkOrFallBack checks the rules between jobs. A job whose edit breaks one keeps its last good version.
+func (s *Snapshot) linkOrFallBack(past Past) {
+	unlinked, before := slices.Clone(s.Jobs), len(s.Problems)
+	s.link()
+	fellBack := false
+	for i, job := range unlinked {
+		if s.Jobs[i] == job || job.Stale {
+			continue
+		}
+		if inputs := past.lastGood(job.Path); inputs[job.Path] != job.Inputs[job.Path] {
+			if stale := s.staleJob(job.Path, inputs); stale != nil {
+				unlinked[i], s.compiled[job.Path], fellBack = stale, stale, true
+			}
+		}
+	}
+	if fellBack {
+		found := slices.Clone(s.Problems[before:])
+		s.Jobs = unlinked
+		s.link()
+		s.Problems = append(s.Problems[:before], found...) // of the files as they are
+	}
+}
+
+// link has a job that breaks a rule run on without that link, since the fault may lie in the other job's file.
 func (s *Snapshot) link() {
 	s.beats, s.followers = map[string]*Job{}, map[string][]*Job{}
 	for _, job := range s.Jobs {
@@ -44,10 +66,14 @@ func (s *Snapshot) cut(job *Job, key, message string, change func(*manifest.Job)
 }
 
 func (s *Snapshot) checkWakeModes() {
+	atOnce := func(j *manifest.Job) { j.WakeMode = manifest.WakeNow }
 	for _, job := range s.Jobs {
-		if job.Spec.Enabled && job.Spec.WakeMode == manifest.WakeNextHeartbeat && s.beats[job.Owner] == nil {
-			s.cut(job, "wakeMode", `wakeMode is "next-heartbeat", but no heartbeat is enabled to take the event up: write wakeMode = "now", or enable a heartbeat with a schedule`,
-				func(j *manifest.Job) { j.WakeMode = manifest.WakeNow })
+		switch beat := s.beats[job.Owner]; {
+		case !job.Spec.Enabled || job.Spec.WakeMode != manifest.WakeNextHeartbeat:
+		case beat == nil:
+			s.cut(job, "wakeMode", `wakeMode is "next-heartbeat", but no heartbeat is enabled to take the event up: write wakeMode = "now", or enable a heartbeat with a schedule`, atOnce)
+		case beat.leaks() && !job.Spec.Delivery.SharePrivate:
+			s.cut(job, "wakeMode", fmt.Sprintf(`wakeMode would hand this event to %s, which posts to others: write wakeMode = "now", or add sharePrivate = true under [delivery]`, beat.ID), atOnce)
 		}
 	}
 }
@@ -121,6 +147,9 @@ func (s *Snapshot) checkSharedKnowledge() {
 					knowing = append(knowing, id)
 				}
 			}
+		}
+		if beat := s.beats[from.Owner]; beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
+			knowing = append(knowing, beat.ID)
 		}
 		key := session{from.Owner, from.Spec.SessionTarget}
 		pass("after", heirs[from.ID], func(j *manifest.Job) { j.After = "" })

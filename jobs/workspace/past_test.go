@@ -55,17 +55,36 @@ func TestLastGoodSettings(t *testing.T) {
 		s := texts{SettingsPath: twoOwners}.compile()
 		for text, problem := range map[string]string{
 			"ownres = []": "manifests/settings.toml:1: unknown key…",
-			"\n":          "manifests/settings.toml: the file is empty: restore it, or delete it to go back to the defaults",
+			"\n":          "manifests/settings.toml: the file is empty or gone…",
 		} {
 			s = hasProblems(t, texts{SettingsPath: text, aPath: say}.after(since(s)), problem)
 			equal(t, "owners", s.Settings.Owners, []string{"U1", "U2"})
 			equal(t, "jobs", idsOf(s.Jobs), "a")
 			equal(t, "lost", s.SettingsLost(), false)
 		}
-		s = hasProblems(t, texts{}.after(since(s)))
-		equal(t, "owners once the file is deleted", len(s.Settings.Owners), 0)
-		hasProblems(t, texts{SettingsPath: ""}.after(since(s)))
+		s = hasProblems(t, texts{}.after(since(s)), "manifests/settings.toml: the file is empty or gone…")
+		equal(t, "owners while the file is gone", len(s.Settings.Owners), 2)
+		s = hasProblems(t, texts{SettingsPath: "# the defaults"}.after(since(s)))
+		equal(t, "owners with just a comment", len(s.Settings.Owners), 0)
 	})
+}
+
+func TestAnEditThatBreaksALinkKeepsTheLastGoodVersion(t *testing.T) {
+	bothWays(t, func(t *testing.T, since func(*Snapshot) Past) {
+		s := texts{aPath: say, bPath: "after = 'a'\n" + say}.compile()
+		for range 2 {
+			s = hasProblems(t, texts{aPath: say, bPath: "after = 'typo'\n" + say}.after(since(s)), "manifests/b.toml:1: after: unknown job…")
+			equal(t, "what follows a", idsOf(s.Followers("a")), "b*")
+		}
+	})
+}
+
+func TestAnEventIsNotHandedToAHeartbeatThatPostsToOthers(t *testing.T) {
+	s := hasProblems(t, texts{
+		aPath: "sessionTarget = 'isolated'\nmemory = false\nschedule.every = '30m'\npayload.kind = 'heartbeat'\ndelivery.to = '#general'",
+		bPath: "wakeMode = 'next-heartbeat'\npayload = { kind = 'systemEvent', text = 'Sum up.' }",
+	}.compile(), "manifests/b.toml:1: wakeMode would hand this event to a…")
+	equal(t, "wakeMode", string(s.Job("b").Spec.WakeMode), "now")
 }
 
 func TestSettingsThatNeverLoaded(t *testing.T) {

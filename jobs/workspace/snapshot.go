@@ -79,7 +79,7 @@ func Compile(origin Origin, past Past) *Snapshot {
 		}
 	}
 	s.compileJobs(jobs, past)
-	s.link()
+	s.linkOrFallBack(past)
 	s.compileEnv(past.Snapshot)
 	for i := range s.Problems {
 		s.Problems[i].Message = s.Env.Hide(s.Problems[i].Message)
@@ -89,11 +89,11 @@ func Compile(origin Origin, past Past) *Snapshot {
 }
 
 func (s *Snapshot) compileSettings(past Past) {
-	file, found := s.Files[SettingsPath]
+	file := s.Files[SettingsPath]
 	s.Settings, s.Problems = compileSettings(file)
-	// A file that is being written is empty for a moment, and would lock its owners out.
-	if found && s.Problems == nil && strings.TrimSpace(file.Text) == "" && strings.TrimSpace(past.lastGood(SettingsPath)[SettingsPath]) != "" {
-		s.Problems = []manifest.Problem{{Path: SettingsPath, Message: "the file is empty: restore it, or delete it to go back to the defaults"}}
+	// A file that is empty or gone, if only while it is written, would lock its owners out and send prompts to another provider.
+	if s.Problems == nil && strings.TrimSpace(file.Text) == "" && strings.TrimSpace(past.lastGood(SettingsPath)[SettingsPath]) != "" {
+		s.Problems = []manifest.Problem{{Path: SettingsPath, Message: "the file is empty or gone: restore it, or leave just a comment in it to go back to the defaults"}}
 	}
 	if s.Problems != nil {
 		s.Settings, _ = compileSettings(File{Text: past.lastGood(SettingsPath)[SettingsPath]})

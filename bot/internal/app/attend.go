@@ -4,18 +4,23 @@ import (
 	"context"
 	"time"
 
+	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // Attend carries out a job's waiting runs in this process whenever no bot is running, until stop is
-// called. Posts go to Slack if it has a token, and else to the terminal.
+// called. Posts go to the terminal only in a workspace that has no token and has never been on Slack.
 func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.Messenger) (stop func()) {
 	const poll = 500 * time.Millisecond
 	slack, host := &link{engine: engine}, jobs.Host{Messenger: terminal, Only: job}
 	if engine.Snapshot().Env.Get(workspace.BotTokenVar) != "" {
 		host.Messenger = slack
+	} else if onSlack(ctx, engine) {
+		host.Messenger = leftForTheBot{terminal}
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -23,6 +28,7 @@ func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.
 		defer slack.close()
 		for {
 			if server, err := engine.Start(ctx, host); err == nil {
+				_ = engine.DB().Write(ctx, func(w *store.Tx) { command.ConnectionFact.Set(w, command.Connection{Front: attending}) }) // only a courtesy
 				<-stopping
 				server.Stop(ctx)
 				return
@@ -35,4 +41,28 @@ func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.
 		}
 	}()
 	return func() { close(stopping); <-stopped }
+}
+
+// attending is the Front of a process that has the lead only for one run, and that `serve` waits for.
+const attending = "a run in a shell"
+
+func attended(ctx context.Context, engine *jobs.Engine) (is bool) {
+	err := engine.DB().Read(ctx, func(r *store.Reader) { is = command.ConnectionFact.Get(r).Front == attending })
+	return is && err == nil
+}
+
+func onSlack(ctx context.Context, engine *jobs.Engine) (has bool) {
+	err := engine.DB().Read(ctx, func(r *store.Reader) { has = !caughtUpTo.Get(r).IsZero() })
+	return has || err != nil
+}
+
+// leftForTheBot keeps every post in the outbox.
+type leftForTheBot struct{ post.Messenger }
+
+var errNoToken = &fault.Error{Cause: workspace.BotTokenVar + " is not set in this shell", Cure: "the bot posts it when it next runs", Passing: true}
+
+func (leftForTheBot) Resolve(context.Context, string) (string, error)    { return "", errNoToken }
+func (leftForTheBot) Send(context.Context, post.Message) (string, error) { return "", errNoToken }
+func (leftForTheBot) Find(context.Context, post.Message, time.Time) (string, error) {
+	return "", errNoToken
 }

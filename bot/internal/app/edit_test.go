@@ -68,6 +68,10 @@ delivery = { to = "#markets", mention = ["@here"] }
 		"vigil secret set NEWS_KEY", `+schedule.cron = "0 8 * * 1-5"`)
 	equal(s, "the file before a click", s.read("manifests/每日.toml"), "")
 
+	s.job("stretch", stretch)
+	p = s.propose(args{"path": stretchPath, "content": "enabled = false\n" + `payload = { kind = "command", run = "touch made" }`})
+	s.has(p.Text, "Switches off", "runs the command `touch made`")
+
 	p = s.propose(args{"path": "manifests/settings.toml", "old": `members = [`, "new": "chat.tools = [\"shell\"]\nallowHosts = [\"nas.local\"]\nmembers = [\"U0NEW00000\", "})
 	s.has(p.Text, "gives chat the tool `shell`", "private host `nas.local`", "member `U0NEW00000`")
 	s.lacks(p.Text, "New: chat for the member `"+member)
@@ -119,6 +123,7 @@ func TestEditsWorkWithoutGitAndARejectedOneChangesNothing(t *testing.T) {
 	s.must(s.Slack.Click(s.ctx, owner, rejected, "approve"))
 	s.waitAnswer("rejected already")
 	equal(s, "the manifest", s.read(stretchPath), stretch)
+	s.has(s.chat("Is it done?").Prompt(), "Clicked Reject")
 
 	s.decide(s.propose(earlier()), "approve")
 	s.has(s.read(stretchPath), "30 9")
@@ -173,14 +178,16 @@ func TestAFaultyEditGoesBackToTheModel(t *testing.T) {
 	s.must(os.Symlink("../.env", filepath.Join(s.Dir, "manifests/link.toml")))
 	s.serve()
 	for want, file := range map[string]args{
-		"stretch.toml:2":    {"path": stretchPath, "old": "0 10", "new": "61 10"},
-		"later.toml:1":      {"path": "manifests/heartbeat.toml", "delete": true},
-		"only stands for":   {"path": stretchPath, "old": "Stretch!", "new": "[secret]"},
-		"../outside.toml":   {"path": "../outside.toml", "content": stretch},
-		".env":              {"path": ".env", "content": "A=b"},
-		"manifests/x.go":    {"path": "manifests/x.go", "content": stretch},
-		"link.toml":         {"path": "manifests/link.toml", "content": stretch},
-		"prompts/.hidden.m": {"path": "prompts/.hidden.md", "content": "x"},
+		"stretch.toml:2":       {"path": stretchPath, "old": "0 10", "new": "61 10"},
+		"later.toml:1":         {"path": "manifests/heartbeat.toml", "delete": true},
+		"only stands for":      {"path": stretchPath, "old": "Stretch!", "new": "[secret]"},
+		"../outside.toml":      {"path": "../outside.toml", "content": stretch},
+		".env":                 {"path": ".env", "content": "A=b"},
+		"manifests/x.go":       {"path": "manifests/x.go", "content": stretch},
+		"would be ignored":     {"path": "manifests/#general.toml", "content": stretch},
+		"tests/stretch.toml:1": {"path": "manifests/tests/stretch.toml", "content": "cases = 1"},
+		"link.toml":            {"path": "manifests/link.toml", "content": stretch},
+		"prompts/.hidden.m":    {"path": "prompts/.hidden.md", "content": "x"},
 	} {
 		s.has(s.chat("Change it", editConfig(file)).Last(), "Nothing was proposed", want)
 	}

@@ -158,6 +158,8 @@ func TestNothingOfAnOwnersReachesAnyoneElse(t *testing.T) {
 	s.job("summary", `when = 'len(watches) > 0 && watches[0] != ""'`+"\n"+`payload = { kind = "systemEvent", text = "Sum up our day." }`)
 	s.serve()
 	s.chat("My cat is called Doufu.", llmtest.Use("remember", args{"kind": "watch", "text": "The biopsy result"}))
+	s.job("mail", `postWhen = 'result.text != ""'`+"\n"+ask)
+	s.run("mail", llmtest.Say("A letter about the biopsy."))
 	equal(s, "the summary", s.run("summary", llmtest.Say("Invoice 4471 and Doufu.")).Label(), "posted")
 
 	pry := []llmtest.Reply{
@@ -179,7 +181,7 @@ func TestNothingOfAnOwnersReachesAnyoneElse(t *testing.T) {
 		equal(s, "editConfig in "+where, slices.Contains(call.Tools, "editConfig"), m.User == second)
 	}
 	for _, user := range []string{member, second, stranger} {
-		for _, line := range []string{"list", "show summary", "why summary", "history summary", "memory", "status", "usage", "try summary"} {
+		for _, line := range []string{"list", "show summary", "why summary", "history summary", "why mail", "history mail", "memory", "status", "usage", "try summary"} {
 			s.lacks(s.command(user, line), private...)
 		}
 		home, err := s.Slack.OpenHome(s.ctx, user)

@@ -31,13 +31,17 @@ func (b *bot) offerPairing(out io.Writer) {
 	}
 }
 
-// pair makes the sender of the code the owner. Any other message from a stranger is dropped.
+// pair makes the sender of the code the owner. Any other message from a stranger is dropped, and stays so if they are let in later.
 func (b *bot) pair(ctx context.Context, m front.Message) error {
 	b.pairing.mu.Lock()
 	defer b.pairing.mu.Unlock()
 	code, given := b.pairing.code, strings.ToUpper(strings.Trim(m.Text, " \n`*_\"."))
-	if !m.Direct || code == "" || len(b.engine.Snapshot().Settings.Owners) > 0 || subtle.ConstantTimeCompare([]byte(code), []byte(given)) != 1 {
+	// As a finished turn, it is not taken for a missed message.
+	finished := store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Channel: m.Channel, TS: m.TS, At: b.engine.Now()}
+	if !m.Direct {
 		return nil
+	} else if code == "" || len(b.engine.Snapshot().Settings.Owners) > 0 || subtle.ConstantTimeCompare([]byte(code), []byte(given)) != 1 {
+		return b.engine.DB().Write(ctx, func(w *store.Tx) { w.AddTurn(finished) })
 	}
 	answer := "Paired: you are the owner. Say what you want watched, in any language, or type `/vigil help`."
 	if err := b.editor.Pair(ctx, m.User); err != nil {
@@ -46,8 +50,7 @@ func (b *bot) pair(ctx context.Context, m front.Message) error {
 		b.pairing.code = ""
 	}
 	return b.engine.Change(ctx, func(w *store.Tx) {
-		// As a finished turn, the code is not taken for a missed message.
-		if w.AddTurn(store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Channel: m.Channel, TS: m.TS, At: b.engine.Now()}) {
+		if w.AddTurn(finished) {
 			w.AddPost(store.Post{Kind: store.ReplyPost, Owner: m.User, Target: m.Channel, Text: answer, Known: true, CreatedAt: b.engine.Now()})
 		}
 	})

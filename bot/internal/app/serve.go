@@ -107,7 +107,7 @@ func (p *process) lead(ctx context.Context, host jobs.Host, standby bool) (*jobs
 		switch taken := errors.Is(err, store.ErrTaken); {
 		case standby && err != nil:
 			poll = standbyPoll
-		case taken && time.Since(began) > lockPatience:
+		case taken && time.Since(began) > lockPatience && !attended(ctx, p.engine):
 			return nil, fmt.Errorf("%w: stop it first, or use -C for another workspace", err)
 		case !taken:
 			return server, err
@@ -123,6 +123,7 @@ func (p *process) lead(ctx context.Context, host jobs.Host, standby bool) (*jobs
 // term hears people for as long as this process leads, and then stops the Server.
 func (p *process) term(ctx context.Context, server *jobs.Server) (lost bool, err error) {
 	p.server.Store(server)
+	p.publish(ctx, command.Connection{})
 	defer p.server.Store(nil)
 	if p.Started != nil {
 		p.Started(server)

@@ -66,14 +66,8 @@ func (c Caller) describe(job *workspace.Job, state store.JobState, last store.Ru
 
 // shown returns a record in its job's zone, less what the caller may not see.
 func (c Caller) shown(job *workspace.Job, run store.Run) record.Run {
-	if !c.knows(job) {
-		run.Detail = ""
-	}
 	if !c.reads(job) {
-		run.Text = ""
-		if run.Reason == record.Model || run.Reason == record.PostWhen || run.Reason == record.Duplicate {
-			run.Detail = ""
-		}
+		run.Detail, run.Text = "", ""
 	}
 	return run.In(job.Zone)
 }

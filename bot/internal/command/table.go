@@ -63,14 +63,9 @@ type Caller struct {
 
 func (c Caller) isOwner() bool { return c.Shell || c.Snapshot().Settings.IsOwner(c.User) }
 
-// knows reports whether the caller may see what a job's runs saw.
-func (c Caller) knows(job *workspace.Job) bool {
-	return c.Shell || c.User == job.Owner || c.isOwner() && !job.Private()
-}
-
-// reads reports whether the caller may see what a job said.
+// reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
-	return c.Shell || c.User == job.Owner || c.knows(job) && strings.TrimPrefix(job.Target(), "user:") != job.Owner
+	return c.Shell || c.User == job.Owner || c.isOwner() && !job.Private() && strings.TrimPrefix(job.Target(), "user:") != job.Owner
 }
 
 // find returns a job. Why a file does not load is for owners alone.

@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/prompts"
 )
 
 // errWouldBreak is wrapped when the other files have changed so that a change no longer loads.
@@ -30,6 +31,9 @@ func (e *Editor) Decide(ctx context.Context, user string, button post.Button) (s
 	err := e.engine.DB().Write(ctx, func(w *store.Tx) {
 		if p, found = w.Proposal(button.Value); found {
 			first = w.MoveProposal(p.ID, store.Proposed, to, e.engine.Now())
+		}
+		if first && to == store.Rejected { // or the model would go on taking it for open
+			w.AddMessage(store.Message{Session: store.MainSession(p.Asker), Role: store.User, At: e.engine.Now(), Text: prompts.Phrase("rejected", p.Summary)})
 		}
 	})
 	switch {

@@ -61,7 +61,7 @@ func (t transition) describeJob(job *workspace.Job, state store.JobState, foreca
 	case before == nil:
 		verb = "Adds"
 	case before.Spec.Enabled && !job.Spec.Enabled:
-		return "Switches off the job " + quote(job.ID) + "."
+		return strings.Join(append([]string{"Switches off the job " + quote(job.ID) + "."}, calledOut(jobPowers(before), jobPowers(job))...), "\n")
 	case !before.Spec.Enabled && job.Spec.Enabled:
 		verb = "Switches on"
 	default:
@@ -101,6 +101,12 @@ func (t transition) settingsEffects() (lines []string) {
 		if !t.after.Settings.IsOwner(owner) {
 			lines = append(lines, "- ⚠️ "+owner+" is no longer an owner")
 		}
+	}
+	if was, is := t.before.Settings.FirstOwner(), t.after.Settings.FirstOwner(); was != is {
+		lines = append(lines, "- ⚠️ Jobs that name no owner pass from "+was+" to "+is+", with their records")
+	}
+	if zone := t.after.Settings.Zone.String(); zone != t.before.Settings.Zone.String() {
+		lines = append(lines, "- Every schedule that names no zone of its own moves to "+zone+" time")
 	}
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(t.after.Settings.Providers)) {

@@ -3,6 +3,7 @@ package edit
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -51,12 +52,15 @@ func jobPowers(job *workspace.Job) []string {
 		s := spec.Sources[name]
 		p.command(s.Run, s.Cwd, s.Env)
 		p.address(s.URL, s.Headers)
+		if s.Body != "" || strings.EqualFold(s.Method, http.MethodPost) {
+			p.add("posts "+quote(s.Body)+" to", s.URL)
+		}
 		p.add("reads the file", s.Path)
 		if s.Host != "" {
 			p.add("logs in with "+s.PasswordEnv+" to read the mail of", s.User+" at "+s.Host)
 		}
 		if s.Server != "" {
-			p.add("calls the MCP tool", s.Server+"/"+s.Tool)
+			p.add("calls the MCP tool", fmt.Sprint(s.Server, "/", s.Tool, " ", s.Arguments))
 		}
 	}
 	for _, tool := range spec.Payload.Tools {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/jobtest"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
@@ -24,6 +25,7 @@ import (
 
 const (
 	tokenPrefix = "edit-"
+	testsDir    = "manifests/tests/"
 	// longestDiff is as much as a person can be asked to read before a click.
 	longestDiff = 64 << 10
 	// hidden is what the model has seen in a secret's place.
@@ -45,7 +47,7 @@ func (e *Editor) preview(changes []patch.Change) (transition, []manifest.Problem
 	for _, change := range changes {
 		if change.After == nil {
 			delete(origin.Files, change.Path)
-		} else if !strings.HasPrefix(change.Path, "manifests/tests/") {
+		} else if !strings.HasPrefix(change.Path, testsDir) {
 			origin.Files[change.Path] = workspace.File{Text: *change.After}
 		}
 	}
@@ -108,8 +110,16 @@ func unfit(changes []patch.Change, diff string) error {
 		return fmt.Errorf("the diff is over %d KiB, too long to review: propose it in parts", longestDiff>>10)
 	}
 	for _, c := range changes {
-		if c.After != nil && strings.Contains(*c.After, hidden) && (c.Before == nil || !strings.Contains(*c.Before, hidden)) {
+		switch {
+		case c.After == nil:
+		case strings.Contains(*c.After, hidden) && (c.Before == nil || !strings.Contains(*c.Before, hidden)):
 			return fmt.Errorf("%s: %s only stands for a hidden value: write ${NAME}, or use old and new to leave that line alone", c.Path, hidden)
+		case slices.ContainsFunc(strings.Split(c.Path, "/"), workspace.Litter):
+			return fmt.Errorf("%s would be ignored, since editors leave files named like that: choose a plain name", c.Path)
+		case strings.HasPrefix(c.Path, testsDir):
+			if problems := jobtest.Check(c.Path, *c.After); problems != nil {
+				return problemsError(problems)
+			}
 		}
 	}
 	return nil

@@ -23,7 +23,7 @@ const fileTokens = 12_000
 // Tools returns readConfig and editConfig, for a turn in an owner's DM.
 func (e *Editor) Tools(turn jobs.OwnerTurn) []jobs.Tool {
 	return []jobs.Tool{
-		{Name: "readConfig", MaxTokens: fileTokens, Call: func(_ context.Context, arguments json.RawMessage) (string, error) {
+		{Name: "readConfig", Trusted: true, MaxTokens: fileTokens, Call: func(_ context.Context, arguments json.RawMessage) (string, error) {
 			var a struct{ Path string }
 			if err := json.Unmarshal(arguments, &a); err != nil {
 				return "", err

@@ -40,7 +40,7 @@ func TestRun(t *testing.T) {
 		{"its own PATH", proc.Command{Argv: []string{"greet", "hi"}, Env: []string{"PATH=" + dir}}, proc.Result{Stdout: "hi\n"}, "<nil>"},
 		{"no input or environment", shell(`cat; echo "[$SECRET]"`), proc.Result{Stdout: "[]\n"}, "<nil>"},
 		{"failure", shell("echo out; echo oops >&2; exit 3"), proc.Result{Stdout: "out\n", Stderr: "oops", ExitCode: 3}, "exit status 3: oops"},
-		{"long stderr", shell("printf '%099999d' 7 >&2"), proc.Result{Stderr: strings.Repeat("0", 2047) + "7"}, "<nil>"},
+		{"long stderr, cut between words", shell("printf '%099999d %02000d' 1 7 >&2"), proc.Result{Stderr: strings.Repeat("0", 1999) + "7"}, "<nil>"},
 		{"empty", proc.Command{}, unstarted, "name a program"},
 		{"not installed", proc.Command{Argv: []string{"greet"}, Dir: dir}, unstarted, `"greet" is not on the PATH: install it`},
 		{"wrong path", proc.Command{Argv: []string{"./gone"}, Dir: dir}, unstarted, "check its path"},

@@ -94,5 +94,9 @@ func (t *tail) Write(data []byte) (int, error) {
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
+	text := strings.ToValidUTF8(string(t.kept), "")
+	if len(t.kept) == tailSize { // The first word may be the end of a secret, which could no longer be recognised and hidden.
+		text = strings.TrimLeftFunc(text, func(r rune) bool { return r > ' ' && r <= '~' })
+	}
+	return strings.TrimSpace(text)
 }

@@ -30,7 +30,7 @@ func (r *Run) Commit(w *store.Tx, now time.Time) {
 	rec, progress := r.Record, r.Progress
 	rec.Verdict, rec.Text, rec.Waiting = r.Verdict, r.Text, false
 	if r.Post != nil {
-		rec.Post, progress.LastPost = r.commitPost(w), r.Vars.Now
+		rec.Post, progress.LastPost = r.commitPost(w), r.moment()
 	}
 	w.SaveRun(rec)
 	r.commitSources(w, now)
@@ -66,11 +66,20 @@ func (r *Run) CommitRetry(w *store.Tx, due time.Time) {
 	}
 }
 
+// moment is when the run counts as having posted: at its slot, if it started on time. A cooldown of
+// a day then ends by the next day's slot, however the two runs' starts vary.
+func (r *Run) moment() time.Time {
+	if late := r.Vars.Now.Sub(r.Record.ScheduledAt); r.Record.Trigger == record.BySchedule && late < 10*time.Second {
+		return r.Record.ScheduledAt
+	}
+	return r.Vars.Now
+}
+
 func (r *Run) commitPost(w *store.Tx) int64 {
 	if r.dedupeMark != "" {
 		until := store.Forever()
 		if cooldown := r.Job.Spec.Delivery.Cooldown; cooldown > 0 {
-			until = r.Vars.Now.Add(cooldown.Std())
+			until = r.moment().Add(cooldown.Std())
 		}
 		w.Mark(r.dedupeMark, r.Vars.Now, until)
 	}
@@ -78,7 +87,7 @@ func (r *Run) commitPost(w *store.Tx) int64 {
 		w.DeleteNote(r.Job.Owner, id)
 	}
 	said := store.Message{Session: store.ToldSession(r.Job.Owner), Owner: r.Job.Owner, Role: store.Told, Job: r.Job.ID, At: r.Vars.Now, Text: r.Text}
-	if r.Job.Spec.SessionTarget == manifest.Main {
+	if r.Post.Known {
 		said.Session, said.Role = store.MainSession(r.Job.Owner), store.Assistant
 	}
 	w.AddMessage(said)

@@ -25,7 +25,7 @@ type webhookBody struct {
 }
 
 func (r *Run) checkDuplicate(ctx context.Context) {
-	if r.Job.DedupeKey == nil {
+	if r.Job.DedupeKey == nil || len(r.events) > 0 {
 		return
 	}
 	key, err := r.Job.DedupeKey.Eval(r.envWithResult())
@@ -56,7 +56,7 @@ func (r *Run) address(context.Context) {
 	}
 	p := &store.Post{
 		Kind: store.JobPost, Job: r.Job.ID, Owner: r.Job.Owner, Target: r.Job.Target(), Thread: d.Thread, Text: r.Text,
-		Extras: store.Extras{Mention: d.Mention}, Known: r.Job.Spec.SessionTarget == manifest.Main, CreatedAt: now,
+		Extras: store.Extras{Mention: d.Mention}, CreatedAt: now,
 	}
 	if d.Mode == manifest.DeliverWebhook {
 		body, _ := json.Marshal(webhookBody{r.Job.ID, r.Record.ScheduledAt.In(r.Job.Zone), r.Text, r.Fields()}) // values from JSON
@@ -68,6 +68,8 @@ func (r *Run) address(context.Context) {
 			return
 		}
 	}
+	// A held post is no part of the conversation yet. Chat is shown it once it has arrived.
+	p.Known = r.Job.Spec.SessionTarget == manifest.Main && !p.Held
 	r.Post, r.Verdict = p, record.Pending.Because(record.Delivery, r.reasons())
 	if p.Held {
 		p.Due = r.Job.QuietHours.NextClosing(now)

@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 )
+
+// keptEventTokens is how much of an event stays in the record of a run that could not deal with it.
+const keptEventTokens = 500
 
 // Evaluate takes the run through its stages, until one gives a verdict. It stores nothing but usage.
 func (r *Run) Evaluate(ctx context.Context) {
@@ -29,6 +33,9 @@ func (r *Run) Evaluate(ctx context.Context) {
 		}
 	}
 	r.handled = r.handled && !r.eventsOnly && r.Outcome != record.Failed
+	if r.Err != nil && r.Record.Event != "" { // or nothing would be left of it
+		r.Detail += "; its event was " + agent.Clip(r.Snapshot.Env.Hide(r.Record.Event), keptEventTokens)
+	}
 	r.Detail = r.Snapshot.Env.Hide(r.Detail)
 	for i := range r.Conditions {
 		r.Conditions[i] = r.Snapshot.Env.Hide(r.Conditions[i])
@@ -42,7 +49,9 @@ func (r *Run) silent(reason record.Reason, detail string) {
 // fail gives the verdict for an error at some stage, unless a budget or the job's timeout is its real cause.
 func (r *Run) fail(ctx context.Context, reason record.Reason, err error) {
 	if _, over := errors.AsType[*meter.OverBudget](err); over {
-		r.Verdict, r.Err = record.Skipped.Because(record.Budget, err.Error()), err
+		if r.Verdict, r.Err = record.Skipped.Because(record.Budget, err.Error()), err; r.Record.Effects {
+			r.Detail += "; its tools had already done a part of the work"
+		}
 		return
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
@@ -54,10 +63,16 @@ func (r *Run) fail(ctx context.Context, reason record.Reason, err error) {
 
 func (r *Run) checkSources(ctx context.Context) {
 	for _, reading := range r.Readings {
-		if reading.Err != nil && reading.Spec.OnError == manifest.Fail {
-			r.fail(ctx, record.Source, fmt.Errorf("source %s: %w", reading.Name, reading.Err))
+		if reading.Err == nil || reading.Spec.OnError != manifest.Fail {
+			continue
+		}
+		err := fmt.Errorf("source %s: %w", reading.Name, reading.Err)
+		// Queued events do not wait for the beat's own sources. The next beat meets the failure again.
+		if r.eventsOnly = len(r.queued) > 0; !r.eventsOnly {
+			r.fail(ctx, record.Source, err)
 			return
 		}
+		r.Conditions = append(r.Conditions, "only the queued events were taken up: "+err.Error())
 	}
 }
 
@@ -79,7 +94,7 @@ func (r *Run) failCondition(key string, err error) {
 }
 
 func (r *Run) checkWhen(context.Context) {
-	if r.Job.When == nil || r.Record.Forced || r.resumed() {
+	if r.Job.When == nil || r.Record.Forced || r.resumed() || r.eventsOnly {
 		return
 	}
 	if holds, explanation := r.test("when", r.Job.When, r.env()); !holds && r.Err == nil {
@@ -102,8 +117,9 @@ func (r *Run) rest(reason record.Reason, detail string) {
 	}
 }
 
+// checkPostWhen and checkDuplicate are a heartbeat's own rules, and swallow no other job's event.
 func (r *Run) checkPostWhen(context.Context) {
-	if r.Job.PostWhen == nil {
+	if r.Job.PostWhen == nil || len(r.events) > 0 {
 		return
 	}
 	if holds, explanation := r.test("postWhen", r.Job.PostWhen, r.envWithResult()); !holds && r.Err == nil {

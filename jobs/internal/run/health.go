@@ -34,25 +34,25 @@ func (r *Run) commitHealth(w *store.Tx, progress *store.Progress, now time.Time)
 		}
 	// A run that stopped short of what failed before shows no recovery.
 	case progress.Failures > 0 && (r.Succeeded || progress.FailedAt == record.Source || progress.FailedAt == record.Condition):
-		if progress.Alarm != "" && w.Unmark(progress.Alarm) {
+		if progress.Announced {
+			w.Unmark(progress.Alarm)
 			r.notify(w, now, "**%s** has recovered, and works again.", r.Job.ID)
 		}
-		progress.Failures, progress.FailedAt, progress.Alarm = 0, "", ""
+		progress.Failures, progress.FailedAt, progress.Alarm, progress.Announced = 0, "", "", false
 	}
 }
 
 func (r *Run) raiseAlarm(w *store.Tx, progress *store.Progress, now time.Time) {
-	own := "failing:" + r.Job.ID
-	alarm, until, others := own, store.Forever(), ""
+	var alarm, others string
 	if cause := r.sharedCause(); cause != "" {
-		alarm, until = fmt.Sprintf("failing:%s:%.8x", r.Job.Owner, sha256.Sum256([]byte(cause))), now.Add(sharedAlarm)
+		alarm = fmt.Sprintf("failing:%s:%.8x", r.Job.Owner, sha256.Sum256([]byte(cause)))
 		others = " Other jobs that fail for this cause get no notice of their own."
 	}
-	// A shared notice, however old, covers the job until another's recovery takes it back.
-	if progress.Alarm == own || progress.Alarm == alarm && w.Marked(alarm, time.Unix(0, 0)) {
+	// Another job's notice, however old, covers this one until that job recovers.
+	if progress.Announced || progress.Alarm == alarm && w.Marked(alarm, time.Unix(0, 0)) {
 		return
 	}
-	if progress.Alarm = alarm; w.Mark(alarm, now, until) {
+	if progress.Alarm, progress.Announced = alarm, alarm == "" || w.Mark(alarm, now, now.Add(sharedAlarm)); progress.Announced {
 		r.notify(w, now, "**%s** failed: %s\n\nYou will hear when it works again.%s", r.Job.ID, r.Detail, others)
 	}
 }

@@ -25,7 +25,7 @@ type Outline struct {
 // Outline stands in for Observe and Evaluate. The tools of MCP servers are not counted.
 func (r *Run) Outline(ctx context.Context) (Outline, error) {
 	spec := r.Job.Spec
-	task := prompts.Phrase("checklist", r.Job.Checklist)
+	task := r.checklist()
 	if r.Job.Text != nil {
 		task = prompts.Phrase("task", r.Job.Text.Literal())
 	}

@@ -50,7 +50,7 @@ func (r *Run) assemble(ctx context.Context, prompt string) (agent.Turn, *tool.Ki
 	}
 	turn.Messages = []llm.Message{agent.System(r.Snapshot, system), {Role: llm.User, Text: r.Snapshot.Env.Hide(prompt)}}
 
-	kit := &tool.Kit{Snapshot: r.Snapshot, MCP: r.MCP, Memory: r.memory(), Watches: r.watches, BeforeEffect: r.BeforeEffect}
+	kit := &tool.Kit{Snapshot: r.Snapshot, MCP: r.MCP, Memory: r.memory(), NotesOwner: r.notesOwner, Watches: r.watches, BeforeEffect: r.BeforeEffect}
 	kit.State, kit.Trail.Tainted = r.Progress.State, strings.Contains(prompt, "<data")
 	names := slices.Clone(spec.Payload.Tools)
 	if slices.Contains(names, "fetch") {
@@ -75,7 +75,7 @@ func (r *Run) assignment() (string, error) {
 	}
 	var checklist, events string
 	if r.Job.Checklist != "" && !r.eventsOnly {
-		checklist = prompts.Phrase("checklist", r.Job.Checklist)
+		checklist = r.checklist()
 	}
 	var lines []string
 	for _, event := range r.queued {
@@ -90,6 +90,10 @@ func (r *Run) assignment() (string, error) {
 		events = prompts.Phrase("events", strings.Join(lines, "\n"))
 	}
 	return agent.Join(checklist, events), nil
+}
+
+func (r *Run) checklist() string {
+	return prompts.Phrase("checklist", agent.Clip(r.Job.Checklist, workspace.ChecklistTokens))
 }
 
 // instructions fills in the payload's template, with each value marked, and all of them within one cap.

@@ -49,9 +49,10 @@ type Run struct {
 	Readings []*source.Reading
 	Result
 
-	states  map[string]source.State
-	watches []store.Note
-	queued  []store.Run
+	states     map[string]source.State
+	watches    []store.Note
+	queued     []store.Run
+	notesOwner string
 	// eventsOnly says that a beat goes on only for its queued events.
 	eventsOnly bool
 }
@@ -101,6 +102,9 @@ func Begin(db *store.Reader, means Means, snapshot *workspace.Snapshot, job *wor
 		for _, w := range r.watches {
 			r.Vars.Watches = append(r.Vars.Watches, w.Text)
 		}
+	}
+	if len(job.Spec.Payload.Tools) > 0 {
+		r.notesOwner = tool.NotesOwner.Get(db)
 	}
 	if job.Uses("chat") {
 		count, latest := db.ChatActivity(job.Owner, scope.Midnight(now))

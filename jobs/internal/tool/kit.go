@@ -21,6 +21,8 @@ type Kit struct {
 	MCP      *mcp.Pool
 	// Memory has no Owner in a turn that may reach nothing private.
 	Memory memory.Memory
+	// NotesOwner is that fact's value.
+	NotesOwner string
 	// Watches are those that the turn was shown.
 	Watches []store.Note
 	// BeforeEffect is called before anything that must not happen twice. An error forbids it.

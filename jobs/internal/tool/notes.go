@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,20 +14,31 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/web"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
 const notesDir = "notes"
 
-// openNotes opens the owner's folder, out of which no path or link leads. The first
-// owner's is notes/ itself; each other's is a hidden folder in it, which no tool can name.
+// NotesOwner is whose folder notes/ itself is. Each other owner's is a hidden one in it, which no tool can name.
+const NotesOwner = store.Fact[string]("notesOwner")
+
+// ClaimNotes gives notes/ to the first owner, for as long as they are an owner at all.
+func ClaimNotes(w *store.Tx, settings *workspace.Settings) {
+	if !settings.IsOwner(NotesOwner.Get(&w.Reader)) {
+		NotesOwner.Set(w, settings.FirstOwner())
+	}
+}
+
+// openNotes opens the owner's folder, out of which no path or link leads.
 func (k *Kit) openNotes(given string) (root *os.Root, name string, err error) {
 	name = path.Clean(strings.TrimPrefix(path.Clean(given)+"/", notesDir+"/"))
 	if !filepath.IsLocal(name) || name != "." && strings.Contains("/"+name, "/.") {
 		return nil, "", fmt.Errorf("%q is hidden or outside notes/: give a path like todo.md", given)
 	}
 	dir := filepath.Join(k.Snapshot.Dir, notesDir)
-	if k.Memory.Owner != k.Snapshot.Settings.FirstOwner() {
+	if k.Memory.Owner != cmp.Or(k.NotesOwner, k.Snapshot.Settings.FirstOwner()) {
 		dir = filepath.Join(dir, "."+k.Memory.Owner)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
