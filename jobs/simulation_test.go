@@ -24,7 +24,7 @@ var (
 )
 
 // TestSimulation runs the real engine and store through days of faults on a driven clock, and then audits
-// them. The seed fixes the jobs, the steps of the clock and the incidents, but not the order of goroutines.
+// them. The seed fixes the jobs and the dice but not the order of goroutines, so two runs drift apart.
 func TestSimulation(t *testing.T) {
 	t.Cleanup(func() {
 		if t.Failed() {
