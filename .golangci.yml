@@ -32,6 +32,8 @@ linters:
     rules:
       # Tests misspell keys on purpose.
       - { path: _test\.go$, linters: [misspell] }
+      # These methods satisfy an interface that is only reached through kong.
+      - { path: ^bot/cmd/vigil/, linters: [unparam], text: \.answer - result }
 
   settings:
     nolintlint:

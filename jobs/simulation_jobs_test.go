@@ -124,7 +124,8 @@ func (t simTiming) cronSlots(until time.Time) (slots []time.Time) {
 
 // someCron always has one of the two hours that a change of clocks skips or repeats.
 func (s *simRun) someCron(since time.Time) simTiming {
-	hours := append(s.dice.Perm(24)[:2+s.dice.IntN(6)], 1+s.dice.IntN(2))
+	hours := s.dice.Perm(24)[:2+s.dice.IntN(6)]
+	hours = append(hours, 1+s.dice.IntN(2))
 	slices.Sort(hours)
 	return simTiming{since: since, hours: slices.Compact(hours), minute: s.dice.IntN(60)}
 }

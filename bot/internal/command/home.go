@@ -21,9 +21,10 @@ func (c Caller) Home(ctx context.Context) (view.View, error) {
 		}
 		if c.isOwner() && info.State != broken {
 			button(post.Run, "Run")
-			if info.State == paused {
+			switch info.State {
+			case paused:
 				button(post.Resume, "Resume")
-			} else if info.State == active {
+			case active:
 				button(post.Pause, "Pause")
 			}
 		}

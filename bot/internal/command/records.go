@@ -47,11 +47,12 @@ type history struct {
 func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 	const usual = 20
 	read, shown := usual, usual
-	if h.Limit < 0 {
+	switch {
+	case h.Limit < 0:
 		return Answer{}, errors.New("-n cannot be negative")
-	} else if h.Limit > 0 {
+	case h.Limit > 0:
 		read, shown = h.Limit, h.Limit
-	} else if c.Shell {
+	case c.Shell:
 		read = allRecords
 	}
 	_, _, runs, err := c.lookUp(ctx, h.Job, read)

@@ -81,7 +81,7 @@ func (r *Run) assignment() (string, error) {
 	for _, event := range r.queued {
 		next := lines
 		if line := "- " + agent.Clip(event.Text, queueTokens-100); !slices.Contains(lines, line) {
-			next = append(lines, line)
+			next = append(next, line)
 		}
 		if agent.Fit(next, queueTokens) < len(next) {
 			break
