@@ -199,7 +199,7 @@ func slackFindings(ctx context.Context, snapshot *workspace.Snapshot, targets []
 	client := slack.New(app.SlackConfig(snapshot))
 	defer client.Close()
 	for _, f := range client.Check(ctx, targets) {
-		found = append(found, judge("Slack: "+f.Subject, failure, strings.Trim(f.Problem+": "+f.Cure, ": ")))
+		found = append(found, judge("Slack: "+strings.TrimPrefix(f.Subject, "Slack "), failure, strings.Trim(f.Problem+": "+f.Cure, ": ")))
 	}
 	return found
 }

@@ -26,7 +26,7 @@ const (
 	summaries = "rolling summaries"
 )
 
-// variant is a line added to the shipped heartbeat.
+// variant is a line that takes the place of any for the same key in the shipped heartbeat.
 type variant struct{ name, line string }
 
 // spending is a day's background work, by job.
@@ -40,7 +40,7 @@ func (b *bench) day(ctx context.Context) (t table, err error) {
 		[]string{"**All shipped jobs**", "**Only " + strings.Join(four, ", ") + "**"})...)
 	for _, v := range []variant{
 		{"as shipped", ""},
-		{"less context", `contextTokens = 600`},
+		{"default context", `contextTokens = 1000`},
 		{"gated: 2 h after chat", `when = 'chat.idle < duration("2h") || len(watches) > 0'`},
 		{"gated: 30 min after chat", `when = 'chat.idle < duration("30m") || len(watches) > 0'`},
 		{"gated: open watches", `when = 'len(watches) > 0'`},
@@ -89,7 +89,8 @@ func (b *bench) liveDay(ctx context.Context, jobs []string, v variant) (spent sp
 	if err != nil {
 		return nil, err
 	}
-	files[jobPath("heartbeat")] = v.line + "\n" + files[jobPath("heartbeat")]
+	key, _, _ := strings.Cut(v.line, " ")
+	files[jobPath("heartbeat")] = v.line + "\n" + strings.Replace(files[jobPath("heartbeat")], "\n"+key+" = ", "\n# ", 1)
 	d, err := b.drive(ctx, clock, files, work)
 	if err != nil {
 		return nil, err
