@@ -37,6 +37,8 @@ type jobInfo struct {
 	Next        time.Time            `json:"next,omitzero"`
 	PausedUntil time.Time            `json:"pausedUntil,omitzero"`
 	Last        *record.Run          `json:"last,omitempty"`
+	// LastPost is when a run last had something to post, however long ago.
+	LastPost time.Time `json:"lastPost,omitzero"`
 	// Problems are those of its file. A job that has any runs as it last loaded, if it ever did.
 	Problems []manifest.Problem `json:"problems,omitempty"`
 }
@@ -54,6 +56,9 @@ func (c Caller) describe(job *workspace.Job, state store.JobState, last store.Ru
 		info.State, info.PausedUntil = paused, state.PausedUntil.In(job.Zone)
 	case job.Schedule != nil && info.Next.IsZero():
 		info.State = done
+	}
+	if !state.Progress.LastPost.IsZero() {
+		info.LastPost = state.Progress.LastPost.In(job.Zone)
 	}
 	if last.ID != 0 {
 		info.Last = new(c.shown(job, last))

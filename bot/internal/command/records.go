@@ -102,8 +102,7 @@ func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}
 	out := struct {
 		jobInfo
-		LastPost *record.Run `json:"lastPost,omitempty"`
-		Hints    []string    `json:"hints"`
+		Hints []string `json:"hints"`
 	}{jobInfo: info}
 	answer := view.View{view.Heading("Why " + job.ID)}
 	// The latest record alone may only say that a run is in hand, or was skipped.
@@ -116,9 +115,8 @@ func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 		answer = append(answer, view.Text("It has not run yet."))
 	}
 	fields := view.Fields{{Label: "Runs", Value: info.Schedule}, {Label: "Now", Value: info.coming(c.Now())}}
-	if at := slices.IndexFunc(runs, func(r record.Run) bool { return r.Outcome == record.Posted }); at >= 0 {
-		out.LastPost = &runs[at]
-		fields = append(fields, view.Field{Label: "Last post", Value: view.Moment(runs[at].ScheduledAt, c.Now())})
+	if !info.LastPost.IsZero() {
+		fields = append(fields, view.Field{Label: "Last post", Value: view.Moment(info.LastPost, c.Now())})
 	}
 	if at := slices.IndexFunc(runs, func(r record.Run) bool { return r.Reason == record.Missed || r.Outcome == record.Failed }); at > 0 {
 		fields = append(fields, view.Field{Label: "Last trouble", Value: strings.TrimSpace(view.Moment(runs[at].ScheduledAt, c.Now()) + " " + runs[at].Label() + " " + runs[at].Detail)})
