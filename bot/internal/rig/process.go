@@ -10,10 +10,11 @@ import (
 )
 
 // Build compiles the program into a folder, and returns its path. The working folder must be in the module.
-func Build(ctx context.Context, folder string) (string, error) {
+// Tests add nothing to env, since another setting would compile most dependencies a second time.
+func Build(ctx context.Context, folder string, env ...string) (string, error) {
 	binary := filepath.Join(folder, "vigil")
 	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/vigil/vigil/bot/cmd/vigil")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Env = append(os.Environ(), env...)
 	if said, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building vigil: %w\n%s", err, said)
 	}

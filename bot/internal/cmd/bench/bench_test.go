@@ -6,13 +6,19 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/bot/internal/rig"
 )
 
 func TestEveryPartPrintsItsTable(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds the program")
+		t.Skip("it simulates ten days")
 	}
-	b := bench{runs: 1, turns: 2, together: 3, days: 2, sizes: []int{2}, idle: 60 * time.Millisecond}
+	binary, err := rig.Build(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := bench{binary: binary, runs: 1, turns: 2, together: 3, days: 2, sizes: []int{2}, idle: 60 * time.Millisecond}
 	var out strings.Builder
 	if err := b.run(t.Context(), partNames(), &out, io.Discard); err != nil {
 		t.Fatal(err)

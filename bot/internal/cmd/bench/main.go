@@ -93,7 +93,7 @@ func (b *bench) run(ctx context.Context, chosen []string, out, progress io.Write
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
 	if b.binary == "" {
-		b.binary, err = rig.Build(ctx, b.scratch)
+		b.binary, err = rig.Build(ctx, b.scratch, "CGO_ENABLED=0") // as it is released
 	} else {
 		b.binary, err = filepath.Abs(b.binary)
 	}
