@@ -141,6 +141,6 @@ func (d *draft) convertWakeMode() {
 		d.note("It waited for the next heartbeat. None is enabled here, so it runs at its time.")
 	default:
 		d.top.text("wakeMode", mode)
-		d.note("It waits for the next beat of %s. Remove wakeMode to run it at its time.", d.beat.Path)
+		d.note("It waits for the next beat of %s, and has that job's model and tools. Remove wakeMode to run it at its time, with its own.", d.beat.Path)
 	}
 }

@@ -32,7 +32,7 @@ var (
 type names struct {
 	// imported holds the manifests that an earlier import wrote, by key.
 	imported map[string]string
-	// twins holds all of the workspace's manifests by behaviour, since a marker may have been deleted.
+	// twins holds by behaviour the manifests that run, and those whose marker may have been deleted.
 	twins map[string]string
 	// sessions are the named ones that the workspace's own jobs use.
 	sessions map[manifest.Session]bool
@@ -52,10 +52,11 @@ func newNames(s *workspace.Snapshot) *names {
 		}
 	}
 	for _, job := range s.Jobs {
-		if job.Spec.Payload.Kind != manifest.Heartbeat {
+		own := markerOf(job.Inputs[job.Path]) == ""
+		if job.Spec.Payload.Kind != manifest.Heartbeat && (own || job.Spec.Enabled) {
 			n.twins[behaviour(job)] = job.Path
 		}
-		if markerOf(job.Inputs[job.Path]) == "" {
+		if own {
 			n.sessions[job.Spec.SessionTarget] = true
 		}
 		if job.Spec.Payload.File != "" {
@@ -89,7 +90,7 @@ func behaviour(job *workspace.Job) string {
 	if job.Text != nil {
 		text = job.Text.Literal()
 	}
-	return digest(fmt.Sprintf("%q", []string{timing, string(p.Kind), text, p.Run.String(), p.Cwd, string(job.Spec.Delivery.Mode), job.Target()}))
+	return digest(fmt.Sprintf("%q", []string{timing, string(p.Kind), text, p.Run.String(), p.Cwd, fmt.Sprint(p.Env), string(job.Spec.Delivery.Mode), job.Target()}))
 }
 
 func digest(text string) string {

@@ -75,6 +75,14 @@ func TestImportingAgainAddsOnlyWhatIsNew(t *testing.T) {
 	wantIn(t, r.shown(), "Imported 1 job", "manifests/z.toml", "here already, as manifests/mine.toml", "manifests/y.toml does the same")
 }
 
+func TestImportingAgainTakesNoOtherJobForATwin(t *testing.T) {
+	dir := newWorkspace(t, nil)
+	const backup = `payload: {argv: ["./backup.sh"], env: {TARGET: "%s"}}`
+	run(t, dir, storeOf(t, jobWith(`enabled: false`), jobWith(`id: "p", `+fmt.Sprintf(backup, "photos"))), true)
+	r := run(t, dir, storeOf(t, jobWith(`id: "on"`), jobWith(`id: "d", `+fmt.Sprintf(backup, "docs"))), true)
+	wantIn(t, r.shown(), "Imported 2 jobs")
+}
+
 func TestOddJobsDoNotStopTheRest(t *testing.T) {
 	r := run(t, newWorkspace(t, nil), storeOf(t, `null`, `7`, `{}`,
 		jobWith(`payload: {kind: "script", script: "1"}`), jobWith(`payload: {kind: "agentTurn", message: " "}`), jobWith(`payload: {kind: "command", argv: []}`),

@@ -16,10 +16,13 @@ const (
 	hidden = "[secret]"
 	// shortestKnown keeps a short value from the config from matching ordinary words.
 	shortestKnown = 8
+	// nearArguments is how far before an argument its program and flag are looked for.
+	nearArguments = 32
 	// secretWord ends the name of something that holds a secret.
 	secretWord = `(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|app|auth|license)[ _-]?key|credentials?|cookie)`
 	// secretValue is quoted or bare. A bare one starts like no variable, path or placeholder.
-	secretValue = `(?:"([^"$\n]{4,})"|'([^'$\n]{4,})'|` + "`([^`$\\s]{4,})`|([^\\s\"'`$<{\\[(~/\\\\-][^\\s\"'`&;,)\\\\\\x{80}-\\x{10FFFF}]{3,}))"
+	// It ignores no case, or its ban on what is not ASCII would reach s and k, which have other forms there.
+	secretValue = `(?-i:"([^"$\n]{4,})"|'([^'$\n]{4,})'|` + "`([^`$\\s]{4,})`|([^\\s\"'`$<{\\[(~/\\\\-][^\\s\"'`&;,)\\\\\\x{80}-\\x{10FFFF}]{3,}))"
 )
 
 var (
@@ -32,10 +35,12 @@ var (
 		`(\d{6,}:[\w-]{30,})`,
 		`://[^\s/:@]*:([^\s/@$][^\s/]*)@|://([\w-]{20,})@`,
 		`(?:hooks\.slack\.com/\w+|/api/webhooks|hc-ping\.com|/bot/v2/hook|hooks\.zapier\.com/hooks|/with/key)/([\w/-]{8,})`,
-		`/(?:web)?hooks?/([\w-]{20,})`,
+		`/(?:(?:web)?hooks?/|private-|published/\d/)([\w-]{20,})`,
 		`(?i:[?&](?:key|sig|signature|auth|appid|pwd|pass|\w*` + secretWord + `)=([^\s&"'$<{)\x60]{4,}))`,
 		`(?i:authorization["']?: *["']?(?:(?:bearer|basic|token|bot) +)?([\w.~+/=-]{8,}))`,
 		`\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]+:([^\s"'$]+)`,
+		`\bsshpass +-p *["']?([^\s"'$]+)|\b(?:mysql|mariadb)[^\n|;&]*? -p["']?([^\s"'$]+)`,
+		`(?i:\bx-[\w-]*(?:` + secretWord + `|key|auth)["']?: *` + secretValue + `)`,
 		`\b[A-Z0-9_]*_(?:KEY|PASS|PWD|PAT)=` + secretValue,
 		`(?i:` + secretWord + `=` + secretValue + `|--[\w-]*` + secretWord + ` +` + secretValue + `|passw(?:or)?d["']?: *` + secretValue + `)`,
 	}, "|"))
@@ -43,7 +48,7 @@ var (
 	announced = regexp.MustCompile(`(?i)(?:` + secretWord + `|\bbearer|\bkey|密碼|密码|金鑰|密钥|令牌)["'*]*(?: *[:=：] *| is | )["'\x60]?([a-z0-9][\w.+/=!@#%-]{7,})`)
 
 	secretName = regexp.MustCompile(`(?i)(` + secretWord + `|(^|[_-])(key|pass|pwd|pat|auth|dsn))$|secret|passw|webhook`)
-	secretFlag = regexp.MustCompile(`(?i)^--?[\w-]*(` + secretWord + `|key|pass|auth)$`)
+	secretFlag = regexp.MustCompile(`(?i)^-(-[\w-]*|[\w-]*[_-])?(` + secretWord + `|key|pass|auth)$`)
 	randomWord = regexp.MustCompile(`^[\w+=-]{24,}$`)
 	// plainPart is too like a word to be a token: a part of an address, or a local server's stand-in key.
 	plainPart = regexp.MustCompile(`^([a-z]{1,12}|v\d|\d{1,3})?$`)
@@ -128,16 +133,16 @@ func isToken(value string) bool {
 	return randomWord.MatchString(value) && looksRandom(value) && value[0] != '-'
 }
 
-// hideArguments also hides an argument that is a token, or that follows a flag for one.
+// hideArguments also hides an argument that is a token, that follows a flag for one, or that its program takes for one.
 func (s secrets) hideArguments(argv []string) []string {
 	safe := make([]string, len(argv))
 	for i, word := range argv {
-		safe[i] = s.hide(word)
-		if i == 0 || strings.IndexAny(word, "-/~$") == 0 {
+		if safe[i] = s.hide(word); i == 0 || safe[i] != word {
 			continue
 		}
-		login := (argv[i-1] == "-u" || argv[i-1] == "--user") && strings.Contains(word, ":") && strings.HasSuffix(argv[0], "curl")
-		if login || secretFlag.MatchString(argv[i-1]) || isToken(word) {
+		inContext := s.hide(strings.Join(argv[max(0, i-nearArguments):i+1], " "))
+		isValue := strings.IndexAny(word, "-/~$") != 0
+		if !strings.HasSuffix(inContext, word) || isValue && (secretFlag.MatchString(argv[i-1]) || isToken(word)) {
 			safe[i] = hidden
 		}
 	}

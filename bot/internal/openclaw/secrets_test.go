@@ -14,6 +14,7 @@ func TestSecretsAreNotCopied(t *testing.T) {
 		"Use sk-%s.", "xoxb-%s", "ghp_%s", "https://api.example.com/bot1234567:%s-abcdefgh/send", "curl -H 'Authorization: Bearer %s'",
 		"https://me:%s@example.com", "https://example.com/?a=1&key=%s", "https://hooks.slack.com/services/T0/B0/%s", `API_KEY="%s" ./run`,
 		"tool --access-token %s", "The API key is %s", `{"token": "%s"}`, "password: %s", "密碼：%s。", "curl -u me:%s x", "-----BEGIN PRIVATE KEY-----\n%s",
+		"https://calendar.example.com/ical/me/private-%s/basic.ics", "sshpass -p %s ssh nas", "mysqldump -uroot -p%s shop",
 	} {
 		jobs = append(jobs, fmt.Sprintf(`payload: {message: %q}`, fmt.Sprintf(text, token)))
 	}
@@ -22,6 +23,7 @@ func TestSecretsAreNotCopied(t *testing.T) {
 		`delivery: {mode: "webhook", to: "https://example.com/?t=%s"}`, `delivery: {channel: "discord", to: "https://example.com/%s"}`,
 		`sessionTarget: "main", delivery: {mode: "webhook", to: "https://example.com/%s"}`,
 		`payload: {argv: ["tool", "--token", "%.9s"]}`, `payload: {argv: ["tool", "%s"]}`, `payload: {argv: ["sh", "-lc", "GH_TOKEN=%s gh"]}`,
+		`payload: {argv: ["sshpass", "-p", "%.9s", "ssh"]}`, `payload: {argv: ["mysqldump", "-p%.9s", "shop"]}`, `payload: {argv: ["curl", "-u", "me:%.9s"]}`,
 		`payload: {argv: ["tool"], env: {DB_PASSWORD: "%.9s"}}`, `payload: {argv: ["tool"], env: {X: "%s"}}`,
 		`enabled: false, name: "sk-%[1]s", id: "sk-%[1]s", description: "token=%[1]s", failureAlert: {to: "%[1]s"}`,
 	} {
@@ -55,6 +57,30 @@ func TestOrdinaryTextIsNoSecret(t *testing.T) {
 		"Open https://docs.example.com/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms", "Remind me to change my password: it expires.", "--token <your token>",
 	} {
 		if got := s.hide(text); got != text {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestOnlyTheSecretArgumentIsHidden(t *testing.T) {
+	s := newSecrets(&source{}, func(text string) string { return text })
+	for line, want := range map[string]string{
+		"mysqldump|-uroot|-pMyPass|shop":        "mysqldump|-uroot|[secret]|shop",
+		"curl|-H|X-Api-Key: LettersOnly|-s":     "curl|-H|X-Api-Key: [secret]|-s",
+		"sshpass|-p|nas|ssh|-p|2222|me@nas.lan": "sshpass|-p|[secret]|ssh|-p|2222|me@nas.lan",
+		"mkdir|-p|backups":                      "mkdir|-p|backups",
+	} {
+		if got := strings.Join(s.hideArguments(strings.Split(line, "|")), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestASecretIsHiddenWhole(t *testing.T) {
+	s := newSecrets(&source{}, func(text string) string { return text })
+	const value = "skABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	for _, form := range []string{"token=%s", "--password %s", "password: %s", "DB_PASS=%s", "X-Auth: %s"} {
+		if got := s.hide(fmt.Sprintf(form, value)); got != fmt.Sprintf(form, hidden) {
 			t.Errorf("got %q", got)
 		}
 	}
