@@ -122,7 +122,7 @@ func (c *testCase) check(complain func(key, format string, args ...any)) {
 			}
 		}
 		if c.looks[name], err = c.job.Sources[at].Given(values); err != nil {
-			complain(key, "%s: %v, or a table previous for the look before", key, err)
+			complain(key, "%s: %v", key, err)
 		}
 	}
 }

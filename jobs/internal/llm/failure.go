@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -76,8 +77,9 @@ func (p Provider) refused(status int, header http.Header, c complaint) *fault.Er
 	default:
 		e.Cure = "check that the model takes this thinking level and tools, and " + p.settings("api")
 	}
-	// Whatever its status, other content cures no account, model id or busy server.
-	e.Rejected = blamesContent(status) && !e.Passing && !c.is("insufficient_quota") && !c.is("model_not_found")
+	// Whatever its status, other content cures no account, model id, setting or busy server.
+	e.Rejected = blamesContent(status) && !e.Passing &&
+		!slices.ContainsFunc([]string{"insufficient_quota", "model_not_found", "unsupported_value", "unsupported_parameter", "unknown_parameter"}, c.is)
 	return e
 }
 

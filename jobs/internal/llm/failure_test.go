@@ -71,6 +71,7 @@ func TestRejectedBlamesWhatWasSent(t *testing.T) {
 		{200, `{"error":{"code":400,"message":"Flagged."}}`, true},
 		{400, `{"error":{"code":"model_not_found"}}`, false},
 		{400, `{"error":{"code":"insufficient_quota"}}`, false},
+		{400, `{"error":{"code":"unsupported_value","param":"reasoning_effort"}}`, false},
 		{400, `{"error":{"type":"server_error"}}`, false},
 		{401, `{}`, false},
 		{404, `{}`, false},

@@ -69,11 +69,11 @@ func withDefaults(spec, own manifest.Source) manifest.Source {
 	return spec
 }
 
-// signature changes when a source starts to look at something else, or to compare something else.
+// signature changes when a source starts to look at something else.
 func signature(spec manifest.Source) string {
 	return digest(fmt.Sprintf("%q %v", []string{
 		string(spec.Kind), spec.URL, spec.Body, spec.Selector, spec.Run.String(), spec.Cwd, spec.Path,
-		spec.Host, spec.User, spec.Mailbox, spec.Server, spec.Tool, spec.Compare, spec.Items, spec.ID,
+		spec.Host, spec.User, spec.Mailbox, spec.Server, spec.Tool, spec.Items, spec.ID,
 	}, spec.Arguments))
 }
 

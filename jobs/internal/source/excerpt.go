@@ -1,7 +1,9 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/llm"
@@ -19,20 +21,40 @@ type Excerpt struct {
 // Excerpt returns what the model sees, within maxTokens: the items, one a line, or
 // the text. New items that do not fit are not handled by this run.
 func (r *Reading) Excerpt() Excerpt {
-	items, fresh := r.Look.Items, r.Spec.Show == manifest.ShowNew && r.item != nil
-	switch {
-	case r.Spec.Show == manifest.ShowNone:
+	if r.Spec.Show == manifest.ShowNone {
 		return Excerpt{}
-	case fresh:
-		items = r.New
-	case !r.listed():
-		text := r.Look.Text
-		if text == "" {
-			text = string(r.Look.JSON)
-		}
-		head, cut := llm.Cut(text, r.Spec.MaxTokens)
-		return Excerpt{Text: head, Cut: cut}
 	}
+	items := r.New
+	if r.Spec.Show != manifest.ShowNew || r.item == nil {
+		all := r.everything()
+		if !all.Cut || len(r.New) == 0 {
+			return all
+		}
+		items = slices.Concat(r.New, without(r.Look.Items, r.New)) // the news first, or it might never be seen
+	}
+	excerpt := r.list(items)
+	r.shown = min(len(r.New), len(items)-excerpt.Left)
+	return excerpt
+}
+
+// everything is all that the source has, and the new items that have left it.
+func (r *Reading) everything() Excerpt {
+	if r.listed() {
+		return r.list(slices.Concat(r.Look.Items, without(r.New, r.Look.Items)))
+	}
+	head, cut := llm.Cut(cmp.Or(r.Look.Text, string(r.Look.JSON)), r.Spec.MaxTokens)
+	return Excerpt{Text: head, Cut: cut}
+}
+
+func without(items, others []Item) []Item {
+	ids := make(map[string]bool, len(others))
+	for _, item := range others {
+		ids[item.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return ids[item.ID] })
+}
+
+func (r *Reading) list(items []Item) Excerpt {
 	var lines []string
 	var cut bool
 	room := r.Spec.MaxTokens
@@ -46,9 +68,6 @@ func (r *Reading) Excerpt() Excerpt {
 			break
 		}
 		lines, room = append(lines, line), room-llm.Estimate("\n")
-	}
-	if fresh {
-		r.shown = len(lines)
 	}
 	return Excerpt{Text: strings.Join(lines, "\n"), Cut: cut, Left: len(items) - len(lines)}
 }

@@ -25,7 +25,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(allowed, key) {
-			return Look{}, fmt.Errorf("a source of kind %q gives no %q: use %s", s.Spec.Kind, key, strings.Join(allowed, ", "))
+			return Look{}, fmt.Errorf("a source of kind %q gives no %q: use %s, or a table previous for the look before", s.Spec.Kind, key, strings.Join(allowed, ", "))
 		}
 	}
 	var given struct {
@@ -58,7 +58,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	for i, raw := range given.Items {
 		item := reflect.New(s.kind.item).Interface()
 		if err := decodeStrictly(raw, item); err != nil {
-			return Look{}, fmt.Errorf("item %d: %w", i+1, err)
+			return Look{}, fmt.Errorf("item %d: %w: an item has %s", i+1, err, strings.Join(itemKeys(s.kind.item), ", "))
 		}
 		if data, err = encode(item); err != nil {
 			return Look{}, err
@@ -66,6 +66,14 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		look.Items = append(look.Items, Item{ID: digest(string(data)), Data: data})
 	}
 	return look, nil
+}
+
+func itemKeys(item reflect.Type) (keys []string) {
+	for field := range item.Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
+	}
+	return keys
 }
 
 func decodeStrictly(data []byte, into any) error {

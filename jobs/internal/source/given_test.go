@@ -50,13 +50,13 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 
 func TestGivenRefusesWhatTheSourceCannotGive(t *testing.T) {
 	for _, c := range [][3]string{
-		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json`},
-		{fileKeys + `; items = "s.json"`, `items = []`, `a source of kind "file" gives no "items": use error, text, json`},
+		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, or a table previous for the look before`},
+		{fileKeys + `; items = "s.json"`, `items = []`, `a source of kind "file" gives no "items": use error, text, json, or a table previous for the look before`},
 		{httpKeys, `status = "ok"`, `status cannot be a string`},
 		{feedKeys, `items = "a"`, `items cannot be a string`},
-		{feedKeys, `items = ["a"]`, `item 1: it cannot be a string`},
-		{feedKeys, `items = [{}, { titel = "a" }]`, `item 2: unknown field "titel"`},
-		{feedKeys, `items = [{ title = 1 }]`, `item 1: title cannot be a number`},
+		{feedKeys, `items = ["a"]`, `item 1: it cannot be a string: an item has id, title, link, summary, time`},
+		{feedKeys, `items = [{}, { titel = "a" }]`, `item 2: unknown field "titel": an item has id, title, link, summary, time`},
+		{feedKeys, `items = [{ title = 1 }]`, `item 1: title cannot be a number: an item has id, title, link, summary, time`},
 	} {
 		_, err := watch(t, "%s", c[0]).given(c[1])
 		equal(t, c[1], fmt.Sprint(err), c[2])

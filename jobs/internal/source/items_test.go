@@ -65,6 +65,41 @@ func TestItemsExpireAtMaxAge(t *testing.T) {
 	w.see(`broken`).has("s.new", "")
 }
 
+func TestAWaitingItemThatTheFilterNowRefusesIsDropped(t *testing.T) {
+	w := watchList(t, `id = "item.n"; filter = "item.open"`)
+	w.see(`[{"n": 1, "open": true}, {"n": 2, "open": true}]`).has("map(s.new, .n)", "1, 2")
+	w.see(`[{"n": 1, "open": false}, {"open": false}]`).has("map(s.new, .n)", "2").handle()
+	w.see(`[{"n": 1, "open": true}]`).has("map(s.new, .n)", "1")
+}
+
+func TestEditingCompareKeepsTheItems(t *testing.T) {
+	w := watchList(t, ``)
+	w.see(`[1]`).handle()
+	w.see(`[1, 2]`)
+	w.edit(`kind = "file"; path = "list"; items = "s.json"; compare = "len(s.json)"`)
+	w.see(`[1, 3]`).has("s.new", "2, 3").has("s.changed", "false")
+}
+
+func TestEveryNewItemIsShownBeforeItIsHandled(t *testing.T) {
+	list, boxes := watchList(t, `show = "all"; maxTokens = 10`), watch(t, `kind = "file"; path = "list"; maxTokens = 30`)
+	var checklist string
+	for n := 1000; n < 1020; n++ {
+		checklist += fmt.Sprintf("- [ ] %d\n", n)
+	}
+	for w, content := range map[*watcher]string{list: numbers(1000, 1020), boxes: checklist} {
+		var seen string
+		for runs := 0; len(w.see(content).New) > 0 && runs < 20; runs++ {
+			r := w.look()
+			seen += r.Excerpt().Text
+			r.handle()
+		}
+		for n := 1000; n < 1020; n++ {
+			equal(t, fmt.Sprint(n, " was shown"), strings.Contains(seen, strconv.Itoa(n)), true)
+		}
+		w.look().has("len(s.new)", "0")
+	}
+}
+
 func TestFilterAndID(t *testing.T) {
 	w := watchList(t, `id = "item.n"; filter = "item.votes > hour"; limit = 1`)
 	w.see(`[{"n": 1, "votes": 3}, {"n": 2, "votes": 10}]`).has("map(s.new, .n)", "2").has("len(s.items)", "1")

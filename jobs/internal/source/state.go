@@ -22,7 +22,8 @@ const (
 type State struct {
 	// Signature is that of the keys under which the rest was seen.
 	Signature string `json:"signature"`
-	// Compared is a digest of the latest look.
+	// Compared is a digest of the latest look, by the expression Compare.
+	Compare  string `json:"compare,omitempty"`
 	Compared string `json:"compared,omitempty"`
 	Changed  bool   `json:"changed,omitempty"`
 	Previous *Look  `json:"previous,omitempty"`
@@ -104,6 +105,13 @@ func (st *State) admit(items []Item, ok bool, spec manifest.Source, now time.Tim
 		excess--
 		return excess >= 0
 	})
+}
+
+// drop forgets the waiting items with these ids, which are news again should they come back. It changes no other State.
+func (st *State) drop(ids map[string]bool) {
+	if len(ids) > 0 {
+		st.Waiting = slices.DeleteFunc(slices.Clone(st.Waiting), func(w waiting) bool { return ids[w.ID] })
+	}
 }
 
 // retire makes old the waiting items for which done, which may alter them, reports true. It changes no other State.

@@ -38,6 +38,9 @@ func (s *Source) Weigh(look Look, readErr error, state State, vars scope.Vars) *
 	if state.Signature != s.signature {
 		state = State{Signature: s.signature}
 	}
+	if state.Compare != s.Spec.Compare {
+		state.Compare, state.Compared, state.Changed, state.Previous = s.Spec.Compare, "", false, nil
+	}
 	if readErr == nil && look.Error != "" {
 		readErr = errors.New(look.Error)
 	}
@@ -144,34 +147,50 @@ func (r *Reading) siftItems(vars scope.Vars) error {
 		return err
 	}
 	var kept []Item
+	filtered := map[string]bool{}
 	for i, item := range r.Look.Items {
-		env := vars.With(r.perItem, self, values.Index(i).Interface())
+		env, keep := vars.With(r.perItem, self, values.Index(i).Interface()), true
 		if r.filter != nil {
-			if keep, err := r.filter.Bool(env); err != nil {
+			if keep, err = r.filter.Bool(env); err != nil {
 				return fmt.Errorf("filter, at item %d: %w", i+1, err)
-			} else if !keep {
-				continue
 			}
 		}
-		if r.id != nil {
-			id, err := r.id.Eval(env)
-			if err != nil {
-				return fmt.Errorf("id, at item %d: %w", i+1, err)
-			} else if id == nil {
-				return fmt.Errorf("id: item %d has no %s: name a field that every item has", i+1, r.id)
-			}
-			if id != "" { // all items without one would pass for the same
-				data, err := encode(id)
-				if err != nil {
-					return fmt.Errorf("id, at item %d: %w", i+1, err)
-				}
-				item.ID = digest(string(data))
-			}
+		switch item.ID, err = r.identify(item, i+1, env); {
+		case !keep: // such an item need have no id
+			filtered[item.ID] = true
+		case err != nil:
+			return err
+		default:
+			kept = append(kept, item)
 		}
-		kept = append(kept, item)
+	}
+	for _, item := range kept {
+		delete(filtered, item.ID)
 	}
 	r.Look.Items = kept
+	r.state.drop(filtered)
 	return nil
+}
+
+func (r *Reading) identify(item Item, place int, env any) (string, error) {
+	if r.id == nil {
+		return item.ID, nil
+	}
+	id, err := r.id.Eval(env)
+	var data []byte
+	switch {
+	case err != nil:
+	case id == nil:
+		return "", fmt.Errorf("id: item %d has no %s: name a field that every item has", place, r.id)
+	case id == "": // all items without one would pass for the same
+		return item.ID, nil
+	default:
+		data, err = encode(id)
+	}
+	if err != nil {
+		return "", fmt.Errorf("id, at item %d: %w", place, err)
+	}
+	return digest(string(data)), nil
 }
 
 func (r *Reading) comparison(vars scope.Vars) (string, error) {

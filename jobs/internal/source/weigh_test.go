@@ -83,10 +83,10 @@ func TestStateHoldsOnlyWhatExpressionsNeed(t *testing.T) {
 
 func TestExcerptOfText(t *testing.T) {
 	for keys, want := range map[string]source.Excerpt{
-		``:              {Text: "台股上漲\n- [ ] buy"},
-		`maxTokens = 3`: {Text: "台股上", Cut: true},
-		`show = "new"`:  {Text: `{"title":"buy","done":false}`},
-		`show = "none"`: {},
+		``:                                     {Text: "台股上漲\n- [ ] buy"},
+		`maxTokens = 3; firstRun = "baseline"`: {Text: "台股上", Cut: true},
+		`show = "new"`:                         {Text: `{"title":"buy","done":false}`},
+		`show = "none"`:                        {},
 	} {
 		w := watch(t, `kind = "file"; path = "a"; %s`, keys)
 		w.write("a", "台股上漲\n- [ ] buy\n")
