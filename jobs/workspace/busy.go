@@ -23,7 +23,7 @@ func Busy(dir string) string {
 		return ""
 	}
 	if lock, err := os.Stat(filepath.Join(gitDir, "index.lock")); err == nil && time.Since(lock.ModTime()) < staleLock {
-		return "git is at work"
+		return "git is at work, and holds its index.lock: try again in a moment"
 	}
 	for _, sign := range [][2]string{
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},

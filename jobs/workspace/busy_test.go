@@ -62,7 +62,7 @@ func TestBusyFindsTheRepository(t *testing.T) {
 func TestBusyWhileFilesAreWritten(t *testing.T) {
 	dir := diverged(t)
 	texts{".git/index.lock": ""}.write(t, dir)
-	equal(t, "with git's lock", Busy(dir), "git is at work")
+	equal(t, "with git's lock", Busy(dir), "git is at work, and holds its index.lock: try again in a moment")
 	must(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
 	equal(t, "with a lock that a crash left", Busy(dir), "")
 	equal(t, "with a journal", Busy(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())), "an approved change is being written")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
@@ -31,6 +32,7 @@ type statusInfo struct {
 	Jobs          int                `json:"jobs"`
 	Problems      []manifest.Problem `json:"problems"`
 	ReloadWaits   string             `json:"reloadWaits,omitempty"`
+	GitTrouble    string             `json:"gitTrouble,omitempty"`
 	Outbox        store.Outbox       `json:"outbox"`
 	ContextTokens int                `json:"contextTokens"`
 	ContextCap    int                `json:"contextCap"`
@@ -46,11 +48,11 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}
 	err := c.DB().Read(ctx, func(r *store.Reader) {
 		if s.Outbox, s.ContextTokens = r.Outbox(), jobs.ContextTokens(r, snapshot.Settings, c.User); s.Running {
-			s.Connection = ConnectionFact.Get(r)
+			s.Connection, s.GitTrouble = ConnectionFact.Get(r), edit.GitTrouble.Get(r)
 		}
 	})
 	if !c.isOwner() {
-		s.Problems, s.ReloadWaits, s.Outbox.Problem, s.Connection.Problem = nil, "", "", ""
+		s.Problems, s.ReloadWaits, s.GitTrouble, s.Outbox.Problem, s.Connection.Problem = nil, "", "", "", ""
 	}
 	answer := view.View{view.Heading("Status"), view.Fields{
 		{Label: "Vigil", Value: s.running(c.Now().In(snapshot.Settings.Zone))},
@@ -59,7 +61,10 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 		{Label: "Context", Value: fullness(s.ContextTokens, s.ContextCap)},
 		{Label: "Database", Value: s.Database},
 	}}
-	for _, trouble := range []view.Field{{Label: "Slack", Value: s.Connection.Problem}, {Label: "Posts wait", Value: s.Outbox.Problem}, {Label: "Edits wait", Value: s.ReloadWaits}} {
+	for _, trouble := range []view.Field{
+		{Label: "Slack", Value: s.Connection.Problem}, {Label: "Posts wait", Value: s.Outbox.Problem},
+		{Label: "Edits wait", Value: s.ReloadWaits}, {Label: "git is out of step", Value: s.GitTrouble},
+	} {
 		if trouble.Value != "" {
 			answer = append(answer, view.Entry{Tone: view.Warning, Title: trouble.Label, Lines: []string{trouble.Value}})
 		}

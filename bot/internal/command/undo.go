@@ -6,15 +6,17 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 )
 
-type undo struct{}
+type undo struct {
+	Skip bool `help:"Pass over changes whose files were edited since."`
+}
 
 // Answer reverts at once for a person. The model may only propose it, like any other change to the files.
-func (undo) Answer(ctx context.Context, c Caller) (Answer, error) {
+func (u undo) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if c.Turn != nil {
-		told, err := c.Editor.ProposeUndo(ctx, *c.Turn)
+		told, err := c.Editor.ProposeUndo(ctx, *c.Turn, u.Skip)
 		return Answer{View: view.View{view.Text(told)}}, err
 	}
-	undone, err := c.Editor.Undo(ctx, c.User)
+	undone, err := c.Editor.Undo(ctx, c.User, u.Skip)
 	answer := view.View{view.Entry{Tone: view.Good, Title: "Undone: " + undone.Summary, Lines: undone.Paths}}
 	if undone.Trouble != "" {
 		answer = append(answer, view.Entry{Tone: view.Warning, Title: undone.Trouble})

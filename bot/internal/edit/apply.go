@@ -132,31 +132,3 @@ func (e *Editor) tell(ctx context.Context, owner, text string) error {
 		w.AddPost(store.Post{Kind: store.NoticePost, Owner: owner, Target: owner, Text: e.engine.Snapshot().Env.Hide(text), CreatedAt: e.engine.Now()})
 	})
 }
-
-// Undone is a change that was reverted.
-type Undone struct {
-	Summary string   `json:"summary"`
-	Paths   []string `json:"paths"`
-	// Trouble says why it is not committed, or is empty.
-	Trouble string `json:"trouble,omitempty"`
-}
-
-// Undo reverts the last change that the bot made, and on the next call the one before.
-func (e *Editor) Undo(ctx context.Context, user string) (Undone, error) {
-	last, reverse, err := e.lastApplied(ctx)
-	if err != nil {
-		return Undone{}, err
-	}
-	p := store.Proposal{Token: newToken(), Asker: user, Summary: "Undo: " + last.Summary, Status: store.Approved, Undoes: last.ID, ChangedAt: e.engine.Now()}
-	if p.Changes, err = json.Marshal(reverse); err != nil {
-		return Undone{}, err
-	}
-	if err := e.engine.DB().Write(ctx, func(w *store.Tx) { p.ID = w.AddProposal(p) }); err != nil {
-		return Undone{}, err
-	}
-	_, trouble, err := e.apply(context.WithoutCancel(ctx), p)
-	if outdated(err) {
-		err = fmt.Errorf("%q was not undone, since that would overwrite a later edit (%w): revert it by hand, or ask in chat", last.Summary, err)
-	}
-	return Undone{Summary: last.Summary, Paths: patch.Paths(reverse), Trouble: trouble}, err
-}

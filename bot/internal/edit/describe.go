@@ -102,7 +102,9 @@ func (t transition) settingsEffects() (lines []string) {
 			lines = append(lines, "- ⚠️ "+owner+" is no longer an owner")
 		}
 	}
-	if was, is := t.before.Settings.FirstOwner(), t.after.Settings.FirstOwner(); was != is {
+	if was, is := t.before.Settings.FirstOwner(), t.after.Settings.FirstOwner(); was != is && len(t.after.Settings.Owners) == 0 {
+		lines = append(lines, "- ⚠️ No owner is left, so the bot must be paired again")
+	} else if was != is {
 		lines = append(lines, "- ⚠️ Jobs that name no owner pass from "+was+" to "+is+", with their records")
 	}
 	if zone := t.after.Settings.Zone.String(); zone != t.before.Settings.Zone.String() {

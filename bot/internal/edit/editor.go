@@ -5,7 +5,6 @@ package edit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
@@ -18,6 +17,9 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
+
+// askedForBy is in the message of each of the bot's commits.
+const askedForBy = "Asked for by "
 
 // Editor writes to one workspace. It is safe for concurrent use, also beside another process's.
 type Editor struct {
@@ -54,7 +56,10 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 		return "", err
 	}
 	if busy := workspace.Busy(e.dir); busy != "" {
-		return "", errors.New(busy)
+		// After a crash the files may be written, and git still at work on their commit.
+		if made, _ := patch.Made(e.dir, changes); !made {
+			return "", errors.New(busy)
+		}
 	}
 	who := e.name(ctx, asker)
 	if who != asker {
@@ -66,7 +71,7 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 		return "", err
 	}
 	if repo, ok := git.Open(ctx, e.dir); ok {
-		if err := repo.Commit(ctx, fmt.Sprintf("%s\n\nAsked for by %s.", summary, who), patch.Paths(changes)); err != nil {
+		if err := repo.Commit(ctx, summary+"\n\n"+askedForBy+who+".", patch.Paths(changes)); err != nil {
 			trouble = "The change is in force, but it is not committed: " + e.engine.Snapshot().Env.Hide(err.Error())
 		}
 		select {

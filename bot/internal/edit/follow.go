@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// toldOfGit is the trouble with git that the owner has last heard of.
-	toldOfGit = store.Fact[string]("toldOfGit")
+	// GitTrouble is what keeps the workspace from its upstream, as the owner has last heard it.
+	GitTrouble = store.Fact[string]("gitTrouble")
 	// passingTries is how often in a row the remote may be out of reach before the owner hears.
 	passingTries = 3
-	// pushAgain is how long a push that failed waits, where no pull comes sooner.
+	// pushAgain is how long a push that failed, or another process's commit, waits where no pull comes sooner.
 	pushAgain = time.Minute
 )
 
@@ -47,7 +47,7 @@ func (e *Editor) Follow(ctx context.Context) error {
 		}
 		if next = nil; settings.Pull > 0 {
 			next = time.After(settings.Pull.Std())
-		} else if err != nil {
+		} else if settings.Push {
 			next = time.After(pushAgain)
 		}
 	}
@@ -69,10 +69,14 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 			return err
 		}
 	}
-	if settings.Push {
-		return repo.Push(ctx)
+	if !settings.Push {
+		return nil
 	}
-	return nil
+	// A person's own commits are theirs to push, unless one of the bot's must go too.
+	if unpushed, err := repo.Unpushed(ctx, askedForBy); err != nil || !unpushed {
+		return err
+	}
+	return repo.Push(ctx)
 }
 
 // report tells the owner of each new trouble once. A process that stands by only logs it.
@@ -81,13 +85,13 @@ func (e *Editor) report(ctx context.Context, err error) {
 	if err != nil {
 		trouble = e.engine.Snapshot().Env.Hide(err.Error())
 	}
-	if e.engine.DB().Read(ctx, func(r *store.Reader) { told = toldOfGit.Get(r) }) != nil || told == trouble {
+	if e.engine.DB().Read(ctx, func(r *store.Reader) { told = GitTrouble.Get(r) }) != nil || told == trouble {
 		return
 	}
 	if err != nil {
 		e.engine.Log().Warn("git cannot follow the upstream branch", "error", err)
 	}
-	if e.engine.Serving() && e.engine.DB().Write(ctx, func(w *store.Tx) { toldOfGit.Set(w, trouble) }) == nil && err != nil {
+	if e.engine.Serving() && e.engine.DB().Write(ctx, func(w *store.Tx) { GitTrouble.Set(w, trouble) }) == nil && err != nil {
 		e.engine.Tell(ctx, "git cannot keep the workspace in step with its upstream. Jobs run on as they are, and nothing was lost.\n"+trouble)
 	}
 }

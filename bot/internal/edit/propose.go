@@ -129,26 +129,3 @@ func unfit(changes []patch.Change, diff string) error {
 func literal(text string) string {
 	return strings.NewReplacer("`", "'", "*", "∗", "~~", "～", "](", "] (").Replace(text)
 }
-
-// lastApplied returns the latest change that can be undone, and the changes that undo it.
-func (e *Editor) lastApplied(ctx context.Context) (last store.Proposal, reverse []patch.Change, err error) {
-	var applied []store.Proposal
-	if err := e.engine.DB().Read(ctx, func(r *store.Reader) { applied = r.Proposals(store.Applied) }); err != nil {
-		return last, nil, err
-	}
-	at := slices.IndexFunc(applied, func(p store.Proposal) bool { return p.Undoes == 0 })
-	if at < 0 {
-		return last, nil, errors.New("there is no change by the bot to undo: for an edit by hand, use git")
-	}
-	err = json.Unmarshal(applied[at].Changes, &reverse)
-	return applied[at], patch.Reverse(reverse), err
-}
-
-// ProposeUndo proposes to revert the last change, and returns what the model is told.
-func (e *Editor) ProposeUndo(ctx context.Context, turn jobs.OwnerTurn) (string, error) {
-	last, reverse, err := e.lastApplied(ctx)
-	if err != nil {
-		return "", err
-	}
-	return e.propose(ctx, turn, "Undo: "+last.Summary, reverse, last.ID)
-}

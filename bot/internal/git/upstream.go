@@ -103,6 +103,19 @@ func (r *Repo) Fetch(ctx context.Context) error {
 	return r.unreachable(err, "fetch")
 }
 
+// Unpushed reports whether the upstream, as last fetched, lacks a commit whose message has these words.
+func (r *Repo) Unpushed(ctx context.Context, words string) (bool, error) {
+	b, err := r.branch(ctx)
+	if err != nil {
+		return false, err
+	}
+	found, err := r.git(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--fixed-strings", "--grep="+words, "HEAD", "^"+b.tracking, "--")
+	if err != nil {
+		return false, r.unreadable(err)
+	}
+	return found != "", nil
+}
+
 // Push sends the branch's commits to its upstream, never by force. With none to
 // send, it does not use the network.
 func (r *Repo) Push(ctx context.Context) error {

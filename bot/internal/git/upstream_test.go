@@ -121,3 +121,21 @@ func TestPushNeedsTheRemoteOnlyWhenAhead(t *testing.T) {
 	ours.sh("mv ../away ../remote; git -C ../remote config receive.hideRefs refs/heads/main")
 	equal(t, firstCommand(wantFault(t, r.Push(t.Context()), "the remote refuses the push", false)), "git push")
 }
+
+func TestUnpushedLooksOnlyAtWhatTheUpstreamLacks(t *testing.T) {
+	ours, _ := clones(t)
+	for _, step := range []struct {
+		script string
+		want   bool
+	}{
+		{"touch x; save draft", false},
+		{"touch y; save 'asked for'", true},
+		{"git push -q; touch z; save draft", false},
+		{"git update-ref -d refs/remotes/origin/main", true},
+	} {
+		ours.sh(step.script)
+		got, err := ours.open().Unpushed(t.Context(), "asked for")
+		must(t, err)
+		equal(t, got, step.want)
+	}
+}

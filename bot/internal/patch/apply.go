@@ -32,6 +32,16 @@ func Recover(dir string) error {
 	return withWriter(dir, writer.recover)
 }
 
+// Made reports whether every file is as After already. It returns the *ConflictError that Apply would.
+func Made(dir string, changes []Change) (made bool, err error) {
+	err = withWriter(dir, func(w writer) error {
+		entries, err := w.pending(changes)
+		made = err == nil && len(entries) == 0
+		return err
+	})
+	return made, err
+}
+
 // entry is a change as the journal holds it. Mode is zero for a new file.
 type entry struct {
 	Change
