@@ -70,6 +70,22 @@ func TestHeldPostsArriveAsOneAndUrgentOnesAtOnce(t *testing.T) {
 	w.wantRecords("mail", "posted", "posted", "posted", "posted")
 }
 
+func TestAHeldPostKeepsBackNoUrgentOne(t *testing.T) {
+	const rules = `delivery = { quietHours = { start = "17:00", end = "08:00" }, urgentWhen = "result.text == 'fire'", `
+	w := newWorld(t)
+	w.job("resting", reads, repeats, rules+`cooldown = "6h" }`)
+	w.job("keyed", reads, repeats, rules+`dedupeKey = "1" }`)
+	w.start()
+	w.advance(6 * time.Hour)
+	w.show("resting", "smoke", "pending/quietHours")
+	w.show("resting", "fire", "posted")
+	w.show("resting", "fire", "silent/cooldown")
+	w.show("keyed", "smoke", "pending/quietHours")
+	w.show("keyed", "smoke", "silent/duplicate")
+	w.show("keyed", "fire", "posted")
+	w.show("keyed", "fire", "silent/duplicate")
+}
+
 func TestPostsWaitOutAnOutageInOrderAndAreNotPaidForAgain(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", asks)

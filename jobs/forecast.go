@@ -57,13 +57,14 @@ func (e *Engine) Forecast(ctx context.Context, snapshot *workspace.Snapshot, job
 	forecasts := make([]Forecast, len(jobs))
 	for i, job := range jobs {
 		var outline run.Outline
+		caller := f.caller(job)
 		if err == nil && job.Spec.Payload.Kind.UsesModel() {
 			var r *run.Run
-			if r, _, err = e.rehearse(ctx, snapshot, job); err == nil {
+			if r, _, err = e.rehearse(ctx, snapshot, caller); err == nil {
 				outline, err = r.Outline(ctx)
 			}
 		}
-		forecasts[i] = f.of(job, outline)
+		forecasts[i] = f.of(job, caller, outline)
 	}
 	return forecasts, err
 }
@@ -76,20 +77,33 @@ type forecaster struct {
 	history  map[string]record.Tally
 }
 
-func (f forecaster) of(job *workspace.Job, outline run.Outline) Forecast {
+// caller returns the job whose turn carries out this one's runs: itself, or the heartbeat that it waits for.
+func (f forecaster) caller(job *workspace.Job) *workspace.Job {
+	if beat := f.snapshot.Heartbeat(job.Owner); beat != nil && job.Spec.WakeMode == manifest.WakeNextHeartbeat {
+		return beat
+	}
+	return job
+}
+
+func (f forecaster) of(job, caller *workspace.Job, outline run.Outline) Forecast {
 	nothing := record.NewUsage(0, 0, 0, 0, 0)
 	runs, perDay := f.runs(job)
 	out := Forecast{Job: job.ID, Runs: runs, Basis: Free, Likely: nothing, Most: nothing, MostPerDay: nothing}
 	if !job.Spec.Payload.Kind.UsesModel() || !job.Spec.Enabled {
 		return out
 	}
+	past := f.history[job.ID]
+	if caller != job { // one beat takes up all the events that wait
+		beats, beatsPerDay := f.runs(caller)
+		runs, perDay, past, outline.Idle = min(runs, beats), min(perDay, beatsPerDay), record.Tally{}, false
+	}
 	days := math.Ceil(f.span.Hours() / 24)
-	out.MostPerDay = f.most(job, outline.Most, perDay, 1)
-	if out.Most = f.most(job, outline.Most, float64(runs), days); math.IsInf(perDay, 0) {
-		out.Most = f.most(job, outline.Most, perDay, days)
+	out.MostPerDay = f.most(caller, outline.Most, perDay, 1)
+	if out.Most = f.most(caller, outline.Most, float64(runs), days); math.IsInf(perDay, 0) {
+		out.Most = f.most(caller, outline.Most, perDay, days)
 	}
 	each, times := llm.Usage{Input: outline.Prompt + outline.Sources/2, Output: usualReply}, float64(runs)
-	switch past := f.history[job.ID]; {
+	switch {
 	case outline.Idle:
 		return out
 	case past.Runs >= enoughRuns && (past.Calls > 0 || job.When != nil):
@@ -99,17 +113,15 @@ func (f forecaster) of(job *workspace.Job, outline run.Outline) Forecast {
 	default:
 		out.Basis = ByPrompt
 	}
-	scaled := func(n int) int { return int(math.Round(float64(n) * times)) }
-	out.Likely = meter.Cost(job.Models[0], llm.Usage{Input: scaled(each.Input), Cached: scaled(each.Cached), Output: scaled(each.Output)})
-	if out.Likely.Tokens() > out.Most.Tokens() {
-		out.Likely = meter.Cost(job.Models[0], shrink(out.Likely, out.Most.Tokens()))
+	if tokens := float64(each.Input + each.Output); tokens > 0 { // as far as the budgets allow
+		times = min(times, float64(out.Most.Tokens())/tokens)
 	}
+	if usd := meter.Cost(caller.Models[0], each).KnownUSD(); usd > 0 && out.Most.CostUSD != nil {
+		times = min(times, out.Most.KnownUSD()/usd)
+	}
+	scaled := func(n int) int { return int(float64(n) * times) }
+	out.Likely = meter.Cost(caller.Models[0], llm.Usage{Input: scaled(each.Input), Cached: scaled(each.Cached), Output: scaled(each.Output)})
 	return out
-}
-
-func shrink(u record.Usage, tokens int) llm.Usage {
-	part := func(n int) int { return int(float64(n) * float64(tokens) / float64(u.Tokens())) }
-	return llm.Usage{Input: part(u.InputTokens), Cached: part(u.CachedTokens), Output: part(u.OutputTokens)}
 }
 
 // runs counts a job's runs in the span, and the most in one day, which a webhook leaves without limit.

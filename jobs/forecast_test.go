@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // compareForecast lives through so many days in steps of six hours, and holds each job to what was forecast.
@@ -107,5 +108,38 @@ func TestAForecastLeavesOutAPause(t *testing.T) {
 	forecasts, err := w.engine.Forecast(w.ctx, snapshot, snapshot.Jobs, 30*day)
 	if w.must(err); forecasts[0].Runs != 20 {
 		t.Errorf("it counts %d runs", forecasts[0].Runs)
+	}
+}
+
+func (w *world) forecast(id string) jobs.Forecast {
+	w.t.Helper()
+	forecasts, err := w.engine.Forecast(w.ctx, w.engine.Snapshot(), []*workspace.Job{w.find(id)}, 30*day)
+	w.must(err)
+	return forecasts[0]
+}
+
+func TestALikelyCostStaysWithinTheBudgets(t *testing.T) {
+	w := newWorld(t)
+	w.job("dollars", `schedule.every = "5m"`, asks, `budget.dailyUSD = 0.01`)
+	w.job("tokens", `schedule.every = "5m"`, asks, `budget.dailyTokens = 1000`)
+	w.start()
+	if usd := w.forecast("dollars").Likely.KnownUSD(); usd < 0.29 || usd > 0.3 {
+		t.Errorf("30 days of a cent are likely to cost $%g", usd)
+	}
+	if tokens := w.forecast("tokens").Likely.Tokens(); tokens < 29_990 || tokens > 30_000 {
+		t.Errorf("30 days of 1000 tokens are likely to take %d", tokens)
+	}
+}
+
+func TestEventsThatWaitCostNoMoreThanTheBeatsThatTakeThemUp(t *testing.T) {
+	w := newWorld(t)
+	const event = `wakeMode = "next-heartbeat"` + "\n" + `payload = { kind = "systemEvent", text = "Look." }`
+	w.job("beat", hourly, `payload.kind = "heartbeat"`)
+	w.job("hourly", hourly, event)
+	w.job("often", `schedule.every = "5m"`, event)
+	w.start()
+	seldom, often := w.forecast("hourly"), w.forecast("often")
+	if often.Runs < 11*seldom.Runs || often.Likely.Tokens() == 0 || often.Likely.Tokens() != seldom.Likely.Tokens() {
+		t.Errorf("an event at each beat is %+v, and twelve are %+v", seldom, often)
 	}
 }

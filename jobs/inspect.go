@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -47,4 +48,9 @@ func (e *Engine) CheckServer(ctx context.Context, name string) (tools int, err e
 	defer cancel()
 	offered, err := e.mcp.Tools(ctx, server)
 	return len(offered), err
+}
+
+// CheckCommand says why a job's command payload could not start, without starting it.
+func (e *Engine) CheckCommand(job *workspace.Job) error {
+	return run.Command(e.Snapshot(), job).Check()
 }

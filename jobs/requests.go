@@ -27,11 +27,17 @@ func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (in
 // Hook queues a run with a webhook's body, which is JSON or any text, and returns its id.
 func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body string) (int64, error) {
 	rec := run.Waiting(job.ID, record.ByWebhook, e.Now())
-	if rec.Event = e.Snapshot().Env.Hide(body); !json.Valid([]byte(rec.Event)) {
-		quoted, _ := json.Marshal(rec.Event) // any string can be
-		rec.Event = string(quoted)
-	}
+	rec.Event = e.eventOf(body)
 	return e.enqueue(ctx, rec)
+}
+
+// eventOf returns a body as JSON, less secrets.
+func (e *Engine) eventOf(body string) string {
+	if body = e.Snapshot().Env.Hide(body); json.Valid([]byte(body)) {
+		return body
+	}
+	quoted, _ := json.Marshal(body) // any string can be
+	return string(quoted)
 }
 
 func (e *Engine) enqueue(ctx context.Context, rec store.Run) (id int64, err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/proc"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -52,6 +53,8 @@ type PromptPart struct {
 type TryOptions struct {
 	// Model lets it call the model, whose usage is then the one thing that it stores. Force passes `when`.
 	Model, Force bool
+	// Event is what a webhook or an earlier job would bring: JSON, or any text.
+	Event string
 }
 
 // Try rehearses a run. It runs no command payload, and no tool that could change anything.
@@ -75,6 +78,10 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 	}
 	if r.Record.Forced = options.Force; !options.Model {
 		r.Embed = nil
+	}
+	if options.Event != "" {
+		r.Record.Event = e.eventOf(options.Event)
+		r.Vars.Event, _ = source.ParseJSON(r.Record.Event) // it is valid
 	}
 	r.Observe(ctx)
 	beyond := *r

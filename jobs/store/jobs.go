@@ -29,6 +29,8 @@ type Progress struct {
 	// FirstRun is when the first run that did not fail started.
 	FirstRun time.Time `json:"firstRun,omitzero"`
 	LastPost time.Time `json:"lastPost,omitzero"`
+	// HeldUntil is when quiet hours let the last post go, or zero if they did not hold it.
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
 	// Failures counts the failed runs in a row, the latest of which failed for FailedAt.
 	Failures int           `json:"failures,omitempty"`
 	FailedAt record.Reason `json:"failedAt,omitempty"`

@@ -35,8 +35,9 @@ func (postgres) fence() string { return `SELECT epoch FROM leader FOR UPDATE` }
 
 func (p postgres) config() (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(p.url)
-	if err != nil { // its text may hold the password
-		return nil, errors.New("VIGIL_DATABASE_URL is not an address: write it as postgres://user:password@host/database")
+	// The error's text may hold the password. So would a connection's, were a part of it taken for the host or the database.
+	if err != nil || strings.Contains(config.Host+config.Database, "@") {
+		return nil, errors.New("VIGIL_DATABASE_URL is not an address: write it as postgres://user:password@host/database, with %40 for an @ in the password and %2F for a /")
 	}
 	config.ConnectTimeout = pingTimeout
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = silenceLimit
@@ -58,6 +59,9 @@ func (p postgres) open(ctx context.Context) (writer, reader *sql.DB, err error) 
 	}
 	return writer, reader, nil
 }
+
+// inspect has nothing to do: the server looks after its own files.
+func (postgres) inspect(context.Context, *sql.DB) error { return nil }
 
 func (postgres) connect(context.Context, *sql.DB) error { return nil }
 

@@ -38,6 +38,7 @@ type dialect interface {
 	fence() string
 	like() string
 	schema() schemaDialect
+	inspect(ctx context.Context, db *sql.DB) error
 	backup(ctx context.Context, db *sql.DB, file string) error
 }
 
@@ -55,7 +56,7 @@ func Open(ctx context.Context, dir, url string) (*DB, error) {
 	}
 	var err error
 	if db.writer, db.reader, err = db.open(ctx); err != nil {
-		return nil, fmt.Errorf("opening the %s database: %w", db.name(), err)
+		return nil, fmt.Errorf("opening the %s database: %w", db.name(), explained(err))
 	}
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -125,7 +126,7 @@ type failure struct{ error }
 func (f failure) Unwrap() error { return f.error }
 
 func failed(ctx context.Context, doing string, err error) error {
-	if err = fmt.Errorf("%s the database: %w", doing, err); ctx.Err() != nil {
+	if err = fmt.Errorf("%s the database: %w", doing, explained(err)); ctx.Err() != nil {
 		return err
 	}
 	return failure{err}
@@ -137,6 +138,9 @@ func Failed(err error) bool {
 	return found
 }
 
+// Inspect reads the whole database, and returns an error if it is damaged.
+func (db *DB) Inspect(ctx context.Context) error { return explained(db.inspect(ctx, db.reader)) }
+
 // Backup writes a consistent copy of the database to a new file.
 func (db *DB) Backup(ctx context.Context, file string) error {
 	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
@@ -144,9 +148,9 @@ func (db *DB) Backup(ctx context.Context, file string) error {
 		return fmt.Errorf("%s exists: name a new file", file)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: name a file in a folder that exists, and that you can write to", err)
 	}
-	if err := errors.Join(f.Close(), db.backup(ctx, db.reader, file)); err != nil {
+	if err := errors.Join(f.Close(), explained(db.backup(ctx, db.reader, file))); err != nil {
 		return errors.Join(err, os.Remove(file))
 	}
 	return nil

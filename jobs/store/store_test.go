@@ -183,5 +183,22 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 
 	must(t, os.WriteFile(s.file(), []byte(strings.Repeat("not a database\n", 100)), 0o600))
 	_, err = store.Open(t.Context(), s.dir, "")
-	failsWith(t, err, "vigil.db")
+	failsWith(t, err, "copy a backup to .vigil/vigil.db")
+}
+
+func TestADamagedDatabaseIsFoundAndGivesTheCure(t *testing.T) {
+	s := site{dir: t.TempDir()}
+	db := s.open(t)
+	large := store.Fact[string]("large")
+	write(t, db, func(w *store.Tx) { large.Set(w, strings.Repeat("x", 100_000)) })
+	must(t, db.Inspect(t.Context()))
+	must(t, db.Close())
+	file, err := os.ReadFile(s.file())
+	must(t, err)
+	clear(file[len(file)-50_000:])
+	must(t, os.WriteFile(s.file(), file, 0o600))
+
+	db = s.open(t)
+	failsWith(t, db.Inspect(t.Context()), "copy a backup")
+	failsWith(t, db.Read(t.Context(), func(r *store.Reader) { large.Get(r) }), "copy a backup")
 }

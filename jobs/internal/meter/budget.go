@@ -96,7 +96,7 @@ func (a *Account) tryReserve(ctx context.Context, held *reservation, model works
 				}
 				settled = a.settled
 			}
-			over = &OverBudget{Job: l.job, Day: l.day, Key: key, figures: figures(budget, key, charged, model)}
+			over = &OverBudget{Job: l.job, Day: l.day, Key: key, figures: figures(budget, key, charged, model, input+min(output, leastOutput))}
 			return
 		}
 		held.charge = chargeOf(Cost(model, llm.Usage{Input: input, Output: held.output}))
@@ -144,10 +144,10 @@ func room(budget manifest.Budget, charged store.Charge, model workspace.Model, i
 	return output, key
 }
 
-func figures(budget manifest.Budget, key string, charged store.Charge, model workspace.Model) string {
+func figures(budget manifest.Budget, key string, charged store.Charge, model workspace.Model, needed int) string {
 	switch {
 	case key == "dailyTokens":
-		return fmt.Sprintf("%d of %d tokens used today", charged.Tokens, *budget.DailyTokens)
+		return fmt.Sprintf("%d of %d tokens used today, and the call needs %d", charged.Tokens, *budget.DailyTokens, needed)
 	case model.Price == nil:
 		return model.ID + " has no price"
 	}

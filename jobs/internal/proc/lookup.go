@@ -35,6 +35,24 @@ func (c Command) program() (string, error) {
 	}
 }
 
+// Check says why the command could not start, as far as that shows without starting it.
+func (c Command) Check() error {
+	path, err := c.program()
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, path)
+	}
+	if _, err = exec.LookPath(path); err == nil {
+		_, err = os.Stat(filepath.Clean(c.Dir))
+	}
+	if err != nil {
+		return c.cannotStart(err)
+	}
+	return nil
+}
+
 func (c Command) searchPath() string {
 	for _, variable := range slices.Backward(c.Env) {
 		if path, ok := strings.CutPrefix(variable, "PATH="); ok {

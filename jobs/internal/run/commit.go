@@ -30,7 +30,7 @@ func (r *Run) Commit(w *store.Tx, now time.Time) {
 	rec, progress := r.Record, r.Progress
 	rec.Verdict, rec.Text, rec.Waiting = r.Verdict, r.Text, false
 	if r.Post != nil {
-		rec.Post, progress.LastPost = r.commitPost(w), r.moment()
+		rec.Post, progress.LastPost, progress.HeldUntil = r.commitPost(w), r.moment(), r.Post.Due
 	}
 	w.SaveRun(rec)
 	r.commitSources(w, now)
@@ -82,6 +82,9 @@ func (r *Run) commitPost(w *store.Tx) int64 {
 			until = r.moment().Add(cooldown.Std())
 		}
 		w.Mark(r.dedupeMark, r.Vars.Now, until)
+		if w.Unmark(r.heldMark()); r.Post.Held {
+			w.Mark(r.heldMark(), r.Vars.Now, r.Post.Due)
+		}
 	}
 	for _, id := range r.staged.Resolved {
 		w.DeleteNote(r.Job.Owner, id)

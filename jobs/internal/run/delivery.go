@@ -38,14 +38,24 @@ func (r *Run) checkDuplicate(ctx context.Context) {
 	}
 	exact, _ := json.Marshal(key) // Format, beside it, covers what JSON cannot hold
 	r.dedupeMark = fmt.Sprintf("dedupe:%s:%.16x", r.Job.ID, sha256.Sum256(append(exact, cond.Format(key)...)))
-	var posted bool
-	if err := r.DB.Read(ctx, func(db *store.Reader) { posted = db.Marked(r.dedupeMark, r.Vars.Now) }); err != nil {
+	var posted, held bool
+	err = r.DB.Read(ctx, func(db *store.Reader) {
+		posted, held = db.Marked(r.dedupeMark, r.Vars.Now), db.Marked(r.heldMark(), r.Vars.Now)
+	})
+	if held && r.Job.UrgentWhen != nil {
+		urgent, err := r.Job.UrgentWhen.Bool(r.envWithResult())
+		posted = posted && !urgent && err == nil // address reports the error
+	}
+	if err != nil {
 		r.fail(ctx, record.Delivery, err)
 	} else if posted {
 		shown := agent.Clip(r.Snapshot.Env.Hide(cond.Format(key)), 50)
 		r.silent(record.Duplicate, fmt.Sprintf("it has already posted with this dedupeKey: %s = %s", r.Job.DedupeKey, shown))
 	}
 }
+
+// heldMark says that the post with this dedupeKey is still held, so that an urgent one is no repeat.
+func (r *Run) heldMark() string { return r.dedupeMark + ":held" }
 
 // address makes the post, to be sent at once or when the quiet hours end.
 func (r *Run) address(context.Context) {

@@ -90,6 +90,9 @@ func (r *Run) test(key string, e *cond.Expr, env any) (holds bool, explanation s
 
 func (r *Run) failCondition(key string, err error) {
 	r.Err = fmt.Errorf("%s in %s: %w", key, r.Job.Path, err)
+	if r.Record.Trigger == record.ByHand && r.Record.Event == "" && r.Job.Uses("event") {
+		r.Err = fmt.Errorf("%w (a run by hand has no event: `try %s --event JSON` rehearses one)", r.Err, r.Job.ID)
+	}
 	r.Verdict = record.Failed.Because(record.Condition, r.Err.Error())
 }
 
@@ -103,6 +106,9 @@ func (r *Run) checkWhen(context.Context) {
 }
 
 func (r *Run) checkCooldown(context.Context) {
+	if r.Job.UrgentWhen != nil && r.Progress.HeldUntil.After(r.Vars.Now) {
+		return // nobody has had that post yet, and the next may be urgent
+	}
 	cooldown := r.Job.Spec.Delivery.Cooldown
 	if r.Job.DedupeKey == nil && cooldown > 0 && r.Vars.Job.SinceLastPost < cooldown.Std() && !r.resumed() {
 		until := r.Progress.LastPost.Add(cooldown.Std()).In(r.Job.Zone)

@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -52,9 +53,14 @@ func (r *Run) say() {
 	}
 }
 
+// Command returns what a job with a command payload runs.
+func Command(snapshot *workspace.Snapshot, job *workspace.Job) proc.Command {
+	p := job.Spec.Payload
+	return proc.Command{Argv: p.Run, Dir: source.Path(snapshot.Dir, p.Cwd), Env: snapshot.Env.ForCommand(p.Env)}
+}
+
 func (r *Run) execute(ctx context.Context) {
-	p := r.Job.Spec.Payload
-	result, err := r.Exec(ctx, proc.Command{Argv: p.Run, Dir: source.Path(r.Snapshot.Dir, p.Cwd), Env: r.Snapshot.Env.ForCommand(p.Env)})
+	result, err := r.Exec(ctx, Command(r.Snapshot, r.Job))
 	if err != nil {
 		r.Text = agent.Clip(r.Snapshot.Env.Hide(result.Stdout), agent.ResultTokens)
 		r.fail(ctx, record.Command, err)
