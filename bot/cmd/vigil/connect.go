@@ -23,32 +23,49 @@ What you paste is not shown, and goes to .env. Enter alone skips a question.
 
 `
 
-// connect asks for the tokens and the key that are not set yet, and tests Slack's until they work.
+// connect asks for Slack's tokens until they work, and for the provider's key if that is not set.
 func (sh *shell) connect(ctx context.Context) error {
+	if err := sh.connectSlack(ctx); err != nil {
+		return err
+	}
 	snapshot, err := sh.load()
 	if err != nil {
 		return err
-	}
-	for again := app.NeedSlack(snapshot) != nil; again; {
-		fmt.Printf(slackSteps, slack.CreateAppURL())
-		for _, question := range [][2]string{{workspace.AppTokenVar, "App-Level Token (xapp-…)"}, {workspace.BotTokenVar, "Bot User OAuth Token (xoxb-…)"}} {
-			if given, err := sh.ask(ctx, question[0], question[1]); err != nil || !given {
-				return err
-			}
-		}
-		if snapshot, err = sh.load(); err != nil {
-			return err
-		}
-		found := slackFindings(ctx, snapshot, nil)
-		if err := sh.print(command.Answer{View: found.view()}); err != nil {
-			return err
-		}
-		again = found.failed()
 	}
 	if key := snapshot.Settings.ChatModels[0].Provider.APIKeyEnv; key != "" && snapshot.Env.Get(key) == "" {
 		_, err = sh.ask(ctx, key, key+", for chat and for jobs that use a model")
 	}
 	return err
+}
+
+// connectSlack ends when the tokens work, or when both questions are skipped.
+func (sh *shell) connectSlack(ctx context.Context) error {
+	for {
+		snapshot, err := sh.load()
+		if err != nil {
+			return err
+		}
+		if app.NeedSlack(snapshot) == nil {
+			found := slackFindings(ctx, snapshot, nil)
+			if err := sh.print(command.Answer{View: found.view()}); err != nil || !found.failed() {
+				return err
+			}
+		}
+		if given, err := sh.askTokens(ctx); err != nil || !given {
+			return err
+		}
+	}
+}
+
+// askTokens reports whether either token was given.
+func (sh *shell) askTokens(ctx context.Context) (bool, error) {
+	fmt.Printf(slackSteps, slack.CreateAppURL())
+	appToken, err := sh.ask(ctx, workspace.AppTokenVar, "App-Level Token (xapp-…)")
+	if err != nil {
+		return false, err
+	}
+	botToken, err := sh.ask(ctx, workspace.BotTokenVar, "Bot User OAuth Token (xoxb-…)")
+	return appToken || botToken, err
 }
 
 func (sh *shell) ask(ctx context.Context, name, question string) (given bool, err error) {

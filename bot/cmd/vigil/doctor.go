@@ -14,6 +14,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/app"
 	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
@@ -76,10 +77,10 @@ func (doctor) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	found := fileFindings(snapshot)
 	engine, err := sh.open(ctx, slog.LevelError)
 	if err != nil {
-		found = append(found, judge("database", failure, err.Error()+": check "+workspace.DatabaseURLVar+", or the folder "+store.Folder))
+		found = append(found, judge("database", failure, err.Error()+"\nIt is the one that "+workspace.DatabaseURLVar+" names, or else in the folder "+store.Folder+": check those"))
 	} else {
 		snapshot = engine.Snapshot()
-		found = slices.Concat(found, databaseFindings(ctx, engine), modelFindings(ctx, engine), sourceFindings(ctx, engine))
+		found = slices.Concat(found, databaseFindings(ctx, engine), modelFindings(ctx, engine), sourceFindings(ctx, engine), commandFindings(engine))
 	}
 	found = append(found, slackFindings(ctx, snapshot, targets(snapshot))...)
 	for i := range found {
@@ -115,8 +116,15 @@ func fileFindings(snapshot *workspace.Snapshot) findings {
 
 func databaseFindings(ctx context.Context, engine *jobs.Engine) findings {
 	var outbox store.Outbox
-	err := engine.DB().Write(ctx, func(w *store.Tx) { outbox = w.Outbox() })
+	var gitTrouble string
+	err := engine.DB().Inspect(ctx)
+	if err == nil {
+		err = engine.DB().Write(ctx, func(w *store.Tx) { outbox, gitTrouble = w.Outbox(), edit.GitTrouble.Get(&w.Reader) })
+	}
 	found := findings{judge("database ("+engine.DB().Name()+")", failure, words(err)), judge("outbox", warning, outbox.Problem)}
+	if gitTrouble != "" {
+		found = append(found, judge("git", warning, gitTrouble))
+	}
 	if !engine.DB().Led(ctx) {
 		found = append(found, judge("the bot", warning, "it is not running: start `vigil serve`, or `vigil service install`"))
 	}
@@ -179,6 +187,15 @@ func sourceFindings(ctx context.Context, engine *jobs.Engine) findings {
 		return findings{judge("sources", failure, err.Error())}
 	}
 	return slices.Concat(byJob...)
+}
+
+func commandFindings(engine *jobs.Engine) (found findings) {
+	for _, job := range engine.Snapshot().Jobs {
+		if job.Spec.Enabled && job.Spec.Payload.Kind == manifest.Command {
+			found = append(found, judge("the command of "+job.ID, failure, words(engine.CheckCommand(job))))
+		}
+	}
+	return found
 }
 
 func targets(snapshot *workspace.Snapshot) []string {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
+	"os"
 	"slices"
 	"time"
 
@@ -32,6 +34,12 @@ func (f forecast) answer(ctx context.Context, sh *shell) (command.Answer, error)
 		return command.Answer{}, err
 	}
 	snapshot := engine.Snapshot()
+	if err := needSettings(snapshot); err != nil {
+		return command.Answer{}, err
+	}
+	for _, problem := range snapshot.Problems {
+		fmt.Fprintln(os.Stderr, "vigil: the forecast is without this file's change:", problem.Error())
+	}
 	enabled := slices.DeleteFunc(slices.Clone(snapshot.Jobs), func(j *workspace.Job) bool { return !j.Spec.Enabled })
 	forecasts, err := engine.Forecast(ctx, snapshot, enabled, span.Std())
 	basis := map[jobs.Basis]string{jobs.Free: "no model call", jobs.ByPrompt: "its prompt, at every run", jobs.ByHistory: "its history"}
@@ -42,7 +50,21 @@ func (f forecast) answer(ctx context.Context, sh *shell) (command.Answer, error)
 		table.Rows = append(table.Rows, []string{each.Job, view.Number(each.Runs), view.Cost(each.Likely), view.Cost(each.Most), basis[each.Basis]})
 	}
 	return command.Answer{JSON: forecasts, View: view.View{
-		view.Heading(fmt.Sprintf("The next %s: likely %s", span, view.Cost(likely))), table,
-		view.Note(fmt.Sprintf("Your own chat is not included. All other work together stops at %s a day.", view.Count(*snapshot.Settings.Budget.DailyTokens, "token"))),
+		view.Heading(fmt.Sprintf("The next %s: likely %s", span, view.Cost(likely))), table, budgetNote(snapshot.Settings.Budget, likely, span.Std()),
 	}}, err
+}
+
+// budgetNote warns if the jobs together are likely to want more than the budget allows.
+func budgetNote(budget manifest.Budget, likely record.Usage, span time.Duration) view.Block {
+	days, limit := math.Ceil(span.Hours()/24), view.Count(*budget.DailyTokens, "token")
+	over := float64(likely.Tokens()) > float64(*budget.DailyTokens)*days
+	if budget.DailyUSD != nil {
+		limit += fmt.Sprintf(" or $%g", *budget.DailyUSD)
+		over = over || likely.KnownUSD() > *budget.DailyUSD*days
+	}
+	note := "Your own chat is not included. All other work together stops at " + limit + " a day."
+	if over {
+		return view.Entry{Tone: view.Warning, Title: "The budget allows less than that, so runs will be skipped: give jobs a when, or raise it", Lines: []string{note}}
+	}
+	return view.Note(note)
 }

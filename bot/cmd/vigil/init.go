@@ -12,14 +12,14 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/dotenv"
 	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/manifests"
 	"github.com/vigil/vigil/prompts"
 )
-
-const gitignore = ".env\n.vigil/\n/notes/\n"
 
 type initialise struct {
 	Folder string `arg:"" optional:"" name:"dir" help:"Where to make it. Default: the current folder."`
@@ -80,7 +80,7 @@ func starterFiles() (map[string][]byte, error) {
 	return files, nil
 }
 
-// scaffold writes the files that a workspace lacks, and returns their paths. It overwrites none.
+// scaffold writes the files that a workspace lacks, and returns their paths. It overwrites none, but adds to a .gitignore.
 func scaffold(dir string) ([]string, error) {
 	files, err := starterFiles()
 	if err != nil {
@@ -91,7 +91,7 @@ func scaffold(dir string) ([]string, error) {
 		return nil, err
 	}
 	inUse := slices.ContainsFunc(slices.Collect(maps.Keys(existing)), func(name string) bool { return strings.HasPrefix(name, "manifests/") })
-	files[".gitignore"] = []byte(gitignore)
+	files[".gitignore"] = nil
 	created := []string{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		path := filepath.Join(dir, name)
@@ -103,5 +103,5 @@ func scaffold(dir string) ([]string, error) {
 		}
 		created = append(created, name)
 	}
-	return created, nil
+	return created, dotenv.Ignore(dir, ".env", store.Folder+"/", "/notes/")
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -29,8 +30,26 @@ type shell struct {
 
 // need keeps a command from making a database in a folder that is no workspace.
 func (sh *shell) need() error {
-	if info, err := os.Stat(filepath.Join(sh.dir, "manifests")); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s is no workspace, since it has no manifests/: run `vigil init` there, or name one with -C DIR", sh.dir)
+	if isWorkspace(sh.dir) {
+		return nil
+	}
+	for _, folder := range []string{"manifests", "manifests/tests", "prompts", "notes"} {
+		if above, inside := strings.CutSuffix(sh.dir, "/"+folder); inside && isWorkspace(above) {
+			return fmt.Errorf("%s is inside the workspace %s: go there, or name it with -C DIR", sh.dir, above)
+		}
+	}
+	return fmt.Errorf("%s is no workspace, since it has no manifests/: run `vigil init` there, or name one with -C DIR", sh.dir)
+}
+
+func isWorkspace(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, "manifests"))
+	return err == nil && info.IsDir()
+}
+
+// needSettings keeps a command from answering as if there were no jobs, when broken settings let none load.
+func needSettings(snapshot *workspace.Snapshot) error {
+	if snapshot.SettingsLost() {
+		return snapshot.ProblemsOf(workspace.SettingsPath)[0]
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/jobtest"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type test struct {
@@ -16,8 +17,16 @@ type test struct {
 }
 
 func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
-	snapshot, err := sh.load()
+	if err := sh.need(); err != nil {
+		return command.Answer{}, err
+	}
+	files, err := workspace.Read(sh.dir)
 	if err != nil {
+		return command.Answer{}, err
+	}
+	// With no environment, cases go the same way on every machine.
+	snapshot := workspace.Compile(workspace.Origin{Dir: sh.dir, Files: files}, workspace.Past{})
+	if err := needSettings(snapshot); err != nil {
 		return command.Answer{}, err
 	}
 	for i, name := range t.Jobs {

@@ -114,6 +114,13 @@ payload = { kind = "agentTurn", file = "level.md" }`})
 	s.has(s.command(owner, "undo"), "no change by the bot")
 }
 
+func TestTheModelCannotGiveARehearsalAnEvent(t *testing.T) {
+	s := newScene(t)
+	s.job("stretch", stretch)
+	s.serve()
+	s.has(s.chat("Try it", llmtest.Use("command", args{"line": "try stretch --event text"})).Last(), "only a person")
+}
+
 func TestEditsWorkWithoutGitAndARejectedOneChangesNothing(t *testing.T) {
 	s := newScene(t)
 	s.job("stretch", stretch)
@@ -153,6 +160,37 @@ func TestALaterEditIsNeverOverwritten(t *testing.T) {
 	s.job("stretch", mine)
 	s.has(s.command(owner, "undo"), "would overwrite a later edit")
 	equal(s, "the manifest", s.read(stretchPath), mine)
+}
+
+func TestUndoCanPassOverWhatWasEditedOrRevertedByHand(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	for _, name := range []string{"first", "edited", "removed"} {
+		s.decide(s.propose(args{"path": "manifests/" + name + ".toml", "content": stretch}), "approve")
+	}
+	s.job("edited", stretch+"# mine\n")
+	s.must(os.Remove(filepath.Join(s.Dir, "manifests/removed.toml")))
+	s.has(s.chat("Undo that", llmtest.Use("command", args{"line": "undo"})).Last(), "a later edit of manifests/edited.toml", "undo --skip")
+	s.has(s.command(owner, "undo --skip"), "manifests/first.toml")
+	equal(s, "the files", s.read("manifests/first.toml")+s.read("manifests/edited.toml"), stretch+"# mine\n")
+}
+
+func TestAChangeThatWasWrittenBeforeACrashCountsAsAppliedWhileGitIsAtWork(t *testing.T) {
+	s := newScene(t)
+	s.job("stretch", stretch)
+	s.underGit()
+	s.serve()
+	s.propose(earlier())
+	s.must(s.bot.DB().Write(s.ctx, func(w *store.Tx) {
+		w.MoveProposal(w.Proposals(store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
+	}))
+	s.job("stretch", strings.Replace(stretch, "0 10", "30 9", 1))
+	s.must(s.Write(".git/index.lock", ""))
+	s.serve()
+	s.waitPost("Applied:")
+	s.must(os.Remove(filepath.Join(s.Dir, ".git/index.lock")))
+	s.command(owner, "undo")
+	equal(s, "the manifest", s.read(stretchPath), stretch)
 }
 
 func TestAnApprovalThatACrashCutOffIsFinished(t *testing.T) {
@@ -233,4 +271,5 @@ func TestGitIsTheOtherDoor(t *testing.T) {
 	push(stretchPath, strings.Replace(stretch, "Stretch!", "Theirs", 1))
 	s.waitPost("git cannot keep the workspace in step")
 	equal(s, "the uncommitted edit", s.read(stretchPath), mine)
+	s.has(s.command(owner, "status"), "uncommitted changes are in the way")
 }

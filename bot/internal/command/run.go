@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -46,16 +47,20 @@ type try struct {
 	Job   string `arg:"" help:"The job's id."`
 	Model bool   `help:"Call the model too, and show the would-be post. This costs tokens."`
 	Force bool   `help:"Go on even if its when is false."`
+	Event string `placeholder:"JSON" help:"What a webhook or the job before it would bring."`
 }
 
 func (t try) Answer(ctx context.Context, c Caller) (Answer, error) {
 	job, err := c.find(t.Job)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Answer{}, err
-	} else if !c.reads(job) {
+	case !c.reads(job):
 		return Answer{}, fmt.Errorf("only its own owner can rehearse %s, since what it sees is theirs", job.ID)
+	case c.Turn != nil && t.Event != "": // it could hand the job's fetch an address that its own may not reach
+		return Answer{}, errors.New("only a person can give --event: ask the owner to run the command")
 	}
-	r, err := c.Try(ctx, job, jobs.TryOptions{Model: t.Model, Force: t.Force})
+	r, err := c.Try(ctx, job, jobs.TryOptions{Model: t.Model, Force: t.Force, Event: t.Event})
 	answer := append(view.View{view.Heading("Rehearsal of " + job.ID)}, sightEntries(r.Sources)...)
 	for _, condition := range r.Conditions {
 		answer = append(answer, view.Entry{Title: condition})

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
@@ -28,11 +30,12 @@ type usageInfo struct {
 }
 
 type usage struct {
-	Days int `arg:"" optional:"" default:"7" help:"How many days to look back, today included."`
+	Days string `arg:"" optional:"" default:"7" help:"How many days to look back, today included."`
 }
 
 func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
-	info, err := c.usageOver(ctx, u.Days)
+	days, _ := strconv.Atoi(strings.TrimSuffix(u.Days, "d")) // no number is 0, which is refused
+	info, err := c.usageOver(ctx, days)
 	if err != nil {
 		return Answer{}, err
 	}

@@ -37,32 +37,34 @@ func Set(dir, name, value string) error {
 	if err != nil {
 		return err
 	}
-	if err := ignore(dir); err != nil {
+	if err := Ignore(dir, ".env"); err != nil {
 		return err
 	}
 	return replace(file, assign(statements, name, literal, lineEnding(text)), renameio.WithStaticPermissions(0o600))
 }
 
-// ignore adds .env to dir/.gitignore unless its last word on the file is to ignore it.
-func ignore(dir string) error {
+// Ignore adds each pattern to dir/.gitignore, unless its last word on that name is to ignore it.
+func Ignore(dir string, patterns ...string) error {
 	file := filepath.Join(dir, ".gitignore")
 	text, err := readOptional(file)
 	if err != nil {
 		return err
 	}
-	ignored := false
+	ignored := map[string]bool{}
 	for line := range strings.Lines(text) {
-		switch strings.TrimRight(line, " \r\n") {
-		case ".env", "/.env":
-			ignored = true
-		case "!.env", "!/.env":
-			ignored = false
+		name, negated := strings.CutPrefix(strings.TrimRight(line, " \r\n"), "!")
+		ignored[strings.TrimPrefix(name, "/")] = !negated
+	}
+	var added string
+	for _, pattern := range patterns {
+		if name := strings.TrimPrefix(pattern, "/"); !ignored[name] && !ignored[strings.TrimSuffix(name, "/")] {
+			added += pattern + lineEnding(text)
 		}
 	}
-	if ignored {
+	if added == "" {
 		return nil
 	}
-	return replace(file, text+".env"+lineEnding(text), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	return replace(file, text+added, renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
 }
 
 // readOptional returns a file's lines, each one ended, and no BOM, which
