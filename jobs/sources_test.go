@@ -168,3 +168,20 @@ func TestSecretsReachTheirServersAndNothingElse(t *testing.T) {
 	w.wantIn(all, "your key is", "API_TOKEN=", "wrong key")
 	w.wantNotIn(all, secret, providerKey)
 }
+
+func TestItemsThatDoNotFitInATemplateStayNew(t *testing.T) {
+	w := newWorld(t)
+	w.job("news", `when = "len(site.new) > 0"`, `sources.site = { kind = "http", url = "SITE", items = "site.json", show = "none" }`,
+		`payload = { kind = "agentTurn", message = "Digest {{ site.new }}" }`)
+	long := strings.Repeat(" word", 1200)
+	w.site.serve(http.StatusOK, fmt.Sprintf(`["one%[1]s", "two%[1]s", "three%[1]s", "four%[1]s"]`, long))
+	w.answer("A digest.")
+	w.start()
+	for _, shown := range [][]string{{"one"}, {"two"}, {"three", "four"}} {
+		w.run("news", "posted")
+		for _, name := range shown {
+			w.wantIn(w.lastCall().Prompt(), name+long)
+		}
+	}
+	w.run("news", "silent/when")
+}

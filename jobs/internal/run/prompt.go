@@ -96,14 +96,31 @@ func (r *Run) checklist() string {
 	return prompts.Phrase("checklist", agent.Clip(r.Job.Checklist, workspace.ChecklistTokens))
 }
 
-// instructions fills in the payload's template, with each value marked, and all of them within one cap.
+// instructions fills in the payload's template. If its values are too long, it leaves new items for the next run before it cuts any.
 func (r *Run) instructions() (string, error) {
+	text, cut, err := r.fillIn()
+	if !cut {
+		return text, err
+	}
+	for _, reading := range r.Readings {
+		if r.Job.Text.Uses(reading.Name + ".new") {
+			reading.FitNew()
+		}
+	}
+	text, _, err = r.fillIn()
+	return text, err
+}
+
+// fillIn marks each value, and keeps all of them within one cap.
+func (r *Run) fillIn() (text string, cut bool, err error) {
 	room := valueTokens(r.Job)
-	return r.Job.Text.Render(r.env(), func(value string) string {
-		value = agent.Clip(r.Snapshot.Env.Hide(value), max(room, 0))
-		room -= llm.Estimate(value)
+	text, err = r.Job.Text.Render(r.env(), func(value string) string {
+		whole := r.Snapshot.Env.Hide(value)
+		value = agent.Clip(whole, max(room, 0))
+		room, cut = room-llm.Estimate(value), cut || value != whole
 		return agent.Value(value)
 	})
+	return text, cut, err
 }
 
 func valueTokens(job *workspace.Job) int {

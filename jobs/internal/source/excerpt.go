@@ -37,6 +37,12 @@ func (r *Reading) Excerpt() Excerpt {
 	return excerpt
 }
 
+// FitNew leaves for a later run the new items that do not fit in maxTokens.
+func (r *Reading) FitNew() {
+	r.New = r.New[:len(r.New)-r.list(r.New).Left]
+	r.shown, r.Value = len(r.New), r.variable()
+}
+
 // everything is all that the source has, and the new items that have left it.
 func (r *Reading) everything() Excerpt {
 	if r.listed() {
