@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,10 +16,16 @@ const stallTime = 30 * time.Second
 
 // write makes one attempt at a transaction. Stopping the server does not cut it short.
 func (s *Server) write(ctx context.Context, change func(*store.Tx)) error {
-	err := s.db.Write(context.WithoutCancel(ctx), change)
+	return s.watched(ctx, func() error { return s.db.Write(context.WithoutCancel(ctx), change) })
+}
+
+// watched makes a write, and tells the owner once if writes keep failing.
+func (s *Server) watched(ctx context.Context, write func() error) error {
+	began := time.Now()
+	err := write()
 	if errors.Is(err, store.ErrDeposed) {
 		s.lose()
-	} else if s.health.wrote(err) && s.lost.Err() == nil {
+	} else if s.health.wrote(began, err) && ctx.Err() == nil && s.lost.Err() == nil {
 		s.tellDirectly(ctx, "I cannot write to my database, so jobs and answers wait until I can: "+err.Error()+". Free some disk space, or close the program that holds the database.")
 	}
 	return err
@@ -83,20 +90,18 @@ func (h *health) passed(err error) {
 }
 
 // wrote notes how a write went, and reports true, once, when writes have failed for long enough to tell the owner.
-func (h *health) wrote(err error) (tell bool) {
+func (h *health) wrote(began time.Time, err error) (tell bool) {
 	const patience = 5 * time.Second
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch {
-	case err == nil:
+	if err == nil {
 		h.refused, h.told = time.Time{}, false
-	case h.refused.IsZero():
-		h.refused = time.Now()
-	case !h.told && time.Since(h.refused) > patience:
-		h.told = true
-		return true
+		return false
 	}
-	return false
+	h.refused = cmp.Or(h.refused, began)
+	tell = !h.told && time.Since(h.refused) > patience
+	h.told = h.told || tell
+	return tell
 }
 
 func (h *health) check() error {

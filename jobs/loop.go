@@ -72,8 +72,10 @@ func (s *Server) pass(ctx context.Context) (next time.Time, idle bool, err error
 		}
 	}
 	due, idle = s.lanes.offer(due)
-	if err := s.queue.Add(ctx, due); err != nil {
-		s.health.wrote(err)
+	if len(due) == 0 {
+		return next, idle, nil
+	}
+	if err := s.watched(ctx, func() error { return s.queue.Add(ctx, due) }); err != nil {
 		return next, false, fmt.Errorf("queueing work: %w", err)
 	}
 	return next, idle, nil
