@@ -70,6 +70,18 @@ func TestHeldPostsArriveAsOneAndUrgentOnesAtOnce(t *testing.T) {
 	w.wantRecords("mail", "posted", "posted", "posted", "posted")
 }
 
+func TestAClockSetBackToBeforeTheQuietHoursReleasesNoPost(t *testing.T) {
+	w := newWorld(t)
+	w.job("mail", says, `delivery.quietHours = { start = "23:00", end = "08:00" }`)
+	w.start()
+	w.advance(6 * time.Hour)
+	w.run("mail", "pending/quietHours")
+	w.restartAfter(-time.Hour)
+	w.wantPosts()
+	w.advance(10 * time.Hour)
+	w.wantPosts("hello")
+}
+
 func TestAHeldPostKeepsBackNoUrgentOne(t *testing.T) {
 	const rules = `delivery = { quietHours = { start = "17:00", end = "08:00" }, urgentWhen = "result.text == 'fire'", `
 	w := newWorld(t)

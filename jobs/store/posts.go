@@ -107,9 +107,9 @@ func (r *Reader) HoldingJobs() []string {
 	return column[string](r, `SELECT DISTINCT job FROM posts WHERE due_at IS NOT NULL AND held`)
 }
 
-// HoldNoLonger brings a job's held posts forward to until.
+// HoldNoLonger brings a job's held posts forward to until, but for those made after it, before the clock was set back.
 func (w *Tx) HoldNoLonger(job string, until time.Time) {
-	w.exec(`UPDATE posts SET due_at = $2 WHERE due_at > $2 AND held AND job = $1`, job, until)
+	w.exec(`UPDATE posts SET due_at = $2 WHERE due_at > $2 AND created_at <= $2 AND held AND job = $1`, job, until)
 }
 
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
