@@ -142,7 +142,8 @@ func (s *simRun) auditPosts() {
 			s.Errorf("repeated: the message %.60q", m.Text)
 		}
 		keys[m.Key] = true
-		for _, mark := range simMarks.FindAllString(m.Text, -1) {
+		text, _, _ := strings.Cut(m.Text, "; its event was ") // a notice of a failure quotes that
+		for _, mark := range simMarks.FindAllString(text, -1) {
 			arrived[mark]++
 			if _, found := slices.BinarySearch(decided, mark); !found && !m.Reply {
 				s.Errorf("%s arrived, but no record says so", mark)
@@ -156,10 +157,25 @@ func (s *simRun) auditPosts() {
 			s.Errorf("lost: %s", mark)
 		} else if n > 1 {
 			repeated++
-			s.Errorf("repeated: %s arrived %d times", mark, n)
+			s.Errorf("repeated: %s arrived %d times%s", mark, n, s.trace(mark))
 		}
 	}
 	s.Logf("%d messages with %d marks: %d lost, %d repeated", len(s.world.messages), len(decided), lost, repeated)
+}
+
+// trace lists the records and the messages that have a mark.
+func (s *simRun) trace(mark string) (lines string) {
+	for _, run := range s.records {
+		if strings.Contains(run.Text, mark) {
+			lines += fmt.Sprintf("\nrun %d of %s for %v, started %d times, last at %v: %s, post %d", run.ID, run.Job, run.ScheduledAt, run.Starts, run.StartedAt, run.Label(), run.Post)
+		}
+	}
+	for _, m := range s.world.messages {
+		if strings.Contains(m.Text, mark) {
+			lines += fmt.Sprintf("\nmessage %s in %s at %v: %.200q", m.Key, m.Channel, m.at, m.Text)
+		}
+	}
+	return lines
 }
 
 // auditChat wants one reply to each message, in order, and a prompt that does not grow with the transcript.
