@@ -134,6 +134,8 @@ func TestConversationAndChanges(t *testing.T) {
 		w.look().has("map(s.items, .text)", want)
 	}
 
+	w.edit(`kind = "conversation"; since = "1d"`)
+	w.look() // so that a message from before today waits
 	w.edit(`kind = "conversation"; maxTokens = 1`)
 	r := w.look()
 	equal(t, "all of it is shown", r.Excerpt().Text, strings.Join([]string{
