@@ -48,7 +48,7 @@ var (
 	announced = regexp.MustCompile(`(?i)(?:` + secretWord + `|\bbearer|\bkey|密碼|密码|金鑰|密钥|令牌)["'*]*(?: *[:=：] *| is | )["'\x60]?([a-z0-9][\w.+/=!@#%-]{7,})`)
 
 	secretName = regexp.MustCompile(`(?i)(` + secretWord + `|(^|[_-])(key|pass|pwd|pat|auth|dsn))$|secret|passw|webhook`)
-	secretFlag = regexp.MustCompile(`(?i)^-(-[\w-]*|[\w-]*[_-])?(` + secretWord + `|key|pass|auth)$`)
+	secretFlag = regexp.MustCompile(`(?i)^--?[\w-]*(` + secretWord + `|key|pass|auth)$`)
 	randomWord = regexp.MustCompile(`^[\w+=-]{24,}$`)
 	// plainPart is too like a word to be a token: a part of an address, or a local server's stand-in key.
 	plainPart = regexp.MustCompile(`^([a-z]{1,12}|v\d|\d{1,3})?$`)
@@ -137,12 +137,13 @@ func isToken(value string) bool {
 func (s secrets) hideArguments(argv []string) []string {
 	safe := make([]string, len(argv))
 	for i, word := range argv {
-		if safe[i] = s.hide(word); i == 0 || safe[i] != word {
+		if safe[i] = s.hide(word); i == 0 {
 			continue
 		}
-		inContext := s.hide(strings.Join(argv[max(0, i-nearArguments):i+1], " "))
-		isValue := strings.IndexAny(word, "-/~$") != 0
-		if !strings.HasSuffix(inContext, word) || isValue && (secretFlag.MatchString(argv[i-1]) || isToken(word)) {
+		flag := safe[i-1] // so that a hidden -pMyPass is not taken for one
+		login := (flag == "-u" || flag == "--user") && strings.Contains(word, ":") && strings.HasSuffix(argv[0], "curl")
+		byItself := strings.IndexAny(word, "-/~$") != 0 && (login || secretFlag.MatchString(flag) || isToken(word))
+		if byItself || safe[i] == word && !strings.HasSuffix(s.hide(strings.Join(argv[max(0, i-nearArguments):i+1], " ")), word) {
 			safe[i] = hidden
 		}
 	}

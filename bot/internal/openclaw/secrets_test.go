@@ -68,6 +68,9 @@ func TestOnlyTheSecretArgumentIsHidden(t *testing.T) {
 		"mysqldump|-uroot|-pMyPass|shop":        "mysqldump|-uroot|[secret]|shop",
 		"curl|-H|X-Api-Key: LettersOnly|-s":     "curl|-H|X-Api-Key: [secret]|-s",
 		"sshpass|-p|nas|ssh|-p|2222|me@nas.lan": "sshpass|-p|[secret]|ssh|-p|2222|me@nas.lan",
+		"tunnel|-authtoken|short":               "tunnel|-authtoken|[secret]",
+		"curl|-d|two\nlines|-u|me:short":        "curl|-d|two\nlines|-u|[secret]",
+		"tool|--token|a:sk-0123456789abcdef":    "tool|--token|[secret]",
 		"mkdir|-p|backups":                      "mkdir|-p|backups",
 	} {
 		if got := strings.Join(s.hideArguments(strings.Split(line, "|")), "|"); got != want {
