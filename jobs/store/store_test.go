@@ -183,6 +183,7 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 
 	must(t, os.WriteFile(s.file(), []byte(strings.Repeat("not a database\n", 100)), 0o600))
 	_, err = store.Open(t.Context(), s.dir, "")
+	failsWith(t, err, s.file())
 	failsWith(t, err, "copy a backup to .vigil/vigil.db")
 }
 

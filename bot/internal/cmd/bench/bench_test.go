@@ -18,7 +18,7 @@ func TestEveryPartPrintsItsTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := bench{binary: binary, runs: 1, turns: 2, together: 3, days: 2, sizes: []int{2}, variants: heartbeats()[3:4], idle: 60 * time.Millisecond}
+	b := bench{binary: binary, runs: 1, turns: 2, together: 3, days: 2, sizes: []int{2}, idle: 60 * time.Millisecond}
 	var out strings.Builder
 	if err := b.run(t.Context(), partNames(), &out, io.Discard); err != nil {
 		t.Fatal(err)
@@ -28,7 +28,7 @@ func TestEveryPartPrintsItsTable(t *testing.T) {
 		`\| An isolated job \| [1-9]\d+ \|`,
 		`\| The last of 3 jobs due together \| [\d.]+ m?s \| [\d.]+ m?s \|`,
 		`\| (Resident memory \| [1-9][\d.]* MiB|Measured only on Linux) \|`,
-		`\| heartbeat \| [\d,]+ in 4 \|`,
+		`\| heartbeat \| [\d,]+ in 32 \| [\d,]+ in 32 \| [\d,]+ in 16 \| [\d,]+ in 4 \| 0 in 0 \|`,
 		`\| mail \| [\d,]+ in 12 \|`,
 		`\| From saving one file to its taking effect \| [\d.]+ m?s \|`,
 		`\| Records kept \| 240 \| 480 \|`,

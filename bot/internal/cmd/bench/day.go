@@ -29,16 +29,6 @@ const (
 // variant is a line that takes the place of any for the same key in the shipped heartbeat.
 type variant struct{ name, line string }
 
-func heartbeats() []variant {
-	return []variant{
-		{"as shipped", ""},
-		{"default context", `contextTokens = 1000`},
-		{"gated: 2 h after chat", `when = 'chat.idle < duration("2h") || len(watches) > 0'`},
-		{"gated: 30 min after chat", `when = 'chat.idle < duration("30m") || len(watches) > 0'`},
-		{"gated: open watches", `when = 'len(watches) > 0'`},
-	}
-}
-
 // spending is a day's background work, by job.
 type spending map[string]record.Tally
 
@@ -48,7 +38,13 @@ func (b *bench) day(ctx context.Context) (t table, err error) {
 	rows := append(slices.Clone(all), summaries)
 	t = labelled("A day's background input tokens, in so many calls", slices.Concat([]string{"Heartbeat"}, rows,
 		[]string{"**All shipped jobs**", "**Only " + strings.Join(four, ", ") + "**"})...)
-	for _, v := range b.variants {
+	for _, v := range []variant{
+		{"as shipped", ""},
+		{"default context", `contextTokens = 1000`},
+		{"gated: 2 h after chat", `when = 'chat.idle < duration("2h") || len(watches) > 0'`},
+		{"gated: 30 min after chat", `when = 'chat.idle < duration("30m") || len(watches) > 0'`},
+		{"gated: open watches", `when = 'len(watches) > 0'`},
+	} {
 		ofAll, err := b.liveDay(ctx, all, v)
 		if err != nil {
 			return t, err

@@ -27,7 +27,6 @@ type bench struct {
 	// turns is the length of the long chat; together, how many jobs are due at once; days, the age of the old database.
 	turns, together, days int
 	sizes                 []int
-	variants              []variant
 	idle                  time.Duration
 }
 
@@ -51,7 +50,7 @@ func partNames() (names []string) {
 }
 
 func main() {
-	b := bench{turns: 100, together: 100, days: 365, sizes: []int{100, 1000, 10_000}, variants: heartbeats()}
+	b := bench{turns: 100, together: 100, days: 365, sizes: []int{100, 1000, 10_000}}
 	chosen := flag.String("parts", strings.Join(partNames(), ","), "the parts to run")
 	flag.IntVar(&b.runs, "runs", 5, "how many runs a median is taken over")
 	flag.DurationVar(&b.idle, "idle", time.Minute, "how long to watch the idle program")
