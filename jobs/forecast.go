@@ -60,7 +60,7 @@ func (e *Engine) Forecast(ctx context.Context, snapshot *workspace.Snapshot, job
 		caller := f.caller(job)
 		if err == nil && job.Spec.Payload.Kind.UsesModel() {
 			var r *run.Run
-			if r, _, err = e.rehearse(ctx, snapshot, caller); err == nil {
+			if r, _, err = e.rehearse(ctx, snapshot, caller, ""); err == nil {
 				outline, err = r.Outline(ctx)
 			}
 		}

@@ -72,7 +72,7 @@ func (s *Server) pass(ctx context.Context) (next time.Time, idle bool, err error
 		}
 	}
 	due, idle = s.lanes.offer(due)
-	if len(due) == 0 {
+	if len(due) == 0 { // or it would count as a write that worked
 		return next, idle, nil
 	}
 	if err := s.watched(ctx, func() error { return s.queue.Add(ctx, due) }); err != nil {

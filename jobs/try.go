@@ -9,7 +9,6 @@ import (
 	"github.com/vigil/vigil/jobs/internal/proc"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/scope"
-	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -61,7 +60,7 @@ type TryOptions struct {
 func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions) (Rehearsal, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
 	defer cancel()
-	r, account, err := e.rehearse(ctx, e.Snapshot(), job)
+	r, account, err := e.rehearse(ctx, e.Snapshot(), job, options.Event)
 	if err != nil {
 		return Rehearsal{}, err
 	}
@@ -78,10 +77,6 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 	}
 	if r.Record.Forced = options.Force; !options.Model {
 		r.Embed = nil
-	}
-	if options.Event != "" {
-		r.Record.Event = e.eventOf(options.Event)
-		r.Vars.Event, _ = source.ParseJSON(r.Record.Event) // it is valid
 	}
 	r.Observe(ctx)
 	beyond := *r
@@ -114,7 +109,7 @@ func (out *Rehearsal) notePrompt(request llm.Request, hide func(string) string) 
 
 // Look reads a job's sources once, and stores nothing.
 func (e *Engine) Look(ctx context.Context, job *workspace.Job) ([]Sight, error) {
-	r, _, err := e.rehearse(ctx, e.Snapshot(), job)
+	r, _, err := e.rehearse(ctx, e.Snapshot(), job, "")
 	if err != nil {
 		return nil, err
 	}
@@ -123,13 +118,15 @@ func (e *Engine) Look(ctx context.Context, job *workspace.Job) ([]Sight, error) 
 }
 
 // rehearse begins a run that has no record, and whose tools may have no effect.
-func (e *Engine) rehearse(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job) (r *run.Run, account *meter.Account, err error) {
+func (e *Engine) rehearse(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, event string) (r *run.Run, account *meter.Account, err error) {
 	account = e.accountFor(snapshot, job)
 	means := e.means(account)
 	means.BeforeEffect = func(context.Context) error { return errRehearsal }
-	err = e.db.Read(ctx, func(db *store.Reader) {
-		r = run.Begin(db, means, snapshot, job, run.Waiting(job.ID, record.ByHand, e.Now()), e.Now())
-	})
+	rec := run.Waiting(job.ID, record.ByHand, e.Now())
+	if event != "" {
+		rec.Event = e.eventOf(event)
+	}
+	err = e.db.Read(ctx, func(db *store.Reader) { r = run.Begin(db, means, snapshot, job, rec, e.Now()) })
 	return r, account, err
 }
 

@@ -41,8 +41,8 @@ func (s *Snapshot) Find(name string) (*Job, error) {
 	}
 	if problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml"); s.Broken(name) && len(problems) > 0 {
 		return nil, fmt.Errorf("%s has never loaded: %w", name, problems[0])
-	} else if s.SettingsLost() {
-		return nil, fmt.Errorf("jobs cannot load until the settings do: %w", s.ProblemsOf(SettingsPath)[0])
+	} else if err := s.LostSettings(); err != nil {
+		return nil, fmt.Errorf("jobs cannot load until the settings do: %w", err)
 	}
 	return nil, unknown("job", name, s.ids(), "`list` shows the jobs")
 }

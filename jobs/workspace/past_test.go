@@ -60,7 +60,7 @@ func TestLastGoodSettings(t *testing.T) {
 			s = hasProblems(t, texts{SettingsPath: text, aPath: say}.after(since(s)), problem)
 			equal(t, "owners", s.Settings.Owners, []string{"U1", "U2"})
 			equal(t, "jobs", idsOf(s.Jobs), "a")
-			equal(t, "lost", s.SettingsLost(), false)
+			equal(t, "lost", s.LostSettings() != nil, false)
 		}
 		s = hasProblems(t, texts{}.after(since(s)), "manifests/settings.toml: the file is empty or gone…")
 		equal(t, "owners while the file is gone", len(s.Settings.Owners), 2)
@@ -90,7 +90,7 @@ func TestAnEventIsNotHandedToAHeartbeatThatPostsToOthers(t *testing.T) {
 func TestSettingsThatNeverLoaded(t *testing.T) {
 	broken := texts{SettingsPath: "timezoen = 'Asia/Tokyo'", aPath: say, bPath: say}
 	s := broken.compile()
-	equal(t, "lost", s.SettingsLost(), true)
+	equal(t, "lost", s.LostSettings() != nil, true)
 	equal(t, "jobs", idsOf(s.Jobs), "")
 	_, err := s.Find("a")
 	equal(t, "finding a job", fmt.Sprint(err), `jobs cannot load until the settings do: manifests/settings.toml:1: unknown key "timezoen": did you mean "timezone"?`)

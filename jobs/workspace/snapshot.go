@@ -103,9 +103,13 @@ func (s *Snapshot) compileSettings(past Past) {
 	}
 }
 
-// SettingsLost reports whether the settings are broken with no good version to stand in, so that the defaults do.
-func (s *Snapshot) SettingsLost() bool {
-	return s.Settings.text == "" && slices.ContainsFunc(s.Problems, func(p manifest.Problem) bool { return p.Path == SettingsPath })
+// LostSettings returns what breaks the settings if no good version stands in, so that the defaults do. Otherwise it is nil.
+func (s *Snapshot) LostSettings() error {
+	at := slices.IndexFunc(s.Problems, func(p manifest.Problem) bool { return p.Path == SettingsPath })
+	if at < 0 || s.Settings.text != "" {
+		return nil
+	}
+	return s.Problems[at]
 }
 
 func (s *Snapshot) compilePrompt(path string, past Past) {
@@ -120,7 +124,7 @@ func (s *Snapshot) compilePrompt(path string, past Past) {
 }
 
 func (s *Snapshot) compileJobs(paths []string, past Past) {
-	if s.SettingsLost() {
+	if s.LostSettings() != nil {
 		// Under the defaults, a job would run in the wrong zone and on the wrong model, unless it has run under them all along.
 		paths = slices.DeleteFunc(paths, func(path string) bool {
 			settings, ran := past.lastGood(path)[SettingsPath]

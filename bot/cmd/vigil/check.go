@@ -21,7 +21,7 @@ func (check) answer(_ context.Context, sh *shell) (command.Answer, error) {
 		Errors []manifest.Problem `json:"errors"`
 		Advice []manifest.Problem `json:"advice"`
 	}{len(snapshot.Jobs), append([]manifest.Problem{}, snapshot.Problems...), []manifest.Problem{}}
-	if !snapshot.SettingsLost() {
+	if snapshot.LostSettings() == nil {
 		out.Advice = append(out.Advice, snapshot.Advice()...)
 	}
 	var answer view.View

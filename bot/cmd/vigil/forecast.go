@@ -34,7 +34,7 @@ func (f forecast) answer(ctx context.Context, sh *shell) (command.Answer, error)
 		return command.Answer{}, err
 	}
 	snapshot := engine.Snapshot()
-	if err := needSettings(snapshot); err != nil {
+	if err := snapshot.LostSettings(); err != nil {
 		return command.Answer{}, err
 	}
 	for _, problem := range snapshot.Problems {

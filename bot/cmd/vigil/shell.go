@@ -46,14 +46,6 @@ func isWorkspace(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// needSettings keeps a command from answering as if there were no jobs, when broken settings let none load.
-func needSettings(snapshot *workspace.Snapshot) error {
-	if snapshot.SettingsLost() {
-		return snapshot.ProblemsOf(workspace.SettingsPath)[0]
-	}
-	return nil
-}
-
 // load reads the workspace's files, and no state.
 func (sh *shell) load() (*workspace.Snapshot, error) {
 	if err := sh.need(); err != nil {

@@ -26,7 +26,7 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	}
 	// With no environment, cases go the same way on every machine.
 	snapshot := workspace.Compile(workspace.Origin{Dir: sh.dir, Files: files}, workspace.Past{})
-	if err := needSettings(snapshot); err != nil {
+	if err := snapshot.LostSettings(); err != nil {
 		return command.Answer{}, err
 	}
 	for i, name := range t.Jobs {

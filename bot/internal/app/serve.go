@@ -15,7 +15,6 @@ import (
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 const (
@@ -49,8 +48,8 @@ type process struct {
 
 // Serve runs the bot until ctx ends, or the console's input does.
 func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
-	if snapshot := engine.Snapshot(); snapshot.SettingsLost() && len(snapshot.Jobs) == 0 {
-		return fmt.Errorf("the settings have never loaded: %w", snapshot.ProblemsOf(workspace.SettingsPath)[0])
+	if snapshot := engine.Snapshot(); snapshot.LostSettings() != nil && len(snapshot.Jobs) == 0 {
+		return fmt.Errorf("the settings have never loaded: %w", snapshot.LostSettings())
 	}
 	p := &process{bot: &bot{engine: engine}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
 	defer p.slack.close()

@@ -38,8 +38,8 @@ type importer struct {
 // cannot import is in the report, and is no error.
 func Import(snapshot *workspace.Snapshot, path string, options Options) (Report, error) {
 	before := workspace.Compile(snapshot.Origin, workspace.Past{})
-	if before.SettingsLost() {
-		return Report{}, fmt.Errorf("mend the settings first, since jobs are checked against them: %w", before.ProblemsOf(workspace.SettingsPath)[0])
+	if err := before.LostSettings(); err != nil {
+		return Report{}, fmt.Errorf("mend the settings first, since jobs are checked against them: %w", err)
 	}
 	from, err := readSource(path)
 	if err != nil {

@@ -47,7 +47,8 @@ func (r *Reading) FitNew() {
 func (r *Reading) everything() Excerpt {
 	if r.Whole() { // a conversation keeps to its span
 		return r.list(r.Look.Items)
-	} else if r.listed() {
+	}
+	if r.listed() {
 		return r.list(slices.Concat(r.Look.Items, without(r.New, r.Look.Items)))
 	}
 	head, cut := llm.Cut(cmp.Or(r.Look.Text, string(r.Look.JSON)), r.Spec.MaxTokens)

@@ -22,7 +22,7 @@ const (
 type State struct {
 	// Signature is that of the keys under which the rest was seen.
 	Signature string `json:"signature"`
-	// Compared is a digest of the latest look, by the expression Compare.
+	// Compare is the expression by which Compared, a digest of the latest look, was taken.
 	Compare  string `json:"compare,omitempty"`
 	Compared string `json:"compared,omitempty"`
 	Changed  bool   `json:"changed,omitempty"`
