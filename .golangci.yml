@@ -67,10 +67,10 @@ linters:
             - pkg: github.com/slack-go/
               desc: go through bot/internal/slack
         openai:
-          files: ["$all", "!${base-path}/jobs/internal/llm/**"]
+          files: ["$all", "!${base-path}/jobs/internal/plumbing/{llm,provider}/**"]
           deny:
             - pkg: github.com/openai/
-              desc: go through jobs/internal/llm
+              desc: go through jobs/internal/plumbing/provider
         river:
           files: ["$all", "!${base-path}/jobs/store/**"]
           deny:

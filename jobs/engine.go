@@ -14,10 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/llm"
-	"github.com/vigil/vigil/jobs/internal/mcp"
-	"github.com/vigil/vigil/jobs/internal/meter"
-	"github.com/vigil/vigil/jobs/internal/web"
+	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -40,7 +39,6 @@ type Engine struct {
 	log    *slog.Logger
 	db     *store.DB
 	web    *web.Client
-	llm    *llm.Client
 	mcp    *mcp.Pool
 	meter  *meter.Meter
 
@@ -69,14 +67,14 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, log: slog.New(slog.DiscardHandler), web: web.NewClient(), llm: llm.NewClient(), mcp: mcp.NewPool()}
+	e := &Engine{config: config, log: slog.New(slog.DiscardHandler), web: web.NewClient(), mcp: mcp.NewPool()}
 	if config.Log != nil {
 		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.hideInLog}))
 	}
 	if e.db, err = store.Open(ctx, config.Dir, url); err != nil {
 		return nil, err
 	}
-	e.meter = meter.New(e.db, e.llm, e.Now, e.log)
+	e.meter = meter.New(e.db, e.Now, e.log)
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
 		return nil, err
@@ -95,7 +93,7 @@ func (e *Engine) hideInLog(_ []string, attr slog.Attr) slog.Attr {
 func (e *Engine) Close() error {
 	e.mcp.Close()
 	e.web.Close()
-	e.llm.Close()
+	e.meter.Close()
 	return e.db.Close()
 }
 

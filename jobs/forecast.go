@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/llm"
-	"github.com/vigil/vigil/jobs/internal/meter"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/work/meter"
+	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/agent"
-	"github.com/vigil/vigil/jobs/internal/meter"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -22,20 +22,17 @@ func ContextTokens(r *store.Reader, settings *workspace.Settings, user string) i
 // CheckModel asks a model's provider for its list of models, which costs nothing. An error says
 // that the provider cannot be used; a doubt, that its list lacks the model, which some servers accept anyway.
 func (e *Engine) CheckModel(ctx context.Context, model workspace.Model) (doubt string, err error) {
-	provider, id, err := meter.Reach(e.Snapshot(), model)
-	if err != nil {
-		return "", err
-	}
+	provider, id, _ := strings.Cut(model.ID, "/")
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	listed, err := e.llm.Models(ctx, provider)
+	listed, err := e.meter.Models(ctx, e.Snapshot(), model)
 	if err != nil || slices.Contains(listed, id) {
 		return "", err
 	}
 	if meant := manifest.Suggest(id, listed); meant != "" {
-		return fmt.Sprintf("provider %s does not list %q: did you mean %q?", provider.Name, id, meant), nil
+		return fmt.Sprintf("provider %s does not list %q: did you mean %q?", provider, id, meant), nil
 	}
-	return fmt.Sprintf("provider %s does not list %q: check the id in %s", provider.Name, id, workspace.SettingsPath), nil
+	return fmt.Sprintf("provider %s does not list %q: check the id in %s", provider, id, workspace.SettingsPath), nil
 }
 
 // CheckServer starts or reaches one of the settings' MCP servers, and counts its tools.

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/outbox"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -84,6 +85,11 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 		case <-time.After(poll):
 		}
 	}
+}
+
+// Notify sends the first owner a notice, in their language. A failure is logged.
+func (e *Engine) Notify(ctx context.Context, notice message.Message) {
+	e.Tell(ctx, e.Snapshot().Say(notice))
 }
 
 // Tell sends the first owner a notice. A failure is logged.

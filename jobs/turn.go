@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/agent"
-	"github.com/vigil/vigil/jobs/internal/llm"
-	"github.com/vigil/vigil/jobs/internal/meter"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/meter"
+	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 )

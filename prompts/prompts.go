@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/BurntSushi/toml"
@@ -22,28 +23,32 @@ type tool struct {
 }
 
 var (
-	phrases = load[string]("builtin/phrases.toml", toml.Unmarshal)
-	tools   = load[tool]("builtin/tools.json", json.Unmarshal)
+	phrases = load[string]("builtin/phrases/*.toml", toml.Unmarshal)
+	tools   = load[tool]("builtin/tools/*.json", json.Unmarshal)
 )
 
-// load panics on a file that does not parse, which only a faulty build can hold.
-func load[T any](name string, unmarshal func([]byte, any) error) func() map[string]T {
-	return sync.OnceValue(func() (table map[string]T) {
-		data, err := Files.ReadFile(name)
-		if err == nil {
-			err = unmarshal(data, &table)
-		}
-		if err != nil {
-			panic(err)
+// load joins the files that match a pattern. It panics on one that does not parse, which only a faulty build can hold.
+func load[T any](pattern string, unmarshal func([]byte, any) error) func() map[string]T {
+	return sync.OnceValue(func() map[string]T {
+		table := map[string]T{}
+		names, _ := fs.Glob(Files, pattern)
+		for _, name := range names {
+			data, err := Files.ReadFile(name)
+			if err == nil {
+				err = unmarshal(data, &table)
+			}
+			if err != nil {
+				panic(err)
+			}
 		}
 		return table
 	})
 }
 
-// Phrase fills in an entry of builtin/phrases.toml.
+// Phrase fills in an entry of builtin/phrases/.
 func Phrase(name string, values ...any) string { return fmt.Sprintf(phrases()[name], values...) }
 
-// Tool returns an entry of builtin/tools.json. The parameters are a JSON Schema, in the file's order.
+// Tool returns an entry of builtin/tools/. The parameters are a JSON Schema, in the file's order.
 func Tool(name string) (description string, parameters json.RawMessage) {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, tools()[name].Parameters) // valid, since it was parsed

@@ -107,9 +107,9 @@ func (s *scan) mistake(u use) string {
 	case err != nil:
 		return written + " cannot be checked: give the name as a literal or a constant"
 	case !isPhrase && tools()[name].Description == "":
-		return fmt.Sprintf("builtin/tools.json has no %q", name)
+		return fmt.Sprintf("builtin/tools/ has no %q", name)
 	case isPhrase && phrase == "":
-		return fmt.Sprintf("builtin/phrases.toml has no %q", name)
+		return fmt.Sprintf("builtin/phrases/ has no %q", name)
 	case isPhrase && u.values != valuesTaken(phrase):
 		return fmt.Sprintf("the phrase %q takes %d values, and is given %d", name, valuesTaken(phrase), u.values)
 	}

@@ -7,11 +7,14 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
-// Error is a classified failure. Cause holds nothing that varies between
-// attempts, since failures with the same Cause share one notice.
+// Error is a classified failure, made by New or Saying. Its cause holds nothing that
+// varies between attempts, since failures with the same cause share one notice.
 type Error struct {
+	// Cause and Cure are in English. Words gives them as messages.
 	Cause string
 	Cure  string
 
@@ -27,6 +30,37 @@ type Error struct {
 	Shared bool
 
 	Err error
+
+	cause, cure message.Message
+}
+
+// New returns a failure that will not pass by itself. It has at most one cure.
+func New(cause message.Message, cure ...message.Message) *Error {
+	return Error{}.Saying(cause, cure...)
+}
+
+// Saying returns a failure that is classified as e is, with this cause and at most one cure.
+func (e Error) Saying(cause message.Message, cure ...message.Message) *Error {
+	e.cause, e.cure = cause, message.Clauses(cure...)
+	e.Cause, e.Cure = e.cause.String(), e.cure.String()
+	return &e
+}
+
+// Words returns the cause and the cure. Where Cause and Cure were set by hand, it quotes them.
+func (e *Error) Words() (cause, cure message.Message) {
+	if e.cause.IsZero() {
+		return message.Quote(e.Cause), message.Quote(e.Cure)
+	}
+	return e.cause, e.cure
+}
+
+// Message returns what Error says.
+func (e *Error) Message() message.Message {
+	cause, cure := e.Words()
+	if cure.IsZero() {
+		return cause
+	}
+	return message.New("fault.withCure", "cause", cause, "cure", cure)
 }
 
 func (e *Error) Error() string {
@@ -43,7 +77,7 @@ func Of(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	return &Error{Cause: err.Error(), Err: err}
+	return Error{Err: err}.Saying(message.Of(err))
 }
 
 // PassingStatus reports whether an HTTP status is worth another try.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/vigil/vigil/jobs/internal/llm"
-	"github.com/vigil/vigil/jobs/internal/proc"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"

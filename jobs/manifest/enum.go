@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/spell"
+	"github.com/vigil/vigil/jobs/internal/plumbing/spell"
 )
 
 // enum is a string type with a closed set of values, which the decoder

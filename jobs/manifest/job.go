@@ -29,17 +29,6 @@ type Job struct {
 	Delivery        Delivery          `toml:"delivery" doc:"Where a post goes, and when it is held back."`
 }
 
-// Schedule has exactly one of Cron, Every and At.
-type Schedule struct {
-	Cron    string    `toml:"cron" doc:"Five cron fields, or a name such as @daily."`
-	Every   *Duration `toml:"every" doc:"An interval of at least 1s. 0m switches a heartbeat off."`
-	At      *Moment   `toml:"at" doc:"One date and time, such as 2027-01-05 15:00."`
-	Anchor  *Moment   `toml:"anchor" doc:"The date and time from which every counts."`
-	TZ      Zone      `toml:"tz" doc:"An IANA time zone. Default: the settings' timezone."`
-	CatchUp *Duration `toml:"catchUp" doc:"How old a missed slot may be and still run. Default 1h for cron, otherwise no limit."`
-	Stagger Duration  `toml:"stagger" doc:"Delays each slot by a fixed offset within this window."`
-}
-
 // Hours is a daily window.
 type Hours struct {
 	Start    TimeOfDay `toml:"start" rule:"required" example:"\"08:00\"" doc:"When the window opens, inclusive."`
@@ -48,27 +37,10 @@ type Hours struct {
 	Timezone Zone      `toml:"timezone" doc:"An IANA time zone. Default: the job's."`
 }
 
-// Webhook lets POST /hooks/<job> start the job.
-type Webhook struct {
-	TokenEnv string `toml:"tokenEnv" rule:"required" example:"\"HOOK_TOKEN\"" doc:"The environment variable that holds the bearer token."`
-}
-
 // Budget limits a day's spending. A nil limit is no limit.
 type Budget struct {
 	DailyTokens *int     `toml:"dailyTokens" rule:"positive" doc:"The most tokens in a day."`
 	DailyUSD    *float64 `toml:"dailyUSD" rule:"positive" doc:"The most US dollars in a day. Every model in use needs a price."`
-}
-
-// Payload is what a run does once `when` holds.
-type Payload struct {
-	Kind    PayloadKind       `toml:"kind" rule:"required" doc:"What sort of work this is."`
-	Message string            `toml:"message" doc:"agentTurn: the instructions, a template."`
-	File    string            `toml:"file" doc:"agentTurn, heartbeat: a .md file under prompts/. Default HEARTBEAT.md for a heartbeat."`
-	Text    string            `toml:"text" doc:"systemEvent, message: the text, a template."`
-	Tools   []string          `toml:"tools" doc:"What the model may call: fetch, readFile, writeFile, recall, state, shell, mcp:<server>, mcp:<server>/<tool>."`
-	Run     Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
-	Cwd     string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
-	Env     map[string]string `toml:"env" doc:"command: more environment variables."`
 }
 
 // Field is one typed value that the model must report.
@@ -88,41 +60,4 @@ type Delivery struct {
 	QuietHours   *Hours       `toml:"quietHours" doc:"The daily window in which posts are held."`
 	UrgentWhen   string       `toml:"urgentWhen" doc:"An expr condition that lets a post through quietHours."`
 	SharePrivate bool         `toml:"sharePrivate" doc:"Lets a job that reads its owner's conversation or memory post to others."`
-}
-
-// Source is something that a job looks at without a model.
-type Source struct {
-	Kind      SourceKind `toml:"kind" doc:"What sort of thing is read."`
-	Compare   string     `toml:"compare" doc:"An expr for the part that counts as a change."`
-	OnError   OnError    `toml:"onError" doc:"When it cannot be read: fail the run, warn once, or ignore it. Default fail."`
-	Timeout   Duration   `toml:"timeout" rule:"positive" doc:"How long reading may take."`
-	Show      Show       `toml:"show" doc:"What the model sees of it."`
-	MaxTokens int        `toml:"maxTokens" rule:"positive" doc:"The cap on what the model sees."`
-
-	Limit    int      `toml:"limit" rule:"positive" doc:"The most new items in a run. Default 20."`
-	MaxAge   Duration `toml:"maxAge" doc:"How long an item may wait its turn."`
-	Filter   string   `toml:"filter" doc:"An expr over item: false drops it."`
-	FirstRun FirstRun `toml:"firstRun" doc:"baseline counts all of the first look as old. Default new."`
-	Items    string   `toml:"items" doc:"An expr that picks a list of items out of JSON."`
-	ID       string   `toml:"id" doc:"An expr over item that identifies it."`
-
-	URL         string            `toml:"url" doc:"http, feed, calendar: the address. ${NAME} comes from the environment."`
-	Method      string            `toml:"method" doc:"http: the request's method. Default GET."`
-	Headers     map[string]string `toml:"headers" doc:"The request's headers. ${NAME} comes from the environment."`
-	Body        string            `toml:"body" doc:"http: the request's body."`
-	Selector    string            `toml:"selector" doc:"http: a CSS selector for the part of the page to read."`
-	Run         Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
-	Cwd         string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
-	Env         map[string]string `toml:"env" doc:"command: more environment variables."`
-	Path        string            `toml:"path" doc:"file, calendar: the file to read."`
-	Within      Span              `toml:"within" doc:"calendar: a duration from now, today or tomorrow."`
-	Since       Span              `toml:"since" doc:"conversation, changes: a duration, today or lastPost."`
-	Host        string            `toml:"host" doc:"imap: the server."`
-	User        string            `toml:"user" doc:"imap: the account."`
-	PasswordEnv string            `toml:"passwordEnv" doc:"imap: the environment variable that holds the password."`
-	Mailbox     string            `toml:"mailbox" doc:"imap: the folder to read."`
-	Security    Security          `toml:"security" doc:"imap: how the connection is encrypted."`
-	Server      string            `toml:"server" doc:"mcp: a server from the settings."`
-	Tool        string            `toml:"tool" doc:"mcp: the tool to call."`
-	Arguments   map[string]any    `toml:"arguments" doc:"mcp: the tool's arguments."`
 }

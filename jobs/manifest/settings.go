@@ -3,6 +3,7 @@ package manifest
 // Settings is manifests/settings.toml.
 type Settings struct {
 	Timezone   Zone                 `toml:"timezone" doc:"An IANA time zone. Default: the machine's."`
+	Language   Language             `toml:"language" doc:"The language that Vigil and its jobs write in, as a BCP 47 tag such as zh-TW. Default: English for Vigil's own words."`
 	Owners     []string             `toml:"owners" doc:"Slack user ids that may chat, run commands and approve changes."`
 	Members    []string             `toml:"members" doc:"Slack user ids that may chat and see jobs' outcomes."`
 	Model      string               `toml:"model" doc:"The model for chat and jobs: an alias, or provider/id. Default smart."`

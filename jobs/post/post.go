@@ -25,6 +25,13 @@ type Messenger interface {
 	Find(ctx context.Context, m Message, since time.Time) (ts string, err error)
 }
 
+// Updater is a Messenger that can change a message once it is sent.
+type Updater interface {
+	// Update makes the message at ts in m.Channel show m, and pings nobody. Doing
+	// it twice is the same as once. Its errors are as Send's.
+	Update(ctx context.Context, ts string, m Message) error
+}
+
 // Message is one part of a post.
 type Message struct {
 	// Key is the same on every attempt at this part, and on no other message.
@@ -41,6 +48,25 @@ type Message struct {
 	// Mention lists who is pinged: "@here", "@channel", "@everyone", or a user's or group's id.
 	Mention []string
 	Buttons []Button
+	// Footer is a line of plain text under the message: its job, and how an alert stands.
+	Footer string
+	// Menu has at most five further choices, which are shown only when asked for.
+	Menu []Button
+	// Chart, unless nil, is drawn under the text.
+	Chart *Chart
+}
+
+// Chart is one number over time.
+type Chart struct {
+	Title string `json:"title"`
+	// Points are oldest first.
+	Points []Point `json:"points"`
+}
+
+// Point is a value, with its time as a reader would write it.
+type Point struct {
+	Label string  `json:"label"`
+	Value float64 `json:"value"`
 }
 
 // Action is what a button does. It is the button's action_id in Slack.
@@ -54,6 +80,13 @@ const (
 	Pause   Action = "pause"
 	Resume  Action = "resume"
 	Why     Action = "why"
+	// Snooze pauses a job for a while. It carries the length, a space and the job's id.
+	Snooze Action = "snooze"
+	// Ack takes an alert, and Fewer makes a post an example of what is not wanted. Both carry the post's token.
+	Ack   Action = "ack"
+	Fewer Action = "fewer"
+	// Secret opens a dialog for the secrets that are missing.
+	Secret Action = "secret"
 )
 
 // Button is a choice offered to a person.

@@ -2,7 +2,11 @@
 // and what it cost.
 package record
 
-import "time"
+import (
+	"time"
+
+	"github.com/vigil/vigil/jobs/message"
+)
 
 // Outcome is how a run ended, or that it has not yet.
 type Outcome string
@@ -62,7 +66,23 @@ const (
 type Verdict struct {
 	Outcome Outcome `json:"outcome"`
 	Reason  Reason  `json:"reason"`
-	Detail  string  `json:"detail"`
+	// Detail is the explanation in English.
+	Detail string `json:"detail"`
+	// Message is the explanation for any language. Records of format 1 have none.
+	Message message.Message `json:"-"`
+}
+
+// For returns the verdict with this outcome, reason and explanation.
+func (o Outcome) For(reason Reason, explanation message.Message) Verdict {
+	return Verdict{Outcome: o, Reason: reason, Detail: explanation.String(), Message: explanation}
+}
+
+// Explanation returns Message, or a quotation of Detail if this release has no words for that.
+func (v Verdict) Explanation() message.Message {
+	if v.Message.InOr(message.English, "") == "" {
+		return message.Quote(v.Detail)
+	}
+	return v.Message
 }
 
 // Because returns the verdict with this outcome.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/words"
+	"github.com/vigil/vigil/jobs/internal/plumbing/words"
 )
 
 const (

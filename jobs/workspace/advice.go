@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/llm"
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

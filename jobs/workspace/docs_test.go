@@ -1,9 +1,11 @@
 package workspace_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,15 +26,15 @@ func manual(t *testing.T, pages ...string) (text string) {
 }
 
 func TestTheManualNamesEveryKey(t *testing.T) {
-	for text, keys := range map[string][]string{
-		manual(t, "docs/jobs.md", "docs/sources.md"): manifest.JobKeys(),
-		manual(t, "docs/settings.md"):                manifest.SettingsKeys(),
-	} {
-		for _, key := range keys {
-			name := key[strings.LastIndex(key, ".")+1:]
-			if !regexp.MustCompile("[`.\\[]" + name + "[`.\\]]").MatchString(text) {
-				t.Errorf("the manual lacks %s", key)
-			}
+	pages, err := fs.Glob(os.DirFS("../.."), "docs/*.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := manual(t, pages...)
+	for _, key := range slices.Concat(manifest.JobKeys(), manifest.SettingsKeys()) {
+		name := key[strings.LastIndex(key, ".")+1:]
+		if !regexp.MustCompile("[`.\\[]" + name + "[`.\\]]").MatchString(text) {
+			t.Errorf("the manual lacks %s", key)
 		}
 	}
 }

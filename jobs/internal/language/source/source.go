@@ -1,0 +1,131 @@
+// Package source looks at things without a model, and remembers what is news.
+// Each kind of source is one file, and one line in kinds.
+package source
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/language/cond"
+	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/store"
+)
+
+func kinds() map[manifest.SourceKind]kind {
+	return map[manifest.SourceKind]kind{
+		"http":         httpKind(),
+		"command":      commandKind(),
+		fileName:       fileKind(),
+		"feed":         feedKind(),
+		"calendar":     calendarKind(),
+		"imap":         imapKind(),
+		"mcp":          mcpKind(),
+		"conversation": conversationKind(),
+		"changes":      changesKind(),
+	}
+}
+
+// Kinds returns the names of the kinds, sorted.
+func Kinds() []string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(kinds())) {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// kind is all that is particular to one kind of source.
+type kind struct {
+	// required and optional are its own keys in a manifest.
+	required, optional []string
+	// fields are its own fields in a condition, items aside.
+	fields []field
+	// item is the type of its own items, or nil if it has none.
+	item reflect.Type
+	// defaults replaces the usual values of show, limit and maxTokens.
+	defaults manifest.Source
+	// private says that it reads what only the job's owner may see.
+	private bool
+	// whole says that the model gets all of it, condensed and not cut.
+	whole bool
+	// check, if set, reports what else is wrong with the keys.
+	check func(spec manifest.Source, complain complaint)
+	// read looks once. It may return a partial Look with its error.
+	read func(context.Context, request) (Look, error)
+}
+
+// complaint reports a problem with one of a source's keys.
+type complaint func(key, format string, args ...any)
+
+// World is what sources can reach during one run.
+type World struct {
+	Dir string
+	// Now is in the job's zone.
+	Now    time.Time
+	Env    *secret.Env
+	Web    *web.Client
+	MCP    *mcp.Pool
+	Server func(name string) (mcp.Server, error)
+	DB     *store.DB
+	Owner  string
+	// LastPost is where `since = "lastPost"` begins.
+	LastPost time.Time
+}
+
+// request is one look by one source.
+type request struct {
+	World
+	spec  manifest.Source
+	state State
+}
+
+// Source is one [sources.<name>] of a job, compiled.
+type Source struct {
+	Name string
+	Spec manifest.Source
+	// Type is the type of the variable Name.
+	Type reflect.Type
+
+	kind kind
+	// item is the type of the items, or nil if there are none.
+	item reflect.Type
+	// looked is the type of one look's fields; own and perItem are the environments of the expressions below.
+	looked, own, perItem       reflect.Type
+	compare, items, id, filter *cond.Expr
+	signature                  string
+
+	needsJSON, needsPrevious, needsNew bool
+}
+
+// Private reports whether the source reads what only the job's owner may see.
+func (s *Source) Private() bool { return s.kind.private }
+
+// Whole reports whether the model gets all of the source, condensed past maxTokens.
+func (s *Source) Whole() bool { return s.kind.whole }
+
+// Secrets returns the variables that the source needs.
+func (s *Source) Secrets() []string {
+	names := secret.References(append(slices.Sorted(maps.Values(s.Spec.Headers)), s.Spec.URL)...)
+	if s.Spec.PasswordEnv != "" {
+		names = append(names, s.Spec.PasswordEnv)
+	}
+	return names
+}
+
+// Uses reports whether the source's own expressions can read a variable or member.
+func (s *Source) Uses(path string) bool {
+	return slices.ContainsFunc([]*cond.Expr{s.compare, s.items, s.id, s.filter}, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
+}
+
+// UsedBy tells the source which of its fields the job's expressions mention. It remembers no more than those need.
+func (s *Source) UsedBy(uses func(path string) bool) {
+	s.needsJSON = uses(s.Name+".json") || s.Uses(s.Name+".json")
+	s.needsPrevious = uses(s.Name + ".previous")
+	s.needsNew = s.item != nil && (s.Spec.Show == manifest.ShowNew || uses(s.Name+".new"))
+}

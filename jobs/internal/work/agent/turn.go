@@ -1,0 +1,174 @@
+// Package agent is one turn of a model: its prompt within a budget, the bounded
+// tool loop, and the reading of its answer. Chat and every kind of job use the same turn.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/prompts"
+)
+
+// The bounds on what tools add to a prompt.
+const (
+	// ResultTokens is where a tool's result is cut, unless the tool says otherwise.
+	ResultTokens = 4000
+	// StepTokens bounds the results of one step together.
+	StepTokens = 12_000
+	// maxCalls is how many of one reply's calls are carried out.
+	maxCalls = 16
+)
+
+// Model gives the next message.
+type Model func(context.Context, llm.Request) (llm.Reply, error)
+
+// Tool is something that the model may call. An error goes back to the model as the result.
+type Tool struct {
+	llm.Tool
+	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
+	// MaxTokens, if set, replaces ResultTokens.
+	MaxTokens int
+}
+
+// NewTool returns the tool that prompts describes under this name. Its arguments are decoded into an A.
+func NewTool[A any](name string, call func(context.Context, A) (string, error)) Tool {
+	description, parameters := prompts.Tool(name)
+	return Tool{
+		Tool: llm.Tool{Name: name, Description: description, Parameters: parameters},
+		Call: func(ctx context.Context, raw json.RawMessage) (string, error) {
+			var arguments A
+			if err := json.Unmarshal(raw, &arguments); err != nil && strings.TrimSpace(string(raw)) != "" {
+				return "", fmt.Errorf("the arguments do not fit the schema: %w", err)
+			}
+			return call(ctx, arguments)
+		},
+	}
+}
+
+// Turn is a prompt, and what the model may do with it.
+type Turn struct {
+	Messages []llm.Message
+	Tools    []Tool
+	// Output, if not empty, has the model answer through the report tool.
+	Output          []Field
+	Thinking        string
+	MaxSteps        int
+	MaxOutputTokens int
+	// Hide removes secrets from a tool's result. It comes before the cut, which could leave half of one.
+	Hide func(string) string
+}
+
+// Answer is the model's final word.
+type Answer struct {
+	Text string
+	// Reported says that it came through the report tool, with Notify and a value for each of Output.
+	Reported bool
+	Notify   bool
+	Values   []any
+}
+
+// Request returns the turn's first call.
+func (t Turn) Request() llm.Request {
+	request := llm.Request{Messages: slices.Clone(t.Messages), Thinking: t.Thinking, MaxOutputTokens: t.MaxOutputTokens}
+	for _, tool := range t.Tools {
+		request.Tools = append(request.Tools, tool.Tool)
+	}
+	if len(t.Output) > 0 {
+		request.Tools = append(request.Tools, reportTool(t.Output))
+	}
+	return request
+}
+
+// Run calls the model, and the tools that it asks for, until it answers.
+func (t Turn) Run(ctx context.Context, model Model) (Answer, error) {
+	request, mended := t.Request(), false
+	for step := 1; step <= t.MaxSteps; step++ {
+		reply, err := model(ctx, request)
+		if err == nil {
+			err = unusable(reply)
+		}
+		if err != nil {
+			return Answer{}, err
+		}
+		said := reply.Message
+		if _, silent := Silence(said.Text); len(said.Calls) == 0 && (silent || len(t.Output) == 0) {
+			return Answer{Text: finalText(reply)}, nil
+		}
+		answer, wrong := t.report(said)
+		switch {
+		case wrong != nil && mended:
+			return Answer{}, rejected("the model's answer was twice not a valid report ("+wrong.Error()+")", "describe the [output] fields better, or choose a stronger model")
+		case step == t.MaxSteps && !answer.Reported:
+			continue // no step is left in which to read a tool's result
+		}
+		mended = mended || wrong != nil
+		request.Messages = append(append(request.Messages, said), t.results(ctx, said, wrong)...)
+		if answer.Reported {
+			return answer, nil
+		}
+	}
+	return Answer{}, rejected(fmt.Sprintf("the model gave no answer in %d steps", t.MaxSteps), "raise maxSteps, or ask for less")
+}
+
+func rejected(cause, cure string) error {
+	return &fault.Error{Cause: cause, Cure: cure, Rejected: true}
+}
+
+func unusable(reply llm.Reply) error {
+	switch {
+	case reply.Refusal != "":
+		return rejected("the model refused ("+Clip(reply.Refusal, 100)+")", "reword the instructions, or choose another model")
+	case strings.TrimSpace(reply.Message.Text) != "" || len(reply.Message.Calls) > 0:
+		return nil
+	case reply.CutOff:
+		return rejected("the model was cut off before it wrote any text", "raise maxOutputTokens or the budget, or lower thinking")
+	}
+	return rejected("the model's reply was empty", "try again, or choose another model")
+}
+
+func finalText(reply llm.Reply) string {
+	text := strings.TrimSpace(reply.Message.Text)
+	if _, silent := Silence(text); reply.CutOff && !silent {
+		text += " …"
+	}
+	return text
+}
+
+// results carries out a message's calls in order, and returns what the model is told next.
+func (t Turn) results(ctx context.Context, said llm.Message, wrongReport error) []llm.Message {
+	if len(said.Calls) == 0 {
+		return []llm.Message{{Role: llm.User, Text: prompts.Phrase("mustReport")}}
+	}
+	results, room := make([]llm.Message, len(said.Calls)), StepTokens
+	for i, call := range said.Calls {
+		var text string
+		switch at := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == call.Name }); {
+		case call.Name == reportName && wrongReport != nil:
+			text = prompts.Phrase("badReport", wrongReport)
+		case at < 0:
+			text = prompts.Phrase("noSuchTool", call.Name)
+		case i >= maxCalls || room <= 0 || ctx.Err() != nil:
+			text = prompts.Phrase("toolError", "not run: too much was asked in one step")
+		default:
+			text = t.call(ctx, t.Tools[at], call.Arguments, room)
+		}
+		room -= llm.Estimate(text)
+		results[i] = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: text}
+	}
+	return results
+}
+
+func (t Turn) call(ctx context.Context, tool Tool, arguments json.RawMessage, room int) string {
+	text, err := tool.Call(ctx, arguments)
+	if err != nil {
+		text = prompts.Phrase("toolError", err)
+	} else if strings.TrimSpace(text) == "" {
+		text = prompts.Phrase("nothing")
+	}
+	return Clip(t.Hide(text), min(room, max(tool.MaxTokens, ResultTokens)))
+}

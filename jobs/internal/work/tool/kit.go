@@ -1,0 +1,97 @@
+// Package tool is what a model may do during a turn, a file for each sort of tool.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/memory"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// Kit makes one turn's tools, and holds what they have done.
+type Kit struct {
+	Snapshot *workspace.Snapshot
+	MCP      *mcp.Pool
+	// Memory has no Owner in a turn that may reach nothing private.
+	Memory memory.Memory
+	// NotesOwner is that fact's value.
+	NotesOwner string
+	// Watches are those that the turn was shown.
+	Watches []store.Note
+	// BeforeEffect is called before anything that must not happen twice. An error forbids it.
+	BeforeEffect func(context.Context) error
+	// Ask, unless nil, gets a person's consent to a call that may change something. An error forbids it.
+	Ask   func(ctx context.Context, tool, arguments string) error
+	Trail Trail
+
+	// Staged is stored with the turn's result, or not at all.
+	Staged
+}
+
+// Staged is what a turn's tools want stored.
+type Staged struct {
+	Notes    []store.Note
+	Resolved []int64
+	// State is the job's saved values, as the turn has left them.
+	State map[string]any
+}
+
+// Tools returns the named tools. Only an MCP server that cannot be reached is an error, and the others are returned with it.
+func (k *Kit) Tools(ctx context.Context, names []string) (tools []agent.Tool, err error) {
+	builtIn := map[string]func() agent.Tool{
+		"fetch": k.fetch, "readFile": k.readFile, "writeFile": k.writeFile, "shell": k.shell,
+		"remember": k.remember, "resolve": k.resolve, "recall": k.recall, "remind": k.remind, "state": k.state,
+	}
+	offered := map[string]bool{}
+	for _, name := range names {
+		var more []agent.Tool
+		if build, ok := builtIn[name]; ok {
+			more = []agent.Tool{build()}
+		} else if served, failure := k.served(ctx, strings.TrimPrefix(name, "mcp:")); failure != nil {
+			err = failure
+		} else {
+			more = served
+		}
+		for _, tool := range more {
+			if !offered[tool.Name] {
+				offered[tool.Name], tools = true, append(tools, tool)
+			}
+		}
+	}
+	return tools, err
+}
+
+// Outside marks a tool whose results others may have written.
+func (k *Kit) Outside(tool agent.Tool) agent.Tool {
+	call := tool.Call
+	tool.Call = func(ctx context.Context, arguments json.RawMessage) (string, error) {
+		var decoded any
+		_ = json.Unmarshal(arguments, &decoded) // the tool refuses what does not parse
+		k.Trail.wrote(fmt.Sprint(decoded))
+		result, err := call(ctx, arguments)
+		if k.Trail.Tainted = true; err == nil {
+			k.Trail.Show(result)
+		}
+		return result, err
+	}
+	return tool
+}
+
+// change clears the way for a call that may change something outside.
+func (k *Kit) change(ctx context.Context, tool, arguments string) error {
+	if k.Ask != nil {
+		if err := k.Ask(ctx, tool, arguments); err != nil {
+			return err
+		}
+	}
+	return k.BeforeEffect(ctx)
+}
+
+func (k *Kit) now() time.Time { return k.Memory.Now }

@@ -1,0 +1,133 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/memory"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/prompts"
+)
+
+const (
+	noteLife       = 14 * 24 * time.Hour
+	reminderTokens = 2000
+	dateLayout     = "Mon 2006-01-02 15:04"
+)
+
+type noteArguments struct {
+	Kind          store.NoteKind
+	Text, Expires string
+}
+
+func (k *Kit) remember() agent.Tool {
+	return agent.NewTool("remember", func(_ context.Context, a noteArguments) (string, error) {
+		if a.Kind != store.Watch && a.Kind != store.Handled && a.Kind != store.FactNote {
+			return "", errors.New("kind must be watch, handled or fact")
+		}
+		note, err := k.note(a.Kind, a.Text, memory.NoteTokens)
+		if err != nil {
+			return "", err
+		}
+		if a.Expires != "" && a.Expires != "never" {
+			if note.Expires, err = k.future(a.Expires); err != nil {
+				return "", fmt.Errorf("expires: %w", err)
+			}
+		} else if a.Kind != store.FactNote && a.Expires == "" {
+			note.Expires = k.now().Add(noteLife)
+		}
+		if a.Kind == store.Watch && !k.roomFor(note) {
+			return "", errors.New("too many watches are open: resolve one first")
+		}
+		k.Notes = append(k.Notes, note)
+		switch until := note.Expires.Format(dateLayout); {
+		case a.Kind == store.Watch && len(k.Snapshot.Watchers(k.Memory.Owner)) == 0:
+			return prompts.Phrase("watchUnseen"), nil
+		case note.Expires.IsZero():
+			return prompts.Phrase("remembered"), nil
+		default:
+			return prompts.Phrase("rememberedUntil", until), nil
+		}
+	})
+}
+
+func (k *Kit) roomFor(watch store.Note) bool {
+	open := slices.DeleteFunc(slices.Concat(k.Watches, k.Notes, []store.Note{watch}), func(n store.Note) bool {
+		return n.Kind != store.Watch || slices.Contains(k.Resolved, n.ID)
+	})
+	const roomForIDs = 100
+	return agent.Fit(memory.WatchLines(open), memory.WatchTokens-roomForIDs) == len(open)
+}
+
+func (k *Kit) note(kind store.NoteKind, text string, tokens int) (store.Note, error) {
+	text = k.Snapshot.Env.Hide(strings.TrimSpace(text))
+	if text == "" {
+		return store.Note{}, errors.New("text is empty")
+	}
+	if size := llm.Estimate(text); size > tokens {
+		return store.Note{}, fmt.Errorf("text is about %d tokens, and the limit is %d: shorten it", size, tokens)
+	}
+	return store.Note{Owner: k.Memory.Owner, Kind: kind, Text: text, CreatedAt: k.now()}, nil
+}
+
+// future reads a delay, or a date and time in the owner's zone.
+func (k *Kit) future(text string) (time.Time, error) {
+	at := k.now()
+	if delay, err := manifest.ParseDuration(text); err == nil {
+		at = at.Add(delay.Std())
+	} else if moment, err := manifest.ParseMoment(text); err == nil {
+		at = moment.In(at.Location())
+	} else {
+		return at, fmt.Errorf("%w, or give a delay like 20m", err)
+	}
+	if !at.After(k.now()) {
+		return at, fmt.Errorf("%s has passed: it is now %s", at.Format(dateLayout), k.now().Format(dateLayout))
+	}
+	return at, nil
+}
+
+func (k *Kit) remind() agent.Tool {
+	return agent.NewTool("remind", func(_ context.Context, a struct{ At, Text string }) (string, error) {
+		note, err := k.note(store.Reminder, a.Text, reminderTokens)
+		if err != nil {
+			return "", err
+		}
+		if note.Expires, err = k.future(a.At); err != nil {
+			return "", fmt.Errorf("at: %w", err)
+		}
+		k.Notes = append(k.Notes, note)
+		return prompts.Phrase("reminderSet", note.Expires.Format(dateLayout)), nil
+	})
+}
+
+func (k *Kit) resolve() agent.Tool {
+	return agent.NewTool("resolve", func(_ context.Context, a struct{ ID json.Number }) (string, error) {
+		id, _ := a.ID.Int64()
+		if !slices.ContainsFunc(k.Watches, func(w store.Note) bool { return w.ID == id }) {
+			return "", fmt.Errorf("no open watch has the id %q", a.ID)
+		}
+		k.Resolved = append(k.Resolved, id)
+		return prompts.Phrase("resolved"), nil
+	})
+}
+
+func (k *Kit) recall() agent.Tool {
+	return k.Outside(agent.NewTool("recall", func(ctx context.Context, a struct{ Query string }) (string, error) {
+		if strings.TrimSpace(a.Query) == "" {
+			return "", errors.New("query is empty")
+		}
+		found, err := k.Memory.Recall(ctx, a.Query)
+		if found == "" {
+			return prompts.Phrase("noMatch"), err
+		}
+		return k.data("recall", found), err
+	}))
+}
