@@ -4,11 +4,14 @@
 package cond
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Expr is a type-checked expression. It is safe for concurrent use.
@@ -18,9 +21,9 @@ type Expr struct {
 	paths    []string
 	constant bool
 
-	mu sync.Mutex
-	// machine is built on first use, so that loading a job only checks it.
-	machine *machine
+	// idle is a machine that no evaluation is using. The first is built on first
+	// use, so that loading a job only checks it.
+	idle atomic.Pointer[machine]
 }
 
 // Compile checks source against the struct type env.
@@ -45,15 +48,25 @@ func CompileBool(source string, env reflect.Type) (*Expr, error) {
 	return t.expr(), nil
 }
 
-// Eval returns the value of e in env, a struct of the type it was compiled for.
-func (e *Expr) Eval(env any) (any, error) {
-	result, err := e.run(env, newMeter())
+// Eval is EvalContext with no deadline.
+func (e *Expr) Eval(env any) (any, error) { return e.EvalContext(context.Background(), env) }
+
+// Bool is BoolContext with no deadline.
+func (e *Expr) Bool(env any) (bool, error) { return e.BoolContext(context.Background(), env) }
+
+// Explain is Explanation in English, with no deadline.
+func (e *Expr) Explain(env any) string { return e.Explanation(context.Background(), env).String() }
+
+// EvalContext returns the value of e in env, a struct of the type it was compiled
+// for. When ctx ends it stops, with an error that wraps ctx.Err().
+func (e *Expr) EvalContext(ctx context.Context, env any) (any, error) {
+	result, err := e.run(env, newMeter(ctx))
 	return result.value, err
 }
 
-// Bool is Eval for a condition. Any other value than true or false is an error.
-func (e *Expr) Bool(env any) (bool, error) {
-	value, err := e.Eval(env)
+// BoolContext is EvalContext for a condition. Any other value than true or false is an error.
+func (e *Expr) BoolContext(ctx context.Context, env any) (bool, error) {
+	value, err := e.EvalContext(ctx, env)
 	if err != nil {
 		return false, err
 	}
@@ -64,28 +77,29 @@ func (e *Expr) Bool(env any) (bool, error) {
 	return truth, nil
 }
 
-// Explain evaluates e and says what it saw, as in
+// Explanation evaluates e and says what it saw, as in
 // "len(news.new) > 0 is false: len(news.new) = 0". Operands that were not
 // reached are left out.
-func (e *Expr) Explain(env any) string {
-	result, err := e.run(env, newMeter())
+func (e *Expr) Explanation(ctx context.Context, env any) message.Message {
+	source := oneLine(e.source)
+	result, err := e.run(env, newMeter(ctx))
 	if err != nil {
-		return oneLine(e.source) + " cannot be evaluated: " + err.Error()
+		return message.New("expression.failed", "expression", source, "error", err)
 	}
-	var seen []string
+	var seen []message.Message
 	for _, operand := range result.operands {
-		if text := operand.label + " = " + brief(operand.value); !slices.Contains(seen, text) {
-			seen = append(seen, text)
+		said := message.New("expression.operand", "operand", operand.label, "value", brief(operand.value))
+		if !slices.Contains(seen, said) {
+			seen = append(seen, said)
 		}
 		if len(seen) == maxOperands {
 			break
 		}
 	}
-	text := oneLine(e.source) + " is " + brief(result.value)
-	if len(seen) > 0 {
-		text += ": " + strings.Join(seen, ", ")
+	if len(seen) == 0 {
+		return message.New("expression.is", "expression", source, "value", brief(result.value))
 	}
-	return text
+	return message.New("expression.isBecause", "expression", source, "value", brief(result.value), "operands", message.List(seen...))
 }
 
 // String returns the expression as it was written.
@@ -104,13 +118,14 @@ func (e *Expr) run(env any, work *meter) (outcome, error) {
 	if !vars.IsValid() || vars.Type() != e.env {
 		return outcome{}, fmt.Errorf("%s was compiled for other variables than it was given", excerpt(e.source))
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.machine == nil {
+	m := e.idle.Swap(nil)
+	if m == nil {
 		var err error
-		if e.machine, err = newMachine(e.source, e.env); err != nil {
+		m, err = newMachine(e.source, e.env)
+		if err != nil {
 			return outcome{}, err
 		}
 	}
-	return e.machine.run(vars, work)
+	defer e.idle.Store(m)
+	return m.run(vars, work)
 }

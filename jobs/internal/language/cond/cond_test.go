@@ -1,6 +1,7 @@
 package cond
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -8,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 func mustCompile(t *testing.T, source string, env any) *Expr {
@@ -192,6 +195,34 @@ func TestWorkIsBounded(t *testing.T) {
 	for _, source := range []string{`1..1000000000`, `repeat("x", 1000000000)`, `reduce(1..99, #acc + #acc, "x")`, `uniq(1..100000)`} {
 		if _, err := mustCompile(t, source, env).Eval(env); err == nil {
 			t.Errorf("%s was evaluated", source)
+		}
+	}
+}
+
+// endingContext ends once it has been asked so many times, so that no test waits.
+type endingContext struct {
+	context.Context
+	asks int
+}
+
+func (c *endingContext) Err() error {
+	c.asks--
+	if c.asks < 0 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestEvaluationStopsWithItsContext(t *testing.T) {
+	env := testEnv()
+	for _, source := range []string{
+		`let a = 1..3000; all(a, all(a, all(a, true)))`,
+		`repeat("a", 10000) matches "(a?){1000}b"`,
+	} {
+		ctx := &endingContext{t.Context(), 100}
+		_, err := mustCompile(t, source, env).BoolContext(ctx, env)
+		if !errors.Is(err, context.DeadlineExceeded) || message.Of(err).ID() != "expression.stopped" || ctx.asks < -5 {
+			t.Errorf("%s: %v, %d steps after the end", source, err, -ctx.asks)
 		}
 	}
 }

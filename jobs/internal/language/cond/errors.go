@@ -15,6 +15,7 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/spell"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // maxMessage is the most characters taken from a library's message, which may quote data.
@@ -27,11 +28,10 @@ var (
 )
 
 func notBool(source string, k kind) error {
-	example := `compare it with something, as in "x > 0" or "x != nil"`
 	if k == listKind {
-		example = `test its length, as in "len(x) > 0"`
+		return message.Error("expression.listNotBool", "expression", excerpt(source))
 	}
-	return fmt.Errorf("%s is %s, not true or false: %s", excerpt(source), k.withArticle(), example)
+	return message.Error("expression.notBool", "expression", excerpt(source), "kind", k.name())
 }
 
 func unknownFunction(name string) error {
@@ -52,7 +52,7 @@ func syntaxError(source string, err error) error {
 	at := located(err)
 	runes := []rune(source)
 	rest := string(runes[min(at.From, len(runes)):])
-	message := goToken.ReplaceAllString(strings.Replace(at.Message, "token EOF", "end", 1), "$1")
+	problem := goToken.ReplaceAllString(strings.Replace(at.Message, "token EOF", "end", 1), "$1")
 	cure := "check its operators, quotes and brackets"
 	switch word, _, _ := strings.Cut(rest, "("); {
 	case strings.HasPrefix(rest, "="):
@@ -60,7 +60,7 @@ func syntaxError(source string, err error) error {
 	case slices.Contains([]string{"contains", "startsWith", "endsWith", "matches"}, word):
 		cure = fmt.Sprintf(`it is an operator, so write text %s "word"`, word)
 	}
-	return fmt.Errorf("%s at character %d of %s: %s", cut(oneLine(message), maxMessage), at.From+1, excerpt(source), cure)
+	return fmt.Errorf("%s at character %d of %s: %s", cut(oneLine(problem), maxMessage), at.From+1, excerpt(source), cure)
 }
 
 // typeError rewords what the checker found, going by the node that it points at.
@@ -79,7 +79,7 @@ func (t *tree) typeError(err error) error {
 		left, right := kindOfNode(n.Left), kindOfNode(n.Right)
 		if left != right && n.Operator != "matches" {
 			return fmt.Errorf("%s: %s does not work on %s and %s: %s",
-				t.label(n), n.Operator, left.withArticle(), right.withArticle(), operatorCure(n.Operator, left, right))
+				t.label(n), n.Operator, left.name(), right.name(), operatorCure(n.Operator, left, right))
 		}
 	}
 	return fmt.Errorf("%s: %s", t.label(node), plainWords(at.Message, t.env))
@@ -136,11 +136,25 @@ func unknownMember(member *ast.MemberNode, name string) error {
 		if closest := spell.Closest(name, methods); closest != "" {
 			return fmt.Errorf("%s: did you mean %s()?", problem, closest)
 		}
-		return fmt.Errorf("%s: %s has methods such as %s", problem, k.withArticle(), example)
+		return fmt.Errorf("%s: %s has methods such as %s", problem, k.name(), example)
 	default:
-		return fmt.Errorf("%s: it is %s, so use it as it is", problem, k.withArticle())
+		return fmt.Errorf("%s: it is %s, so use it as it is", problem, k.name())
 	}
 }
+
+// stoppedError says that an evaluation's context ended. It wraps the context's error.
+type stoppedError struct {
+	source string
+	cause  error
+}
+
+func (e stoppedError) Message() message.Message {
+	return message.New("expression.stopped", "expression", excerpt(e.source))
+}
+
+func (e stoppedError) Error() string { return e.Message().String() }
+
+func (e stoppedError) Unwrap() error { return e.cause }
 
 // runError names the part of source that failed.
 func runError(source string, env reflect.Type, err error) error {
@@ -148,21 +162,24 @@ func runError(source string, env reflect.Type, err error) error {
 		return errTooMuchWork
 	}
 	at := located(err)
-	message := plainWords(at.Message, env)
 	// The tree that ran is instrumented, and would not print as it was written.
 	t, err := parse(source, env)
 	if err != nil {
 		return err
 	}
 	node := nodeAt(t.Node, at.Location)
-	if member, ok := node.(*ast.MemberNode); ok && !member.Method && at.Prev == nil {
-		if _, named := member.Property.(*ast.StringNode); named {
-			message += ": write ?. after what may be missing"
-		} else {
-			message += ": test it first, or use get()"
-		}
+	problem := message.Of(at.Prev)
+	if problem.ID() == "" {
+		problem = message.Quote(plainWords(at.Message, env))
 	}
-	return fmt.Errorf("%s: %s", label(node), message)
+	member, ok := node.(*ast.MemberNode)
+	if !ok || member.Method || at.Prev != nil {
+		return message.Error("expression.at", "part", label(node), "problem", problem)
+	}
+	if _, named := member.Property.(*ast.StringNode); named {
+		return message.Error("expression.atField", "part", label(node), "problem", problem)
+	}
+	return message.Error("expression.atIndex", "part", label(node), "problem", problem)
 }
 
 func located(err error) *file.Error {
@@ -188,15 +205,15 @@ func nodeAt(root ast.Node, at file.Location) ast.Node {
 }
 
 // plainWords turns the Go types in a message from expr into kinds.
-func plainWords(message string, env reflect.Type) string {
+func plainWords(text string, env reflect.Type) string {
 	structs := map[reflect.Type]bool{}
 	collectStructs(env, structs)
 	outermostFirst := func(a, b reflect.Type) int { return cmp.Compare(len(b.String()), len(a.String())) }
 	for _, t := range slices.SortedFunc(maps.Keys(structs), outermostFirst) {
-		message = strings.ReplaceAll(message, t.String(), string(kindOf(t)))
+		text = strings.ReplaceAll(text, t.String(), string(kindOf(t)))
 	}
-	message = strings.ReplaceAll(cut(message, 2*maxMessage), "interface {}", string(unknownKind))
-	message = goType.ReplaceAllStringFunc(goNoise.ReplaceAllString(message, ""), func(name string) string {
+	text = strings.ReplaceAll(cut(text, 2*maxMessage), "interface {}", string(unknownKind))
+	text = goType.ReplaceAllStringFunc(goNoise.ReplaceAllString(text, ""), func(name string) string {
 		switch {
 		case strings.HasSuffix(name, "("):
 			return name
@@ -213,7 +230,7 @@ func plainWords(message string, env reflect.Type) string {
 		}
 		return string(numberKind)
 	})
-	return cut(oneLine(message), maxMessage)
+	return cut(oneLine(text), maxMessage)
 }
 
 func collectStructs(t reflect.Type, found map[reflect.Type]bool) {

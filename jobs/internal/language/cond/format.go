@@ -12,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -141,32 +142,34 @@ func plain(v reflect.Value) any {
 }
 
 // brief returns a value as an explanation shows it: short, and on one line.
-func brief(value any) string {
+func brief(value any) message.Message {
 	v := concrete(reflect.ValueOf(value))
 	if !v.IsValid() {
-		return "nil"
+		return nilKind.name()
 	}
 	k := kindOf(v.Type())
 	switch {
 	case k == textKind:
-		return strconv.Quote(cut(v.String(), maxBrief))
+		return message.Quote(strconv.Quote(cut(v.String(), maxBrief)))
+	case k == boolKind && v.Bool():
+		return message.New("expression.holds")
+	case k == boolKind:
+		return message.New("expression.holdsNot")
 	case k == timeKind && v.IsZero():
-		return "(no time)"
+		return message.New("expression.noTime")
 	case k != listKind && k != objectKind:
-		return cut(Format(value), maxBrief)
+		return message.Quote(cut(Format(value), maxBrief))
 	}
-	if small := (meter{left: maxBrief}); small.weigh(value) == nil {
+	small := meter{left: maxBrief}
+	if small.weigh(value) == nil {
 		if text := asJSON(v); k == objectKind || len(text) <= maxBrief {
-			return cut(text, maxBrief)
+			return message.Quote(cut(text, maxBrief))
 		}
 	}
-	switch {
-	case v.Kind() == reflect.Struct, v.Kind() == reflect.Map:
-		return "{…}"
-	case v.Len() == 1:
-		return "[1 item]"
+	if k == objectKind {
+		return message.Quote("{…}")
 	}
-	return fmt.Sprintf("[%d items]", v.Len())
+	return message.New("expression.items", "count", v.Len())
 }
 
 // label returns a part of an expression as its author would write it.

@@ -1,18 +1,18 @@
 package cond
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"regexp"
 	"regexp/syntax"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/expr-lang/expr/builtin"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // moduloName stands in for %, which in expr refuses the floats that all JSON
@@ -37,7 +37,7 @@ func moduloFunction() *builtin.Function {
 	}
 }
 
-func notNumber(k kind) error { return fmt.Errorf("%% takes numbers, not %s", k.withArticle()) }
+func notNumber(k kind) error { return message.Error("expression.moduloKind", "kind", k.name()) }
 
 func modulo(a, b any) (any, error) {
 	var floats [2]float64
@@ -48,7 +48,7 @@ func modulo(a, b any) (any, error) {
 		floats[i] = reflect.Indirect(reflect.ValueOf(operand)).Convert(reflect.TypeFor[float64]()).Float()
 	}
 	if floats[1] == 0 {
-		return nil, errors.New("division by zero")
+		return nil, message.Error("expression.divisionByZero")
 	}
 	if x, ok := a.(int); ok {
 		if y, ok := b.(int); ok {
@@ -61,7 +61,7 @@ func modulo(a, b any) (any, error) {
 func asText(value any) (string, error) {
 	text, ok := value.(string)
 	if !ok {
-		return "", fmt.Errorf("got %s where a string is needed", kindOf(reflect.TypeOf(value)).withArticle())
+		return "", message.Error("expression.needsString", "kind", kindOf(reflect.TypeOf(value)).name())
 	}
 	return text, nil
 }
@@ -94,7 +94,7 @@ func parseDate(zone *time.Location, value any) (time.Time, error) {
 			return t.In(zone), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf(`%q is not a date: write it like "2027-01-05" or "2027-01-05 15:00", or pass a layout`, excerpt(text))
+	return time.Time{}, message.Error("expression.notDate", "text", strconv.Quote(excerpt(text)))
 }
 
 // date is expr's date(), with zone in place of UTC.
@@ -139,10 +139,28 @@ func (m *matcher) match(work *meter, subject, pattern any) (bool, error) {
 			return false, err
 		}
 	}
-	if err := work.charge((len(text) + len(source)) * m.size / bytesPerStep); err != nil {
+	steps := (len(text) + len(source)) * m.size / bytesPerStep
+	if err := work.charge(steps); err != nil {
 		return false, err
 	}
-	return m.pattern.MatchString(text), nil
+	if steps < maxUnwatchedSteps {
+		return m.pattern.MatchString(text), nil
+	}
+	found := m.pattern.MatchReader(watchedReader{strings.NewReader(text), work})
+	return found, work.charge(0)
+}
+
+// watchedReader ends early when the evaluation is stopped, which is the only way to stop a match.
+type watchedReader struct {
+	text *strings.Reader
+	work *meter
+}
+
+func (r watchedReader) ReadRune() (rune, int, error) {
+	if err := r.work.charge(0); err != nil {
+		return 0, 0, err
+	}
+	return r.text.ReadRune()
 }
 
 func (m *matcher) compile(work *meter, source string) error {

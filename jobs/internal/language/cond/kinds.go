@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/expr-lang/expr/ast"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // kind is a type as the author of an expression thinks of it.
@@ -61,14 +63,29 @@ func kindOfNode(node ast.Node) kind {
 	return kindOf(node.Type())
 }
 
-func (k kind) withArticle() string {
+// name is the kind as a sentence has it: in English, with its article.
+func (k kind) name() message.Message {
 	switch k {
 	case nilKind:
-		return string(k)
+		return message.New("valueKind.nil")
+	case boolKind:
+		return message.New("valueKind.boolean")
+	case numberKind:
+		return message.New("valueKind.number")
+	case textKind:
+		return message.New("valueKind.string")
+	case timeKind:
+		return message.New("valueKind.time")
+	case durationKind:
+		return message.New("valueKind.duration")
+	case listKind:
+		return message.New("valueKind.list")
 	case objectKind:
-		return "an " + string(k)
+		return message.New("valueKind.object")
+	case functionKind:
+		return message.New("valueKind.function")
 	default:
-		return "a " + string(k)
+		return message.New("valueKind.unknown")
 	}
 }
 

@@ -1,6 +1,8 @@
 package cond
 
 import (
+	"context"
+	"errors"
 	"reflect"
 	"time"
 
@@ -64,11 +66,14 @@ func (m *machine) run(vars reflect.Value, work *meter) (outcome, error) {
 		now, _ := reflect.TypeAssert[time.Time](vars.FieldByIndex(m.now))
 		m.zone = now.Location()
 	}
-	defer func() { m.operands = nil }() // they may be large
+	defer func() { m.work, m.operands = nil, nil }() // They may hold on to much.
 
 	value, err := (&vm.VM{MemoryBudget: maxAllocation}).Run(m.program, vars.Interface())
 	if err == nil {
 		err = work.weigh(value) // whoever asked will print or store it
+	}
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return outcome{}, stoppedError{m.source, work.ended()}
 	}
 	if err != nil {
 		return outcome{}, runError(m.source, vars.Type(), err)

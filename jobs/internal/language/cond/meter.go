@@ -1,10 +1,11 @@
 package cond
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"reflect"
 	"time"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Work is counted in steps, so that an expression passes or fails alike on any
@@ -19,18 +20,29 @@ const (
 	zoneSteps    = 200
 	// maxAllocation is expr's own budget, of list items and bytes made.
 	maxAllocation = 4_000_000
+	// maxUnwatchedSteps is the longest match that runs without looking at the deadline.
+	maxUnwatchedSteps = 200_000
 )
 
-var errTooMuchWork = errors.New("the expression takes too much work: narrow its lists and texts first, and avoid a loop inside a loop")
+var errTooMuchWork = message.Error("expression.tooMuchWork")
 
-// meter is the work that is left to one evaluation.
-type meter struct{ left int }
+// meter is the work and the time that are left to one evaluation.
+type meter struct {
+	left int
+	// ended is the Err method of the evaluation's context, or nil.
+	ended func() error
+}
 
-func newMeter() *meter { return &meter{left: maxSteps} }
+func newMeter(ctx context.Context) *meter { return &meter{left: maxSteps, ended: ctx.Err} }
 
+// charge takes steps from the meter. It fails when there are none left, or the context has ended.
 func (m *meter) charge(steps int) error {
-	if m.left -= steps; m.left < 0 {
+	m.left -= steps
+	switch {
+	case m.left < 0:
 		return errTooMuchWork
+	case m.ended != nil:
+		return m.ended()
 	}
 	return nil
 }
@@ -109,7 +121,7 @@ func (m *meter) cutset(value any) error {
 // checkSummand refuses text in sum, which would join it in quadratic time.
 func checkSummand(value any) error {
 	if _, ok := value.(string); ok {
-		return errors.New("sum takes numbers, not strings: convert with float(), or use join()")
+		return message.Error("expression.sumOfStrings")
 	}
 	return nil
 }
@@ -117,7 +129,7 @@ func checkSummand(value any) error {
 // checkList refuses to loop over what is not a list.
 func checkList(value any) error {
 	if k := kindOf(reflect.TypeOf(value)); k != listKind {
-		return fmt.Errorf("got %s where a list is needed: write (x ?? []) for one that may be missing", k.withArticle())
+		return message.Error("expression.needsList", "kind", k.name())
 	}
 	return nil
 }

@@ -1,11 +1,13 @@
 package cond
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // maxRendered leaves room for the largest answer that a source may give.
@@ -13,7 +15,7 @@ const maxRendered = 16 << 20
 
 var (
 	errUnclosed = errors.New(`"{{" is never closed: end it with "}}", or write {{ "{{" }} for the braces themselves`)
-	errTooLong  = fmt.Errorf("the text comes to more than %d MiB: put less into it", maxRendered>>20)
+	errTooLong  = message.Error("expression.textTooLong", "limit", maxRendered>>20)
 )
 
 // TemplateError is an error in one of a template's expressions.
@@ -26,15 +28,18 @@ type TemplateError struct {
 // Error leaves out Line, which only the caller can turn into a line of a file.
 func (e *TemplateError) Error() string { return e.Err.Error() }
 
+// Message returns what Error says.
+func (e *TemplateError) Message() message.Message { return message.Of(e.Err) }
+
 func (e *TemplateError) Unwrap() error { return e.Err }
 
 // Template is text with {{ expressions }} in it. It is safe for concurrent use.
 type Template struct{ parts []part }
 
-// part is the author's own text or, if hole is set, an expression.
+// part is the author's own text or, if expr is set, an expression.
 type part struct {
 	text string
-	hole *Expr
+	expr *Expr
 	line int
 }
 
@@ -42,7 +47,7 @@ type part struct {
 // Its error is a *TemplateError.
 func ParseTemplate(text string, env reflect.Type) (*Template, error) {
 	var t Template
-	work, line := newMeter(), 1
+	work, line := newMeter(context.Background()), 1
 	for {
 		before, rest, found := strings.Cut(text, "{{")
 		t.parts = append(t.parts, part{text: before, line: line})
@@ -54,24 +59,24 @@ func ParseTemplate(text string, env reflect.Type) (*Template, error) {
 		if end < 0 {
 			return nil, &TemplateError{line, errUnclosed}
 		}
-		hole, err := parseHole(strings.TrimSpace(rest[:end]), env, work)
+		parsed, err := parsePart(strings.TrimSpace(rest[:end]), env, work)
 		if err != nil {
 			return nil, &TemplateError{line, err}
 		}
-		hole.line = line
-		t.parts = append(t.parts, hole)
+		parsed.line = line
+		t.parts = append(t.parts, parsed)
 		line += strings.Count(rest[:end], "\n")
 		text = rest[end+len("}}"):]
 	}
 }
 
-// parseHole compiles an expression. A constant one becomes text.
-func parseHole(source string, env reflect.Type, work *meter) (part, error) {
-	hole, err := Compile(source, env)
-	if err != nil || !hole.constant {
-		return part{hole: hole}, err
+// parsePart compiles an expression. A constant one becomes text.
+func parsePart(source string, env reflect.Type, work *meter) (part, error) {
+	e, err := Compile(source, env)
+	if err != nil || !e.constant {
+		return part{expr: e}, err
 	}
-	result, err := hole.run(reflect.Zero(env).Interface(), work)
+	result, err := e.run(reflect.Zero(env).Interface(), work)
 	return part{text: Format(result.value)}, err
 }
 
@@ -100,34 +105,49 @@ func closingBraces(text string) int {
 	return -1
 }
 
-// Render fills in the template from env. Unless it is nil, mark wraps each
-// value that is not a constant. Values are never expanded in their turn. All
-// the expressions share one bound on work. Its error is a *TemplateError.
-func (t *Template) Render(env any, mark func(string) string) (string, error) {
+// Render is Fill with no deadline, and without the holes.
+func (t *Template) Render(env any, wrap func(string) string) (string, error) {
+	text, _, err := t.Fill(context.Background(), env, wrap)
+	return text, err
+}
+
+// Fill fills in the template from env. Unless it is nil, wrap is applied to each
+// value that is not a constant. Values are never expanded in their turn. All the
+// expressions share one bound on work, and stop when ctx ends. Each hole names an
+// expression that gave nothing, and may quote the names of fields in env. The
+// error is a *TemplateError.
+func (t *Template) Fill(ctx context.Context, env any, wrap func(string) string) (text string, holes []message.Message, err error) {
 	var out strings.Builder
-	work := newMeter()
+	work := newMeter(ctx)
 	for _, p := range t.parts {
-		text := p.text
-		if p.hole != nil {
-			result, err := p.hole.run(env, work)
+		piece := p.text
+		if p.expr != nil {
+			result, err := p.expr.run(env, work)
 			if err != nil {
-				return "", &TemplateError{p.line, err}
+				return "", nil, &TemplateError{p.line, err}
 			}
-			if text = Format(result.value); mark != nil {
-				text = mark(text)
+			if isNothing(result.value) && len(holes) < maxHoles {
+				hole := p.expr.describeHole(env, work)
+				if !hole.IsZero() && !slices.Contains(holes, hole) {
+					holes = append(holes, hole)
+				}
+			}
+			piece = Format(result.value)
+			if wrap != nil {
+				piece = wrap(piece)
 			}
 		}
-		if out.Len()+len(text) > maxRendered {
-			return "", &TemplateError{p.line, errTooLong}
+		if out.Len()+len(piece) > maxRendered {
+			return "", nil, &TemplateError{p.line, errTooLong}
 		}
-		out.WriteString(text)
+		out.WriteString(piece)
 	}
-	return out.String(), nil
+	return out.String(), holes, nil
 }
 
 // Uses reports whether any of the template's expressions uses path.
 func (t *Template) Uses(path string) bool {
-	return slices.ContainsFunc(t.parts, func(p part) bool { return p.hole != nil && p.hole.Uses(path) })
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.expr != nil && p.expr.Uses(path) })
 }
 
 // Literal returns the author's own text: the template less its expressions,

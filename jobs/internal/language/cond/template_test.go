@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 func mustParse(t *testing.T, text string, env any) *Template {
@@ -60,6 +62,23 @@ func TestTemplateErrorsNameTheirLine(t *testing.T) {
 		got, ok := errors.AsType[*TemplateError](err)
 		if !ok || got.Line != test.line || !strings.Contains(got.Error(), test.want) {
 			t.Errorf("%q: got %#v (%v), want line %d and %q", test.text, got, err, test.line, test.want)
+		}
+	}
+}
+
+func TestHolesAreNamed(t *testing.T) {
+	env := testEnv()
+	for text, want := range map[string]string{
+		`{{ site.json.nmae }}{{ site.json.nmae }}`: `site.json.nmae gave nothing: the fields of site.json are name, n, tags`,
+		`{{ site.json?.a?.b }}`:                    `site.json?.a?.b gave nothing: the fields of site.json are n, name, tags`,
+		`{{ map([site.json], .x) }}`:               `map([site.json], .x) gave nothing`,
+		`{{ fromJSON("{}").a ?? state.a }}`:        `fromJSON("{}").a ?? state.a gave nothing`,
+		`{{ site.json.a ?? "" }}{{ news.new }}`:    ``,
+		`{{ hour > 20 ? "late" : nil }}`:           ``,
+	} {
+		_, holes, err := mustParse(t, text, env).Fill(t.Context(), env, nil)
+		if got := message.Lines(holes...).In(message.English); got != want || err != nil {
+			t.Errorf("%s: %q, %v; want %q", text, got, err, want)
 		}
 	}
 }
