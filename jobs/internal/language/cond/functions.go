@@ -15,8 +15,8 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 )
 
-// moduloName stands in for %, which in expr refuses the floats that all JSON
-// numbers are. No author can write it as a name.
+// moduloName stands in for %, which in expr refuses floats and
+// numerals. No author can write it as a name.
 const moduloName = "%"
 
 func moduloFunction() *builtin.Function {
@@ -40,6 +40,10 @@ func moduloFunction() *builtin.Function {
 func notNumber(k kind) error { return message.Error("expression.moduloKind", "kind", k.name()) }
 
 func modulo(a, b any) (any, error) {
+	if x, y := integers(a, b); x != nil && y != nil && y.Sign() != 0 {
+		return fromInteger(x.Rem(x, y)), nil
+	}
+	a, b = toNumber(a), toNumber(b)
 	var floats [2]float64
 	for i, operand := range []any{a, b} {
 		if k := kindOf(reflect.TypeOf(operand)); k != numberKind {

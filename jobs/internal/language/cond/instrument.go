@@ -135,30 +135,59 @@ func (in instrumenter) guardLoop(node ast.Node) {
 			item.SetLocation(call.Location())
 			call.Arguments = append(call.Arguments, &ast.PredicateNode{Node: item})
 		}
-		in.tap(children(call.Arguments[1])[0], checkSummand)
+		summand := children(call.Arguments[1])[0]
+		in.convert(summand, toNumber)
+		in.tap(summand, checkSummand)
 	}
 }
 
-// override swaps in this package's duration, date, toJSON and matches.
+// override swaps in this package's own functions and operators.
 func (in instrumenter) override(slot *ast.Node) {
 	switch n := (*slot).(type) {
 	case *ast.BuiltinNode:
-		switch n.Name {
-		case "duration":
-			in.call(slot, n.Arguments, func(args ...any) (any, error) { return parseDuration(args[0]) })
-		case "date":
-			in.call(slot, n.Arguments, func(args ...any) (any, error) { return date(in.machine.zone, args) })
-		case "toJSON":
-			in.call(slot, n.Arguments, func(args ...any) (any, error) { return toJSON(in.machine.work, args[0]) })
+		in.overrideBuiltin(slot, n)
+	case *ast.UnaryNode:
+		if (n.Operator == "-" || n.Operator == "+") && kindOfNode(n.Node) == unknownKind {
+			in.convert(&n.Node, toNumber)
 		}
 	case *ast.BinaryNode:
+		sides := []ast.Node{n.Left, n.Right}
 		if n.Operator == "matches" {
 			var m matcher
-			in.call(slot, []ast.Node{n.Left, n.Right}, func(args ...any) (any, error) {
-				return m.match(in.machine.work, args[0], args[1])
-			})
+			in.call(slot, sides, func(args ...any) (any, error) { return m.match(in.machine.work, args[0], args[1]) })
+		}
+		if apply := operator(n.Operator, kindOfNode(n.Left), kindOfNode(n.Right)); apply != nil {
+			in.call(slot, sides, func(args ...any) (any, error) { return apply(args[0], args[1]), nil })
 		}
 	}
+}
+
+func (in instrumenter) overrideBuiltin(slot *ast.Node, n *ast.BuiltinNode) {
+	switch n.Name {
+	case "duration":
+		in.call(slot, n.Arguments, func(args ...any) (any, error) { return parseDuration(args[0]) })
+	case "date":
+		in.call(slot, n.Arguments, func(args ...any) (any, error) { return date(in.machine.zone, args) })
+	case "toJSON":
+		in.call(slot, n.Arguments, func(args ...any) (any, error) { return toJSON(in.machine.work, args[0]) })
+	case "abs", "ceil", "floor", "round":
+		in.convert(&n.Arguments[0], toNumber)
+	case "min", "max", "mean", "median":
+		in.call(slot, n.Arguments, func(args ...any) (any, error) { return aggregate(n.Name, args) })
+	case "sort":
+		in.call(slot, n.Arguments, func(args ...any) (any, error) { return sortItems(in.machine.work, args[0], args[1:]) })
+	case "sortBy":
+		pair := &ast.ArrayNode{Nodes: []ast.Node{&ast.PointerNode{}, *children(n.Arguments[1])[0]}}
+		pairs := &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{n.Arguments[0], &ast.PredicateNode{Node: pair}}}
+		pairs.SetLocation(n.Location())
+		arguments := append([]ast.Node{pairs}, n.Arguments[2:]...)
+		in.call(slot, arguments, func(args ...any) (any, error) { return sortPairs(in.machine.work, args[0], args[1:]) })
+	}
+}
+
+// convert replaces each value of a node with what change makes of it.
+func (in instrumenter) convert(slot *ast.Node, change func(any) any) {
+	in.call(slot, []ast.Node{*slot}, func(args ...any) (any, error) { return change(args[0]), nil })
 }
 
 // tap shows each value of a node to see, which may stop the evaluation.

@@ -1,0 +1,220 @@
+package cond
+
+import (
+	"cmp"
+	"math/big"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/vm/runtime"
+)
+
+// A numeral is a string that spells a decimal number. APIs write prices so, and
+// sources write so the integers that an int cannot hold.
+var numeralSyntax = regexp.MustCompile(`^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?$`)
+
+// maxNumeral is the most bytes in a numeral, which bounds the cost of exact arithmetic.
+const maxNumeral = 300
+
+// number is an int, a float64 or a numeral, ready to be compared.
+type number struct {
+	value   any
+	nearest float64
+}
+
+func asNumber(value any) (number, bool) {
+	switch v := value.(type) {
+	case int:
+		return number{value, float64(v)}, true
+	case float64:
+		return number{value, v}, true
+	case string:
+		if len(v) > maxNumeral || !numeralSyntax.MatchString(v) {
+			return number{}, false
+		}
+		nearest, err := strconv.ParseFloat(v, 64)
+		return number{value, nearest}, err == nil
+	}
+	return number{}, false
+}
+
+// compare is exact, except against a float64, which has already been rounded.
+func (n number) compare(other number) int {
+	if n.nearest != other.nearest || n.value == other.value {
+		return cmp.Compare(n.nearest, other.nearest)
+	}
+	x, y := n.exact(), other.exact()
+	if x == nil || y == nil {
+		return 0
+	}
+	return x.Cmp(y)
+}
+
+// exact returns nil for a float64.
+func (n number) exact() *big.Rat {
+	switch v := n.value.(type) {
+	case int:
+		return big.NewRat(int64(v), 1)
+	case string:
+		exact, _ := new(big.Rat).SetString(v)
+		return exact
+	}
+	return nil
+}
+
+// integer returns nil unless the number is written as an integer.
+func (n number) integer() *big.Int {
+	switch v := n.value.(type) {
+	case int:
+		return big.NewInt(int64(v))
+	case string:
+		integer, _ := new(big.Int).SetString(v, 10)
+		return integer
+	}
+	return nil
+}
+
+// fromInteger returns an int, or a numeral if that would lose digits.
+func fromInteger(integer *big.Int) any {
+	if integer.IsInt64() {
+		return int(integer.Int64())
+	}
+	return integer.String()
+}
+
+// toNumber turns a numeral into an int or the nearest float64, and leaves any other value as it is.
+func toNumber(value any) any {
+	text, ok := value.(string)
+	if !ok {
+		return value
+	}
+	n, ok := asNumber(value)
+	if !ok {
+		return value
+	}
+	if whole, err := strconv.Atoi(text); err == nil {
+		return whole
+	}
+	return n.nearest
+}
+
+func isString(value any) bool {
+	_, ok := value.(string)
+	return ok
+}
+
+// withNumeral returns both values as numbers, if both are numbers and at least one is a numeral.
+func withNumeral(a, b any) (x, y number, ok bool) {
+	if !isString(a) && !isString(b) {
+		return x, y, false
+	}
+	if x, ok = asNumber(a); ok {
+		y, ok = asNumber(b)
+	}
+	return x, y, ok
+}
+
+// equal lets a numeral equal the number that it spells. Two strings are equal
+// only as text, so version "1.10" is not "1.1".
+func equal(a, b any) bool {
+	if isString(a) != isString(b) {
+		if x, y, ok := withNumeral(a, b); ok {
+			return x.compare(y) == 0
+		}
+	}
+	return runtime.Equal(a, b)
+}
+
+func isIn(needle, haystack any) bool {
+	if kindOf(reflect.TypeOf(haystack)) != listKind {
+		return runtime.In(needle, haystack)
+	}
+	for _, item := range reflect.Indirect(reflect.ValueOf(haystack)).Seq2() {
+		if equal(item.Interface(), needle) {
+			return true
+		}
+	}
+	return false
+}
+
+// operator returns a binary operator that understands numerals, or nil if expr's own will do.
+// Like expr's own, it panics on operands of the wrong kind, and the VM reports that.
+func operator(name string, left, right kind) func(a, b any) any {
+	mayBeText := func(k kind) bool { return k == textKind || k == unknownKind }
+	if !mayBeText(left) && !mayBeText(right) && name != "in" {
+		return nil
+	}
+	switch name {
+	case "==":
+		return func(a, b any) any { return equal(a, b) }
+	case "!=":
+		return func(a, b any) any { return !equal(a, b) }
+	case "in":
+		return func(a, b any) any { return isIn(a, b) }
+	case "<":
+		return ordering(runtime.Less)
+	case "<=":
+		return ordering(runtime.LessOrEqual)
+	case ">":
+		return ordering(runtime.More)
+	case ">=":
+		return ordering(runtime.MoreOrEqual)
+	case "+":
+		return add
+	case "-":
+		return func(a, b any) any { return calculate(a, b, (*big.Int).Sub, runtime.Subtract) }
+	case "*":
+		return func(a, b any) any { return calculate(a, b, (*big.Int).Mul, runtime.Multiply) }
+	case "/":
+		return func(a, b any) any { return runtime.Divide(toNumber(a), toNumber(b)) }
+	case "**", "^":
+		return func(a, b any) any { return runtime.Exponent(toNumber(a), toNumber(b)) }
+	}
+	return nil
+}
+
+func ordering(holds func(a, b any) bool) func(a, b any) any {
+	return func(a, b any) any {
+		if x, y, ok := withNumeral(a, b); ok {
+			return holds(x.compare(y), 0)
+		}
+		return holds(a, b)
+	}
+}
+
+// add joins two strings, whatever they spell.
+func add(a, b any) any {
+	if isString(a) && isString(b) {
+		return runtime.Add(a, b)
+	}
+	return calculate(a, b, (*big.Int).Add, runtime.Add)
+}
+
+// calculate keeps every digit where a numeral meets another integer.
+func calculate(a, b any, exactly func(z, x, y *big.Int) *big.Int, usually func(a, b any) any) any {
+	if x, y := integers(a, b); x != nil && y != nil {
+		return fromInteger(exactly(x, x, y))
+	}
+	return usually(toNumber(a), toNumber(b))
+}
+
+// integers returns two values if both are integers and at least one is a numeral. Otherwise one is nil.
+func integers(a, b any) (*big.Int, *big.Int) {
+	x, y, ok := withNumeral(a, b)
+	if !ok {
+		return nil, nil
+	}
+	return x.integer(), y.integer()
+}
+
+// keepingDigits is toNumber, except that an integer too long for an int stays a numeral.
+func keepingDigits(value any) any {
+	converted := toNumber(value)
+	text, ok := value.(string)
+	if _, rounded := converted.(float64); ok && rounded && !strings.ContainsAny(text, ".eE") {
+		return value
+	}
+	return converted
+}
