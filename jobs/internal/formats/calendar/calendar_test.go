@@ -39,11 +39,17 @@ func describe(events []Event) string {
 	var lines []string
 	for _, e := range events {
 		line := e.Title + " " + e.Start.Format("2 15:04")
+		if e.Start.IsZero() {
+			line = e.Title + " sometime"
+		}
 		if e.End.After(e.Start) {
 			line += "-" + e.End.Format("2 15:04")
 		}
 		if e.AllDay {
 			line += " all day"
+		}
+		if e.Unreadable != "" {
+			line += "?"
 		}
 		lines = append(lines, line)
 	}
@@ -59,36 +65,71 @@ func examples() map[string]example {
 	const daily = "DTSTART;TZID=America/New_York:20200101T090000|RRULE:FREQ=DAILY"
 	gives := func(want string, events ...string) example { return example{want, events} }
 	return map[string]example{
-		"UTC":                   gives("a 7 10:00-7 11:00", "DTSTART:20260307T150000Z|DTEND:20260307T160000Z"),
-		"floating":              gives("a 7 15:00-7 16:30", "DTSTART:20260307T150000|DURATION:PT1H30M"),
-		"Windows zone":          gives("a 7 20:00", "DTSTART;TZID=Taipei Standard Time:20260308T090000"),
-		"custom zone":           gives("a 7 12:00, a 8 12:00, a 9 12:00", `DTSTART;TZID="(UTC-08:00) Pacific, custom":20250101T090000|RRULE:FREQ=DAILY`),
-		"Europe waits":          gives("a 7 03:00, a 8 04:00, a 9 04:00", "DTSTART;TZID=Europe/Berlin:20250101T090000|RRULE:FREQ=DAILY"),
-		"skipped time":          gives("a 7 02:30, a 8 03:30, a 9 02:30", "DTSTART:20260101T023000|RRULE:FREQ=DAILY"),
-		"day against 24h":       gives("a 7 12:00-8 12:00, b 7 12:00-8 13:00", "DTSTART:20260307T120000|DURATION:P1D", "UID:b|SUMMARY:b|DTSTART:20260307T120000|DURATION:PT24H"),
-		"edges":                 gives("a 7 00:00", "DTSTART:20260306T230000|DTEND:20260307T000000", "DTSTART:20260307T000000", "DTSTART:20260310T000000"),
-		"under way":             gives("a 2 09:00-8 09:00, a 9 09:00-15 09:00", "DTSTART:20250106T090000|DURATION:P6D|RRULE:FREQ=WEEKLY"),
-		"all day":               gives("a 5 00:00-8 00:00 all day, a 8 00:00-9 00:00 all day", "DTSTART;VALUE=DATE:20260308", "DTSTART;VALUE=DATE:20260305|DTEND;VALUE=DATE:20260308", "DTSTART;VALUE=DATE:20260306"),
-		"old birthday":          gives("a 9 00:00-10 00:00 all day", "DTSTART;VALUE=DATE:16040309|RRULE:FREQ=YEARLY"),
-		"second Monday":         gives("a 9 09:00", "DTSTART:20200113T090000|RRULE:FREQ=MONTHLY;BYDAY=MO;BYSETPOS=2;"),
-		"count":                 gives("a 7 09:00", "DTSTART:20260305T090000|RRULE:FREQ=DAILY;COUNT=3"),
-		"start off rule":        gives("a 7 09:00, a 8 09:00", "DTSTART:20260307T090000|RRULE:FREQ=WEEKLY;BYDAY=SU,MO;COUNT=2"),
-		"until a time":          gives("a 7 09:00, a 8 09:00", daily+";UNTIL=20260308T130000Z"),
-		"until just shy":        gives("a 7 09:00", daily+";UNTIL=20260308T125959Z"),
-		"until a date":          gives("a 7 09:00, a 8 09:00", daily+";UNTIL=20260308"),
-		"all day until":         gives("a 7 00:00-8 00:00 all day", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=DAILY;UNTIL=20260307T000000Z"),
-		"exdates":               gives("a 8 09:00", daily+"|EXDATE:20260101T140000Z,20260307T140000Z|EXDATE;VALUE=DATE:20260309"),
-		"rdates":                gives("a 7 08:00, a 8 09:00, a 9 10:00-9 12:00", "DTSTART:20200101T090000|RDATE:20260307T080000|RDATE;VALUE=DATE:20260308|RDATE;VALUE=PERIOD:20260309T100000/PT2H"),
-		"moved out":             gives("a 7 09:00, a 9 09:00", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260401T090000", daily),
-		"moved in":              gives("a 7 09:00, b 7 18:00, a 8 09:00, a 9 09:00", daily, "SUMMARY:b|RECURRENCE-ID:20260401T130000Z|DTSTART:20260307T180000"),
-		"one cancelled":         gives("a 7 09:00, a 9 09:00", daily, "RECURRENCE-ID:20260308T130000Z|STATUS:CANCELLED"),
-		"all cancelled":         gives("", daily+"|STATUS:CANCELLED", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
-		"invited to one":        gives("a 8 10:00", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
-		"all day, moved":        gives("", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY", "RECURRENCE-ID;TZID=Taipei Standard Time:20260308T000000|DTSTART;VALUE=DATE:20260311"),
-		"alarm and litter":      gives("a 7 09:00", "DTSTART:20260307T090000|X-PLACE;X-TITLE=\"a\"b:geo|stray text|BEGIN:VALARM|SUMMARY:no|DURATION:PT5M|END:VALARM"),
-		"folded in a character": gives("會議, 二 7 09:00", "DTSTART:20260307T090000|SUMMARY:會\xe8| \xad\xb0\\, 二"),
-		"no such day":           gives("", "DTSTART:20200101T090000|RRULE:FREQ=SECONDLY;BYMONTH=2;BYMONTHDAY=30"),
-		"no such hour":          gives("", "DTSTART:20200101T000000|RRULE:FREQ=HOURLY;INTERVAL=2;BYHOUR=1"),
+		"UTC":                    gives("a 7 10:00-7 11:00", "DTSTART:20260307T150000Z|DTEND:20260307T160000Z"),
+		"floating":               gives("a 7 15:00-7 16:30", "DTSTART:20260307T150000|DURATION:PT1H30M"),
+		"Windows zone":           gives("a 7 20:00", "DTSTART;TZID=Taipei Standard Time:20260308T090000"),
+		"custom zone":            gives("a 7 12:00, a 8 12:00, a 9 12:00", `DTSTART;TZID="(UTC-08:00) Pacific, custom":20250101T090000|RRULE:FREQ=DAILY`),
+		"Europe waits":           gives("a 7 03:00, a 8 04:00, a 9 04:00", "DTSTART;TZID=Europe/Berlin:20250101T090000|RRULE:FREQ=DAILY"),
+		"skipped time":           gives("a 7 02:30, a 8 03:30, a 9 02:30", "DTSTART:20260101T023000|RRULE:FREQ=DAILY"),
+		"day against 24h":        gives("a 7 12:00-8 12:00, b 7 12:00-8 13:00", "DTSTART:20260307T120000|DURATION:P1D", "UID:b|SUMMARY:b|DTSTART:20260307T120000|DURATION:PT24H"),
+		"edges":                  gives("a 7 00:00", "DTSTART:20260306T230000|DTEND:20260307T000000", "DTSTART:20260307T000000", "DTSTART:20260310T000000"),
+		"under way":              gives("a 2 09:00-8 09:00, a 9 09:00-15 09:00", "DTSTART:20250106T090000|DURATION:P6D|RRULE:FREQ=WEEKLY"),
+		"all day":                gives("a 5 00:00-8 00:00 all day, a 8 00:00-9 00:00 all day", "DTSTART;VALUE=DATE:20260308", "DTSTART;VALUE=DATE:20260305|DTEND;VALUE=DATE:20260308", "DTSTART;VALUE=DATE:20260306"),
+		"old birthday":           gives("a 9 00:00-10 00:00 all day", "DTSTART;VALUE=DATE:16040309|RRULE:FREQ=YEARLY"),
+		"second Monday":          gives("a 9 09:00", "DTSTART:20200113T090000|RRULE:FREQ=MONTHLY;BYDAY=MO;BYSETPOS=2;"),
+		"count":                  gives("a 7 09:00", "DTSTART:20260305T090000|RRULE:FREQ=DAILY;COUNT=3"),
+		"start off rule":         gives("a 7 09:00, a 8 09:00", "DTSTART:20260307T090000|RRULE:FREQ=WEEKLY;BYDAY=SU,MO;COUNT=2"),
+		"until a time":           gives("a 7 09:00, a 8 09:00", daily+";UNTIL=20260308T130000Z"),
+		"until just shy":         gives("a 7 09:00", daily+";UNTIL=20260308T125959Z"),
+		"until a date":           gives("a 7 09:00, a 8 09:00", daily+";UNTIL=20260308"),
+		"all day until":          gives("a 7 00:00-8 00:00 all day", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=DAILY;UNTIL=20260307T000000Z"),
+		"exdates":                gives("a 8 09:00", daily+"|EXDATE:20260101T140000Z,20260307T140000Z|EXDATE;VALUE=DATE:20260309"),
+		"rdates":                 gives("a 7 08:00, a 8 09:00, a 9 10:00-9 12:00", "DTSTART:20200101T090000|RDATE:20260307T080000|RDATE;VALUE=DATE:20260308|RDATE;VALUE=PERIOD:20260309T100000/PT2H"),
+		"moved out":              gives("a 7 09:00, a 9 09:00", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260401T090000", daily),
+		"moved in":               gives("a 7 09:00, b 7 18:00, a 8 09:00, a 9 09:00", daily, "SUMMARY:b|RECURRENCE-ID:20260401T130000Z|DTSTART:20260307T180000"),
+		"one cancelled":          gives("a 7 09:00, a 9 09:00", daily, "RECURRENCE-ID:20260308T130000Z|STATUS:CANCELLED"),
+		"all cancelled":          gives("", daily+"|STATUS:CANCELLED", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
+		"invited to one":         gives("a 8 10:00", "RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
+		"all day, moved":         gives("", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY", "RECURRENCE-ID;TZID=Taipei Standard Time:20260308T000000|DTSTART;VALUE=DATE:20260311"),
+		"alarm and litter":       gives("a 7 09:00", "DTSTART:20260307T090000|X-PLACE;X-TITLE=\"a\"b:geo|stray text|BEGIN:VALARM|SUMMARY:no|DURATION:PT5M|END:VALARM"),
+		"folded in a character":  gives("會議, 二 7 09:00", "DTSTART:20260307T090000|SUMMARY:會\xe8| \xad\xb0\\, 二"),
+		"superseded":             gives("a 8 09:00", "SEQUENCE:2|DTSTART:20260308T090000", "SEQUENCE:1|DTSTART:20260307T090000"),
+		"later stamp":            gives("a 8 09:00", "DTSTAMP:20260102T000000Z|DTSTART:20260308T090000", "DTSTAMP:20260101T000000Z|DTSTART:20260307T090000"),
+		"one UID for all":        gives("a 7 09:00, a 8 09:00", "DTSTAMP:20260101T000001Z|DTSTART:20260308T090000", "DTSTAMP:20260101T000000Z|DTSTART:20260307T090000"),
+		"cancelled later":        gives("", "SEQUENCE:1|STATUS:CANCELLED|DTSTART:20260307T090000", "DTSTART:20260307T090000"),
+		"old exceptions":         gives("a 7 09:00, a 8 09:00, a 9 09:00", daily+"|EXDATE:20260308T130000Z", daily+"|SEQUENCE:1"),
+		"moved twice":            gives("a 7 09:00, a 8 11:00, a 9 09:00", daily, "SEQUENCE:2|RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T110000", "SEQUENCE:1|RECURRENCE-ID:20260308T090000|DTSTART:20260308T100000"),
+		"outdated override":      gives("a 7 09:00, a 8 09:00, a 9 11:00", daily+"|SEQUENCE:3", "RECURRENCE-ID:20260308T070000|DTSTART:20260308T100000", "RECURRENCE-ID:20260309T090000|DTSTART:20260309T110000"),
+		"retitled in place":      gives("a 7 09:00, b 8 09:00, a 9 09:00", daily, "SUMMARY:b|RECURRENCE-ID:20260308T130000Z"),
+		"this and future":        gives("b 7 11:00-7 12:00, b 8 11:00-8 12:00, c 9 07:00", daily, "SUMMARY:b|RECURRENCE-ID;RANGE=THISANDFUTURE:20260201T140000Z|DTSTART:20260201T160000Z|DURATION:PT1H", "SUMMARY:c|RECURRENCE-ID:20260309T090000|DTSTART:20260309T070000"),
+		"future moved in":        gives("a 8 09:00", "DTSTART:20260105T090000|RRULE:FREQ=WEEKLY", "RECURRENCE-ID;RANGE=THISANDFUTURE:20260112T090000|DTSTART:20260118T090000"),
+		"future cancelled":       gives("a 7 09:00", daily, "RECURRENCE-ID;RANGE=THISANDFUTURE:20260308T090000|STATUS:CANCELLED"),
+		"future, twice":          gives("a 7 10:00, a 8 08:00, a 9 08:00", daily, "RECURRENCE-ID;RANGE=THISANDFUTURE:20260308T090000|DTSTART:20260308T080000", "RECURRENCE-ID;RANGE=THISANDFUTURE:20260301T090000|DTSTART:20260301T100000"),
+		"until Taipei's 8th":     gives("a 8 00:00-9 00:00 all day", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY;UNTIL=20260307T160000Z"),
+		"until Denver's 7th":     gives("", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY;UNTIL=20260308T065959Z"),
+		"not on Berlin's 8th":    gives("", "DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY|EXDATE:20260307T230000Z"),
+		"Outlook's all day":      gives("a 9 00:00-10 00:00 all day", "DTSTART;TZID=Taipei Standard Time:20260302T000000|DURATION:PT24H|RRULE:FREQ=WEEKLY|"+outlookAllDay+":TRUE"),
+		"all day, no length":     gives("a 8 00:00-9 00:00 all day", "DTSTART;VALUE=DATE:20260301|DURATION:P0D|RRULE:FREQ=WEEKLY;BYHOUR=9"),
+		"no year":                gives("a 9 00:00-10 00:00 all day", "DTSTART;VALUE=DATE:--0309|RRULE:RSCALE=GREGORIAN;FREQ=YEARLY"),
+		"week number":            gives("a 9 09:00", "DTSTART:20250310T090000|RRULE:FREQ=YEARLY;BYWEEKNO=10,11"),
+		"exrule":                 gives("a 9 09:00", "DTSTART:20260307T090000|RRULE:FREQ=DAILY|EXRULE:FREQ=WEEKLY;BYDAY=SA,SU"),
+		"vendor's zone":          gives("a 7 20:00", "DTSTART;TZID=/mozilla.org/20050126_1/Asia/Taipei:20260308T090000"),
+		"offset as zone":         gives("a 7 20:00", "DTSTART;TZID=GMT+08:00:20260308T090000"),
+		"unquoted zone":          gives("a 7 20:00?", "DTSTART;TZID=(UTC+08:00) Beijing, Hong Kong:20260308T090000"),
+		"unknown zone":           gives("a 7 09:00?", "DTSTART;TZID=Mars/Olympus:20260307T090000"),
+		"ISO 8601":               gives("a 7 20:00-8 00:00", "DTSTART:2026-03-08T09:00:00+08:00|DTEND:20260308T0500Z"),
+		"odd length":             gives("a 7 09:00?", "DTSTART:20260307T090000|DURATION:1h"),
+		"odd parameter":          gives("b 7 09:00", "DTSTART:20260307T090000|SUMMARY;LANGUAGE:b"),
+		"odd start":              gives("b 7 09:00, a sometime?", "DTSTART:tomorrow", "UID:b|SUMMARY:b|DTSTART:20260307T090000"),
+		"odd start, with an end": gives("a 7 10:00?", "DTSTART:soon|DTEND:20260307T100000"),
+		"odd long ago":           gives("", "DTSTART:20190231T090000", "UID:b|DTSTART:20190101T090000|RRULE:FREQ=DAILY;UNTILL=20190301", "UID:c|DTSTART:20190101T090000|RRULE:FREQ=OFTEN;UNTIL=20190301"),
+		"odd part":               gives("a 9 09:00?", "DTSTART:20260302T090000|RRULE:FREQ=WEEKLY;COLOUR=RED;BYDAY="),
+		"lunar, near":            gives("a sometime?", "DTSTART;VALUE=DATE:20250212|RRULE:RSCALE=CHINESE;FREQ=YEARLY"),
+		"lunar, far":             gives("", "DTSTART;VALUE=DATE:20251006|RRULE:RSCALE=CHINESE;FREQ=YEARLY"),
+		"unended event":          gives("b 7 09:00, a 8 09:00", "UID:b|SUMMARY:b|DTSTART:20260307T090000|BEGIN:VEVENT|DTSTART:20260308T090000"),
+		"two calendars":          gives("b 7 09:00, a 8 09:00", "UID:b|SUMMARY:b|DTSTART:20260307T090000|END:VEVENT|END:VCALENDAR|BEGIN:VCALENDAR|BEGIN:VEVENT|DTSTART:20260308T090000"),
+		"no such day":            gives("", "DTSTART:20200101T090000|RRULE:FREQ=SECONDLY;BYMONTH=2;BYMONTHDAY=30"),
+		"no such hour":           gives("", "DTSTART:20200101T000000|RRULE:FREQ=HOURLY;INTERVAL=2;BYHOUR=1"),
 	}
 }
 
@@ -131,8 +172,55 @@ func TestEverySecondUpToTheLimit(t *testing.T) {
 	if err != nil || len(events) != maxOccurrences || !events[0].Start.Equal(from) {
 		t.Errorf("got %d events, %v", len(events), err)
 	}
-	if _, err := Occurrences(t.Context(), ics(everySecond), from, to.Add(time.Second), zone); !errors.Is(err, errTooMany) {
-		t.Errorf("one more: got %v", err)
+	events, err = Occurrences(t.Context(), ics(everySecond), from, to.Add(time.Second), zone)
+	if err != nil || len(events) != keptOfTooMany || events[0].Unreadable != "RRULE:FREQ=SECONDLY" {
+		t.Errorf("one more: got %d events, %v", len(events), err)
+	}
+}
+
+func TestARuleThatCannotBeFollowedHidesNoOtherEvent(t *testing.T) {
+	from, to, zone := weekend(t)
+	for _, rule := range []string{
+		"FREQ=SECONDLY;COUNT=2000000000", "FREQ=SECONDLY;BYSETPOS=2", "FREQ=MONTHLY;BYDAY=53MO",
+		"FREQ=WEEKLY;INTERVAL=9223372036854775807", "FREQ=OFTEN", "RSCALE=CHINESE;FREQ=MONTHLY",
+	} {
+		text := ics("DTSTART:20200101T090000|RRULE:"+rule, "UID:b|SUMMARY:b|DTSTART:20200106T090000|RRULE:FREQ=WEEKLY")
+		events, err := Occurrences(t.Context(), text, from, to, zone)
+		if got := describe(events); err != nil || got != "b 9 09:00, a sometime?" || events[1].Unreadable != "RRULE:"+rule {
+			t.Errorf("%s: got %+v, %v", rule, events, err)
+		}
+	}
+}
+
+func TestADayThatTheMonthLacks(t *testing.T) {
+	from := time.Date(2027, 2, 20, 0, 0, 0, 0, time.UTC)
+	for event, want := range map[string]string{
+		"20200229T090000|RRULE:FREQ=YEARLY":                                 "",
+		"20200229T090000|RRULE:RSCALE=GREGORIAN;FREQ=YEARLY;SKIP=BACKWARD":  "a 28 09:00",
+		"20200229T090000|RRULE:RSCALE=GREGORIAN;FREQ=YEARLY;SKIP=FORWARD":   "a 1 09:00",
+		"20200131T090000|RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD": "a 28 09:00",
+	} {
+		events, err := Occurrences(t.Context(), ics("DTSTART:"+event), from, from.AddDate(0, 0, 20), time.UTC)
+		if got := describe(events); err != nil || got != want {
+			t.Errorf("%s: got %q, %v; want %q", event, got, err, want)
+		}
+	}
+}
+
+// These are shown at other times than they once were, and must not become news for it.
+func TestStoredIDsHold(t *testing.T) {
+	from, to, zone := weekend(t)
+	inTaipei := strings.Replace(string(ics("DTSTART:20260308T090000")), "VERSION:2.0", "X-WR-TIMEZONE:Asia/Taipei", 1)
+	for want, text := range map[string][]byte{
+		"u/20260308T130000Z a 7 20:00":                  []byte(inTaipei),
+		"u/20260308T160000Z a 9 00:00-10 00:00 all day": ics("DTSTART;TZID=Asia/Taipei:20260309T000000|" + outlookAllDay + ":TRUE"),
+		"u/20260309T130000Z a 9 11:00": ics("DTSTART:20260302T090000|RRULE:FREQ=WEEKLY",
+			"RECURRENCE-ID;RANGE=THISANDFUTURE:20260302T090000|DTSTART:20260302T110000"),
+	} {
+		events, err := Occurrences(t.Context(), text, from, to, zone)
+		if err != nil || len(events) != 1 || events[0].ID+" "+describe(events) != want {
+			t.Errorf("got %+v, %v; want %s", events, err, want)
+		}
 	}
 }
 
@@ -141,19 +229,11 @@ func TestRefusals(t *testing.T) {
 	const rule = "DTSTART:20200101T090000|RRULE:"
 	whole := string(ics("DTSTART:20260307T090000"))
 	for want, text := range map[string][]byte{
-		`event "a": more than 10,000`:             ics(everySecond),
-		"take too long":                           ics(everySecond + ";COUNT=2000000000"),
-		"mend or remove this one":                 ics(slices.Repeat([]string{rule + "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"}, 1000)...),
-		"BYSETPOS needs":                          ics(rule + "FREQ=SECONDLY;BYSETPOS=2"),
-		"more than 5 weeks":                       ics(rule + "FREQ=MONTHLY;BYDAY=53MO"),
-		"INTERVAL is over":                        ics(rule + "FREQ=WEEKLY;INTERVAL=9223372036854775807"),
-		`event "a": RRULE "FREQ=OFTEN"`:           ics(rule + "FREQ=OFTEN"),
-		`event "a": DTSTART: "tomorrow" is not`:   ics("DTSTART:tomorrow"),
-		`DURATION: "1h" is not`:                   ics("DTSTART:20260307|DURATION:1h"),
-		`time zone "Mars/Olympus": it is unknown`: ics("DTSTART;TZID=Mars/Olympus:20260307T090000"),
-		"not an iCalendar file":                   []byte("<!doctype html>"),
-		"has no END:VCALENDAR":                    []byte(strings.TrimSuffix(whole, "END:VCALENDAR\r\n")),
-		"malformed or cut short":                  []byte(whole[:len(whole)-30]),
+		"more than 10,000":      ics("UID:1|"+rule+"FREQ=MINUTELY", "UID:2|"+rule+"FREQ=MINUTELY", "UID:3|"+rule+"FREQ=MINUTELY"),
+		"take too long":         ics(slices.Repeat([]string{rule + "FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"}, 1000)...),
+		"not an iCalendar file": []byte("<!doctype html>"),
+		"has no END:VCALENDAR":  []byte(strings.TrimSuffix(whole, "END:VCALENDAR\r\n")),
+		"cut short":             []byte(whole[:len(whole)-30]),
 	} {
 		if _, err := Occurrences(t.Context(), text, from, to, zone); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -178,6 +258,9 @@ func FuzzOccurrences(f *testing.F) {
 	f.Fuzz(func(t *testing.T, event string) {
 		events, _ := Occurrences(t.Context(), ics(event), from, to, zone)
 		for i, e := range events {
+			if e.Start.IsZero() && e.Unreadable != "" {
+				continue
+			}
 			if !e.Start.Before(to) || e.End.Before(from) || e.End.Before(e.Start) || i > 0 && e.Start.Before(events[i-1].Start) {
 				t.Errorf("event %d: %+v", i, e)
 			}
@@ -209,8 +292,8 @@ func BenchmarkOccurrences(b *testing.B) {
 		{"1000 events", busyCalendar(1000, to), to, nil},
 		{"10000 events", busyCalendar(10_000, to), to, nil},
 		{"every second for an hour", ics(everySecond), from.Add(time.Hour), nil},
-		{"every second refused", ics(everySecond), to, errTooMany},
-		{"every second counted", ics(everySecond + ";COUNT=2000000000"), to, errTooCostly},
+		{"every second cut", ics(everySecond), to, nil},
+		{"every second counted", ics(everySecond + ";COUNT=2000000000"), to, nil},
 		{"never", ics(everySecond + ";BYMONTH=2;BYMONTHDAY=30"), to, nil},
 	} {
 		b.Run(test.name, func(b *testing.B) {

@@ -2,111 +2,173 @@ package calendar
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
-
-	ical "github.com/arran4/golang-ical"
 
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
 )
 
-const maxText = 500 // characters
+const (
+	maxText = 500 // characters
+	// maxQuoted is how many characters of an unreadable line are kept.
+	maxQuoted = 100
+	// outlookAllDay marks an all-day event that Outlook wrote with times.
+	outlookAllDay = "X-MICROSOFT-CDO-ALLDAYEVENT"
+)
 
-// entry is one VEVENT: a single event, a series, or a change to one occurrence.
-// Without a DTSTART it has no zone, and never occurs.
+// entry is one VEVENT: a single event, a series, or an override of a series' occurrence.
+// Without a start that can be read it has no zone.
 type entry struct {
 	period
+	// uid is the title if the event has no UID.
 	uid, title, location string
+	hasUID               bool
 	cancelled            bool
+	// markedAllDay says that the event lasts all day, although its start is written as a time.
+	markedAllDay bool
+	// floating says that the start names no zone.
+	floating bool
 
-	rules    []string // RRULE
-	extra    []period // RDATE
-	except   []stamp  // EXDATE
-	replaces *stamp   // RECURRENCE-ID
+	sequence int
+	modified string // LAST-MODIFIED, or else DTSTAMP
+
+	rules       []string // RRULE
+	exceptRules []string // EXRULE
+	extra       []period // RDATE
+	except      []stamp  // EXDATE
+	replaces    *stamp   // RECURRENCE-ID
+	// thisAndFuture says that the override also holds for the occurrences after the one it replaces.
+	thisAndFuture bool
+
+	// unreadable is the first line that could not be read in full.
+	unreadable string
+	// unreadStart is the DTSTART, if nothing could be made of it.
+	unreadStart string
 }
 
-func readEntry(c *ical.ComponentBase, zones *zones) (entry, error) {
-	e := entry{
-		title:     readable.Cut(value(c, ical.ComponentPropertySummary), maxText),
-		location:  readable.Cut(value(c, ical.ComponentPropertyLocation), maxText),
-		cancelled: strings.EqualFold(value(c, ical.ComponentPropertyStatus), "CANCELLED"),
+// readEntry reads what it can of an event.
+func readEntry(c *component, zones *zones) *entry {
+	e := &entry{
+		title:        readable.Cut(c.value("SUMMARY"), maxText),
+		location:     readable.Cut(c.value("LOCATION"), maxText),
+		hasUID:       c.value("UID") != "",
+		cancelled:    strings.EqualFold(c.value("STATUS"), "CANCELLED"),
+		markedAllDay: strings.EqualFold(c.value(outlookAllDay), "TRUE"),
+		modified:     cmp.Or(c.value("LAST-MODIFIED"), c.value("DTSTAMP")),
 	}
-	e.uid = readable.Cut(cmp.Or(value(c, ical.ComponentPropertyUniqueId), e.title), maxText)
+	e.uid = readable.Cut(cmp.Or(c.value("UID"), e.title), maxText)
+	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // The default is zero.
 	// The start comes first and the lists last, as each leans on what is before it.
-	for _, name := range [...]ical.ComponentProperty{"DTSTART", "DURATION", "DTEND", "RECURRENCE-ID", "RRULE", "RDATE", "EXDATE"} {
-		for _, p := range c.GetProperties(name) {
-			if strings.TrimSpace(p.Value) == "" {
+	for _, name := range [...]string{"DTSTART", "RECURRENCE-ID", "DURATION", "DTEND", "RRULE", "EXRULE", "RDATE", "EXDATE"} {
+		for _, p := range c.properties {
+			if p.name != name || p.value == "" {
 				continue
 			}
-			if err := e.set(p, zones); err != nil {
-				return e, fmt.Errorf("%s: %w", name, err)
+			zone, sure := zones.of(p, e.start.zone)
+			if !sure {
+				e.doubt("TZID", p.zoneID)
+			}
+			if !e.set(p, zone, zones.local) {
+				e.doubt(name, p.value)
 			}
 		}
 	}
-	return e, nil
+	if e.start.isDate { // Whatever its DURATION says, an all-day event takes whole days.
+		e.length = length{days: max(e.length.days+int((e.length.exact+day-1)/day), 1)}
+	}
+	return e
 }
 
-func (e *entry) set(p *ical.IANAProperty, zones *zones) error {
-	zone, err := zones.of(p, e.start.zone)
-	if err != nil {
-		return err
-	}
-	switch p.IANAToken {
+// doubt records a line that could not be read in full.
+func (e *entry) doubt(name, value string) {
+	e.unreadable = cmp.Or(e.unreadable, readable.Cut(name+":"+value, maxQuoted))
+}
+
+// set takes in a property, and reports whether it was read in full.
+func (e *entry) set(p property, zone, local zone) bool {
+	switch p.name {
 	case "DTSTART":
-		e.start, err = parseStamp(p.Value, zone, zones.local)
-		e.length = e.start.defaultLength()
-	case "DURATION":
-		e.length, err = parseLength(p.Value)
-	case "DTEND":
-		var end stamp
-		if end, err = parseStamp(p.Value, zone, zones.local); err == nil && e.start.zone != nil {
-			e.length = e.start.lengthTo(end)
+		start, ok := parseStamp(p.value, zone, local)
+		if !ok {
+			e.unreadStart = p.value
+			return false
 		}
+		e.period = period{start, start.defaultLength()}
+		e.floating = p.zoneID == "" && !start.isUTC && !start.isDate
+		e.markedAllDay = e.markedAllDay || p.valueIsDate && start.wall.Equal(start.day())
 	case "RECURRENCE-ID":
-		e.replaces = new(stamp)
-		*e.replaces, err = parseStamp(p.Value, zone, zones.local)
+		replaces, ok := parseStamp(p.value, zone, local)
+		if !ok {
+			return false
+		}
+		e.replaces, e.thisAndFuture = &replaces, p.thisAndFuture
+		if e.start.zone == nil {
+			e.period = period{replaces, replaces.defaultLength()}
+		}
+	case "DURATION":
+		given, ok := parseLength(p.value)
+		if ok {
+			e.length = given
+		}
+		return ok
+	case "DTEND":
+		end, ok := parseStamp(p.value, zone, local)
+		if ok && e.start.zone != nil {
+			e.length = e.start.lengthTo(end)
+		} else if ok && e.unreadStart != "" { // Its end is the best that is known of when it is.
+			e.period = period{end, end.defaultLength()}
+		}
+		return ok
 	case "RRULE":
-		e.rules = append(e.rules, p.Value)
+		e.rules = append(e.rules, p.value)
+	case "EXRULE":
+		e.exceptRules = append(e.exceptRules, p.value)
 	default:
-		return e.addDates(p, zone, zones.local)
+		return e.addDates(p, zone, local)
 	}
-	return err
+	return true
 }
 
 // addDates reads an RDATE or EXDATE: a list of dates, times or periods.
-func (e *entry) addDates(p *ical.IANAProperty, zone, local zone) error {
-	for text := range strings.SplitSeq(strings.Trim(p.Value, ", "), ",") {
-		listed, err := parsePeriod(text, e.length, zone, local)
-		if err != nil {
-			return err
-		}
-		if p.IANAToken == "EXDATE" {
+func (e *entry) addDates(p property, zone, local zone) (complete bool) {
+	complete = true
+	for text := range strings.SplitSeq(strings.Trim(p.value, ", "), ",") {
+		listed, ok := parsePeriod(text, e.length, zone, local)
+		switch {
+		case !ok:
+			complete = false
+		case p.name == "EXDATE":
 			e.except = append(e.except, listed.start)
-			continue
+		default:
+			if listed.start.isDate && !e.start.isDate && e.start.zone != nil {
+				listed.start = e.start.at(listed.start.wall.Add(e.start.wall.Sub(e.start.day())))
+			}
+			e.extra = append(e.extra, listed)
 		}
-		if listed.start.isDate && !e.start.isDate && e.start.zone != nil {
-			listed.start = stamp{wall: listed.start.wall.Add(e.start.wall.Sub(e.start.day())), zone: e.start.zone}
-		}
-		e.extra = append(e.extra, listed)
 	}
-	return nil
+	return complete
 }
 
-func value(c *ical.ComponentBase, name ical.ComponentProperty) string {
-	if p := c.GetProperty(name); p != nil {
-		return strings.TrimSpace(p.Value)
+// supersedes reports whether e is a later version than other, which has the same UID.
+// Some generators give one UID to all their events, and stamp each as they write it,
+// so between equal sequences it takes more than a later stamp.
+func (e *entry) supersedes(other *entry) bool {
+	if e.sequence != other.sequence {
+		return e.sequence > other.sequence
 	}
-	return ""
+	mine, myErr := time.Parse(timeLayout+"Z", e.modified)
+	theirs, theirErr := time.Parse(timeLayout+"Z", other.modified)
+	sameEvent := e.title == other.title || e.replaces != nil
+	return myErr == nil && theirErr == nil && sameEvent && mine.Sub(theirs) > time.Minute
 }
 
-// exclusions holds the starts at which series do not occur. Exporters mix dates
+// exclusions holds the starts at which a series does not occur. Exporters mix dates
 // with times, so a date excludes any time on that day, and a time excludes an
 // all-day occurrence on its day.
 type exclusions map[exclusion]bool
 
 type exclusion struct {
-	uid   string
 	scope scope
 	at    time.Time // in UTC
 }
@@ -119,18 +181,18 @@ const (
 	allDayThatDay
 )
 
-func (x exclusions) add(uid string, s stamp) {
-	x[exclusion{uid, allDayThatDay, s.day()}] = true
+func (x exclusions) add(s stamp, local zone) {
+	x[exclusion{allDayThatDay, s.meantDay(local)}] = true
 	if s.isDate {
-		x[exclusion{uid, timedThatDay, s.day()}] = true
+		x[exclusion{timedThatDay, s.day()}] = true
 	} else {
-		x[exclusion{uid, thatInstant, s.instant()}] = true
+		x[exclusion{thatInstant, s.instant()}] = true
 	}
 }
 
-func (x exclusions) has(uid string, s stamp) bool {
+func (x exclusions) has(s stamp) bool {
 	if s.isDate {
-		return x[exclusion{uid, allDayThatDay, s.day()}]
+		return x[exclusion{allDayThatDay, s.day()}]
 	}
-	return x[exclusion{uid, timedThatDay, s.day()}] || x[exclusion{uid, thatInstant, s.instant()}]
+	return x[exclusion{timedThatDay, s.day()}] || x[exclusion{thatInstant, s.instant()}]
 }

@@ -1,49 +1,60 @@
 package calendar
 
 import (
-	"errors"
-	"fmt"
-	"iter"
 	"time"
 
 	"github.com/teambition/rrule-go"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
+	// Each event has ownSteps to follow its rules, and then draws on maxSteps, which all share.
+	ownSteps = 2_000
 	maxSteps = 2_000_000
+	// maxOverruns is how many rules may run out of steps before the calendar is refused.
+	maxOverruns = 100
 	// daysPerStep is about how many days rrule-go rules out in the time that it takes to yield one.
 	daysPerStep = 16
 )
 
-var errTooCostly = errors.New("the calendar's rules take too long to follow: mend or remove this one")
+var errTooCostly = message.Error("icalendar.tooCostly")
 
-// budget bounds the work on all of a calendar's rules together.
+// budget bounds the work on a calendar's rules, so that a costly one leaves enough for the others.
 type budget struct {
-	left    int
-	stopped func() error
+	own, shared int
+	overruns    int
+	stopped     func() error
 }
 
+// renew starts on another event.
+func (b *budget) renew() { b.own = ownSteps }
+
 func (b *budget) spend(steps int) error {
-	if b.left -= steps; b.left < 0 {
+	fromOwn := min(steps, b.own)
+	b.own -= fromOwn
+	b.shared -= steps - fromOwn
+	if steps > fromOwn && b.shared < 0 {
+		b.overruns++
 		return errTooCostly
 	}
 	return b.stopped()
 }
 
-// recur yields the starts that an RRULE gives between two wall times. It ends
-// after yielding an error.
-func recur(text string, start stamp, first, last time.Time, work *budget) iter.Seq2[stamp, error] {
-	return func(yield func(stamp, error) bool) {
-		r, err := parseRule(text, start)
-		if err == nil {
-			err = r.walk(start, first, last, work, func(s stamp) bool { return yield(s, nil) })
-		}
-		if err != nil {
-			yield(stamp{}, fmt.Errorf("RRULE %.80q: %w", text, err))
-		}
+// check returns the error that ends the whole reading, if there is one.
+func (b *budget) check() error {
+	if b.overruns > maxOverruns {
+		return errTooCostly
 	}
+	return b.stopped()
 }
 
+// mayReach reports whether the rule's bounds allow a start between two wall times.
+func (r rule) mayReach(start stamp, first, last time.Time) bool {
+	return !last.Before(start.wall) && (r.until == nil || !r.until.wall.Add(day).Before(first))
+}
+
+// walk yields the starts after its first that a rule gives between two wall times, until yield returns false.
 func (r rule) walk(start stamp, first, last time.Time, work *budget, yield func(stamp) bool) error {
 	if r.until != nil {
 		if _, end := start.zone.wallsNear(r.until.instant()); end.Before(last) {
@@ -53,21 +64,28 @@ func (r rule) walk(start stamp, first, last time.Time, work *budget, yield func(
 	if last.Before(first) || last.Before(start.wall) {
 		return nil
 	}
+	if err := work.check(); err != nil {
+		return err
+	}
 	next, err := r.candidates(r.skipTo(start.wall, first), last, work)
 	if err != nil {
 		return err
 	}
-	// DTSTART is the first occurrence, whether or not it fits the rule.
-	for counted := 1; r.count <= 0 || counted < r.count; {
+	// DTSTART is the first occurrence, whether or not it fits the rule. It is an exception only if it fits.
+	counted, after := 1, start.wall
+	if r.isException {
+		counted, after = 0, start.wall.Add(-time.Second)
+	}
+	for r.count <= 0 || counted < r.count {
 		wall, err := next()
 		if err != nil || wall.After(last) {
 			return err
 		}
-		if !wall.After(start.wall) || !r.allows(wall) {
+		if !wall.After(after) || !r.allows(wall) {
 			continue
 		}
 		counted++
-		s := stamp{wall: wall, zone: start.zone, isDate: start.isDate}
+		s := start.at(wall)
 		if !wall.Before(first) && (r.until == nil || !s.instant().After(r.until.instant())) && !yield(s) {
 			break
 		}

@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,33 +18,90 @@ type stamp struct {
 	wall   time.Time
 	zone   zone
 	isDate bool
+	isUTC  bool
 }
 
-// parseStamp reads a time in zone, unless it is in UTC. A date is always local.
-func parseStamp(text string, zone, local zone) (stamp, error) {
-	digits, isUTC := strings.CutSuffix(strings.TrimSpace(text), "Z")
-	s, layout := stamp{zone: zone}, timeLayout
-	if len(digits) == len(dateLayout) {
-		s, layout = stamp{zone: local, isDate: true}, dateLayout
-	} else if isUTC {
-		s.zone = fixedZone(0)
+// yearOfNoYear is the year that Apple writes for a birthday that has none.
+const yearOfNoYear = "1604"
+
+// parseStamp reads a time in zone, unless it names UTC or an offset. A date is always
+// local. It also takes the other forms of ISO 8601, which hand-made calendars have.
+func parseStamp(text string, zone, local zone) (stamp, bool) {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	if monthAndDay, ok := strings.CutPrefix(text, "--"); ok {
+		text = yearOfNoYear + monthAndDay
 	}
-	var err error
-	if s.wall, err = time.Parse(layout, digits); err != nil {
-		return stamp{}, fmt.Errorf("%.40q is not a date like 20270105 or a time like 20270105T150000", text)
+	date, clock, _ := strings.Cut(strings.Replace(text, " ", "T", 1), "T")
+	midnight, err := time.Parse(dateLayout, strings.ReplaceAll(strings.TrimSuffix(date, "Z"), "-", ""))
+	if err != nil {
+		return stamp{}, false
 	}
-	return s, nil
+	if clock == "" {
+		return stamp{wall: midnight, zone: local, isDate: true}, true
+	}
+	m := clockSyntax.FindStringSubmatch(clock)
+	if m == nil {
+		return stamp{}, false
+	}
+	s := stamp{wall: midnight.Add(clockLength(m[1], m[2], m[3])), zone: zone, isUTC: m[4] == "Z"}
+	if m[4] != "" {
+		offset, _ := parseOffset(m[4]) // "Z" is no offset.
+		s.zone = fixedZone(offset)
+	}
+	return s, true
+}
+
+var clockSyntax = regexp.MustCompile(`^([01]\d|2[0-4]):?([0-5]\d)(?::?([0-5]\d|60)(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?$`)
+
+func clockLength(hours, minutes, seconds string) time.Duration {
+	return time.Duration(3600*numberIn(hours)+60*numberIn(minutes)+numberIn(seconds)) * time.Second
+}
+
+// numberIn reads the digits that a pattern matched. None are zero.
+func numberIn(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
 }
 
 func (s stamp) instant() time.Time { return s.zone.instant(s.wall) }
 
 func (s stamp) day() time.Time { return s.wall.Truncate(day) }
 
-func (s stamp) key() string {
-	if s.isDate {
-		return s.wall.Format(dateLayout)
+// at returns a stamp of the same kind and zone at another wall time.
+func (s stamp) at(wall time.Time) stamp {
+	s.wall = wall
+	return s
+}
+
+// wallOf returns what the clock of s reads at other. A date takes the time of day of s.
+func (s stamp) wallOf(other stamp, local zone) time.Time {
+	switch {
+	case s.isDate:
+		return other.meantDay(local)
+	case other.isDate:
+		return other.wall.Add(s.wall.Sub(s.day()))
 	}
-	return s.instant().Format(timeLayout) + "Z"
+	instant := other.instant()
+	return instant.Add(s.zone(instant))
+}
+
+// meantDay is the day that s stands for in an all-day series. Exporters write the
+// first or the last moment of their author's day in UTC, without saying in which
+// zone that day was. It is the local zone if that fits, and else the nearest to UTC.
+func (s stamp) meantDay(local zone) time.Time {
+	if !s.isUTC {
+		return s.day()
+	}
+	const zoneStep = 15 * time.Minute // Every zone is a multiple of this from UTC.
+	edge := s.wall.Add(time.Minute).Truncate(zoneStep)
+	midnight := edge.Add(local(edge))
+	if !midnight.Equal(midnight.Truncate(day)) {
+		midnight = edge.Add(-time.Second).Round(day)
+	}
+	if edge.After(s.wall) {
+		return midnight.Add(-day)
+	}
+	return midnight
 }
 
 func (s stamp) defaultLength() length {
@@ -71,19 +127,12 @@ type length struct {
 var durationSyntax = regexp.MustCompile(`^([+-]?)P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?$`)
 
 // parseLength reads a DURATION. A negative one has no length.
-func parseLength(text string) (length, error) {
-	m := durationSyntax.FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil {
-		return length{}, fmt.Errorf("%.40q is not a duration like PT1H30M or P2D", text)
+func parseLength(text string) (length, bool) {
+	m := durationSyntax.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text)))
+	if m == nil || m[1] == "-" {
+		return length{}, m != nil
 	}
-	if m[1] == "-" {
-		return length{}, nil
-	}
-	part := func(i int) int {
-		n, _ := strconv.Atoi(m[i]) // A part that is absent is zero.
-		return n
-	}
-	return length{days: 7*part(2) + part(3), exact: time.Duration(3600*part(4)+60*part(5)+part(6)) * time.Second}, nil
+	return length{days: 7*numberIn(m[2]) + numberIn(m[3]), exact: clockLength(m[4], m[5], m[6])}, true
 }
 
 type period struct {
@@ -92,17 +141,17 @@ type period struct {
 }
 
 // parsePeriod reads "start", "start/end" or "start/duration".
-func parsePeriod(text string, usual length, zone, local zone) (period, error) {
+func parsePeriod(text string, usual length, zone, local zone) (period, bool) {
 	first, second, hasEnd := strings.Cut(text, "/")
-	start, err := parseStamp(first, zone, local)
-	if err != nil || !hasEnd {
-		return period{start, usual}, err
+	start, ok := parseStamp(first, zone, local)
+	if !ok || !hasEnd {
+		return period{start, usual}, ok
 	}
-	if end, err := parseStamp(second, zone, local); err == nil {
-		return period{start, start.lengthTo(end)}, nil
+	if end, ok := parseStamp(second, zone, local); ok {
+		return period{start, start.lengthTo(end)}, true
 	}
-	given, err := parseLength(second)
-	return period{start, given}, err
+	given, ok := parseLength(second)
+	return period{start, given}, ok
 }
 
 func (p period) end() time.Time {

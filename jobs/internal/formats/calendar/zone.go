@@ -1,8 +1,7 @@
 package calendar
 
 import (
-	"errors"
-	"fmt"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -44,74 +43,124 @@ func (z zone) wallsNear(instant time.Time) (earliest, latest time.Time) {
 
 // zones resolves a calendar's TZIDs, each once.
 type zones struct {
-	local    zone
-	resolved map[string]zone
-	defined  map[string]*ical.VTimezone
-	horizon  time.Time // how far a VTIMEZONE's rules are followed
+	local zone
+	// floating is the zone of the times that name none.
+	floating zone
+	resolved map[string]resolution
+	defined  map[string]*component // by TZID, in lower case
+	horizon  time.Time             // how far a VTIMEZONE's rules are followed
 	work     *budget
 }
 
-func newZones(doc *ical.Calendar, local *time.Location, to time.Time, work *budget) *zones {
+// resolution is a zone, which is a guess unless it is sure.
+type resolution struct {
+	zone zone
+	sure bool
+}
+
+func newZones(doc *document, local *time.Location, to time.Time, work *budget) *zones {
 	z := &zones{
 		local:    locationZone(local),
-		resolved: map[string]zone{},
-		defined:  map[string]*ical.VTimezone{},
+		floating: locationZone(local),
+		resolved: map[string]resolution{},
+		defined:  map[string]*component{},
 		horizon:  to.UTC().AddDate(2, 0, 0),
 		work:     work,
 	}
-	for _, definition := range doc.Timezones() {
-		z.defined[value(&definition.ComponentBase, ical.ComponentPropertyTzid)] = definition
+	for _, definition := range doc.zones {
+		z.defined[strings.ToLower(definition.value("TZID"))] = definition
+	}
+	// Google says UTC of a calendar that has no zone of its own.
+	if doc.usualZone != "" && doc.usualZone != "UTC" {
+		z.floating = z.resolve(doc.usualZone).zone
 	}
 	return z
 }
 
 // of returns the zone that a property names, or else that of its event's start,
-// or else the local one.
-func (z *zones) of(p *ical.IANAProperty, start zone) (zone, error) {
-	id := strings.TrimSpace(strings.Join(p.ICalParameters["TZID"], ","))
+// or else the calendar's. It reports whether that is more than a guess.
+func (z *zones) of(p property, start zone) (zone, bool) {
 	switch {
-	case id == "" && start != nil:
-		return start, nil
-	case id == "":
-		return z.local, nil
-	case z.resolved[id] == nil:
-		found, err := z.resolve(id)
-		if err != nil {
-			return nil, fmt.Errorf("time zone %.80q: %w", id, err)
-		}
-		z.resolved[id] = found
+	case p.zoneID == "" && start != nil:
+		return start, true
+	case p.zoneID == "":
+		return z.floating, true
 	}
-	return z.resolved[id], nil
+	found, ok := z.resolved[p.zoneID]
+	if !ok {
+		found = z.resolve(p.zoneID)
+		z.resolved[p.zoneID] = found
+	}
+	return found.zone, found.sure
 }
 
+// offsetInName matches "GMT+8", and Outlook's "(UTC+08:00) Taipei".
+var offsetInName = regexp.MustCompile(`^\(?(?:UTC|GMT) ?([+-])(\d\d?)[:.]?(\d\d)?\)?(.*)`)
+
 // resolve prefers the time zone database, whose history is fuller than a VTIMEZONE's.
-func (z *zones) resolve(id string) (zone, error) {
-	if location := ical.WindowsTimezoneToIANA(id); location != nil {
-		return locationZone(location), nil
+func (z *zones) resolve(id string) resolution {
+	if named := namedZone(strings.TrimPrefix(id, "/")); named != nil {
+		return resolution{named, true}
 	}
-	if location, err := time.LoadLocation(strings.TrimPrefix(id, "/")); err == nil && location != time.Local {
-		return locationZone(location), nil
+	if defined := z.definedZone(z.defined[strings.ToLower(id)]); defined != nil {
+		return resolution{defined, true}
 	}
-	var changes []clockChange
-	if definition := z.defined[id]; definition != nil {
-		for _, observance := range definition.Components {
-			more, err := z.clockChanges(&ical.ComponentBase{Properties: observance.UnknownPropertiesIANAProperties()})
-			if err != nil {
-				return nil, err
-			}
-			changes = append(changes, more...)
+	// A vendor may put its own path before the name, as in "/mozilla.org/20050126_1/Asia/Taipei".
+	path := strings.Split(id, "/")
+	for i := max(len(path)-3, 1); i < len(path); i++ {
+		if named := namedZone(strings.Join(path[i:], "/")); named != nil {
+			return resolution{named, true}
 		}
 	}
+	if m := offsetInName.FindStringSubmatch(id); m != nil {
+		offset := clockLength(m[2], m[3], "")
+		if m[1] == "-" {
+			offset = -offset
+		}
+		return resolution{fixedZone(offset), m[4] == ""} // A place that it names may have summer time.
+	}
+	return resolution{z.floating, false}
+}
+
+// namedZone returns the zone with this IANA or Windows name, or nil.
+func namedZone(name string) zone {
+	if strings.EqualFold(name, "UTC") {
+		return fixedZone(0)
+	}
+	if location := ical.WindowsTimezoneToIANA(name); location != nil {
+		return locationZone(location)
+	}
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" || location == time.Local {
+		return nil
+	}
+	return locationZone(location)
+}
+
+// definedZone returns the zone that a VTIMEZONE describes, or nil if there is none or it cannot be read.
+func (z *zones) definedZone(definition *component) zone {
+	if definition == nil {
+		return nil
+	}
+	var changes []clockChange
+	for _, observance := range definition.observances {
+		more, ok := z.clockChanges(observance)
+		if !ok {
+			return nil
+		}
+		changes = append(changes, more...)
+	}
 	if len(changes) == 0 {
-		return nil, errors.New("it is unknown, and the calendar does not define it: use a name like Asia/Taipei")
+		return nil
 	}
 	slices.SortFunc(changes, func(a, b clockChange) int { return a.at.Compare(b.at) })
 	return func(instant time.Time) time.Duration {
-		if next := sort.Search(len(changes), func(i int) bool { return changes[i].at.After(instant) }); next > 0 {
-			return changes[next-1].to
+		next := sort.Search(len(changes), func(i int) bool { return changes[i].at.After(instant) })
+		if next == 0 {
+			return changes[0].from
 		}
-		return changes[0].from
-	}, nil
+		return changes[next-1].to
+	}
 }
 
 type clockChange struct {
@@ -120,37 +169,40 @@ type clockChange struct {
 }
 
 // clockChanges expands a STANDARD or DAYLIGHT block, which recurs as an event does.
-func (z *zones) clockChanges(c *ical.ComponentBase) ([]clockChange, error) {
-	from, fromErr := parseOffset(value(c, "TZOFFSETFROM"))
-	to, toErr := parseOffset(value(c, "TZOFFSETTO"))
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return nil, err
+func (z *zones) clockChanges(c *component) ([]clockChange, bool) {
+	from, hasFrom := parseOffset(c.value("TZOFFSETFROM"))
+	to, hasTo := parseOffset(c.value("TZOFFSETTO"))
+	if !hasFrom || !hasTo {
+		return nil, false
 	}
-	e, err := readEntry(c, &zones{local: fixedZone(from), resolved: map[string]zone{}})
-	if err != nil || e.start.zone == nil {
-		return nil, err
+	e := readEntry(c, &zones{local: fixedZone(from), floating: fixedZone(from), resolved: map[string]resolution{}})
+	if e.start.zone == nil {
+		return nil, e.unreadable == ""
 	}
 	var changes []clockChange
-	for _, p := range append(e.extra, e.period) {
-		changes = append(changes, clockChange{p.start.instant(), from, to})
+	add := func(start stamp) bool {
+		changes = append(changes, clockChange{start.instant(), from, to})
+		return true
+	}
+	add(e.start)
+	for _, p := range e.extra {
+		add(p.start)
 	}
 	for _, text := range e.rules {
-		for start, err := range recur(text, e.start, e.start.wall, z.horizon, z.work) {
-			if err != nil {
-				return nil, err
-			}
-			changes = append(changes, clockChange{start.instant(), from, to})
+		r, err := parseRule(text, e.start)
+		if err != nil || r.walk(e.start, e.start.wall, z.horizon, z.work, add) != nil {
+			return nil, false
 		}
 	}
-	return changes, nil
+	return changes, true
 }
 
-func parseOffset(text string) (time.Duration, error) {
-	for _, layout := range []string{"-0700", "-070000"} {
+func parseOffset(text string) (time.Duration, bool) {
+	for _, layout := range []string{"-0700", "-070000", "-07:00", "-07"} {
 		if t, err := time.Parse(layout, text); err == nil {
 			_, seconds := t.Zone()
-			return time.Duration(seconds) * time.Second, nil
+			return time.Duration(seconds) * time.Second, true
 		}
 	}
-	return 0, fmt.Errorf("%.40q is not an offset like +0800", text)
+	return 0, false
 }

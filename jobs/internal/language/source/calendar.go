@@ -31,17 +31,34 @@ func checkCalendar(spec manifest.Source, complain complaint) {
 	}
 }
 
+// OnDay returns a calendar source that reads the day on which day falls, in
+// day's zone, in place of `within`. It reports false for any other kind of source.
+func (s *Source) OnDay(day time.Time) (*Source, bool) {
+	if s.Spec.Kind != "calendar" {
+		return s, false
+	}
+	moved := *s
+	moved.kind.read = func(ctx context.Context, r request) (Look, error) {
+		return r.readEvents(ctx, dayStart(day, 0), dayStart(day, 1))
+	}
+	return &moved, true
+}
+
 func readCalendar(ctx context.Context, r request) (Look, error) {
+	switch r.spec.Within.Named {
+	case manifest.Today:
+		return r.readEvents(ctx, dayStart(r.Now, 0), dayStart(r.Now, 1))
+	case manifest.Tomorrow:
+		return r.readEvents(ctx, dayStart(r.Now, 1), dayStart(r.Now, 2))
+	default:
+		return r.readEvents(ctx, r.Now, r.Now.Add(cmp.Or(r.spec.Within.Length, 24*time.Hour)))
+	}
+}
+
+func (r request) readEvents(ctx context.Context, from, to time.Time) (Look, error) {
 	ics, err := r.calendarBytes(ctx)
 	if err != nil {
 		return Look{}, err
-	}
-	from, to := r.Now, r.Now.Add(cmp.Or(r.spec.Within.Length, 24*time.Hour))
-	switch r.spec.Within.Named {
-	case manifest.Today:
-		from, to = dayStart(r.Now, 0), dayStart(r.Now, 1)
-	case manifest.Tomorrow:
-		from, to = dayStart(r.Now, 1), dayStart(r.Now, 2)
 	}
 	events, err := calendar.Occurrences(ctx, ics, from, to, r.Now.Location())
 	if err != nil {
