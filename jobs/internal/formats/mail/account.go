@@ -3,11 +3,11 @@ package mail
 import (
 	"cmp"
 	"crypto/x509"
-	"fmt"
 	"net"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -50,7 +50,7 @@ func (a Account) endpoint() (endpoint, error) {
 		host = strings.Trim(a.Host, "[]")
 	}
 	if host == "" || strings.ContainsAny(a.Host, "/@ ") {
-		return endpoint{}, &fault.Error{Cause: "the mail host is not a host name", Cure: "write it as imap.example.com or imap.example.com:993"}
+		return endpoint{}, fault.New(message.New("imap.badHost"), message.New("imap.badHostCure"))
 	}
 	security := a.Security
 	if port == plainPort {
@@ -62,13 +62,10 @@ func (a Account) endpoint() (endpoint, error) {
 	case securityStartTLS:
 	case securityNone:
 		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
-			return endpoint{}, &fault.Error{
-				Cause: fmt.Sprintf(`security "none" would send the password to %s in the clear`, host),
-				Cure:  `use "tls" or "starttls"; "none" is only for loopback`,
-			}
+			return endpoint{}, fault.New(message.New("imap.inTheClear", "host", host), message.New("imap.inTheClearCure"))
 		}
 	default:
-		return endpoint{}, &fault.Error{Cause: fmt.Sprintf("unknown security %q", security), Cure: `use "tls", "starttls" or "none"`}
+		return endpoint{}, fault.New(message.New("imap.badSecurity", "security", security), message.New("imap.badSecurityCure"))
 	}
 	return endpoint{host, cmp.Or(port, plainPort), security}, nil
 }

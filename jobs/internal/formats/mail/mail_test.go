@@ -30,7 +30,7 @@ func numbered(n int) string { return fmt.Sprintf("Subject: %d\n\nHello.", n) }
 
 func recent(t *testing.T, account Account, known func(string) bool) []Message {
 	t.Helper()
-	messages, err := Recent(t.Context(), account, known)
+	messages, err := Recent(t.Context(), account, Earlier{Known: known})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,6 +116,35 @@ func TestAHugeAttachmentIsNotFetched(t *testing.T) {
 	}
 }
 
+func TestHTMLBehindAStubAndALongStyleSheet(t *testing.T) {
+	server, account := newMailbox(t)
+	server.Deliver(multipart("alternative", "\nView it online.", "Content-Type: text/html\n\n<style>"+strings.Repeat("p{}\n", headBytes/4)+"</style>Your card was declined."))
+	if got := recent(t, account, nil); len(got) != 1 || got[0].Text != "Your card was declined." {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyNewMailIsFetched(t *testing.T) {
+	server, account := newMailbox(t)
+	server.Deliver(numbered(1))
+	first := recent(t, account, nil)[0]
+	first.Text = "as remembered"
+	earlier := Earlier{Read: map[string]Message{first.Key: first}}
+	expect := func(want string) {
+		t.Helper()
+		got, err := Recent(t.Context(), account, earlier)
+		if err != nil || len(got) != 2 || got[0].Text != "Hello." || got[1].Text != want || got[1].ID != first.ID {
+			t.Errorf("got %+v, %v; want the older to say %q", got, err, want)
+		}
+	}
+	server.Deliver(numbered(2))
+	expect("as remembered")
+	server.Reset()
+	server.Deliver(numbered(1))
+	server.Deliver(numbered(2))
+	expect("Hello.")
+}
+
 func TestTLS(t *testing.T) {
 	issuer := httptest.NewTLSServer(nil)
 	issuer.Close()
@@ -133,7 +162,7 @@ func TestTLS(t *testing.T) {
 			t.Errorf("%q: got %+v", security, got)
 		}
 		account.RootCAs = x509.NewCertPool()
-		_, err := Recent(t.Context(), account, nil)
+		_, err := Recent(t.Context(), account, Earlier{})
 		wantFault(t, err, "not trusted", false)
 	}
 }
@@ -150,7 +179,7 @@ func TestMistakesInTheAccount(t *testing.T) {
 	} {
 		account := good
 		spoil(&account)
-		_, err := Recent(t.Context(), account, nil)
+		_, err := Recent(t.Context(), account, Earlier{})
 		wantFault(t, err, want, false)
 	}
 	wantFault(t, accountAt("imap.example.com").Check(), "only for loopback", false)

@@ -24,18 +24,23 @@ func bodies() map[string]string {
 		"Content-Type: text/plain; charset=martian\n\nas is\xff":                                             "as is\uFFFD",
 		"Content-Transfer-Encoding: base64\n\nY3V0IG9mZ":                                                     "cut of",
 		html: "rich",
-		multipart("alternative", html, "\nplain"):                           "plain",
-		multipart("mixed", attached, multipart("alternative", "\n ", html)): "rich",
-		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nunclosed":      "unclosed",
-		"Content-Type: image/png\n\nno":                                     "",
-		"\n" + strings.Repeat("字", 5000):                                    strings.Repeat("字", maxText-1) + "…",
+		multipart("alternative", "\nPlease use a mail reader that shows HTML.", html):                                               "rich",
+		multipart("alternative", "\n請改用網頁版 https://example.com/view", multipart("related", "Content-Type: text/html\n\n您的信用卡扣款失敗")): "您的信用卡扣款失敗",
+		multipart("alternative", "\nLunch at noon?", "Content-Type: text/html\n\nLunch at noon? Sent by phone"):                     "Lunch at noon?",
+		multipart("alternative", "\nNo HTML here", "Content-Type: text/html\n\n<br>"):                                               "No HTML here",
+		multipart("mixed", "\nFYI", "Content-Type: text/html\n\nA page that was sent along"):                                        "FYI",
+		multipart("alternative", html, "\nplain"):                                                                                   "plain",
+		multipart("mixed", attached, multipart("alternative", "\n ", html)):                                                         "rich",
+		"Content-Type: multipart/mixed; boundary=b\n\n--b\n\nunclosed":                                                              "unclosed",
+		"Content-Type: image/png\n\nno":  "",
+		"\n" + strings.Repeat("字", 5000): strings.Repeat("字", maxText-1) + "…",
 	}
 }
 
 func TestText(t *testing.T) {
 	for raw, want := range bodies() {
-		if got := parseMessage([]byte(raw), arrival).Text; got != want {
-			t.Errorf("%.80q: got %.80q, want %.80q", raw, got, want)
+		if got, _ := parseMessage([]byte(raw), arrival); got.Text != want {
+			t.Errorf("%.80q: got %.80q, want %.80q", raw, got.Text, want)
 		}
 	}
 }
@@ -48,7 +53,7 @@ func TestHeaders(t *testing.T) {
 		"From: <a@example.com>\nSubject: 中文\nDate: someday\n\n":     {From: "a@example.com", Subject: "中文", Time: arrival},
 		"From: Cron Daemon\nSubject: =?martian?Q?x?=\nno colon\n\n": {From: "Cron Daemon", Subject: "=?martian?Q?x?=", Time: arrival},
 	} {
-		got := parseMessage([]byte(raw), arrival)
+		got, _ := parseMessage([]byte(raw), arrival)
 		if got.ID = ""; got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
@@ -60,9 +65,10 @@ func FuzzParseMessage(f *testing.F) {
 		f.Add([]byte("From: =?big5?B?pKSk5Q==?= <a@example.com>\nDate: 4 Mar 2026 19:00 +0800\n" + raw[:min(len(raw), 500)]))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		m := parseMessage(raw, arrival)
+		m, _ := parseMessage(raw, arrival)
+		again, _ := parseMessage(raw, time.Time{})
 		if !utf8.ValidString(m.From+m.Subject+m.Text) || strings.ContainsAny(m.From+m.Subject, "\r\n") ||
-			utf8.RuneCountInString(m.Text) > maxText || m.ID != parseMessage(raw, time.Time{}).ID {
+			utf8.RuneCountInString(m.Text) > maxText || m.ID != again.ID {
 			t.Errorf("got %+v", m)
 		}
 	})

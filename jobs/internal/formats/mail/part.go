@@ -2,6 +2,7 @@ package mail
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/emersion/go-imap/v2"
@@ -15,39 +16,70 @@ const partBytes = 256 << 10
 // connection at a structure that it cannot parse, and that must not lose the rest.
 func (s *session) fillTexts(found []fetched) {
 	for i, f := range found {
-		if f.cut && f.Text == "" {
-			found[i].Text = s.fetchText(imap.UIDSetNum(f.uid))
+		if !f.cut || !f.texts.lacksHTML() {
+			continue
 		}
+		more, err := s.fetchTexts(imap.UIDSetNum(f.uid), f.texts)
+		if err != nil {
+			found[i].Key = "" // The next look tries again.
+		}
+		found[i].Text = more.best()
 	}
 }
 
-func (s *session) fetchText(uid imap.UIDSet) string {
+// fetchTexts adds to found the parts that it lacks.
+func (s *session) fetchTexts(uid imap.UIDSet, found texts) (texts, error) {
 	answers, err := s.fetch(uid, &imap.FetchOptions{BodyStructure: &imap.FetchItemBodyStructure{Extended: true}})
 	if err != nil || len(answers) == 0 || answers[0].BodyStructure == nil {
-		return ""
+		return found, err
 	}
-	path, part := textPart(answers[0].BodyStructure)
+	structure := answers[0].BodyStructure
+	if found.plain == "" {
+		plain, err := s.fetchPart(uid, structure, "text/plain")
+		if err != nil {
+			return found, err
+		}
+		found.plain, found.alternatives = plain.plain, hasAlternatives(structure)
+	}
+	if !found.lacksHTML() {
+		return found, nil
+	}
+	html, err := s.fetchPart(uid, structure, "text/html")
+	found.html = html.html
+	return found, err
+}
+
+func (s *session) fetchPart(uid imap.UIDSet, structure imap.BodyStructure, mediaType string) (texts, error) {
+	path, part := firstPart(structure, mediaType)
 	if part == nil {
-		return ""
+		return texts{}, nil
 	}
-	answers, err = s.fetch(uid, &imap.FetchOptions{BodySection: []*imap.FetchItemBodySection{peek(path, partBytes)}})
+	answers, err := s.fetch(uid, &imap.FetchOptions{BodySection: []*imap.FetchItemBodySection{peek(path, partBytes)}})
 	if err != nil || len(answers) == 0 {
-		return ""
+		return texts{}, err
 	}
 	var header message.Header
 	header.SetContentType(part.MediaType(), part.Params)
 	header.Set("Content-Transfer-Encoding", part.Encoding)
-	return textOf(header, bytes.NewReader(body(answers[0])))
+	return readTexts(header, bytes.NewReader(body(answers[0]))), nil
 }
 
-// textPart returns the first part that is text and no attachment.
-func textPart(structure imap.BodyStructure) (path []int, part *imap.BodyStructureSinglePart) {
+func hasAlternatives(structure imap.BodyStructure) (found bool) {
+	structure.Walk(func(_ []int, part imap.BodyStructure) bool {
+		found = found || part.MediaType() == "multipart/alternative"
+		return !found
+	})
+	return found
+}
+
+// firstPart returns the first part that has this type and is no attachment.
+func firstPart(structure imap.BodyStructure, mediaType string) (path []int, part *imap.BodyStructureSinglePart) {
 	structure.Walk(func(at []int, candidate imap.BodyStructure) bool {
 		single, ok := candidate.(*imap.BodyStructureSinglePart)
 		disposition := candidate.Disposition()
 		attached := disposition != nil && strings.EqualFold(disposition.Value, "attachment")
-		if ok && part == nil && !attached && (single.MediaType() == "text/plain" || single.MediaType() == "text/html") {
-			path, part = at, single
+		if ok && part == nil && !attached && single.MediaType() == mediaType {
+			path, part = slices.Clone(at), single
 		}
 		return part == nil
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const connectTimeout = 20 * time.Second
@@ -40,7 +40,7 @@ func connect(ctx context.Context, account Account) (*session, error) {
 	s.unwatch = context.AfterFunc(ctx, func() { _ = conn.Close() })
 	if err := s.greet(ctx, e.security, &tls.Config{ServerName: e.host, RootCAs: account.RootCAs}); err != nil {
 		s.close()
-		return nil, s.fault(ctx, err, "the connection", "check the port and the security setting")
+		return nil, s.fault(ctx, err, fault.New(message.New("imap.refusedConnection", "server", s.address), message.New("imap.refusedConnectionCure")))
 	}
 	return s, nil
 }
@@ -75,20 +75,20 @@ func (s *session) fetch(set imap.NumSet, options *imap.FetchOptions) ([]*imapcli
 	return s.client.Fetch(set, options).Collect()
 }
 
-// fault classifies err; refused and cure describe it if it is the server's "no".
+// fault classifies err, and returns refusal if it is the server's "no".
 // The server's own words are left out: they vary, and may quote the password.
-func (s *session) fault(ctx context.Context, err error, refused, cure string) error {
+func (s *session) fault(ctx context.Context, err error, refusal *fault.Error) error {
 	if s.conn.overflowed() {
-		return &fault.Error{Cause: fmt.Sprintf("an answer from %s is over %d MiB", s.address, web.MaxBytes>>20), Cure: "check that it is an IMAP server"}
+		return fault.New(message.New("imap.tooLarge", "server", s.address, "limit", web.MaxBytes>>20), message.New("imap.tooLargeCure"))
 	}
 	answer, ok := errors.AsType[*imap.Error](err)
 	if !ok || ctx.Err() != nil {
 		return web.NetworkFault(ctx, s.address, err)
 	}
 	if isBusy(answer) {
-		return &fault.Error{Cause: s.address + " is busy or unavailable", Passing: true}
+		return fault.Error{Passing: true}.Saying(message.New("imap.busy", "server", s.address))
 	}
-	return &fault.Error{Cause: s.address + " refused " + refused, Cure: cure}
+	return refusal
 }
 
 func isBusy(answer *imap.Error) bool {

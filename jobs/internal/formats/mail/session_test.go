@@ -8,12 +8,18 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
 // scripted serves one connection to a mailbox of two mails. At the given command
 // it calls act, and hangs up unless that returns a status.
 func scripted(t *testing.T, command string, act func(conn net.Conn, line string) string) Account {
+	t.Helper()
+	return scriptedWith(t, "IMAP4rev1", command, act)
+}
+
+func scriptedWith(t *testing.T, capabilities, command string, act func(conn net.Conn, line string) string) Account {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -26,10 +32,10 @@ func scripted(t *testing.T, command string, act func(conn net.Conn, line string)
 			return
 		}
 		defer func() { _ = conn.Close() }()
-		_, _ = io.WriteString(conn, "* OK [CAPABILITY IMAP4rev1] ready\r\n")
+		_, _ = io.WriteString(conn, "* OK [CAPABILITY "+capabilities+"] ready\r\n")
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			tag, line, _ := strings.Cut(lines.Text(), " ")
-			status := "OK [CAPABILITY IMAP4rev1] done"
+			status := "OK [CAPABILITY " + capabilities + "] done"
 			if strings.HasPrefix(line, command) {
 				status = act(conn, line)
 			} else if strings.HasPrefix(line, "EXAMINE") {
@@ -62,11 +68,30 @@ func TestServerFaults(t *testing.T) {
 	}{
 		{scripted(t, "LOGIN", says("NO [UNAVAILABLE] later")), "busy", true},
 		{scripted(t, "LOGIN", says("BAD what is "+password)), "refused the login", false},
+		{scriptedWith(t, "IMAP4rev1 AUTH=XOAUTH2 LOGINDISABLED", "LOGIN", says("")), "takes only OAuth", false},
+		{scriptedWith(t, "IMAP4rev1 AUTH=XOAUTH2", "LOGIN", says("NO failed")), "offers only OAuth", false},
+		{scriptedWith(t, "IMAP4rev1 AUTH=XOAUTH2 AUTH=PLAIN", "LOGIN", says("NO BasicAuthBlocked")), "takes only OAuth", false},
+		{scriptedWith(t, "IMAP4rev1 AUTH=XOAUTH2 AUTH=PLAIN", "LOGIN", says("NO failed")), "check the user and the password", false},
 		{scripted(t, "FETCH", says("")), "connection to", true},
 		{scripted(t, "FETCH", endless), "over 10 MiB", false},
 	} {
-		_, err := Recent(t.Context(), test.account, nil)
+		_, err := Recent(t.Context(), test.account, Earlier{})
 		wantFault(t, err, test.want, test.passing)
+	}
+}
+
+func TestIDIsSentWhereItIsOffered(t *testing.T) {
+	for _, status := range []string{"OK done", "BAD not now"} {
+		var sent atomic.Bool
+		account := scriptedWith(t, "IMAP4rev1 ID", "ID", func(conn net.Conn, _ string) string {
+			sent.Store(true)
+			_, _ = io.WriteString(conn, `* ID ("name" "Coremail Imap" "TransID" "x")`+"\r\n")
+			return status
+		})
+		recent(t, account, nil)
+		if !sent.Load() {
+			t.Error("no ID was sent")
+		}
 	}
 }
 
@@ -91,7 +116,7 @@ func TestTheContextEndsAStalledSession(t *testing.T) {
 			_, _ = io.Copy(io.Discard, conn)
 			return ""
 		})
-		if _, err := Recent(ctx, account, nil); !errors.Is(err, context.Canceled) {
+		if _, err := Recent(ctx, account, Earlier{}); !errors.Is(err, context.Canceled) {
 			t.Errorf("at %s: got %v", command, err)
 		}
 		cancel()

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -52,6 +53,18 @@ func TestMail(t *testing.T) {
 	w.look().fails("UNSET is not set")
 	w.edit(`kind = "imap"; host = %q; user = "me"; passwordEnv = "PIN"; security = "none"`, box.Addr)
 	w.look().fails("check the user and the password")
+}
+
+func TestABodyIsFetchedOnceAndRememberedWithoutSecrets(t *testing.T) {
+	w, box := watchMail(t, "")
+	box.Deliver("Subject: 1\n\nThe key is " + token)
+	w.look().handle()
+	equal(t, "the state holds the secret", bytes.Contains(w.saved, []byte(token)), false)
+	w.look().has("[s.changed, len(s.new), s.items[0].text]", "false, 0, The key is [secret]").handle()
+
+	w.saved = bytes.ReplaceAll(w.saved, []byte("The key"), []byte("As remembered, it"))
+	box.deliver(1)
+	w.look().has("map(s.items, .text)", "Hello, As remembered, it is [secret]").has("len(s.new)", "1")
 }
 
 func TestBurstOfMailLosesNone(t *testing.T) {
