@@ -2,11 +2,11 @@ package workspace
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // The variables that Vigil itself reads.
@@ -51,8 +52,9 @@ func (o Origin) Getenv(name string) (string, error) {
 }
 
 func (s *Snapshot) compileEnv(previous *Snapshot) {
-	var problems []manifest.Problem
-	if s.dotenv, problems = parseDotenv(s.Dotenv); problems != nil && previous != nil {
+	values, problems := parseDotenv(s.Dotenv)
+	s.dotenv = values
+	if problems != nil && previous != nil {
 		s.dotenv = previous.dotenv
 	}
 	s.Problems = append(s.Problems, problems...)
@@ -90,7 +92,8 @@ func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 	start, end := 0, 0
 	for line := range strings.Lines(text) {
 		first := start == end
-		if end += len(line); first || strings.ContainsAny(line, `"'`) {
+		end += len(line)
+		if first || strings.ContainsAny(line, `"'`) {
 			if _, ok := assignments(text[start:end]); ok {
 				start = end
 			}
@@ -110,16 +113,46 @@ func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 
 // assignments refuses a value with no name, which the library accepts.
 func assignments(text string) (map[string]string, bool) {
-	values, err := godotenv.Unmarshal(text)
+	values, err := godotenv.Unmarshal(maskDollars(text))
+	for name, value := range values {
+		values[name] = strings.ReplaceAll(value, maskedDollar, "$")
+	}
 	_, nameless := values[""]
 	return values, err == nil && !nameless
+}
+
+// maskedDollar stands for a "$" while the library reads the file. No variable can hold it.
+const maskedDollar = "\x00"
+
+var (
+	dotenvName   = regexp.MustCompile(`^\s*(?:export\s+)?([A-Z0-9_]+)\s*[=:]`)
+	dotenvDollar = regexp.MustCompile(`\\\$|\$(?:\{\w+\}|\w+)?`)
+)
+
+// maskDollars hides from the library each "$" that is not escaped and names no variable
+// of an earlier line. The library would drop it, with what follows, from a password.
+func maskDollars(text string) string {
+	var masked strings.Builder
+	defined := map[string]bool{}
+	for line := range strings.Lines(text) {
+		masked.WriteString(dotenvDollar.ReplaceAllStringFunc(line, func(found string) string {
+			if found == `\$` || defined[strings.Trim(found, "${}")] {
+				return found
+			}
+			return maskedDollar + found[1:]
+		}))
+		if name := dotenvName.FindStringSubmatch(line); name != nil {
+			defined[name[1]] = true
+		}
+	}
+	return masked.String()
 }
 
 // Server says how to reach one of the settings' MCP servers.
 func (s *Snapshot) Server(name string) (mcp.Server, error) {
 	spec, ok := s.Settings.MCP[name]
 	if !ok {
-		return mcp.Server{}, fmt.Errorf("there is no MCP server %q: add [mcp.%s] to %s", name, name, SettingsPath)
+		return mcp.Server{}, message.Error("mcpServer.undefined", "server", name, "file", SettingsPath)
 	}
 	env, envErr := s.Env.ExpandAll(spec.Env)
 	headers, headersErr := s.Env.ExpandAll(spec.Headers)

@@ -48,6 +48,22 @@ func TestDotenv(t *testing.T) {
 	equal(t, "a deleted value", texts{}.after(Past{Snapshot: s}).Env.Get("A"), "")
 }
 
+func TestADollarIsKeptUnlessItNamesAnEarlierVariable(t *testing.T) {
+	for written, want := range map[string]string{
+		`Tr0ub$ECRET99x`:       `Tr0ub$ECRET99x`,
+		`"$2a$10$N9qo$$X$(Y)"`: `$2a$10$N9qo$$X$(Y)`,
+		`${UNSET}/${LATER}$`:   `${UNSET}/${LATER}$`,
+		`$HOSTile ${HOST`:      `$HOSTile ${HOST`,
+		`${HOST}/$HOST # $X`:   `a$B/a$B`,
+		`"${HOST}$KEY"`:        `a$B$KEY`,
+		`'${HOST}'`:            `${HOST}`,
+		`\${HOST}\$X`:          `${HOST}$X`,
+	} {
+		s := hasProblems(t, texts{envFile: "export HOST=a$B\nKEY=" + written + "\nLATER=1\n"}.compile())
+		equal(t, written, s.Env.Get("KEY"), want)
+	}
+}
+
 func TestProblemsHideSecrets(t *testing.T) {
 	hasProblems(t, texts{envFile: "KEY=sk-hunter2", aPath: ask + "model = 'sk-hunter2'"}.compile(),
 		`manifests/a.toml:2: unknown model "[secret]": write "provider/id", or add [models.[secret]] to manifests/settings.toml`)

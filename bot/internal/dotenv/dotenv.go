@@ -3,7 +3,6 @@ package dotenv
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +10,9 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -22,11 +24,11 @@ var validName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 func Set(dir, name, value string) error {
 	if !validName.MatchString(name) {
 		// The name is not shown: it may be NAME=secret, or the secret alone.
-		return errors.New("a variable's name holds only letters, digits and underscores, and starts with no digit, as in OPENAI_API_KEY")
+		return message.Error("variable.badName")
 	}
 	literal, ok := encode(value)
 	if !ok {
-		return fmt.Errorf("the value of %s has characters that .env cannot hold together, such as a line break with a backslash or quote at the end: set it in the real environment instead", name)
+		return message.Error("variable.badValue", "name", name)
 	}
 	file := filepath.Join(dir, ".env")
 	text, err := readOptional(file)
@@ -37,10 +39,14 @@ func Set(dir, name, value string) error {
 	if err != nil {
 		return err
 	}
+	text = assign(statements, name, literal, lineEnding(text))
+	if len(text) > manifest.MaxFileBytes { // The workspace would then read none of it.
+		return message.Error("variable.tooLong", "name", name, "limit", manifest.MaxFileBytes>>10)
+	}
 	if err := Ignore(dir, ".env"); err != nil {
 		return err
 	}
-	return replace(file, assign(statements, name, literal, lineEnding(text)), renameio.WithStaticPermissions(0o600))
+	return replace(file, text, renameio.WithStaticPermissions(0o600))
 }
 
 // Ignore adds each pattern to dir/.gitignore, unless its last word on that name is to ignore it.

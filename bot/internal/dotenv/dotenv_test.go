@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/joho/godotenv"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 func must(t *testing.T, err error) {
@@ -86,6 +89,8 @@ func TestSetRefusesWithoutShowingSecrets(t *testing.T) {
 		{"", "1KEY", "hush", "letters, digits"},
 		{"", "", "hush", "letters, digits"},
 		{"", "KEY", "hush\x00", "value of KEY"},
+		{"A=1\n", "KEY", strings.Repeat("hush", manifest.MaxFileBytes/4), "over the limit"},
+		{"", "KEY", "hush\xff", "value of KEY"},
 		{"", "KEY", "hush\n\\", "value of KEY"},
 		{"A=1\nB='hush\n", "KEY", "x", ".env:2:"},
 		{"xoxb-hush\n", "KEY", "x", ".env:1:"},
@@ -114,7 +119,7 @@ func TestAwkwardValuesReadBack(t *testing.T) {
 // Each round replaces the value of the round before, between two other lines.
 func TestAnyValueReadsBackOrIsRefused(t *testing.T) {
 	const rounds = 5000
-	pieces := []string{"'", `"`, `\`, "$", "A", "{", "}", "(", "#", " ", "\t", "\n", "\r", "n", "=", "密", "\u00a0", "`", "\xff"}
+	pieces := []string{"'", `"`, `\`, "$", "A", "{", "}", "(", "#", " ", "\t", "\n", "\r", "n", "=", "密", "\u00a0", "`"}
 	random := rand.New(rand.NewPCG(1, 2))
 	text, refusals := "A='first'\nKEY=old # why\nZ=\"last\"\n", 0
 	for range rounds {
@@ -134,6 +139,10 @@ func TestAnyValueReadsBackOrIsRefused(t *testing.T) {
 		must(t, err)
 		if !maps.Equal(got, map[string]string{"A": "first", "KEY": value, "Z": "last"}) || !strings.Contains(text, literal+" # why\n") {
 			t.Fatalf("set %q, read %q from %q", value, got, text)
+		}
+		loaded, err := workspace.Origin{Dotenv: workspace.File{Text: text}}.Getenv("KEY")
+		if loaded != value || err != nil {
+			t.Fatalf("set %q, and the workspace read %q, %v from %q", value, loaded, err, text)
 		}
 	}
 	if refusals > rounds/20 {

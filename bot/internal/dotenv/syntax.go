@@ -1,12 +1,14 @@
 package dotenv
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/joho/godotenv"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 var (
@@ -21,8 +23,8 @@ func encode(value string) (literal string, ok bool) {
 	if needsNoQuotes.MatchString(value) {
 		return value, true
 	}
-	if strings.ContainsRune(value, 0) {
-		return "", false // No process can be given it.
+	if strings.ContainsRune(value, 0) || !utf8.ValidString(value) {
+		return "", false // No process can be given the first, and the second would make the file unreadable.
 	}
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "\n", `\n`, "\r", `\r`).Replace(value)
 	for _, literal := range []string{`'` + value + `'`, `"` + escaped + `"`, strings.ReplaceAll(value, `$`, `\$`)} {
@@ -58,7 +60,7 @@ func split(text string) ([]statement, error) {
 		}
 	}
 	if start < end {
-		return nil, fmt.Errorf(".env:%d: this is not NAME=value, or a quote is left open: mend or remove the line", 1+strings.Count(text[:start], "\n"))
+		return nil, message.Error("variable.badLine", "line", 1+strings.Count(text[:start], "\n"))
 	}
 	return statements, nil
 }
@@ -70,7 +72,8 @@ func assign(statements []statement, name, literal, eol string) string {
 	done := false
 	for _, s := range statements {
 		if _, sets := s.vars[name]; sets {
-			if done = len(s.vars) == 1; done {
+			done = len(s.vars) == 1
+			if done {
 				s.text = exportPrefix.FindString(s.text) + name + "=" + literal + s.comment() + eol
 			}
 		}

@@ -16,13 +16,15 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // rpcError returns the error that a working server answered with, if err is one.
 // The library gives failures of the transport the same type.
 func rpcError(err error, t *trace) *jsonrpc.Error {
 	_, unreachable := errors.AsType[*url.Error](err)
-	if r := t.rejection(); unreachable || errors.Is(err, sdk.ErrConnectionClosed) || r != nil && r.StatusCode != http.StatusBadRequest {
+	r := t.rejection()
+	if unreachable || errors.Is(err, sdk.ErrConnectionClosed) || r != nil && r.StatusCode != http.StatusBadRequest {
 		return nil
 	}
 	answer, _ := errors.AsType[*jsonrpc.Error](err)
@@ -32,59 +34,61 @@ func rpcError(err error, t *trace) *jsonrpc.Error {
 // explain says why there was no answer. It does not wrap err, which may hold the URL.
 func (l *link) explain(ctx context.Context, err error, t *trace) *fault.Error {
 	s := l.server
-	e := &fault.Error{Cure: s.cure(), Passing: true, Unclear: s.URL == "" || t.sent.Load(), Err: ctx.Err()}
-	switch rejection := t.rejection(); {
+	e := fault.Error{Passing: true, Unclear: s.URL == "" || t.sent.Load(), Err: ctx.Err()}
+	rejection := t.rejection()
+	switch {
 	case errors.Is(e.Err, context.DeadlineExceeded):
-		e.Cause, e.Cure = s.says("did not answer in time"+l.lastWords()), "raise timeout, or "+e.Cure
+		cause := l.withLastWords(message.New("mcpServer.timedOut", "server", s.Name))
+		return e.Saying(cause, message.New("mcpServer.timedOutCure", "cure", s.cure()))
 	case e.Err != nil || l.life.Err() != nil:
-		e.Cause, e.Cure = s.says("had not answered when the call was stopped"), ""
+		return e.Saying(message.New("mcpServer.stopped", "server", s.Name))
 	case l.overflowed.Load() || t.overflowed.Load():
-		e.Cause, e.Cure, e.Passing = s.says("answered with more than 10 MiB"), "ask it for less", false
+		e.Passing = false
+		return e.Saying(message.New("mcpServer.tooLarge", "server", s.Name), message.New("mcpServer.tooLargeCure"))
 	case rejection != nil:
-		e.Cause = s.says(fmt.Sprintf("answered %d (%s)", rejection.StatusCode, http.StatusText(rejection.StatusCode)))
-		e.Passing, e.RetryAfter = fault.PassingStatus(rejection.StatusCode), fault.RetryAfter(rejection.Header)
-		e.Unclear = rejection.StatusCode >= http.StatusInternalServerError
+		status := rejection.StatusCode
+		e.Passing = fault.PassingStatus(status)
+		e.RetryAfter = fault.RetryAfter(rejection.Header)
+		e.Unclear = status >= http.StatusInternalServerError
+		return e.Saying(message.New("mcpServer.status", "server", s.Name, "status", status, "text", http.StatusText(status)), s.cure())
 	case s.URL != "":
-		e.Cause = s.says(networkTrouble(err))
-	default:
-		if exit := l.awaitExit(); exit != nil {
-			e.Cause = s.says("ended with " + exit.Error())
-		} else {
-			e.Cause = s.says("gave no valid answer (" + s.quote(err.Error()) + ")" + l.lastWords())
-		}
+		return e.Saying(s.networkTrouble(err), s.cure())
 	}
-	return e
+	if exit := l.awaitExit(); exit != nil {
+		return e.Saying(message.New("mcpServer.ended", "server", s.Name, "ending", exit), s.cure())
+	}
+	cause := message.New("mcpServer.invalidAnswer", "server", s.Name, "error", s.quote(err.Error()))
+	return e.Saying(l.withLastWords(cause), s.cure())
 }
 
 // networkTrouble words an error without the addresses in it.
-func networkTrouble(err error) string {
+func (s Server) networkTrouble(err error) message.Message {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return "cannot be reached (no address was found for its host)"
+		return message.New("mcpServer.unknownHost", "server", s.Name)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "cannot be reached (its certificate is not valid)"
+		return message.New("mcpServer.badCertificate", "server", s.Name)
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return "cannot be reached (" + errno.Error() + ")"
+		return message.New("mcpServer.unreachable", "server", s.Name, "error", errno)
 	}
-	return "broke off, or does not speak streamable HTTP"
+	return message.New("mcpServer.brokeOff", "server", s.Name)
 }
 
-func (l *link) lastWords() string {
-	if process := l.process.Load(); process != nil && process.Stderr() != "" {
-		return ", and last printed: " + process.Stderr()
+// withLastWords adds to a cause what the server's program last printed, if anything.
+func (l *link) withLastWords(cause message.Message) message.Message {
+	process := l.process.Load()
+	if process == nil || process.Stderr() == "" {
+		return cause
 	}
-	return ""
+	return message.New("mcpServer.lastWords", "cause", cause, "words", process.Stderr())
 }
 
-func (s Server) says(what string) string { return "MCP server " + s.Name + " " + what }
-
-func (s Server) cure() string {
-	keys := "command"
+func (s Server) cure() message.Message {
 	if s.URL != "" {
-		keys = "url and headers"
+		return message.New("mcpServer.checkURL", "server", s.Name)
 	}
-	return fmt.Sprintf("check %s under [mcp.%s] in manifests/settings.toml", keys, s.Name)
+	return message.New("mcpServer.checkCommand", "server", s.Name)
 }
 
 // quote makes a server's words fit for an error: short, and without its secrets.

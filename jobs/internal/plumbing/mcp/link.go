@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -61,7 +62,8 @@ func (l *link) await(ctx context.Context) *fault.Error {
 		own := *l.failure
 		return &own
 	case <-ctx.Done():
-		return &fault.Error{Cause: l.server.says("is still starting" + l.lastWords()), Cure: l.server.cure(), Passing: true, Err: ctx.Err()}
+		cause := l.withLastWords(message.New("mcpServer.starting", "server", l.server.Name))
+		return fault.Error{Passing: true, Err: ctx.Err()}.Saying(cause, l.server.cure())
 	}
 }
 
@@ -73,8 +75,9 @@ func (l *link) run() {
 	}
 	transport, hangUp, err := open()
 	if err != nil {
-		cause := fault.Of(err)
-		l.fail(&fault.Error{Cause: l.server.says("did not start: " + cause.Cause), Cure: cause.Cure, Err: cause.Err})
+		failure := fault.Of(err)
+		cause, cure := failure.Words()
+		l.fail(fault.Error{Err: failure.Err}.Saying(message.New("mcpServer.didNotStart", "server", l.server.Name, "cause", cause), cure))
 		return
 	}
 	defer hangUp()

@@ -6,7 +6,6 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const maxTools = 1000
@@ -59,7 +59,7 @@ func (p *Pool) Tools(ctx context.Context, s Server) ([]Tool, error) {
 		return nil, failure
 	}
 	if len(tools) > maxTools {
-		return nil, &fault.Error{Cause: s.says(fmt.Sprintf("lists more than %d tools", maxTools)), Cure: "have it offer fewer"}
+		return nil, fault.New(message.New("mcpServer.tooManyTools", "server", s.Name, "limit", maxTools), message.New("mcpServer.tooManyToolsCure"))
 	}
 	slices.SortFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	return tools, nil
@@ -87,7 +87,7 @@ func (p *Pool) Call(ctx context.Context, s Server, tool string, arguments json.R
 	if len(arguments) > 0 {
 		var fields map[string]json.RawMessage
 		if json.Unmarshal(arguments, &fields) != nil {
-			return Result{}, &fault.Error{Cause: fmt.Sprintf("the arguments for %s/%s are malformed", s.Name, tool), Cure: "give a JSON object"}
+			return Result{}, fault.New(message.New("mcpServer.badArguments", "server", s.Name, "tool", tool), message.New("mcpServer.badArgumentsCure"))
 		}
 		if fields != nil {
 			params.Arguments = arguments
@@ -101,7 +101,7 @@ func (p *Pool) Call(ctx context.Context, s Server, tool string, arguments json.R
 	}
 	result := resultOf(answer)
 	if answer.IsError {
-		return Result{}, &fault.Error{Cause: fmt.Sprintf("tool %s/%s failed (%s)", s.Name, tool, s.quote(result.Text))}
+		return Result{}, fault.New(message.New("mcpServer.toolFailed", "server", s.Name, "tool", tool, "words", s.quote(result.Text)))
 	}
 	return result, nil
 }

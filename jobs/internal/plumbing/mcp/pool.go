@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Pool shares one link to each server, by name. It starts a server when first
@@ -52,7 +53,7 @@ func ask[T any](ctx context.Context, p *Pool, s Server, q question[T]) (T, *faul
 func askOnce[T any](ctx context.Context, p *Pool, s Server, q question[T], t *trace) (none T, _ *fault.Error) {
 	l := p.acquire(s)
 	if l == nil {
-		return none, &fault.Error{Cause: s.says("cannot be used while Vigil is stopping"), Passing: true}
+		return none, fault.Error{Passing: true}.Saying(message.New("mcpServer.closing", "server", s.Name))
 	}
 	defer p.release(l)
 	if failure := l.await(ctx); failure != nil {
@@ -63,7 +64,8 @@ func askOnce[T any](ctx context.Context, p *Pool, s Server, q question[T], t *tr
 		return answer, nil
 	}
 	if refusal := rpcError(err, t); refusal != nil {
-		return none, &fault.Error{Cause: s.says("refused the request (" + s.quote(refusal.Message) + ")"), Cure: "check the tool's name and arguments"}
+		cause := message.New("mcpServer.refused", "server", s.Name, "words", s.quote(refusal.Message))
+		return none, fault.New(cause, message.New("mcpServer.refusedCure"))
 	}
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		l.retired.Store(true)

@@ -14,16 +14,24 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const maxAnswer = 10 << 20
 
 // dial returns the transport to a server's URL, and the function that drops its connections.
 func (s Server) dial() (sdk.Transport, func(), error) {
-	if address, err := url.Parse(s.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, nil, &fault.Error{Cause: "its url is not an http or https address", Cure: s.cure()}
+	address, err := url.Parse(s.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, nil, fault.New(message.New("mcpServer.badURL"), s.cure())
 	}
-	connections := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: 10 * time.Second, IdleConnTimeout: 90 * time.Second}
+	connections := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSHandshakeTimeout: 10 * time.Second,
+		IdleConnTimeout:     90 * time.Second,
+		// All requests share one HTTP/2 connection, so without pings a dead one would hang them all.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}
 	// The library follows redirects only within the origin, so the headers go nowhere else.
 	client := &http.Client{Transport: roundTripper{connections, s.Headers}}
 	return &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true}, connections.CloseIdleConnections, nil

@@ -2,21 +2,22 @@ package proc
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // program returns the path to execute. A relative one is resolved after the change to Dir.
 func (c Command) program() (string, error) {
 	if len(c.Argv) == 0 || c.Argv[0] == "" {
-		return "", &fault.Error{Cause: "the command is empty", Cure: "name a program to run"}
+		return "", fault.New(message.New("program.empty"), message.New("program.emptyCure"))
 	}
 	name := c.Argv[0]
 	if strings.Contains(name, "/") {
@@ -24,15 +25,13 @@ func (c Command) program() (string, error) {
 	}
 	for _, folder := range filepath.SplitList(c.searchPath()) {
 		// As in package exec, a relative entry never supplies a program.
-		if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(folder) {
+		path, err := exec.LookPath(filepath.Join(folder, name))
+		if err == nil && filepath.IsAbs(folder) {
 			return path, nil
 		}
 	}
-	return "", &fault.Error{
-		Cause: fmt.Sprintf("program %q is not on the PATH", name),
-		Cure:  "install it or give its full path; a service takes up a new PATH from `vigil service install`",
-		Err:   exec.ErrNotFound,
-	}
+	cause := message.New("program.notOnPath", "program", strconv.Quote(name))
+	return "", fault.Error{Err: exec.ErrNotFound}.Saying(cause, message.New("program.notOnPathCure"))
 }
 
 // Check says why the command could not start, as far as that shows without starting it.
@@ -44,7 +43,8 @@ func (c Command) Check() error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
 	}
-	if _, err = exec.LookPath(path); err == nil {
+	_, err = exec.LookPath(path)
+	if err == nil {
 		_, err = os.Stat(filepath.Clean(c.Dir))
 	}
 	if err != nil {
@@ -63,16 +63,18 @@ func (c Command) searchPath() string {
 }
 
 func (c Command) cannotStart(err error) error {
-	e := &fault.Error{Cause: fmt.Sprintf("program %q cannot start (%v)", c.Argv[0], err), Err: err}
-	switch info, statErr := os.Stat(filepath.Clean(c.Dir)); {
-	case statErr != nil || !info.IsDir():
-		e.Cause, e.Cure = fmt.Sprintf("there is no folder %q to run in", c.Dir), "create it, or correct cwd"
-	case errors.Is(err, fs.ErrNotExist):
-		e.Cure = "check its path, and the interpreter on its #! line"
-	case errors.Is(err, fs.ErrPermission):
-		e.Cure = "make it executable with chmod +x"
-	default:
-		e.Cure = "check that it is built for this machine, or starts with a #! line"
+	e := fault.Error{Err: err}
+	info, statErr := os.Stat(filepath.Clean(c.Dir))
+	if statErr != nil || !info.IsDir() {
+		return e.Saying(message.New("program.noFolder", "folder", strconv.Quote(c.Dir)), message.New("program.noFolderCure"))
 	}
-	return e
+	cause := message.New("program.cannotStart", "program", strconv.Quote(c.Argv[0]), "error", err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return e.Saying(cause, message.New("program.checkPath"))
+	case errors.Is(err, fs.ErrPermission):
+		return e.Saying(cause, message.New("program.makeExecutable"))
+	default:
+		return e.Saying(cause, message.New("program.checkFormat"))
+	}
 }

@@ -6,14 +6,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/limit"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-const maxOutput = 10 << 20
+const (
+	maxOutput = 10 << 20
+	// maxRunning keeps jobs that are due together from using up the processes and open files.
+	maxRunning = 512
+)
+
+// running is the whole program's, as are the resources that it guards.
+var running limit.Group
 
 // Command is a program to run. No shell reads its arguments.
 type Command struct {
@@ -36,11 +44,23 @@ type Result struct {
 // Run runs a command, with no input, until it exits, ctx ends, or its output
 // passes 10 MiB. The Result holds what was seen even when there is an error,
 // which is a *fault.Error. What a program leaves running in the background after
-// its own exit is neither awaited nor stopped.
-func Run(ctx context.Context, c Command) (Result, error) {
+// its own exit is neither awaited nor stopped. While 512 commands run, another waits
+// for its turn, or until ctx ends.
+func Run(ctx context.Context, c Command) (Result, error) { return runAmong(ctx, c, maxRunning) }
+
+func runAmong(ctx context.Context, c Command, most int) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{ExitCode: -1}, interrupted(ctx, false)
 	}
+	leave, err := running.Enter(ctx, "", most)
+	if errors.Is(err, context.DeadlineExceeded) {
+		crowded := fault.Error{Passing: true, Err: err}
+		return Result{ExitCode: -1}, crowded.Saying(message.New("program.crowded", "limit", most), message.New("program.crowdedCure"))
+	}
+	if err != nil {
+		return Result{ExitCode: -1}, interrupted(ctx, false)
+	}
+	defer leave()
 	stdout := &boundedBuffer{full: make(chan struct{})}
 	p, err := Start(c, nil, stdout)
 	if err != nil {
@@ -56,29 +76,32 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		err = interrupted(ctx, true)
 	}
 	if stdout.overflowed {
-		err = &fault.Error{Cause: "the command printed more than 10 MiB", Cure: "have it print less, with head or grep"}
+		err = fault.New(message.New("program.printedTooMuch"), message.New("program.printedTooMuchCure"))
 	}
 	return Result{Stdout: stdout.kept.String(), Stderr: p.Stderr(), ExitCode: p.cmd.ProcessState.ExitCode()}, err
 }
 
 func interrupted(ctx context.Context, started bool) error {
-	e := &fault.Error{Cause: "the command was stopped", Unclear: started, Err: ctx.Err()}
+	e := fault.Error{Unclear: started, Err: ctx.Err()}
 	if errors.Is(e.Err, context.DeadlineExceeded) {
-		e.Cause, e.Cure = "the command did not finish in time", "raise timeout"
+		return e.Saying(message.New("program.timedOut"), message.New("program.timedOutCure"))
 	}
-	return e
+	return e.Saying(message.New("program.stopped"))
 }
 
 // exitError adds a program's last words to how it ended.
 func exitError(err error, stderr string) error {
-	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // The latter is a success whose pipe a child still holds.
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // The latter is a success whose pipe a child still holds.
 		return nil
-	case stderr == "":
-		return &fault.Error{Cause: err.Error(), Err: err}
-	default:
-		return &fault.Error{Cause: fmt.Sprintf("%v: %s", err, stderr), Err: err}
 	}
+	cause := message.New("program.ended", "how", err)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		cause = message.New("program.exited", "status", exit.ExitCode())
+	}
+	if stderr != "" {
+		cause = message.New("program.lastWords", "ending", cause, "words", stderr)
+	}
+	return fault.Error{Err: err}.Saying(cause)
 }
 
 // boundedBuffer closes full at the first write that would take it past maxOutput.

@@ -2,16 +2,13 @@
 package secret
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -49,53 +46,27 @@ func New(environ []string, file map[string]string, named, withheld []string) *En
 	return e
 }
 
-// hider replaces each value as it is, and as an address or JSON would carry it.
-func hider(secrets []string) *strings.Replacer {
-	var forms []string
-	for _, value := range secrets {
-		if len(value) >= shortest {
-			forms = append(forms, value, url.QueryEscape(value), url.PathEscape(value))
-			forms = append(forms, inJSON(value)...)
-		}
-		if address, err := url.Parse(value); err == nil {
-			if password, _ := address.User.Password(); len(password) >= shortest {
-				forms = append(forms, password)
-			}
-		}
-	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Hidden)
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// inJSON returns a value as JSON strings hold it. Encoders differ on whether to escape HTML's characters, and the slash.
-func inJSON(value string) (forms []string) {
-	for _, escapeHTML := range []bool{false, true} {
-		var quoted strings.Builder
-		encoder := json.NewEncoder(&quoted)
-		encoder.SetEscapeHTML(escapeHTML)
-		_ = encoder.Encode(value) // a string always encodes
-		form := strings.TrimSuffix(quoted.String()[1:], "\"\n")
-		forms = append(forms, form, strings.ReplaceAll(form, "/", `\/`))
-	}
-	return forms
-}
-
 // Hide returns the text with every secret replaced.
 func (e *Env) Hide(text string) string { return e.hider.Replace(text) }
 
 // Get returns a variable, or "".
 func (e *Env) Get(name string) string { return e.values[name] }
 
-// Need returns a variable, or says how to set it.
+// Missing is in the chain of the error for a variable that is needed and not set.
+type Missing struct{ Name string }
+
+// Message returns what Error says.
+func (m Missing) Message() message.Message { return message.New("variable.missing", "name", m.Name) }
+
+func (m Missing) Error() string { return m.Message().String() }
+
+// Need returns a variable, or a *fault.Error that says how to set it and wraps a Missing.
 func (e *Env) Need(name string) (string, error) {
 	if value := e.values[name]; value != "" {
 		return value, nil
 	}
-	return "", &fault.Error{Cause: name + " is not set", Cure: fmt.Sprintf("run `vigil secret set %s`", name), Shared: true}
+	missing := Missing{name}
+	return "", fault.Error{Shared: true, Err: missing}.Saying(missing.Message(), message.New("variable.missingCure", "name", name))
 }
 
 // Expand fills in each ${NAME}.
@@ -112,10 +83,11 @@ func (e *Env) Expand(text string) (string, error) {
 func (e *Env) ExpandAll(table map[string]string) (map[string]string, error) {
 	filled := make(map[string]string, len(table))
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		var err error
-		if filled[key], err = e.Expand(table[key]); err != nil {
+		value, err := e.Expand(table[key])
+		if err != nil {
 			return nil, err
 		}
+		filled[key] = value
 	}
 	return filled, nil
 }

@@ -1,6 +1,11 @@
 package secret_test
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -33,6 +38,71 @@ func TestHide(t *testing.T) {
 	}
 }
 
+func hiding(value string) *secret.Env {
+	return secret.New(nil, map[string]string{"S": value}, nil, nil)
+}
+
+func TestTheTokenOfAnAddressIsHiddenByItself(t *testing.T) {
+	for address, token := range map[string]string{
+		"https://example.com/s3cr3tT0ken/feed.xml":                       "s3cr3tT0ken",
+		"webcal://example.com/ical/private-0f3a9c77b1d24e58/basic.ics":   "0f3a9c77b1d24e58",
+		"https://example.com/services/T01/B02/XXXXXXXXXXXXXXXXXXXXXXXX":  "XXXXXXXXXXXXXXXXXXXXXXXX",
+		"https://example.com/ping/5b1c2e0a-77aa-4c1d-9e10-3f2b6a8d9c01":  "5b1c2e0a-77aa-4c1d-9e10-3f2b6a8d9c01",
+		"https://example.com/feeds/kQzRtYwPbNxL.xml":                     "kQzRtYwPbNxL",
+		"https://example.com/feed?format=atom&api_key=open%2bsesame":     "open+sesame",
+		"https://example.com/feed?token=open%2bsesame":                   "open%2bsesame",
+		"https://example.com/feed?u=a1b2c3d4":                            "a1b2c3d4",
+		"https://ghp_16C7e42F292c6912E7710c838347Ae178B4a@example.com/x": "ghp_16C7e42F292c6912E7710c838347Ae178B4a",
+		"https://me:pw@example.com/":                                     "bWU6cHc=",
+		"Bearer open-sesame":                                             "open-sesame",
+	} {
+		if got := hiding(address).Hide("see /" + token + "/1"); got != "see /[secret]/1" {
+			t.Errorf("%s: got %s", address, got)
+		}
+	}
+}
+
+func TestTheRestOfAnAddressIsLeftAlone(t *testing.T) {
+	for _, word := range []string{
+		"calendar", "basic.ics", "releases.atom", "me@example.com", "2027-01-05", "20270105", "1798761600", "v1.22.3",
+		"my-project-2027", "internationalization", "photography2027", "playstation5", "TheMorningNewsFeed", "台積電的最新消息",
+	} {
+		env := hiding("https://reader@news24h7.example.com/" + word + "/x?sort_key=published&keyword=" + word)
+		text := "reader published " + word + " at https://news24h7.example.com/" + word
+		if got := env.Hide(text); got != text {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestAKeyIsHiddenInBase64(t *testing.T) {
+	const key = "sk-live->>>???9f8e7d6c"
+	env := hiding(key)
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+		for _, text := range []string{key, key + ":", "me:" + key, "api:" + key, "user:" + key} {
+			got := env.Hide(encoding.EncodeToString([]byte(text)))
+			// What is left is the encoding of the rest, and of a few bits at each edge.
+			if left := len(got) - len(secret.Hidden); !strings.Contains(got, secret.Hidden) || left > 2*(len(text)-len(key))+3 {
+				t.Errorf("%s became %s", text, got)
+			}
+		}
+	}
+}
+
+func BenchmarkHide(b *testing.B) {
+	values := map[string]string{}
+	for i := range 10 {
+		values[fmt.Sprint("KEY", i)] = fmt.Sprintf("sk-%x", sha256.Sum256([]byte{byte(i)}))
+		values[fmt.Sprint("URL", i)] = fmt.Sprintf("https://example.com/%x/feed.xml", sha256.Sum256([]byte{1, byte(i)}))
+	}
+	env := secret.New(nil, values, nil, nil)
+	text := strings.Repeat("The price fell to 99.50 at https://example.com/shop, says the 3rd report. ", 1000)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		env.Hide(text)
+	}
+}
+
 func TestExpand(t *testing.T) {
 	got, err := newEnv().ExpandAll(map[string]string{"a": "${BOTH}/${EMPTY}", "b": "${LOOP}", "c": "$BOTH ${1X} ${"})
 	want := map[string]string{"a": "from-process/filled-in", "b": "${SHORT}", "c": "$BOTH ${1X} ${"}
@@ -42,6 +112,9 @@ func TestExpand(t *testing.T) {
 	_, err = newEnv().ExpandAll(map[string]string{"a": "${BOTH}${UNSET}"})
 	if want := "UNSET is not set: run `vigil secret set UNSET`"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
+	}
+	if missing, _ := errors.AsType[secret.Missing](err); missing.Name != "UNSET" {
+		t.Errorf("%v does not say by its type which variable is missing", err)
 	}
 }
 
