@@ -96,7 +96,7 @@ func (e *entry) set(p property, zone, local zone) bool {
 		}
 		e.period = period{start, start.defaultLength()}
 		e.floating = p.zoneID == "" && !start.isUTC && !start.isDate
-		e.markedAllDay = e.markedAllDay || p.valueIsDate && start.wall.Equal(start.day())
+		e.markedAllDay = e.markedAllDay || p.valueIsDate && !start.isDate && start.wall.Equal(start.day())
 	case "RECURRENCE-ID":
 		replaces, ok := parseStamp(p.value, zone, local)
 		if !ok {
