@@ -76,6 +76,8 @@ func (p pen) block(block view.Block) []string {
 		return p.table(b)
 	case view.Bars:
 		return bars(b)
+	case view.Chart:
+		return p.chart(b)
 	}
 	return nil
 }

@@ -4,6 +4,10 @@ package front
 
 import (
 	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
@@ -34,12 +38,59 @@ type Message struct {
 	Text string
 	// Direct marks a DM with the bot; Mentioned, a message that names it.
 	Direct, Mentioned bool
+	// NamesOthers marks a message that mentions a person or a group other than the bot.
+	NamesOthers bool
+	// Quoted is what was forwarded or pasted as a table. It is outside text, and never the person's own words.
+	Quoted string
+	// Files are attached to the message, or to one that it forwards. Text names them too.
+	Files []File
+}
+
+// File is a file that a person sent. It holds no secret, so it can be stored until it is downloaded.
+type File struct {
+	Name string `json:"name"`
+	// Type is a media type, such as "image/png".
+	Type string `json:"type"`
+	// Size is in bytes, as the sender states it.
+	Size int64 `json:"size"`
+	// URL is for the front end's Download alone.
+	URL string `json:"url"`
 }
 
 // Clicked is the result of a click.
 type Clicked struct {
 	// Answer is shown to the person who clicked. It may be empty.
 	Answer view.View
-	// Settled, unless empty, takes the place of the message's buttons.
+	// Settled, unless empty, takes the place of the button that was clicked, or of both
+	// Approve and Reject. The rest of the message stays.
 	Settled string
+	// Secrets, unless empty, names the secrets to ask the person for, in place of any answer.
+	// The handler must be a SecretKeeper, and must return within a second.
+	Secrets []string
+}
+
+// SecretKeeper is a Handler that takes the secrets which Clicked.Secrets asked for.
+type SecretKeeper interface {
+	// KeepSecrets answers a dialog that button opened. Inputs that were left blank are
+	// left out. It must check the user and the names afresh: both come from outside.
+	KeepSecrets(ctx context.Context, user string, button post.Button, secrets Secrets) view.View
+}
+
+// Secrets are values by name. Printing or logging them shows only the names.
+type Secrets map[string]string
+
+// String returns the names.
+func (s Secrets) String() string { return strings.Join(slices.Sorted(maps.Keys(s)), ", ") }
+
+// LogValue returns the names.
+func (s Secrets) LogValue() slog.Value { return slog.StringValue(s.String()) }
+
+// Follower is a Handler that wants every message of some channels, whoever wrote it and for whom.
+type Follower interface {
+	// Followed returns those channels, each as "#name" or an id. It is asked at every message in a channel.
+	Followed() []string
+	// Overhear stores a message of the channel that Followed gave as target, quickly. It
+	// never gets the bot's own messages, edits or joins. As with Hear, the message is
+	// acknowledged only after it returns nil, and may come any number of times.
+	Overhear(ctx context.Context, target string, said post.Said) error
 }

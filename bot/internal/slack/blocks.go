@@ -40,7 +40,7 @@ func render(block view.Block) []sized {
 		return each(string(b), note)
 	case view.Code:
 		return each(string(b), preformatted)
-	case view.Table, view.Bars:
+	case view.Table, view.Bars, view.Chart:
 		return each(console.Plain(view.View{b}), preformatted) // laid out as in a terminal
 	case view.Fields:
 		var spans []span

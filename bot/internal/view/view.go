@@ -52,6 +52,9 @@ type Bar struct {
 	Words  string
 }
 
+// Chart is one number over time. Where it cannot be drawn, it is a line of block characters.
+type Chart post.Chart
+
 // Tone says at a glance how an entry stands.
 type Tone int
 
@@ -73,3 +76,4 @@ func (Fields) block()  {}
 func (Entry) block()   {}
 func (Table) block()   {}
 func (Bars) block()    {}
+func (Chart) block()   {}
