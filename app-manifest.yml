@@ -20,16 +20,17 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read # hear a mention
-      - channels:history # hear replies under a post; find a post whose answer was lost
+      - channels:history # hear replies under a post; read a channel; find a post whose answer was lost
       - channels:read # turn a channel's name into its id
       - chat:write # post
       - commands # /vigil
+      - files:read # optional: read the images and files that people send
       - groups:history # as channels:history, in private channels
       - groups:read # as channels:read, in private channels
       - im:history # hear DMs, and fetch those that were missed
       - im:write # open a DM
       - reactions:write # show that an answer is on its way
-      - users:read # name the person who asked for a change
+      - users:read # name people; learn the owner's language and time zone
 settings:
   event_subscriptions:
     bot_events:

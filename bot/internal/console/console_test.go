@@ -37,7 +37,14 @@ func (b bot) Command(ctx context.Context, user, line string) view.View {
 	return view.View{view.Text(user + ": " + line)}
 }
 
+func (bot) KeepSecrets(_ context.Context, user string, opener post.Button, secrets front.Secrets) view.View {
+	return view.View{view.Text(fmt.Sprint(user, " set ", secrets, " for ", opener.Value, ", of length ", len(secrets["A"])))}
+}
+
 func (bot) Click(_ context.Context, user string, b post.Button) front.Clicked {
+	if b.Action == post.Secret {
+		return front.Clicked{Secrets: []string{"A", "B"}}
+	}
 	return front.Clicked{Settled: fmt.Sprint(user, " chose ", b.Action, " ", b.Value)}
 }
 
@@ -75,12 +82,12 @@ func (term terminal) ask(request string) string {
 
 func TestSend(t *testing.T) {
 	term := newTerminal(t)
-	first, err := term.Send(t.Context(), post.Message{Job: "news", Channel: "#markets", Mention: []string{"@here"}, Text: "Up\n\x1b[H"})
+	first, err := term.Send(t.Context(), post.Message{Job: "news", Channel: "#markets", Mention: []string{"@here"}, Text: "Up\n\x1b[31mred\x1b[0m"})
 	equal(t, err, nil)
 	equal(t, []string{first, term.ask("7")}, []string{"1799139600.000000", "1799139600.000001"})
 	equal(t, term.screen.String(), `09:00:00 news → #markets @here
   Up
-  ␛[H
+  red
 
 09:00:00 vigil → you
   May I?

@@ -69,6 +69,14 @@ type Clicked struct {
 	Secrets []string
 }
 
+// Settles reports whether a click that is settled takes away another button of its message.
+func Settles(clicked, other post.Action) bool {
+	return clicked == other || Decides(clicked) && Decides(other)
+}
+
+// Decides reports whether an action answers a request.
+func Decides(action post.Action) bool { return action == post.Approve || action == post.Reject }
+
 // SecretKeeper is a Handler that takes the secrets which Clicked.Secrets asked for.
 type SecretKeeper interface {
 	// KeepSecrets answers a dialog that button opened. Inputs that were left blank are

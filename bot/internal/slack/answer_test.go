@@ -175,6 +175,6 @@ func TestAClickInHome(t *testing.T) {
 func BenchmarkHomeOf500Jobs(b *testing.B) {
 	v := jobList(500)
 	for b.Loop() {
-		viewBlocks(v)
+		viewBlocks(v, "")
 	}
 }

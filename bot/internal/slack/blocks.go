@@ -1,14 +1,12 @@
 package slack
 
 import (
-	"cmp"
 	"strings"
 
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/view"
-	"github.com/vigil/vigil/jobs/post"
 )
 
 const (
@@ -40,7 +38,9 @@ func render(block view.Block) []sized {
 		return each(string(b), note)
 	case view.Code:
 		return each(string(b), preformatted)
-	case view.Table, view.Bars, view.Chart:
+	case view.Chart:
+		return drawChart(b)
+	case view.Table, view.Bars:
 		return each(console.Plain(view.View{b}), preformatted) // laid out as in a terminal
 	case view.Fields:
 		var spans []span
@@ -51,7 +51,7 @@ func render(block view.Block) []sized {
 	case view.Entry:
 		blocks := richText([]span{{mark(b.Tone) + b.Title, true}, {text: "\n" + strings.Join(b.Lines, "\n")}})
 		if len(b.Buttons) > 0 {
-			blocks = append(blocks, sized{actions(b.Buttons), 3 * elementSize * len(b.Buttons)})
+			blocks = append(blocks, sized{controls(b.Buttons, nil)[0], 3 * elementSize * len(b.Buttons)})
 		}
 		return blocks
 	}
@@ -138,14 +138,10 @@ func plain(text string) *slackapi.TextBlockObject {
 	return slackapi.NewTextBlockObject(slackapi.PlainTextType, inert(text), false, false)
 }
 
-func actions(buttons []post.Button) slackapi.Block {
-	elements := make([]slackapi.BlockElement, len(buttons))
-	for i, b := range buttons {
-		button := slackapi.NewButtonBlockElement(string(b.Action), b.Value, plain(clip(cmp.Or(b.Label, string(b.Action)), maxLabel)))
-		if b.Action == post.Approve {
-			button.Style = slackapi.StylePrimary
-		}
-		elements[i] = button
+func blocksOf(all []sized) []slackapi.Block {
+	var blocks []slackapi.Block
+	for _, b := range all {
+		blocks = append(blocks, b.block)
 	}
-	return slackapi.NewActionBlock("", elements...)
+	return blocks
 }

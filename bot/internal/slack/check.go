@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the app manifest
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // appManifest is a copy of the one in the repository's root, which go:embed cannot reach.
@@ -18,9 +20,13 @@ import (
 //go:embed app-manifest.yml
 var appManifest string
 
-// scopes are those that this package uses. A test holds the manifest to them.
+// scopes are those without which something fails. The manifest also has files:read, which
+// is optional: Download says how to add it. A test holds the manifest to them.
 const scopes = "app_mentions:read channels:history channels:read chat:write commands " +
 	"groups:history groups:read im:history im:write reactions:write users:read"
+
+// AppManifest returns the text of app-manifest.yml, to paste where Slack has dropped it from CreateAppURL's link.
+func AppManifest() string { return appManifest }
 
 // CreateAppURL returns the link at which Slack creates an app from Vigil's manifest.
 func CreateAppURL() string {
@@ -71,8 +77,9 @@ func (c *Client) identify(ctx context.Context) (*slackapi.AuthTestResponse, erro
 		return nil, classify(err)
 	}
 	if self.BotID == "" {
-		return nil, &fault.Error{Cause: errNotABot.Error(), Cure: cureBotToken, Err: errNotABot}
+		return nil, fault.Error{Err: errNotABot}.Saying(message.Of(errNotABot), message.New("slack.cureBotToken"))
 	}
+	c.self.Store(&identity{user: self.UserID, bot: self.BotID, workspace: strings.TrimSuffix(cmp.Or(self.URL, "https://slack.com"), "/")})
 	return self, nil
 }
 
@@ -87,7 +94,7 @@ func checkScopes(header string) error {
 	granted := strings.Split(strings.ReplaceAll(header, " ", ""), ",")
 	missing := slices.DeleteFunc(strings.Fields(scopes), func(scope string) bool { return slices.Contains(granted, scope) })
 	if len(missing) > 0 {
-		return &fault.Error{Cause: "the app lacks " + strings.Join(missing, ", "), Cure: cureScopes}
+		return fault.New(message.New("slack.lacksScopes", "scopes", strings.Join(missing, ", ")), message.New("slack.cureScopes"))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package slack
 import (
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -43,8 +45,8 @@ func TestTheManifestHasExactlyWhatIsUsed(t *testing.T) {
 		OAuth struct{ Scopes struct{ Bot []string } } `yaml:"oauth_config"`
 	}
 	r.ok(yaml.Unmarshal([]byte(appManifest), &declared))
-	equal(t, declared.OAuth.Scopes.Bot, strings.Fields(scopes))
-	contains(t, strings.Join(r.slack.Unused(), " "), scopes, "app_mention", "message.im")
+	equal(t, declared.OAuth.Scopes.Bot, slices.Sorted(strings.FieldsSeq(scopes+" files:read")))
+	contains(t, strings.Join(r.slack.Unused(), " "), "files:read", "app_mention", "message.im")
 
 	heard := make(chan front.Message, 10)
 	h := showing(jobList(1))
@@ -60,7 +62,13 @@ func TestTheManifestHasExactlyWhatIsUsed(t *testing.T) {
 		r.client.Working(r.ctx, channel, ts)()
 	}
 	equal(t, len(heard), 5) // three messages, two of them also as mentions
-	_, err := r.slack.Command(r.ctx, slacktest.Owner, "list")
+	r.say(slacktest.Message{File: "a.txt"})
+	for len(heard) > 1 {
+		<-heard
+	}
+	_, err := r.client.Download(r.ctx, (<-heard).Files[0], 1)
+	r.ok(err)
+	_, err = r.slack.Command(r.ctx, slacktest.Owner, "list")
 	r.ok(err)
 	_, err = r.slack.OpenHome(r.ctx, slacktest.Owner)
 	r.ok(err)
@@ -74,15 +82,27 @@ func TestUserNameFallsBackToTheID(t *testing.T) {
 	equal(t, r.client.UserName(r.ctx, "U1"), "U1")
 }
 
+func TestProfile(t *testing.T) {
+	r := newRig(t, slacktest.Options{Zone: "Asia/Taipei", Locale: "zh-TW"})
+	got, err := r.client.Profile(r.ctx, "U1")
+	r.ok(err)
+	equal(t, got, Profile{Name: "Person U1", Zone: "Asia/Taipei", Locale: "zh-TW"})
+}
+
+func TestReadingFilesIsOptional(t *testing.T) {
+	r := newRig(t, manifestWithout(t, "files:read"))
+	equal(t, r.client.Check(r.ctx, nil), []Finding{{Subject: "Slack bot token"}, {Subject: "Slack app token"}, {Subject: "Slack scopes"}})
+}
+
 func TestCheck(t *testing.T) {
 	r := newRig(t, manifestWithout(t, "reactions:write"))
 	equal(t, r.client.Check(r.ctx, []string{"#markets", "#closed", slacktest.Closed, "#markets", slacktest.Private, "U1"}), []Finding{
 		{Subject: "Slack bot token"},
 		{Subject: "Slack app token"},
-		{"Slack scopes", "the app lacks reactions:write", cureScopes},
-		{"#closed", "the bot is not in a channel #closed", "check the name, and " + cureInvite},
+		{"Slack scopes", "the app lacks reactions:write", message.New("slack.cureScopes").String()},
+		{"#closed", "the bot is not in a channel #closed", message.New("slack.cureName").String()},
 		{Subject: "#markets"},
-		{slacktest.Closed, "the bot is not in a channel #" + slacktest.Closed, "check the name, and " + cureInvite},
+		{slacktest.Closed, "the bot is not in a channel #" + slacktest.Closed, message.New("slack.cureName").String()},
 		{Subject: slacktest.Private},
 		{Subject: "U1"},
 	})
@@ -90,7 +110,7 @@ func TestCheck(t *testing.T) {
 
 	r.use(slacktest.AppToken, slacktest.BotToken)
 	equal(t, r.client.Check(r.ctx, []string{"#markets"}), []Finding{
-		{"Slack bot token", "SLACK_BOT_TOKEN is not a bot's token", cureBotToken},
-		{"Slack app token", "Slack refused the app token (not_allowed_token_type)", cureAppToken},
+		{"Slack bot token", "SLACK_BOT_TOKEN is not a bot's token", message.New("slack.cureBotToken").String()},
+		{"Slack app token", "Slack refused the app token (not_allowed_token_type)", message.New("slack.cureAppToken").String()},
 	})
 }

@@ -9,16 +9,17 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 	"golang.org/x/time/rate"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 const (
-	requestTimeout  = 20 * time.Second
 	reactionTimeout = 3 * time.Second
 	workingReaction = "eyes"
 )
@@ -37,21 +38,31 @@ type Config struct {
 
 // Client is one Slack app in one workspace. It is safe for concurrent use.
 type Client struct {
-	api     *slackapi.Client
-	http    *http.Client
-	log     *slog.Logger
-	unpaced bool
-	timing  timing
+	// Language gives the language of the client's own words, each time that it has some.
+	// Set it before the client is used. Without it they are English.
+	Language func() message.Language
 
+	api      *slackapi.Client
+	apiURL   string
+	botToken string
+	http     *http.Client
+	log      *slog.Logger
+	unpaced  bool
+	timing   timing
+
+	self      atomic.Pointer[identity] // set by identify
 	reactions sync.WaitGroup
 	closing   chan struct{}
 
-	mu       sync.Mutex
-	state    State
-	refusal  string                   // why Slack refused the bot token at the latest post
-	pacers   map[string]*rate.Limiter // by channel id
-	channels map[string]string        // the ids of the bot's channels, by name
-	dms      map[string]string        // by user id
+	mu         sync.Mutex
+	state      State
+	refusal    message.Message          // why Slack refused the bot token at the latest post
+	pacers     map[string]*rate.Limiter // by channel id
+	channels   map[string]string        // the ids of the bot's channels, by name
+	listedAt   time.Time                // when channels was filled
+	dms        map[string]string        // by user id
+	names      map[string]string        // by user id
+	namesSince time.Time                // when names was emptied
 }
 
 // timing holds the waits that tests shorten.
@@ -59,29 +70,34 @@ type timing struct {
 	firstRetry time.Duration // before connecting again; it doubles
 	ping       time.Duration // without a ping, until a socket counts as dead
 	patience   time.Duration // until "working on it"; Slack's triggers last 3 s
+	recount    time.Duration // until Slack has noticed that our last socket is gone
 }
 
-var _ post.Messenger = (*Client)(nil)
+var (
+	_ post.Messenger = (*Client)(nil)
+	_ post.Updater   = (*Client)(nil)
+	_ post.Channels  = (*Client)(nil)
+)
 
 // New returns a client, which can post without Listen. It makes no request.
 func New(config Config) *Client {
-	web := &http.Client{
-		Timeout:   requestTimeout,
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute},
-	}
+	web := newHTTPClient()
+	apiURL := strings.TrimSuffix(cmp.Or(config.APIURL, slackapi.APIURL), "/") + "/"
 	return &Client{
 		api: slackapi.New(config.BotToken,
 			slackapi.OptionAppLevelToken(config.AppToken),
-			slackapi.OptionAPIURL(strings.TrimSuffix(cmp.Or(config.APIURL, slackapi.APIURL), "/")+"/"),
-			slackapi.OptionHTTPClient(web)),
-		http:    web,
-		log:     cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
-		unpaced: config.Unpaced,
-		timing:  timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, patience: 2 * time.Second},
-		closing: make(chan struct{}),
-		state:   State{Since: time.Now()},
-		pacers:  map[string]*rate.Limiter{},
-		dms:     map[string]string{},
+			slackapi.OptionAPIURL(apiURL),
+			slackapi.OptionHTTPClient(webAPI{web})),
+		apiURL:   apiURL,
+		botToken: config.BotToken,
+		http:     web,
+		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		unpaced:  config.Unpaced,
+		timing:   timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, patience: 2 * time.Second, recount: time.Minute},
+		closing:  make(chan struct{}),
+		state:    State{Since: time.Now()},
+		pacers:   map[string]*rate.Limiter{},
+		dms:      map[string]string{},
 	}
 }
 
@@ -103,33 +119,6 @@ func (c *Client) closed() bool {
 	default:
 		return false
 	}
-}
-
-// State is how the socket stands.
-type State struct {
-	Connected bool
-	// Since is when Connected last changed.
-	Since time.Time
-	// Problem says why there is no connection, or that the bot token is refused; else it is "".
-	Problem string
-}
-
-// State returns how the socket stands now.
-func (c *Client) State() State {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	state := c.state
-	state.Problem = cmp.Or(state.Problem, c.refusal)
-	return state
-}
-
-func (c *Client) setState(connected bool, problem string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if connected != c.state.Connected {
-		c.state.Since = time.Now()
-	}
-	c.state.Connected, c.state.Problem = connected, problem
 }
 
 // Working marks a message with a reaction until done is called or ctx ends.
@@ -158,14 +147,15 @@ func (c *Client) Working(ctx context.Context, channel, ts string) (done func()) 
 	return done
 }
 
-// UserName returns a person's name, or their id if Slack does not give it.
-func (c *Client) UserName(ctx context.Context, id string) string {
-	user, err := c.api.GetUserInfoContext(ctx, id)
-	if err != nil {
-		return id
+func (c *Client) language() message.Language {
+	if c.Language == nil {
+		return message.English
 	}
-	return cmp.Or(user.RealName, user.Profile.DisplayName, user.Name, id)
+	return c.Language()
 }
+
+// say is for the client's own fixed sentences, which hold no secret.
+func (c *Client) say(m message.Message) string { return m.In(c.language()) }
 
 func (c *Client) limiter(every time.Duration, burst int) *rate.Limiter {
 	if c.unpaced {

@@ -36,6 +36,7 @@ func hush(s string) string { return broadcast.ReplaceAllString(s, "$1@"+unseen+"
 // escapeMarkdown makes Markdown safe for a markdown block. Code keeps its
 // angle brackets, but is made inert too, in case Slack does not take it for code.
 func escapeMarkdown(markdown string) string {
+	markdown = closeEmphasis(markdown)
 	var out strings.Builder
 	at := 0
 	for _, code := range codeIn(markdown) {
@@ -60,8 +61,8 @@ func escapeProse(s string) string {
 
 // codeIn returns the places of the code in markdown, in order.
 func codeIn(markdown string) []text.Segment {
-	if !strings.ContainsAny(markdown, "<!") {
-		return nil // nothing here is escaped differently in code
+	if !strings.ContainsAny(markdown, "<!*~") {
+		return nil // Nothing here is treated differently in code.
 	}
 	var code []text.Segment
 	var visit func(ast.Node)
@@ -96,6 +97,8 @@ func runeSize(r rune) int {
 	switch r {
 	case '<', '>', '&', '@', '!':
 		return len("&amp;")
+	case '*', '~':
+		return 2 // closeEmphasis may add a character to a marker.
 	}
 	return utf16.RuneLen(r)
 }
@@ -103,7 +106,8 @@ func runeSize(r rune) int {
 // fitting returns the length in bytes of the longest start of s whose size is within limit.
 func fitting(s string, limit int) int {
 	for i, r := range s {
-		if limit -= runeSize(r); limit < 0 {
+		limit -= runeSize(r)
+		if limit < 0 {
 			return i
 		}
 	}

@@ -3,6 +3,7 @@ package slack
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
@@ -17,59 +18,75 @@ const (
 	eventHomeOpened = "app_home_opened"
 )
 
-// delivery is a message that is acknowledged once it is stored.
-type delivery struct {
-	message front.Message
-	ack     func()
+// acknowledge tells Slack that a request was taken. The payload may be nil.
+type acknowledge func(payload any)
+
+// messageEvent is a message as an event brings it.
+type messageEvent struct {
+	slackapi.Msg
+	// ChannelType is "channel" only for a public one.
+	ChannelType string `json:"channel_type"`
 }
 
-// dispatch acknowledges at once all but a person's message, and waits for no handler.
-func (l *listener) dispatch(ctx context.Context, request socketmode.Request, ack func()) {
+// delivery is a message that is acknowledged once it is stored.
+type delivery struct {
+	event messageEvent
+	self  identity
+	ack   acknowledge
+}
+
+// dispatch acknowledges at once all but a message and a dialog, and waits for no handler.
+func (l *listener) dispatch(ctx context.Context, request socketmode.Request, ack acknowledge) {
 	switch request.Type {
 	case socketmode.RequestTypeEventsAPI:
 		l.event(ctx, request.Payload, ack)
 	case socketmode.RequestTypeSlashCommands:
-		ack()
+		ack(nil)
 		if command, ok := decode[slashCommand](l, request.Payload); ok {
-			command.Text, _ = plainText(command.Text, l.bot)
+			command.Text, _ = plainText(command.Text, l.self.Load().user)
 			l.work.Go(func() { l.command(ctx, command) })
 		}
 	case socketmode.RequestTypeInteractive:
-		ack()
-		if click, ok := decode[interaction](l, request.Payload); ok && len(click.Actions) > 0 {
-			l.work.Go(func() { l.click(ctx, click) })
-		}
+		l.interact(ctx, request.Payload, ack)
 	default:
-		ack()
+		ack(nil)
 	}
 }
 
-func (l *listener) event(ctx context.Context, payload json.RawMessage, ack func()) {
+func (l *listener) interact(ctx context.Context, payload json.RawMessage, ack acknowledge) {
+	act, ok := decode[interaction](l, payload)
+	if ok && act.Type == slackapi.InteractionTypeViewSubmission {
+		l.work.Go(func() { l.submit(ctx, act, ack) })
+		return
+	}
+	ack(nil)
+	if ok && act.button().Action != "" {
+		l.work.Go(func() { l.click(ctx, act) })
+	}
+}
+
+func (l *listener) event(ctx context.Context, payload json.RawMessage, ack acknowledge) {
 	// Only the type means the same in every event.
 	kind, _ := decode[struct{ Event struct{ Type string } }](l, payload)
 	switch kind.Event.Type {
 	case eventMessage, eventMention:
-		if m, ok := l.message(payload); ok {
+		said, ok := decode[struct{ Event messageEvent }](l, payload)
+		self := *l.self.Load()
+		// An edited mention comes again with no subtype.
+		if ok && said.Event.Edited == nil && isSpeech(said.Event.Msg) && !self.wrote(said.Event.Msg) {
 			select {
-			case l.inbox <- delivery{m, ack}:
+			case l.inbox <- delivery{said.Event, self, ack}:
 			case <-ctx.Done():
 			}
 			return
 		}
 	case eventHomeOpened:
-		if opened, ok := decode[struct{ Event struct{ User, Tab string } }](l, payload); ok && opened.Event.Tab == "home" {
+		opened, ok := decode[struct{ Event struct{ User, Tab string } }](l, payload)
+		if ok && opened.Event.Tab == "home" {
 			l.work.Go(func() { l.publishHome(ctx, opened.Event.User) })
 		}
 	}
-	ack()
-}
-
-func (l *listener) message(payload json.RawMessage) (front.Message, bool) {
-	said, ok := decode[struct{ Event slackapi.Msg }](l, payload)
-	if !ok || said.Event.Edited != nil { // an edited mention comes again with no subtype
-		return front.Message{}, false
-	}
-	return heard(said.Event, l.bot)
+	ack(nil)
 }
 
 func (l *listener) hearInOrder(ctx context.Context) {
@@ -78,15 +95,44 @@ func (l *listener) hearInOrder(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case d := <-l.inbox:
-			if err := l.handler.Hear(ctx, d.message); err != nil {
-				l.log.Error("cannot store a message: leaving it for Slack to send again", "channel", d.message.Channel, "error", err)
+			if err := errors.Join(l.hear(ctx, d), l.overhear(ctx, d)); err != nil {
+				l.log.Error("cannot store a message: leaving it for Slack to send again", "channel", d.event.Channel, "error", err)
 				continue
 			}
-			d.ack()
+			d.ack(nil)
 		}
 	}
 }
 
+// hear hands over a message that a person may have meant for the bot.
+func (l *listener) hear(ctx context.Context, d delivery) error {
+	m, ok := heard(d.event.Msg, d.self.user)
+	if !ok {
+		return nil
+	}
+	return l.handler.Hear(ctx, m)
+}
+
+// overhear hands over a message in a channel that is followed. A mention is left out, since it also comes as a message.
+func (l *listener) overhear(ctx context.Context, d delivery) error {
+	follower, ok := l.handler.(front.Follower)
+	if !ok || d.event.Type != eventMessage || !isID(d.event.Channel, channelIDs) {
+		return nil
+	}
+	var errs []error
+	for _, target := range follower.Followed() {
+		followed, err := l.isTarget(ctx, target, d.event.Channel)
+		if followed {
+			said := d.self.said(d.event.Channel, d.event.Msg)
+			said.Public = d.event.ChannelType == "channel"
+			err = follower.Overhear(ctx, target, said)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// decode never logs the payload, which may hold secrets.
 func decode[T any](l *listener, payload json.RawMessage) (value T, ok bool) {
 	if err := json.Unmarshal(payload, &value); err != nil {
 		l.log.Warn("cannot read an event from Slack", "error", err)

@@ -3,24 +3,26 @@ package slack
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-const (
-	cureBotToken = "copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions at api.slack.com/apps, and run `vigil secret set SLACK_BOT_TOKEN`"
-	cureAppToken = "make an App-Level Token (xapp-…) with connections:write under Basic Information at api.slack.com/apps, and run `vigil secret set SLACK_APP_TOKEN`"
-	cureScopes   = "paste app-manifest.yml under App Manifest at api.slack.com/apps, and reinstall the app"
-	cureInvite   = "invite the bot: /invite @Vigil"
-	cureNetwork  = "check the network, and SLACK_API_URL if it is set"
-)
+var errNotABot = message.Error("slack.notABot")
 
-var errNotABot = errors.New("SLACK_BOT_TOKEN is not a bot's token")
+// retryable is a failure that may pass, of a request that Slack did not act on.
+func retryable(cause message.Message, cure ...message.Message) *fault.Error {
+	return fault.Error{Passing: true}.Saying(cause, cure...)
+}
+
+// unclear is a failure that may pass, of a request that Slack may have acted on.
+func unclear(cause message.Message, cure ...message.Message) *fault.Error {
+	return fault.Error{Passing: true, Unclear: true}.Saying(cause, cure...)
+}
 
 // code returns the error code in Slack's answer, or "" if err is not such an answer.
 func code(err error) string {
@@ -49,91 +51,117 @@ func refusesBlocks(err error) bool {
 // refusesResponse is refusesBlocks for a response_url, of whose answer the library keeps only the status.
 func refusesResponse(err error) bool {
 	answer, _ := errors.AsType[slackapi.StatusCodeError](err)
-	return answer.Code == http.StatusBadRequest || answer.Code == http.StatusInternalServerError
+	switch answer.Code {
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusInternalServerError:
+		return true
+	}
+	return false
 }
 
-// classify describes the failure of a request made with the bot token. The
-// description never quotes err, whose address may be a secret.
+// classify describes the failure of a request made with the bot token. It is final only
+// if Slack itself gave a code that is known to be. The description never quotes err,
+// whose address may be a secret.
 func classify(err error) *fault.Error {
 	if f, ok := errors.AsType[*fault.Error](err); ok {
 		return f
 	}
-	f := transportFault(err)
+	var f *fault.Error
 	if answer, ok := errors.AsType[slackapi.SlackErrorResponse](err); ok {
 		f = answerFault(answer)
+	} else {
+		f = transportFault(err)
 	}
 	f.Err = err
-	return &f
+	return f
 }
 
-func transportFault(err error) fault.Error {
-	limited := fault.Error{Cause: "Slack is limiting requests", Passing: true}
+func transportFault(err error) *fault.Error {
 	if e, ok := errors.AsType[*slackapi.RateLimitedError](err); ok {
-		limited.RetryAfter = e.RetryAfter
-		return limited
+		return fault.Error{Passing: true, RetryAfter: e.RetryAfter}.Saying(message.New("slack.limited"))
 	}
 	if e, ok := errors.AsType[slackapi.StatusCodeError](err); ok {
-		cause := fmt.Sprintf("Slack answered with status %d", e.Code)
-		switch {
-		case e.Code == http.StatusTooManyRequests:
-			return limited
-		case fault.PassingStatus(e.Code):
-			return fault.Error{Cause: cause, Passing: true, Unclear: true}
-		}
-		return fault.Error{Cause: cause, Cure: cureNetwork}
+		return statusFault(e.Code)
 	}
 	if e, ok := errors.AsType[*net.OpError](err); ok && (e.Op == "dial" || e.Op == "proxyconnect") {
-		return fault.Error{Cause: "cannot reach Slack", Cure: cureNetwork, Passing: true}
+		return retryable(message.New("slack.unreachable"), message.New("slack.cureNetwork"))
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fault.Error{Cause: "cannot verify Slack's certificate", Cure: "check this machine's clock and its proxy", Passing: true}
+		return retryable(message.New("slack.certificate"), message.New("slack.cureClock"))
 	}
-	return fault.Error{Cause: "Slack's answer did not arrive", Passing: true, Unclear: true}
+	return unclear(message.New("slack.noAnswer"))
 }
 
-func answerFault(answer slackapi.SlackErrorResponse) fault.Error {
+// statusFault is never final. Slack refuses with 200 and a code, so a 403 or a 404 comes from something on the way.
+func statusFault(status int) *fault.Error {
+	cause := message.New("slack.status", "status", status)
+	switch {
+	case status == http.StatusTooManyRequests:
+		return retryable(message.New("slack.limited"))
+	case fault.PassingStatus(status):
+		return unclear(cause)
+	}
+	return unclear(cause, message.New("slack.cureNetwork"))
+}
+
+func answerFault(answer slackapi.SlackErrorResponse) *fault.Error {
+	if final := finalFault(answer); final != nil {
+		return final
+	}
 	if refusesToken(answer) {
-		// Passing, so that posts wait for a new token.
-		return fault.Error{Cause: "Slack refused the bot token (" + answer.Err + ")", Cure: cureBotToken, Passing: true}
+		// Posts wait for a new token.
+		return retryable(message.New("slack.botTokenRefused", "code", answer.Err), message.New("slack.cureBotToken"))
 	}
 	switch answer.Err {
 	case "ratelimited", "rate_limited", "message_limit_exceeded":
-		return fault.Error{Cause: "Slack is limiting requests", Passing: true}
+		return retryable(message.New("slack.limited"))
 	case "internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org":
-		return fault.Error{Cause: "Slack had a fault of its own (" + answer.Err + ")", Passing: true, Unclear: true}
+		return unclear(message.New("slack.ownFault", "code", answer.Err))
 	case "org_login_required", "external_channel_migrating":
-		return fault.Error{Cause: "Slack is moving the workspace or channel (" + answer.Err + ")", Passing: true}
+		return retryable(message.New("slack.migrating", "code", answer.Err))
 	case "accesslimited":
-		// Passing, since a laptop comes back to its VPN.
-		return fault.Error{Cause: "the workspace does not admit this network", Cure: "ask a Slack admin to allow this machine's address", Passing: true}
-	case "not_in_channel", "no_permission":
-		return fault.Error{Cause: "the bot is not in the channel", Cure: cureInvite}
-	case "channel_not_found":
-		return fault.Error{Cause: "Slack shows the bot no such channel", Cure: "check delivery.to; if the channel is private, " + cureInvite}
-	case "is_archived":
-		return fault.Error{Cause: "the channel is archived", Cure: "unarchive it, or change delivery.to"}
-	case "user_not_found", "user_not_visible", "user_disabled", "cannot_dm_bot":
-		return fault.Error{Cause: "the bot cannot write to that user (" + answer.Err + ")", Cure: "check the id: Copy member ID, in the person's profile"}
-	case "thread_not_found", "cannot_reply_to_message", "invalid_thread_ts", "restricted_action_non_threadable_channel":
-		return fault.Error{Cause: "the thread cannot be replied to (" + answer.Err + ")", Cure: "check delivery.thread"}
-	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel", "restricted_action_thread_locked",
-		"ekm_access_denied", "access_denied", "team_access_not_granted":
-		return fault.Error{Cause: "the bot may not post there (" + answer.Err + ")", Cure: "ask a Slack admin to allow it, or change delivery.to"}
-	case "messages_tab_disabled":
-		return fault.Error{Cause: "the app's Messages tab is off", Cure: cureScopes}
-	case "missing_scope":
-		if answer.Needed != "" {
-			return fault.Error{Cause: "the app lacks the scope " + answer.Needed, Cure: cureScopes}
-		}
-		return fault.Error{Cause: "the app lacks a scope", Cure: cureScopes}
+		// A laptop comes back to its VPN.
+		return retryable(message.New("slack.networkBarred"), message.New("slack.cureAddress"))
 	}
-	return fault.Error{Cause: "Slack refused the request (" + answer.Err + ")", Cure: "run `vigil doctor`"}
+	return unclear(message.New("slack.refused", "code", answer.Err), message.New("slack.cureDoctor"))
+}
+
+// finalFault lists the codes that no later attempt can get past. For any other it returns nil.
+func finalFault(answer slackapi.SlackErrorResponse) *fault.Error {
+	switch answer.Err {
+	case "not_in_channel", "no_permission":
+		return fault.New(message.New("slack.notInChannel"), message.New("slack.cureInvite"))
+	case "channel_not_found":
+		return fault.New(message.New("slack.noSuchChannel"), message.New("slack.cureTarget"))
+	case "is_archived":
+		return fault.New(message.New("slack.archived"), message.New("slack.cureArchived"))
+	case "user_not_found", "user_not_visible", "user_disabled", "cannot_dm_bot", "is_inactive":
+		return fault.New(message.New("slack.noSuchUser", "code", answer.Err), message.New("slack.cureUser"))
+	case "thread_not_found", "cannot_reply_to_message", "invalid_thread_ts", "restricted_action_non_threadable_channel":
+		return fault.New(message.New("slack.threadClosed", "code", answer.Err), message.New("slack.cureThread"))
+	case "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel", "restricted_action_thread_locked",
+		"ekm_access_denied", "access_denied", "team_access_not_granted", "app_access_restricted", "posting_to_general_channel_denied",
+		"slack_connect_blocked_file_type", "slack_connect_file_link_sharing_blocked":
+		return fault.New(message.New("slack.restricted", "code", answer.Err), message.New("slack.cureAdmin"))
+	case "messages_tab_disabled":
+		return fault.New(message.New("slack.tabOff"), message.New("slack.cureScopes"))
+	case "missing_scope":
+		if answer.Needed == "" {
+			return fault.New(message.New("slack.lacksSomeScope"), message.New("slack.cureScopes"))
+		}
+		return fault.New(message.New("slack.lacksScope", "scope", answer.Needed), message.New("slack.cureScopes"))
+	case "message_not_found", "cant_update_message", "edit_window_closed":
+		return fault.New(message.New("slack.unchangeable", "code", answer.Err))
+	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments", "no_text",
+		"invalid_metadata_format", "invalid_metadata_schema", "metadata_too_large":
+		return fault.New(message.New("slack.refused", "code", answer.Err), message.New("slack.cureDoctor"))
+	}
+	return nil
 }
 
 // classifyApp is classify for a request made with the app token.
 func classifyApp(err error) *fault.Error {
 	if refusesToken(err) || lacksScope(err) {
-		return &fault.Error{Cause: "Slack refused the app token (" + code(err) + ")", Cure: cureAppToken, Err: err}
+		return fault.Error{Err: err}.Saying(message.New("slack.appTokenRefused", "code", code(err)), message.New("slack.cureAppToken"))
 	}
 	return classify(err)
 }
@@ -141,8 +169,9 @@ func classifyApp(err error) *fault.Error {
 // inChannel is classify with the channel named, so that each channel's fault gets its own notice.
 func (c *Client) inChannel(channel string, err error) *fault.Error {
 	f := classify(err)
-	if !f.Passing {
-		f.Cause = c.nameOf(channel) + ": " + f.Cause
+	if f.Passing {
+		return f
 	}
-	return f
+	cause, cure := f.Words()
+	return f.Saying(message.New("slack.inChannel", "channel", c.nameOf(channel), "cause", cause), cure)
 }

@@ -41,7 +41,7 @@ func TestErrorCodes(t *testing.T) {
 		"restricted_action":             {false, false, "ask a Slack admin"},
 		"cannot_reply_to_message":       {false, false, "delivery.thread"},
 		"messages_tab_disabled":         {false, false, "app-manifest.yml"},
-		"a_code_that_is_yet_to_be_made": {false, false, "(a_code_that_is_yet_to_be_made): run `vigil doctor`"},
+		"a_code_that_is_yet_to_be_made": {true, true, "(a_code_that_is_yet_to_be_made): run `vigil doctor`"},
 	} {
 		t.Run(code, func(t *testing.T) {
 			client, _ := served(t, refusing(code))
@@ -75,7 +75,7 @@ func TestAThreadClosedToBotsIsNotWaitedFor(t *testing.T) {
 
 func TestARefusedAnswerComesAsText(t *testing.T) {
 	const text = "```&lt;!here&gt; 0 * * * *```"
-	for status, want := range map[int]string{http.StatusBadRequest: text, http.StatusInternalServerError: text, http.StatusNotFound: ""} {
+	for status, want := range map[int]string{http.StatusBadRequest: text, http.StatusInternalServerError: text, http.StatusNotFound: text, http.StatusGone: ""} {
 		shown := make(chan string, 1)
 		client, url := served(t, func(w http.ResponseWriter, r *http.Request) {
 			var response slackapi.WebhookMessage
@@ -85,8 +85,43 @@ func TestARefusedAnswerComesAsText(t *testing.T) {
 			}
 			shown <- response.Text
 		})
-		(&listener{Client: client}).respond(t.Context(), url, view.View{view.Text("<!here> 0 * * * *")})
+		(&listener{Client: client}).respond(t.Context(), responder{url: url}, view.View{view.Text("<!here> 0 * * * *")})
 		close(shown)
 		equal(t, <-shown, want)
 	}
+}
+
+func TestWhatIsNotSlacksAnswerIsNeverFinalNorASuccess(t *testing.T) {
+	for _, answer := range []struct {
+		status int
+		body   string
+	}{
+		{403, "<html>Blocked</html>"}, {404, ""}, {407, ""}, {400, `{"ok":false,"error":"is_archived"}`}, {301, ""}, {307, ""},
+		{200, "<html>Sign in to the Wi-Fi</html>"}, {200, ""}, {200, `{"message":"blocked"}`}, {200, `{"error":"access_denied"}`}, {200, `{"ok":false}`},
+	} {
+		t.Run(fmt.Sprint(answer), func(t *testing.T) {
+			client, _ := served(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/moved" {
+					t.Error("a redirect was followed")
+				}
+				w.Header().Set("Location", "/moved")
+				w.WriteHeader(answer.status)
+				_, _ = fmt.Fprint(w, answer.body)
+			})
+			m := post.Message{Key: "k", Channel: "C1", Text: "hi"}
+			_, sending := client.Send(t.Context(), m)
+			_, finding := client.Find(t.Context(), m, time.Now())
+			_, resolving := client.Resolve(t.Context(), "#general")
+			for _, err := range []error{sending, finding, resolving, client.Update(t.Context(), "1.5", m)} {
+				f := faultOf(t, err)
+				equal(t, []bool{f.Passing, f.Unclear}, []bool{true, true})
+			}
+		})
+	}
+}
+
+func TestAFaultIsToldInTheReadersLanguage(t *testing.T) {
+	client, _ := served(t, refusing("is_archived"))
+	_, err := client.Send(t.Context(), post.Message{Channel: "C1", Text: "hi"})
+	contains(t, faultOf(t, err).Message().In("zh-TW"), "C1：這個頻道已封存", "請取消封存")
 }

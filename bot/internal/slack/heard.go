@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	slackapi "github.com/slack-go/slack"
@@ -18,22 +19,77 @@ var (
 	unescape = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
 )
 
+// isSpeech reports whether a message is something said, and not a join, an edit or the like.
+func isSpeech(msg slackapi.Msg) bool {
+	switch msg.SubType {
+	case "", slackapi.MsgSubTypeFileShare, slackapi.MsgSubTypeThreadBroadcast, slackapi.MsgSubTypeMeMessage, slackapi.MsgSubTypeBotMessage:
+		return true
+	}
+	return false
+}
+
+func byBot(msg slackapi.Msg) bool {
+	return msg.BotID != "" || msg.SubType == slackapi.MsgSubTypeBotMessage || msg.User == slackbot
+}
+
+// threadOf returns the thread that a message is a reply in, or "".
+func threadOf(msg slackapi.Msg) string {
+	if msg.ThreadTimestamp == msg.Timestamp {
+		return ""
+	}
+	return msg.ThreadTimestamp
+}
+
 // heard converts a message, and reports whether a person wrote it and may have meant it for the bot.
 func heard(msg slackapi.Msg, bot string) (front.Message, bool) {
-	written := msg.SubType == "" || msg.SubType == slackapi.MsgSubTypeFileShare || msg.SubType == slackapi.MsgSubTypeThreadBroadcast
-	if !written || msg.BotID != "" || msg.User == "" || msg.User == bot || msg.User == slackbot {
+	if !isSpeech(msg) || byBot(msg) || msg.User == "" || msg.User == bot {
 		return front.Message{}, false
 	}
-	m := front.Message{User: msg.User, Channel: msg.Channel, TS: msg.Timestamp, Direct: isID(msg.Channel, dmIDs)}
-	if msg.ThreadTimestamp != msg.Timestamp {
-		m.Thread = msg.ThreadTimestamp
-	}
-	m.Text, m.Mentioned = plainText(msg.Text, bot)
-	m.Mentioned = m.Mentioned || msg.Type == eventMention
-	for _, file := range msg.Files {
-		m.Text = strings.TrimSpace(m.Text + "\n[file: " + cmp.Or(file.Name, file.Title, "unnamed") + "]")
+	text, mentioned := plainText(msg.Text, bot)
+	files := filesOf(msg)
+	m := front.Message{
+		User:        msg.User,
+		Channel:     msg.Channel,
+		TS:          msg.Timestamp,
+		Thread:      threadOf(msg),
+		Text:        joinLines(text, fileNames(files)),
+		Direct:      isID(msg.Channel, dmIDs),
+		Mentioned:   mentioned || msg.Type == eventMention,
+		NamesOthers: namesOthers(msg.Text, bot),
+		Quoted:      quoted(msg),
+		Files:       files,
 	}
 	return m, m.Direct || m.Mentioned || m.Thread != ""
+}
+
+func filesOf(msg slackapi.Msg) []front.File {
+	sent := slices.Clone(msg.Files)
+	for _, a := range msg.Attachments {
+		if isForwarded(a) {
+			sent = append(sent, a.Files...)
+		}
+	}
+	var files []front.File
+	for _, f := range sent {
+		name := cmp.Or(f.Name, f.Title, "unnamed")
+		files = append(files, front.File{Name: name, Type: f.Mimetype, Size: int64(f.Size), URL: cmp.Or(f.URLPrivateDownload, f.URLPrivate)})
+	}
+	return files
+}
+
+func fileNames(files []front.File) string {
+	var lines []string
+	for _, file := range files {
+		lines = append(lines, "[file: "+file.Name+"]")
+	}
+	return joinLines(lines...)
+}
+
+func namesOthers(markup, bot string) bool {
+	return slices.ContainsFunc(token.FindAllStringSubmatch(markup, -1), func(match []string) bool {
+		target := match[1]
+		return target != "@"+bot && (strings.HasPrefix(target, "@") || strings.HasPrefix(target, "!subteam^"))
+	})
 }
 
 // plainText turns Slack's markup back into what was typed, less any mention of the bot.
@@ -59,6 +115,10 @@ func typed(target, label string) string {
 	case '!':
 		return cmp.Or(label, "@"+target[1:])
 	}
+	return link(target, label)
+}
+
+func link(target, label string) string {
 	_, address, _ := strings.Cut(target, ":")
 	switch label {
 	case "", target:

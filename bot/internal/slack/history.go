@@ -12,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -95,9 +96,10 @@ func (c *Client) scan(ctx context.Context, channel, thread, oldest string, visit
 				return nil
 			}
 		}
-		if cursor = next; cursor == "" {
+		if next == "" {
 			return nil
 		}
+		cursor = next
 	}
 }
 
@@ -106,9 +108,9 @@ func (c *Client) page(ctx context.Context, channel, thread, oldest, cursor strin
 		page, _, next, err = c.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
 			ChannelID: channel, Timestamp: thread, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
 		})
-		// Slack documents a channel's threads as closed to bots, and no new bot token cures that.
+		// Slack once closed a channel's threads to bots. Should it do so again, no new token would cure it.
 		if code(err) == "not_allowed_token_type" {
-			err = &fault.Error{Cause: "Slack does not let the bot read the thread"}
+			err = fault.New(message.New("slack.threadUnreadable"))
 		}
 		return page, next, err
 	}

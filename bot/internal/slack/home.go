@@ -8,10 +8,11 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 func (l *listener) publishHome(ctx context.Context, user string) {
-	home := slackapi.HomeTabViewRequest{Type: slackapi.VTHomeTab, Blocks: viewBlocks(l.handler.Home(ctx, user))}
+	home := slackapi.HomeTabViewRequest{Type: slackapi.VTHomeTab, Blocks: viewBlocks(l.handler.Home(ctx, user), l.language())}
 	_, err := l.api.PublishViewContext(ctx, slackapi.PublishViewContextRequest{UserID: user, View: home})
 	l.warn(ctx, "cannot publish the Home tab", err)
 }
@@ -19,36 +20,55 @@ func (l *listener) publishHome(ctx context.Context, user string) {
 // clickInView answers in a modal, since a view has no response_url. A modal can
 // be opened only just after the click, so slow work gets one first and fills it later.
 func (l *listener) clickInView(ctx context.Context, click interaction, work func() front.Clicked) {
-	var modal string
+	var open string
 	if click.View.Type == slackapi.VTModal {
-		modal = click.View.ID
+		open = click.View.ID
 	}
-	show := func(v view.View) {
-		request := slackapi.ModalViewRequest{Type: slackapi.VTModal, Title: plain("Vigil"), Close: plain("Close"), Blocks: viewBlocks(v)}
-		if modal != "" {
-			_, err := l.api.UpdateViewContext(ctx, request, "", "", modal)
-			if code(err) != "not_found" { // the person has closed it
-				l.warn(ctx, "cannot update a modal", err)
-			}
-			return
-		}
-		opened, err := l.api.OpenViewContext(ctx, click.Trigger, request)
-		if l.warn(ctx, "cannot open a modal", err); err == nil {
-			modal = opened.ID
-		}
-	}
-	if answer := told(await(l.timing.patience/2, work, func() { show(view.View{workingOnIt}) })); len(answer) > 0 {
-		show(answer)
-	} else if modal != "" {
-		show(view.View{view.Text("Done.")})
+	show := func(request slackapi.ModalViewRequest) { open = l.showModal(ctx, open, click.Trigger, request) }
+	clicked := await(l.timing.patience/2, work, func() { show(l.modal(l.workingOnIt())) })
+	answer := told(clicked)
+	switch {
+	case len(clicked.Secrets) > 0:
+		show(l.secretsForm(click.button(), clicked.Secrets))
+	case len(answer) > 0:
+		show(l.modal(answer))
+	case open != "":
+		show(l.modal(view.View{view.Text(l.say(message.New("slack.done")))}))
 	}
 	l.publishHome(ctx, click.User.ID)
 }
 
-func viewBlocks(v view.View) slackapi.Blocks {
-	blocks := slices.Concat(layOut(v, inView())...)
+// showModal replaces the modal with this id or, if id is "", opens one with the
+// trigger. It returns the modal's id, or "" if none could be opened.
+func (l *listener) showModal(ctx context.Context, id, trigger string, request slackapi.ModalViewRequest) string {
+	if id != "" {
+		_, err := l.api.UpdateViewContext(ctx, request, "", "", id)
+		if code(err) != "not_found" { // That means that the person has closed it.
+			l.warn(ctx, "cannot update a modal", err)
+		}
+		return id
+	}
+	opened, err := l.api.OpenViewContext(ctx, trigger, request)
+	if err != nil {
+		l.warn(ctx, "cannot open a modal", err)
+		return ""
+	}
+	return opened.ID
+}
+
+func (l *listener) modal(v view.View) slackapi.ModalViewRequest {
+	return slackapi.ModalViewRequest{
+		Type:   slackapi.VTModal,
+		Title:  plain("Vigil"),
+		Close:  plain(l.say(message.New("slack.close"))),
+		Blocks: viewBlocks(v, l.language()),
+	}
+}
+
+func viewBlocks(v view.View, language message.Language) slackapi.Blocks {
+	blocks := slices.Concat(layOut(v, inView(), language)...)
 	if len(blocks) == 0 {
-		blocks = append(blocks, note("Nothing to show."))
+		blocks = append(blocks, note(message.New("slack.nothingToShow").In(language)))
 	}
 	return slackapi.Blocks{BlockSet: blocks}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -37,8 +38,7 @@ type listener struct {
 	inbox chan delivery
 	work  sync.WaitGroup
 
-	// These belong to Listen's own goroutine.
-	bot   string // the bot's user id
+	// retry belongs to Listen's own goroutine.
 	retry time.Duration
 }
 
@@ -58,10 +58,10 @@ func (c *Client) Listen(ctx context.Context, h front.Handler, connected func(con
 		if ctx.Err() != nil {
 			break
 		}
-		repeated := c.State().Problem == f.Error()
-		c.setState(false, f.Error())
+		repeated := c.State().Trouble == f.Message()
+		c.setState(false, f.Message())
 		if refusesToken(f) || lacksScope(f) || errors.Is(f, errNotABot) {
-			return &fault.Error{Cause: f.Cause, Cure: f.Cure, Err: f.Err}
+			return fault.Error{Err: f.Err}.Saying(f.Words())
 		}
 		if !repeated {
 			c.log.Warn("cannot connect to Slack: trying again", "error", f)
@@ -72,7 +72,7 @@ func (c *Client) Listen(ctx context.Context, h front.Handler, connected func(con
 		}
 		l.retry = min(2*l.retry, maxRetry)
 	}
-	c.setState(false, "")
+	c.setState(false, message.Message{})
 	return nil
 }
 
@@ -94,11 +94,9 @@ func (c *Client) dialer() *websocket.Dialer {
 // ends. The library would go on by itself, but waits up to five minutes between
 // attempts, and never gives up on the wrong kind of token.
 func (l *listener) connect(ctx context.Context) *fault.Error {
-	self, err := l.identify(ctx)
-	if err != nil {
+	if _, err := l.identify(ctx); err != nil {
 		return classify(err)
 	}
-	l.bot = self.UserID
 
 	socket := socketmode.New(l.api, socketmode.OptionDialer(l.dialer), socketmode.OptionPingInterval(l.timing.ping))
 	running, stop := context.WithCancelCause(ctx)
@@ -115,17 +113,19 @@ func (l *listener) connect(ctx context.Context) *fault.Error {
 		case event := <-socket.Events:
 			switch event.Type {
 			case socketmode.EventTypeHello:
-				hangUp = l.greet(running)
+				hangUp = l.greet(running, event.Request.NumConnections)
 			case socketmode.EventTypeConnecting:
 				hangUp()
 				if l.State().Connected {
-					l.setState(false, "the connection ended: opening another")
+					l.setState(false, message.New("slack.reconnecting"))
 				}
 			case socketmode.EventTypeConnectionError:
 				stop(connectionError(event))
 			default:
 				if request, ok := requestIn(event); ok {
-					l.dispatch(ctx, request, func() { _ = socket.AckCtx(running, request.EnvelopeID, nil) }) // Slack repeats what is not acknowledged
+					l.dispatch(ctx, request, func(payload any) {
+						_ = socket.AckCtx(running, request.EnvelopeID, payload) // Slack repeats what is not acknowledged.
+					})
 				}
 			}
 		}
@@ -133,11 +133,15 @@ func (l *listener) connect(ctx context.Context) *fault.Error {
 }
 
 // greet starts what lasts as long as a connection, and returns the function that ends it.
-func (l *listener) greet(ctx context.Context) (hangUp func()) {
+func (l *listener) greet(ctx context.Context, sockets int) (hangUp func()) {
 	ctx, hangUp = context.WithCancel(ctx)
 	l.retry = l.timing.firstRetry
-	l.setState(true, "")
 	l.log.Info("connected to Slack")
+	l.noteHello(sockets)
+	l.setState(true, message.Message{})
+	if sockets > 1 {
+		l.work.Go(func() { l.recount(ctx) })
+	}
 	if l.connected != nil {
 		l.work.Go(func() { l.connected(ctx) })
 	}

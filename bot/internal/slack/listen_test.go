@@ -3,6 +3,8 @@ package slack
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +12,12 @@ import (
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 )
 
-const mention = "<@" + slacktest.Bot + ">"
+const (
+	mention   = "<@" + slacktest.Bot + ">"
+	forwarded = `[{"is_share":true,"author_name":"Accounts","text":"It is &lt;overdue&gt;.","ts":"1.5"}]`
+	table     = `{"type":"table","rows":[[{"type":"raw_text","text":"item"},{"type":"raw_text","text":"price"}],
+		[{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"type":"text","text":"tea"}]}]},{"type":"raw_text","text":"3"}]]}`
+)
 
 func TestWhatIsHeard(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
@@ -21,15 +28,20 @@ func TestWhatIsHeard(t *testing.T) {
 		times int
 		want  front.Message
 	}{
-		"DM":        {slacktest.Message{Text: "a &amp; b"}, 1, front.Message{Text: "a & b", Direct: true}},
-		"file":      {slacktest.Message{Text: "see", File: "q3.pdf"}, 1, front.Message{Text: "see\n[file: q3.pdf]", Direct: true}},
-		"mention":   {slacktest.Message{Channel: slacktest.General, Text: mention + " hi"}, 2, front.Message{Text: "hi", Mentioned: true}},
-		"reply":     {slacktest.Message{Channel: slacktest.Private, Thread: "1.1", Text: "why?"}, 1, front.Message{Text: "why?"}},
-		"broadcast": {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "all", Subtype: "thread_broadcast"}, 1, front.Message{Text: "all"}},
-		"chatter":   {said: slacktest.Message{Channel: slacktest.General, Text: "lunch?"}},
-		"own":       {said: slacktest.Message{User: slacktest.Bot, Text: "echo"}},
-		"edit":      {said: slacktest.Message{Text: "oops", Subtype: "message_changed"}},
-		"join":      {said: slacktest.Message{Channel: slacktest.General, Text: mention + " joined", Subtype: "channel_join"}},
+		"DM":           {slacktest.Message{Text: "a &amp; b"}, 1, front.Message{Text: "a & b", Direct: true}},
+		"forward":      {slacktest.Message{Text: "see", Attachments: forwarded}, 1, front.Message{Text: "see", Quoted: "Accounts: It is <overdue>.", Direct: true}},
+		"table":        {slacktest.Message{Attachments: `[{"blocks":[` + table + `]}]`}, 1, front.Message{Quoted: "item | price\ntea | 3", Direct: true}},
+		"table block":  {slacktest.Message{Blocks: "[" + table + "]"}, 1, front.Message{Quoted: "item | price\ntea | 3", Direct: true}},
+		"link preview": {slacktest.Message{Text: "see", Attachments: `[{"from_url":"https://x.test","text":"Buy"}]`}, 1, front.Message{Text: "see", Direct: true}},
+		"for another":  {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "<@U1> look"}, 1, front.Message{Text: "@U1 look", NamesOthers: true}},
+		"other bot":    {said: slacktest.Message{Channel: slacktest.General, Thread: "1.1", OtherBot: "CI", Text: mention}},
+		"mention":      {slacktest.Message{Channel: slacktest.General, Text: mention + " hi"}, 2, front.Message{Text: "hi", Mentioned: true}},
+		"reply":        {slacktest.Message{Channel: slacktest.Private, Thread: "1.1", Text: "why?"}, 1, front.Message{Text: "why?"}},
+		"broadcast":    {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "all", Subtype: "thread_broadcast"}, 1, front.Message{Text: "all"}},
+		"chatter":      {said: slacktest.Message{Channel: slacktest.General, Text: "lunch?"}},
+		"own":          {said: slacktest.Message{User: slacktest.Bot, Text: "echo"}},
+		"edit":         {said: slacktest.Message{Text: "oops", Subtype: "message_changed"}},
+		"join":         {said: slacktest.Message{Channel: slacktest.General, Text: mention + " joined", Subtype: "channel_join"}},
 	} {
 		want := test.want
 		want.User, want.Channel, want.Thread = slacktest.Owner, test.said.Channel, test.said.Thread
@@ -112,6 +124,45 @@ func TestReconnects(t *testing.T) {
 			equal(t, answer.Text, "U1 typed list")
 		})
 	}
+}
+
+func TestOtherSocketsAreToldOfButNotOurOwnLast(t *testing.T) {
+	for others, want := range map[int]int{0: 0, 1: 0, 2: 1} {
+		r := newRig(t, slacktest.Options{})
+		r.slack.SetOthers(others)
+		states := make(chan State, 1)
+		r.start(bot{}, func(context.Context) { states <- r.client.State() })
+		state := <-states
+		equal(t, state.Others, want)
+		equal(t, strings.Contains(state.Problem, "other connections"), want > 0)
+	}
+}
+
+// logLines hands over each line of a log.
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestOneOtherSocketIsToldOfWhileItLasts(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	log := make(logLines, 100)
+	r.client.log = slog.New(slog.NewTextHandler(log, nil))
+	r.client.timing.recount = 5 * time.Millisecond
+	r.slack.SetOthers(1)
+	r.start(bot{}, nil)
+	contains(t, <-log, "connected")
+	contains(t, <-log, "other connections", "others=1")
+	contains(t, r.client.State().Problem, "other connections")
+	r.slack.SetOthers(0)
+	for line := range log {
+		if strings.Contains(line, "no other connection") {
+			break
+		}
+	}
+	equal(t, r.client.State().Problem, "")
 }
 
 func TestASocketWithoutPingsIsReplaced(t *testing.T) {

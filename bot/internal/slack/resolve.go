@@ -2,13 +2,15 @@ package slack
 
 import (
 	"context"
-	"fmt"
 	"maps"
+	"strconv"
 	"strings"
+	"time"
 
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -30,7 +32,7 @@ func isID(s, kinds string) bool {
 // channels that the bot is in, public or private, and they are listed afresh if it is not known.
 func (c *Client) Resolve(ctx context.Context, target string) (string, error) {
 	if target == post.Owner {
-		return "", &fault.Error{Cause: "no owner is paired yet", Cure: "send the bot its pairing code by DM, or set owners in manifests/settings.toml", Passing: true}
+		return "", retryable(message.New("slack.noOwner"), message.New("slack.cureOwner"))
 	}
 	if name, ok := strings.CutPrefix(target, "#"); ok {
 		return c.named(ctx, name)
@@ -41,10 +43,7 @@ func (c *Client) Resolve(ctx context.Context, target string) (string, error) {
 	if id := strings.TrimPrefix(target, "channel:"); isID(id, channelIDs+dmIDs) {
 		return id, nil
 	}
-	return "", &fault.Error{
-		Cause: fmt.Sprintf("%q names no channel or person", target),
-		Cure:  `write "#name", or an id such as "C012AB3CD" or "U012AB3CD"`,
-	}
+	return "", fault.New(message.New("slack.badTarget", "target", strconv.Quote(target)), message.New("slack.cureTargetForm"))
 }
 
 func (c *Client) dm(ctx context.Context, user string) (string, error) {
@@ -59,7 +58,7 @@ func (c *Client) dm(ctx context.Context, user string) (string, error) {
 		return "", c.inChannel(user, err)
 	}
 	if channel == nil {
-		return "", &fault.Error{Cause: "Slack's answer had no channel", Passing: true}
+		return "", retryable(message.New("slack.noChannel"))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -77,7 +76,7 @@ func (c *Client) named(ctx context.Context, name string) (string, error) {
 	if id := c.known(name); id != "" {
 		return id, nil
 	}
-	return "", &fault.Error{Cause: "the bot is not in a channel #" + name, Cure: "check the name, and " + cureInvite}
+	return "", fault.New(message.New("slack.notInNamed", "name", name), message.New("slack.cureName"))
 }
 
 // known returns the id of one of the bot's channels, given its name or its id,
@@ -112,6 +111,7 @@ func (c *Client) listChannels(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.channels = ids
+	c.listedAt = time.Now()
 	return nil
 }
 
@@ -127,9 +127,12 @@ func (c *Client) nameOf(channel string) string {
 	return channel
 }
 
-// forget drops a channel that refused a post: its name may have passed to another.
-func (c *Client) forget(channel string) {
+// forgetIfGone returns err. If that is final it drops the channel, whose name may have passed to another.
+func (c *Client) forgetIfGone(channel string, err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.channels, func(_, id string) bool { return id == channel })
+	if !classify(err).Passing {
+		maps.DeleteFunc(c.channels, func(_, id string) bool { return id == channel })
+	}
+	return err
 }

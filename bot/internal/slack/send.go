@@ -2,15 +2,16 @@ package slack
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 
+	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -21,66 +22,86 @@ const (
 
 	postInterval = time.Second
 	postBurst    = 10
-	maxPreview   = 200
 	// longestPace is less than it takes a frozen process to lose the lead. After a
 	// longer wait a post goes back to the outbox, since another may have sent it.
 	longestPace = 5 * time.Second
 )
 
-// markup matches the Markdown that would clutter a notification.
-var markup = regexp.MustCompile("(?m)^#+ |^```.*|\\*\\*|`|!?\\[([^\\]\n]*)\\]\\([^)\n]*\\)")
-
 // Send posts m, after waiting for the channel's turn unless m is a reply. It
 // asks again only when Slack refuses the layout, then with a simpler one.
 func (c *Client) Send(ctx context.Context, m post.Message) (string, error) {
-	if strings.TrimSpace(m.Text) == "" {
-		return "", &fault.Error{Cause: "the message has no text"}
+	if isBlank(m.Text) {
+		return "", fault.New(message.New("slack.noText"))
 	}
 	pings, err := mentions(m.Mention)
 	if err != nil {
 		return "", err
 	}
 	if err := c.pace(ctx, m); err != nil {
-		return "", &fault.Error{Cause: "the post ran out of time while waiting for its turn", Passing: true, Err: err}
+		return "", fault.Error{Passing: true, Err: err}.Saying(message.New("slack.waitedTooLong"))
 	}
-	ts, err := c.post(ctx, m, pings+preview(m.Text), framed(pings, m.Buttons, slackapi.NewMarkdownBlock("", escapeMarkdown(m.Text))))
-	if refusesBlocks(err) {
-		c.log.Warn("Slack refused a post's Markdown: sending it as plain text", "job", m.Job, "code", code(err))
-		ts, err = c.post(ctx, m, pings+preview(m.Text), framed(pings, m.Buttons, plainSections(m.Text)...))
+	var ts string
+	err = c.show(m, forms(m, pings, maxPostText), func(f form) (err error) {
+		ts, err = c.post(ctx, m, f)
+		return err
+	})
+	return ts, err
+}
+
+// Update makes the message at ts show m, less its mentions. The message keeps its Key and its thread.
+func (c *Client) Update(ctx context.Context, ts string, m post.Message) error {
+	if isBlank(m.Text) {
+		return fault.New(message.New("slack.noText"))
 	}
-	if refusesBlocks(err) {
-		ts, err = c.post(ctx, m, pings+escapeText(m.Text), nil)
+	return c.show(m, forms(m, "", maxUpdateText), func(f form) error { return c.update(ctx, m.Channel, ts, f) })
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(console.StripEscapes(text)) == "" }
+
+// show tries each of m's forms until Slack takes one, or fails for a reason other than its layout.
+func (c *Client) show(m post.Message, forms []form, try func(form) error) error {
+	var err error
+	for _, f := range forms {
+		err = try(f)
+		if !refusesBlocks(err) {
+			break
+		}
+		c.log.Warn("Slack refused a post's layout", "job", m.Job, "code", code(err))
 	}
 	c.noteRefusal(err)
 	if err != nil {
-		f := c.inChannel(m.Channel, err)
-		if !f.Passing {
-			c.forget(m.Channel)
-		}
-		return "", f
+		return c.forgetIfGone(m.Channel, c.inChannel(m.Channel, err))
 	}
-	return ts, nil
+	return nil
 }
 
-func (c *Client) post(ctx context.Context, m post.Message, text string, blocks []slackapi.Block) (string, error) {
-	options := []slackapi.MsgOption{
-		slackapi.MsgOptionText(text, false),
-		slackapi.MsgOptionParse(false),
+func (f form) options() []slackapi.MsgOption {
+	options := []slackapi.MsgOption{slackapi.MsgOptionText(f.text, false), slackapi.MsgOptionParse(false)}
+	if f.blocks != nil {
+		options = append(options, slackapi.MsgOptionBlocks(f.blocks...))
+	}
+	return options
+}
+
+func (c *Client) post(ctx context.Context, m post.Message, f form) (string, error) {
+	options := append(f.options(),
 		slackapi.MsgOptionDisableLinkUnfurl(),
 		slackapi.MsgOptionDisableMediaUnfurl(),
-		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{metadataKey: m.Key}}),
-	}
-	if blocks != nil {
-		options = append(options, slackapi.MsgOptionBlocks(blocks...))
-	}
+		slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: metadataType, EventPayload: map[string]any{metadataKey: m.Key}}))
 	if m.Thread != "" {
 		options = append(options, slackapi.MsgOptionTS(m.Thread))
 	}
 	_, ts, err := c.api.PostMessageContext(ctx, m.Channel, options...)
 	if err == nil && ts == "" {
-		return "", &fault.Error{Cause: "Slack's answer had no timestamp", Passing: true, Unclear: true}
+		return "", unclear(message.New("slack.noTimestamp"))
 	}
 	return ts, err
+}
+
+// update sends no metadata, so Slack keeps what the message has.
+func (c *Client) update(ctx context.Context, channel, ts string, f form) error {
+	_, _, _, err := c.api.UpdateMessageContext(ctx, channel, ts, f.options()...)
+	return err
 }
 
 func (c *Client) pace(ctx context.Context, m post.Message) error {
@@ -95,10 +116,13 @@ func (c *Client) pace(ctx context.Context, m post.Message) error {
 	}
 	c.mu.Unlock()
 	began := time.Now().Round(0) // the wall clock, which goes on while the machine sleeps
-	if err := pacer.Wait(ctx); err != nil || time.Since(began) <= longestPace {
+	if err := pacer.Wait(ctx); err != nil {
 		return err
 	}
-	return context.DeadlineExceeded
+	if time.Since(began) > longestPace {
+		return context.DeadlineExceeded
+	}
+	return nil
 }
 
 // noteRefusal lets State tell of a refused token, which no post can.
@@ -106,9 +130,9 @@ func (c *Client) noteRefusal(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err == nil {
-		c.refusal = ""
+		c.refusal = message.Message{}
 	} else if refusesToken(err) {
-		c.refusal = classify(err).Error()
+		c.refusal = classify(err).Message()
 	}
 }
 
@@ -116,7 +140,8 @@ func (c *Client) noteRefusal(err error) {
 func mentions(who []string) (string, error) {
 	var pings strings.Builder
 	for _, name := range who {
-		switch id := strings.TrimPrefix(name, "@"); {
+		id := strings.TrimPrefix(name, "@")
+		switch {
 		case slices.Contains([]string{"@here", "@channel", "@everyone"}, name):
 			pings.WriteString("<!" + id + "> ")
 		case isID(id, userIDs):
@@ -124,42 +149,8 @@ func mentions(who []string) (string, error) {
 		case isID(id, groupIDs):
 			pings.WriteString("<!subteam^" + id + "> ")
 		default:
-			return "", &fault.Error{
-				Cause: fmt.Sprintf("cannot mention %q", name),
-				Cure:  "in delivery.mention, write @here, @channel, @everyone, or a user's or group's id",
-			}
+			return "", fault.New(message.New("slack.badMention", "name", strconv.Quote(name)), message.New("slack.cureMention"))
 		}
 	}
 	return pings.String(), nil
-}
-
-// preview is what a notification shows of a post.
-func preview(markdown string) string {
-	words := strings.Fields(markup.ReplaceAllString(clip(markdown, 4*maxPreview), "$1"))
-	if len(words) == 0 {
-		return "…"
-	}
-	return escapeText(clip(strings.Join(words, " "), maxPreview))
-}
-
-// framed puts the pings above a post's body and the buttons below it.
-func framed(pings string, buttons []post.Button, body ...slackapi.Block) []slackapi.Block {
-	var blocks []slackapi.Block
-	if pings != "" {
-		line := &slackapi.TextBlockObject{Type: slackapi.MarkdownType, Text: strings.TrimSpace(pings), Verbatim: true}
-		blocks = append(blocks, slackapi.NewSectionBlock(line, nil, nil))
-	}
-	blocks = append(blocks, body...)
-	if len(buttons) > 0 {
-		blocks = append(blocks, actions(buttons))
-	}
-	return blocks
-}
-
-func plainSections(text string) []slackapi.Block {
-	var blocks []slackapi.Block
-	for _, piece := range chunks(text, maxText) {
-		blocks = append(blocks, slackapi.NewSectionBlock(plain(hush(piece)), nil, nil))
-	}
-	return blocks
 }

@@ -87,6 +87,9 @@ func TestSendFaults(t *testing.T) {
 	}{
 		"429":         {fail(slacktest.RateLimited), verdict{Passing: true, RetryAfter: time.Second}, "limiting"},
 		"503":         {fail(slacktest.Unavailable), verdict{Passing: true, Unclear: true}, "503"},
+		"403":         {fail(slacktest.Forbidden), verdict{Passing: true, Unclear: true}, "403"},
+		"404":         {fail(slacktest.NotFound), verdict{Passing: true, Unclear: true}, "404"},
+		"unlisted":    {fail(slacktest.Unlisted), verdict{Passing: true, Unclear: true}, "not_yet_documented"},
 		"lost answer": {fail(slacktest.Lost), verdict{Passing: true, Unclear: true}, "did not arrive"},
 		"refused":     {(*slacktest.Server).Close, verdict{Passing: true}, "cannot reach Slack"},
 		"revoked":     {func(s *slacktest.Server) { s.Revoke(slacktest.BotToken) }, verdict{Passing: true}, "secret set SLACK_BOT_TOKEN"},

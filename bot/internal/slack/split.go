@@ -3,15 +3,26 @@ package slack
 import (
 	"regexp"
 	"strings"
+
+	"github.com/vigil/vigil/bot/internal/console"
 )
 
 // Slack's limits, in characters.
 const (
-	maxMarkdown = 12000 // all markdown blocks of a message
-	maxText     = 3000  // one text object
-	maxHeader   = 150
-	maxLabel    = 75
+	maxPostText   = 40000
+	maxUpdateText = 4000
+	maxMarkdown   = 12000 // all markdown blocks of a message
+	maxText       = 3000  // one text object
+	maxHeader     = 150
+	maxLabel      = 75
 )
+
+// maxBreaks is how many headings, rules and tables one message may have. Slack makes a
+// block of each and of the text after it, and allows 50, of which a post's frame takes six.
+const maxBreaks = 21
+
+// blockBreak matches a heading, a rule, or the line under a heading or a table's header.
+var blockBreak = regexp.MustCompile(`^\s*(#{1,6}\s|=+\s*$|(\*\s*){3,}$|(_\s*){3,}$|[|:\s]*-[-|:\s]*$)`)
 
 // fenceStart matches a line that opens a code fence, and is short enough to be repeated.
 var fenceStart = regexp.MustCompile("^([ \t]{0,12}(?:`{3,20}|~{3,20}))(?:[^`~\n][^`\n]{0,80})?\n$")
@@ -19,28 +30,31 @@ var fenceStart = regexp.MustCompile("^([ \t]{0,12}(?:`{3,20}|~{3,20}))(?:[^`~\n]
 // Split cuts Markdown into parts that each fit one message once escaped: between
 // paragraphs if it can, else between lines, words or runes. A code fence stays
 // whole unless it is too long by itself; then each part closes and reopens it.
-// No part is blank.
-func (*Client) Split(markdown string) []string { return split(markdown, maxMarkdown) }
+// No part is blank, has a terminal's escapes, or expands to more blocks than Slack allows.
+func (*Client) Split(markdown string) []string {
+	return split(console.StripEscapes(markdown), maxMarkdown)
+}
 
 func split(markdown string, limit int) []string {
 	var parts []string
 	var part strings.Builder
-	room := limit
+	room, breaks := limit, 0
 	flush := func() {
 		if strings.TrimSpace(part.String()) != "" {
 			parts = append(parts, strings.Trim(part.String(), "\r\n"))
 		}
 		part.Reset()
-		room = limit
+		room, breaks = limit, 0
 	}
 	for _, p := range paragraphs(markdown) {
 		for _, piece := range p.cut(limit) {
 			n := size(piece)
-			if n > room {
+			if n > room || breaks+p.breaks > maxBreaks {
 				flush()
 			}
 			part.WriteString(piece)
 			room -= n
+			breaks += p.breaks
 		}
 	}
 	flush()
@@ -50,6 +64,8 @@ func split(markdown string, limit int) []string {
 // paragraph is prose up to and including a blank line, or one code fence.
 type paragraph struct {
 	text string
+	// breaks counts the lines that match blockBreak.
+	breaks int
 	// For a fence: its first line, the marker in that line, and the lines between the markers.
 	opening, marker, code string
 }
@@ -73,6 +89,12 @@ func paragraphs(markdown string) []paragraph {
 			current.code = markdown[start+len(current.opening) : next]
 		case strings.TrimSpace(line) == "":
 			end(next)
+		case blockBreak.MatchString(line):
+			// A heading stays with the text after it. A table stays whole.
+			if strings.HasPrefix(line, "#") || current.breaks == maxBreaks {
+				end(at)
+			}
+			current.breaks++
 		default:
 			if match := fenceStart.FindStringSubmatch(line); match != nil {
 				end(at)

@@ -27,6 +27,22 @@ func TestEscapeMarkdown(t *testing.T) {
 	}
 }
 
+func TestChineseEmphasisCloses(t *testing.T) {
+	for markdown, want := range map[string]string{
+		"**重點：**內容":             "**重點：|**內容",
+		"他說**「好」**就走":           "他說**|「好」|**就走",
+		"漲了**5%**以上，*真的！*喔":     "漲了**5%|**以上，*真的！|*喔",
+		"~~舊的。~~新的 ***注意：***這":  "~~舊的。|~~新的 ***注意：|***這",
+		"用**`go`**來寫":           "用**|`go`|**來寫",
+		"**重點**內容 **重點：** 內容":   "**重點**內容 **重點：** 內容",
+		"`**重點：**內容`":           "`**重點：**內容`",
+		"```\n**重點：**內容\n```":   "```\n**重點：**內容\n```",
+		"x**(2)+y**(3) 0 * * *": "x**(2)+y**(3) 0 * * *",
+	} {
+		equal(t, escapeMarkdown(markdown), strings.ReplaceAll(want, "|", unseen))
+	}
+}
+
 func TestSplit(t *testing.T) {
 	const limit = 24
 	for markdown, want := range map[string][]string{
@@ -52,7 +68,7 @@ func TestAnyTextIsSentWholeWithinTheLimitAndInert(t *testing.T) {
 	const limit = 200
 	pieces := []string{
 		"<", "!", "@", "<!here>", "<@U1>", "@channel", "&", ">", "`", "\n```\n", "\n~~~sh\n", "\n", "\n\n", "\r\n", "    ", " ",
-		"![](u)", "![", "](", "\\", "<https://x>", "字", "字字字字字字字字字字字字", "😀", "- ",
+		"![](u)", "![", "](", "\\", "<https://x>", "**", "*", "~~", "：", "**「文」**", "\n# ", "字", "字字字字字字字字字字字字", "😀", "- ",
 	}
 	pings := regexp.MustCompile(`<[!@]|(^|\s)@channel`)
 	random := rand.New(rand.NewPCG(1, 2))

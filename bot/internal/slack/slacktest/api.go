@@ -105,7 +105,7 @@ func (s *Server) call(method, token string, args url.Values) (object, error) {
 		if token == AppToken {
 			return object{"app_id": "A0APP00000"}, nil
 		}
-		return object{"user_id": Bot, "bot_id": botID, "team_id": "T0TEAM0000"}, nil
+		return object{"user_id": Bot, "bot_id": botID, "team_id": "T0TEAM0000", "url": "https://team.slack.test/"}, nil
 	case "apps.connections.open":
 		if s.offline || !s.app.Settings.SocketMode {
 			return nil, Unavailable.refusal()
@@ -119,11 +119,13 @@ func (s *Server) call(method, token string, args url.Values) (object, error) {
 		return object{"channel": object{"id": DM(args.Get("users"))}}, cmp.Or(s.need("im:write"), knownUser(args.Get("users")))
 	case "conversations.history", "conversations.replies":
 		return s.readHistory(args)
+	case "conversations.info":
+		return s.describeChannel(args.Get("channel"))
 	case "users.conversations":
 		return s.listChannels(args)
 	case "users.info":
 		user := args.Get("user")
-		return object{"user": object{"id": user, "real_name": "Person " + user}}, cmp.Or(s.need("users:read"), knownUser(user))
+		return object{"user": object{"id": user, "real_name": "Person " + user, "tz": s.options.Zone, "locale": s.options.Locale}}, cmp.Or(s.need("users:read"), knownUser(user))
 	case "reactions.add", "reactions.remove":
 		return s.react(args, method == "reactions.add")
 	case "views.publish", "views.open", "views.update":

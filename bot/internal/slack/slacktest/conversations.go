@@ -15,6 +15,8 @@ import (
 type message struct {
 	Message
 	ts, latestReply string
+	replies         int
+	fileURL         string
 	blocks          blocks
 	metadata        json.RawMessage
 	unfurls         bool
@@ -50,8 +52,10 @@ func (s *Server) find(ts string) *message {
 
 func (s *Server) keep(m *message) {
 	m.ts = s.timestamp()
+	m.fileURL = s.web.URL + "/files/" + m.ts
 	if parent := s.find(m.Thread); parent != nil {
 		parent.latestReply = m.ts
+		parent.replies++
 	}
 	s.history = append(s.history, m)
 }
@@ -64,7 +68,7 @@ func (s *Server) postMessage(args url.Values) (object, error) {
 	}
 	_, absent := s.kind(m.Channel)
 	var invalid error
-	m.blocks, invalid = parseMessage(args, maxPostText)
+	m.blocks, invalid = s.parseMessage(args, maxPostText)
 	if err := cmp.Or(s.need("chat:write"), absent, invalid, checkMetadata(m.metadata)); err != nil {
 		return nil, err
 	}
@@ -88,11 +92,14 @@ func (s *Server) updateMessage(args url.Values) (object, error) {
 	if m == nil || m.Channel != args.Get("channel") || m.User != Bot {
 		return nil, refusal{code: "message_not_found"}
 	}
-	blocks, err := parseMessage(args, maxUpdateText)
+	blocks, err := s.parseMessage(args, maxUpdateText)
 	if err := cmp.Or(s.need("chat:write"), err); err != nil {
 		return nil, err
 	}
 	m.Text, m.blocks = args.Get("text"), blocks
+	if args.Has("metadata") {
+		m.metadata = json.RawMessage(args.Get("metadata"))
+	}
 	s.posts[slices.IndexFunc(s.posts, func(p Post) bool { return p.TS == m.ts })] = m.post()
 	return object{"channel": m.Channel, "ts": m.ts}, nil
 }
@@ -136,6 +143,15 @@ func (s *Server) readHistory(args url.Values) (object, error) {
 	return page(s, args, "messages", found, func(m *message) object { return m.wire(withMetadata) }), nil
 }
 
+func (s *Server) describeChannel(id string) (object, error) {
+	kind, err := s.kind(id)
+	if err != nil {
+		return nil, err
+	}
+	channel := object{"id": id, "is_channel": kind != "im", "is_im": kind == "im", "is_private": kind == "groups"}
+	return object{"channel": channel}, s.need(kind + ":read")
+}
+
 func (s *Server) listChannels(args url.Values) (object, error) {
 	types := cmp.Or(args.Get("types"), "public_channel")
 	public, private := strings.Contains(types, "public_channel"), strings.Contains(types, "private_channel")
@@ -175,12 +191,24 @@ func (m *message) wire(withMetadata bool) object {
 	}
 	if m.latestReply != "" {
 		o["thread_ts"], o["latest_reply"] = m.ts, m.latestReply
+		o["reply_count"] = m.replies
 	}
 	if m.Subtype != "" {
 		o["subtype"] = m.Subtype
 	}
 	if m.File != "" {
-		o["subtype"], o["files"] = "file_share", []object{{"name": m.File}}
+		o["subtype"] = "file_share"
+		o["files"] = []object{{"name": m.File, "mimetype": m.FileType, "size": len(m.FileData), "url_private_download": m.fileURL}}
+	}
+	if m.OtherBot != "" {
+		delete(o, "user")
+		o["subtype"], o["bot_id"], o["username"] = "bot_message", OtherBot, m.OtherBot
+	}
+	if m.Blocks != "" {
+		o["blocks"] = json.RawMessage(m.Blocks)
+	}
+	if m.Attachments != "" {
+		o["attachments"] = json.RawMessage(m.Attachments)
 	}
 	if m.User == Bot {
 		o["bot_id"], o["blocks"] = botID, m.blocks.converted()

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Fault is a way for one chat.postMessage to go wrong.
+// Fault is a way for one chat.postMessage or chat.update to go wrong.
 type Fault int
 
 // The faults.
@@ -22,9 +22,14 @@ const (
 	Lost
 	// Stuck keeps the post, and never answers.
 	Stuck
+	// Forbidden and NotFound are a proxy's 403 and 404. They keep nothing.
+	Forbidden
+	NotFound
+	// Unlisted keeps nothing, and answers with an error code that is in no documentation.
+	Unlisted
 )
 
-// Fail queues faults. Each chat.postMessage uses up one.
+// Fail queues faults. Each chat.postMessage or chat.update uses up one.
 func (s *Server) Fail(faults ...Fault) {
 	s.change(func() { s.faults = append(s.faults, faults...) })
 }
@@ -34,6 +39,9 @@ func (s *Server) Revoke(token string) { s.change(func() { s.revoked[token] = tru
 
 // Restore undoes Revoke.
 func (s *Server) Restore(token string) { s.change(func() { delete(s.revoked, token) }) }
+
+// SetOthers sets how many sockets the app has elsewhere. They are counted in a greeting, and get no events.
+func (s *Server) SetOthers(n int) { s.change(func() { s.others = n }) }
 
 // Cut drops every socket without a word.
 func (s *Server) Cut() {
@@ -64,7 +72,7 @@ func (s *Server) Refresh() {
 
 // nextFault uses up a fault. The caller holds the lock.
 func (s *Server) nextFault(method string) Fault {
-	if method != "chat.postMessage" || len(s.faults) == 0 {
+	if method != "chat.postMessage" && method != "chat.update" || len(s.faults) == 0 {
 		return None
 	}
 	fault := s.faults[0]
@@ -81,6 +89,12 @@ func (f Fault) refusal() error {
 		return refusal{code: "service_unavailable", status: http.StatusServiceUnavailable}
 	case InvalidBlocks:
 		return refusal{code: "invalid_blocks"}
+	case Forbidden:
+		return refusal{status: http.StatusForbidden}
+	case NotFound:
+		return refusal{status: http.StatusNotFound}
+	case Unlisted:
+		return refusal{code: "not_yet_documented"}
 	default:
 		return nil
 	}

@@ -17,8 +17,12 @@ type Message struct {
 	Thread        string
 	// Text is in Slack's markup: "<@"+Bot+">" mentions the bot.
 	Text string
-	// File is the name of an attached file.
-	File string
+	// File is the name of an attached file, FileType its media type, and FileData its bytes.
+	File, FileType, FileData string
+	// Blocks and Attachments are JSON arrays, as Slack has them.
+	Blocks, Attachments string
+	// OtherBot, unless empty, is the name of a bot that writes in place of User.
+	OtherBot string
 	// Subtype is Slack's, such as "thread_broadcast" or "channel_join".
 	Subtype string
 }
@@ -59,6 +63,7 @@ func (s *Server) eventsOf(ts string) ([]object, error) {
 	}
 	event := m.wire(false)
 	event["channel"] = m.Channel
+	event["channel_type"] = strings.TrimSuffix(kind, "s")
 	var events []object
 	if s.subscribed("message." + kind) {
 		events = append(events, maps.Clone(event))
@@ -99,14 +104,30 @@ func (s *Server) Command(ctx context.Context, user, line string) (Post, error) {
 
 // Click presses the first button for action in p, which may be out of date, and waits for the acknowledgement.
 func (s *Server) Click(ctx context.Context, user string, p Post, action string) error {
-	click := object{"container": object{"type": "message", "channel_id": p.Channel, "message_ts": p.TS, "is_ephemeral": p.TS == ""}}
+	return s.click(ctx, user, s.clickIn(p), p.Buttons, func(b Button) bool { return b.Action == action })
+}
+
+// Choose picks the first choice in p's menu whose value starts with prefix, and waits for the acknowledgement.
+func (s *Server) Choose(ctx context.Context, user string, p Post, prefix string) error {
+	i := slices.IndexFunc(p.Menu, func(b Button) bool { return strings.HasPrefix(b.Value, prefix) })
+	if i < 0 {
+		return fmt.Errorf("no such choice among %v", p.Menu)
+	}
+	choice := p.Menu[i]
+	option := object{"value": choice.Value, "text": object{"type": "plain_text", "text": choice.Label}}
+	return s.act(ctx, user, s.clickIn(p), object{"type": "overflow", "action_id": choice.Action, "selected_option": option})
+}
+
+// clickIn returns the fields that say where a click in p was.
+func (s *Server) clickIn(p Post) object {
+	click := object{"container": object{"type": "message", "channel_id": p.Channel, "message_ts": p.TS, "thread_ts": p.Thread, "is_ephemeral": p.TS == ""}}
 	s.change(func() {
 		click["response_url"] = s.web.URL + "/respond/" + s.id("response-")
 		if m := s.find(p.TS); m != nil && !s.options.BareClicks {
 			click["message"] = m.wire(false)
 		}
 	})
-	return s.click(ctx, user, click, p.Buttons, func(b Button) bool { return b.Action == action })
+	return click
 }
 
 // ClickView presses the button in v that has this action and value, and waits for the acknowledgement.
@@ -120,16 +141,21 @@ func (s *Server) ClickView(ctx context.Context, v View, action, value string) er
 }
 
 func (s *Server) click(ctx context.Context, user string, click object, buttons []Button, match func(Button) bool) error {
-	if !s.app.Settings.Interactivity.Enabled {
-		return errors.New("the app manifest has interactivity off")
-	}
 	i := slices.IndexFunc(buttons, match)
 	if i < 0 {
 		return fmt.Errorf("no such button among %v", buttons)
 	}
 	b := buttons[i]
+	return s.act(ctx, user, click, object{"type": "button", "action_id": b.Action, "value": b.Value, "text": object{"type": "plain_text", "text": b.Label}})
+}
+
+func (s *Server) act(ctx context.Context, user string, click, action object) error {
+	if !s.app.Settings.Interactivity.Enabled {
+		return errors.New("the app manifest has interactivity off")
+	}
+	action["block_id"] = "b"
 	click["type"], click["user"], click["trigger_id"] = "block_actions", object{"id": user}, user
-	click["actions"] = []object{{"type": "button", "block_id": "b", "action_id": b.Action, "value": b.Value, "text": object{"type": "plain_text", "text": b.Label}}}
+	click["actions"] = []object{action}
 	return s.Push(ctx, "interactive", click)
 }
 

@@ -38,6 +38,9 @@ const (
 
 const botID = "B0BOT00000"
 
+// OtherBot is the id of the bot that writes a Message with OtherBot set.
+const OtherBot = "B0OTHER000"
+
 // DM returns the id of the channel between the bot and user.
 func DM(user string) string { return "D" + user }
 
@@ -53,6 +56,10 @@ type Options struct {
 	BareClicks bool
 	// NoPings makes every socket look dead to a client that waits for pings.
 	NoPings bool
+	// NoCharts refuses every message that has a chart.
+	NoCharts bool
+	// Zone and Locale are in everyone's profile.
+	Zone, Locale string
 }
 
 // Channel is a channel of the workspace.
@@ -85,8 +92,10 @@ type Server struct {
 	faults    []Fault
 	revoked   map[string]bool
 	offline   bool
+	others    int                 // sockets that are counted in a greeting, and get no events
+	modals    map[string]sentView // by id
 	links     []*link
-	acked     map[string]bool // by the id of an envelope that is waited for
+	acks      map[string]*ack // by the id of an envelope that is waited for; nil until it comes
 }
 
 // Start starts a server, which the caller must Close.
@@ -101,7 +110,8 @@ func Start(options Options) (*Server, error) {
 	options.PageSize = cmp.Or(options.PageSize, 200)
 	s := &Server{
 		options: options, app: app, closing: make(chan struct{}), changed: make(chan struct{}),
-		responses: map[string][]Post{}, calls: map[string]int{}, used: map[string]bool{}, revoked: map[string]bool{}, acked: map[string]bool{},
+		responses: map[string][]Post{}, calls: map[string]int{}, used: map[string]bool{}, revoked: map[string]bool{},
+		acks: map[string]*ack{}, modals: map[string]sentView{},
 		channels: []Channel{
 			{ID: General, Name: "general", Joined: true},
 			{ID: Markets, Name: "markets", Joined: true},
@@ -112,6 +122,8 @@ func Start(options Options) (*Server, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /respond/{id}", s.serveResponse)
+	mux.HandleFunc("GET /files/{ts}", s.serveFile)
+	mux.HandleFunc("GET /signin", serveSignIn)
 	mux.HandleFunc("GET /socket", s.serveSocket)
 	s.web = httptest.NewServer(mux)
 	return s, nil

@@ -12,9 +12,15 @@ import (
 
 // Content is what a message or a view shows.
 type Content struct {
-	// Text is that of every block but the buttons, as it was sent, or else the message's own.
+	// Text is that of every block but the controls and charts, as it was sent, or else the message's own.
 	Text    string
 	Buttons []Button
+	// Menu lists the choices of an overflow menu, each with the menu's action.
+	Menu []Button
+	// Chart has the points of the last chart.
+	Chart []Point
+	// Inputs lists the labels of a dialog's inputs.
+	Inputs []string
 	// Blocks lists the blocks' types.
 	Blocks []string
 }
@@ -128,9 +134,9 @@ func latest[T any](ctx context.Context, s *Server, what string, list *[]T, match
 
 func (s *Server) serveResponse(w http.ResponseWriter, r *http.Request) {
 	args, err := arguments(r)
-	m := message{Message: Message{Text: args.Get("text")}}
+	m := message{Message: Message{Text: args.Get("text"), Thread: args.Get("thread_ts")}}
 	if err == nil {
-		m.blocks, err = parseMessage(args, maxPostText)
+		m.blocks, err = s.parseMessage(args, maxPostText)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -149,8 +155,8 @@ func (s *Server) serveResponse(w http.ResponseWriter, r *http.Request) {
 
 // showView needs the lock held. A trigger's id is its user's.
 func (s *Server) showView(method string, args url.Values) (object, error) {
-	var sent struct{ Blocks blocks }
-	if json.Unmarshal([]byte(args.Get("view")), &sent) != nil || sent.Blocks.check(maxViewBlocks, 0) != nil {
+	var sent sentView
+	if json.Unmarshal([]byte(args.Get("view")), &sent) != nil || sent.Blocks.check(maxViewBlocks, 0, 0) != nil {
 		return nil, refusal{code: "invalid_arguments"}
 	}
 	if len(args.Get("view")) > maxViewBytes {
@@ -171,5 +177,8 @@ func (s *Server) showView(method string, args url.Values) (object, error) {
 		v.ID, v.User = s.views[i].ID, s.views[i].User
 	}
 	s.views = append(s.views, v)
+	if v.Modal {
+		s.modals[v.ID] = sent
+	}
 	return object{"view": object{"id": v.ID}}, nil
 }

@@ -2,6 +2,7 @@ package slacktest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,6 +17,12 @@ const pingInterval = 5 * time.Second
 
 // ErrUndelivered says that no socket was open, or that it closed before the bot acknowledged.
 var ErrUndelivered = errors.New("the bot did not acknowledge: it has no socket")
+
+// ack is the bot's acknowledgement of an envelope.
+type ack struct {
+	Envelope string `json:"envelope_id"`
+	Payload  json.RawMessage
+}
 
 // link is one Socket Mode connection.
 type link struct {
@@ -64,18 +71,17 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 
 	open := false
 	s.change(func() {
-		if open = !s.offline && l.send(object{"type": "hello"}) == nil; open {
+		open = !s.offline && l.send(object{"type": "hello", "num_connections": s.others + len(s.links) + 1}) == nil
+		if open {
 			s.links = append(s.links, l)
 		}
 	})
 	for open {
-		var ack struct {
-			Envelope string `json:"envelope_id"`
-		}
-		open = conn.ReadJSON(&ack) == nil
+		var got ack
+		open = conn.ReadJSON(&got) == nil
 		s.change(func() {
-			if _, awaited := s.acked[ack.Envelope]; awaited {
-				s.acked[ack.Envelope] = true
+			if _, awaited := s.acks[got.Envelope]; awaited {
+				s.acks[got.Envelope] = &got
 			}
 		})
 	}
@@ -105,27 +111,36 @@ func (s *Server) tend(l *link, ended <-chan struct{}) {
 // Push sends an envelope of any type to the newest socket, whatever the manifest
 // says, and waits for its acknowledgement. The payload is encoded as JSON.
 func (s *Server) Push(ctx context.Context, envelopeType string, payload any) error {
+	_, err := s.push(ctx, envelopeType, payload)
+	return err
+}
+
+// push also returns the acknowledgement's payload.
+func (s *Server) push(ctx context.Context, envelopeType string, payload any) (json.RawMessage, error) {
 	var l *link
 	var id string
 	s.change(func() {
 		if len(s.links) > 0 {
 			l, id = s.links[len(s.links)-1], s.id("envelope-")
-			s.acked[id] = false
+			s.acks[id] = nil
 		}
 	})
-	defer s.change(func() { delete(s.acked, id) })
+	defer s.change(func() { delete(s.acks, id) })
 	if l == nil || l.send(object{"envelope_id": id, "type": envelopeType, "payload": payload}) != nil {
-		return ErrUndelivered
+		return nil, ErrUndelivered
 	}
-	acked := false
+	var got *ack
 	err := s.Wait(ctx, func() bool {
-		return read(s, func() bool { acked = s.acked[id]; return acked || l.ended })
+		return read(s, func() bool {
+			got = s.acks[id]
+			return got != nil || l.ended
+		})
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for the acknowledgement of %s: %w", envelopeType, err)
+		return nil, fmt.Errorf("waiting for the acknowledgement of %s: %w", envelopeType, err)
 	}
-	if !acked {
-		return ErrUndelivered
+	if got == nil {
+		return nil, ErrUndelivered
 	}
-	return nil
+	return got.Payload, nil
 }

@@ -1,0 +1,67 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/jobs/post"
+)
+
+// maxOffered is how many buttons are remembered. An older one works when it is typed in full.
+const maxOffered = 1000
+
+func choicesOf(m post.Message) []post.Button { return slices.Concat(m.Buttons, m.Menu) }
+
+// hints says what to type for each button.
+func hints(buttons []post.Button) string {
+	var all []string
+	for _, b := range buttons {
+		all = append(all, strings.TrimSpace("/"+string(b.Action)+" "+b.Value))
+	}
+	return strings.Join(all, "   ")
+}
+
+// onlyButton reports whether an action has no command of the same name.
+func onlyButton(action post.Action) bool {
+	return front.Decides(action) || action == post.Snooze || action == post.Fewer || action == post.Secret
+}
+
+// without returns the buttons that are not among others.
+func without(buttons, others []post.Button) []post.Button {
+	return slices.DeleteFunc(slices.Clone(buttons), func(b post.Button) bool { return slices.Contains(others, b) })
+}
+
+// offer remembers the buttons that no command stands in for. Ack is one: its command takes a job, and its button a post.
+func (c *Console) offer(buttons []post.Button) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.offered = without(c.offered, buttons)
+	for _, b := range buttons {
+		if onlyButton(b.Action) || b.Action == post.Ack {
+			c.offered = append(c.offered, b)
+		}
+	}
+	c.offered = c.offered[max(0, len(c.offered)-maxOffered):]
+}
+
+// latest returns the newest button on offer that does action and, unless value is "", carries it.
+func (c *Console) latest(action post.Action, value string) (post.Button, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, b := range slices.Backward(c.offered) {
+		if b.Action == action && (value == "" || b.Value == value) {
+			return b, true
+		}
+	}
+	return post.Button{}, false
+}
+
+// withdraw forgets a button, and the other answer to the same request.
+func (c *Console) withdraw(button post.Button) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.offered = slices.DeleteFunc(c.offered, func(b post.Button) bool {
+		return b.Value == button.Value && front.Settles(button.Action, b.Action)
+	})
+}

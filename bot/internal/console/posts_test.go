@@ -1,0 +1,82 @@
+package console
+
+import (
+	"testing"
+
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+)
+
+func alert() post.Message {
+	return post.Message{
+		Job: "site", Channel: "#ops", Text: "It is down.\nStatus 503", Footer: "site · firing",
+		Buttons: []post.Button{{Action: post.Ack, Value: "t1"}},
+		Menu:    []post.Button{{Action: post.Snooze, Value: "1h site"}, {Action: post.Why, Value: "site"}},
+		Chart:   &post.Chart{Title: "ms", Points: []post.Point{{Label: "08:00", Value: 0.3}, {Label: "08:30", Value: 7000}, {Label: "09:00", Value: 3000}}},
+	}
+}
+
+func TestAnUpdatePrintsWhatChangedOnce(t *testing.T) {
+	term, m := newTerminal(t), alert()
+	ts, err := term.Send(t.Context(), m)
+	equal(t, err, nil)
+	m.Footer, m.Buttons = "site · over", nil
+	for range 2 {
+		equal(t, term.Update(t.Context(), ts, m), nil)
+	}
+	equal(t, term.screen.String(), `09:00:00 site → #ops
+  It is down.
+  Status 503
+  ms
+  ▁█▄  3,000
+  08:00 – 09:00  ↓0.3 ↑7,000
+  site · firing
+  /ack t1
+  /snooze 1h site   /why site
+
+09:00:00 site → #ops (updated)
+  It is down.
+  site · over
+  No longer offered: /ack t1
+
+`)
+	equal(t, term.enter("/ack"), "U1: ack")
+}
+
+func TestChoices(t *testing.T) {
+	for input, want := range map[string]string{
+		"/ack":             "U1 chose ack t1",
+		"/ack t1":          "U1 chose ack t1",
+		"/ack site":        "U1: ack site",
+		"ack":              "",
+		"/snooze":          "U1 chose snooze 1h site",
+		"/snooze 2h other": "U1 chose snooze 2h other",
+		"/why site":        "U1: why site",
+		"/fewer":           "No post offers /fewer now. For an earlier post, type it as it was shown.",
+	} {
+		term := newTerminal(t)
+		_, err := term.Send(t.Context(), alert())
+		equal(t, err, nil)
+		equal(t, term.enter(input), want)
+	}
+}
+
+func TestSecretsAreAskedForAndGoNowhereElse(t *testing.T) {
+	term := newTerminal(t)
+	term.Language = func() message.Language { return message.TraditionalChinese }
+	equal(t, term.enter("/secret edit-1\n/hunter2\n\nhello"), "請輸入 `A`；直接按 Enter 則略過。輸入的內容不會顯示。\n\n"+
+		"請輸入 `B`；直接按 Enter 則略過。輸入的內容不會顯示。\n\nU1 set A for edit-1, of length 8")
+	equal(t, (<-term.bot.heard).Text, "hello")
+}
+
+func TestStripEscapes(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x1b[1;38;5;196mred\x1b(B\x1b[m\x1b[K":        "red",
+		"\x1b]8;;https://x.test\x1b\\a\x1b]8;;\x1b\\b": "ab",
+		"\x1b]0;title\a字\x1b[?25l\x00\a":               "字",
+		"\x1b]never ended\nthe rest\a":                 "never ended\nthe rest",
+		"a\tb\r\n[31m":                                 "a\tb\r\n[31m",
+	} {
+		equal(t, StripEscapes(text), want)
+	}
+}

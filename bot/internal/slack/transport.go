@@ -1,0 +1,56 @@
+package slack
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/vigil/vigil/jobs/message"
+)
+
+const (
+	requestTimeout = 20 * time.Second
+	// After a change of network, HTTP/2 would go on using a dead connection unless it pinged.
+	pingAfter, pingTimeout = 10 * time.Second, 5 * time.Second
+)
+
+// newHTTPClient follows no redirect, which would drop a request's body or take its token elsewhere.
+func newHTTPClient() *http.Client {
+	return &http.Client{
+		Timeout:       requestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			MaxIdleConnsPerHost: 8,
+			IdleConnTimeout:     time.Minute,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
+		},
+	}
+}
+
+// webAPI makes the library's requests, and fails a 200 that is not Slack's. The library
+// would take a proxy's JSON for an empty success: no such post, no such channel.
+type webAPI struct{ http *http.Client }
+
+func (w webAPI) Do(request *http.Request) (*http.Response, error) {
+	response, err := w.http.Do(request)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close() // Only the read can fail in a way that matters.
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		OK    *bool
+		Error string
+	}
+	if json.Unmarshal(body, &answer) != nil || answer.OK == nil || !*answer.OK && answer.Error == "" {
+		return nil, unclear(message.New("slack.notSlack"), message.New("slack.cureNetwork"))
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
