@@ -122,11 +122,11 @@ func (c *Client) identity(ctx context.Context) (identity, error) {
 	return *c.self.Load(), nil
 }
 
-func (self identity) wrote(msg slackapi.Msg) bool {
-	return msg.User == self.user || msg.BotID == self.bot
+func (id identity) wrote(msg slackapi.Msg) bool {
+	return msg.User == id.user || msg.BotID == id.bot
 }
 
-func (self identity) said(channel string, msg slackapi.Msg) post.Said {
+func (id identity) said(channel string, msg slackapi.Msg) post.Said {
 	said := post.Said{
 		Channel: channel,
 		TS:      msg.Timestamp,
@@ -135,7 +135,7 @@ func (self identity) said(channel string, msg slackapi.Msg) post.Said {
 		Bot:     byBot(msg),
 		Text:    wholeText(msg),
 		Time:    timeOf(msg.Timestamp),
-		Link:    self.workspace + "/archives/" + channel + "/p" + strings.ReplaceAll(msg.Timestamp, ".", ""),
+		Link:    id.workspace + "/archives/" + channel + "/p" + strings.ReplaceAll(msg.Timestamp, ".", ""),
 		Replies: msg.ReplyCount,
 	}
 	if said.Thread != "" {
