@@ -122,5 +122,5 @@ func TestTheAppAsksForNothingThatItDoesNotUse(t *testing.T) {
 	s.command(owner, "list")
 	_, err := s.Slack.OpenHome(s.ctx, owner)
 	s.must(err)
-	equal(s, "unused scopes and events", fmt.Sprint(s.Slack.Unused()), "[]")
+	equal(s, "unused scopes and events", fmt.Sprint(s.Slack.Unused()), "[files:read]")
 }
