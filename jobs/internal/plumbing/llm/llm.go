@@ -1,25 +1,8 @@
-// Package llm calls OpenAI-compatible providers, over Responses or Chat
-// Completions. It neither streams nor retries, and every error that it returns
-// is a *fault.Error.
+// Package llm has the plain types of a conversation with a model, and estimates
+// their tokens. Package provider makes the calls.
 package llm
 
-import (
-	"encoding/json"
-	"strings"
-)
-
-// Provider is a server that runs models.
-type Provider struct {
-	Name    string
-	BaseURL string
-	// Key is the value of the variable KeyEnv. Both are empty for a server that needs no key.
-	Key    string
-	KeyEnv string
-	// Responses selects the Responses API over Chat Completions.
-	Responses bool
-	// TokenCap names the field that caps output on Chat Completions. The default is max_tokens.
-	TokenCap string
-}
+import "encoding/json"
 
 // Role says whose a message is.
 type Role string
@@ -42,18 +25,9 @@ type Message struct {
 	// CallID names the call that a ToolResult answers.
 	CallID string
 
-	// raw is the message in the provider's own form. Only its origin can read it.
-	raw    []json.RawMessage
-	origin origin
-}
-
-type origin struct {
-	baseURL, provider, model string
-	responses                bool
-}
-
-func (p Provider) origin(model string) origin {
-	return origin{p.BaseURL, p.Name, model, p.Responses}
+	// Raw is the message in its provider's own form. It is sent only to the model that Origin names.
+	Raw    []json.RawMessage
+	Origin string
 }
 
 // Call is a model's request to use a tool.
@@ -73,14 +47,6 @@ type Tool struct {
 	Parameters json.RawMessage
 }
 
-// schema returns Parameters as a field to add by hand: the library's own field is a map, which has no order.
-func (t Tool) schema() map[string]any {
-	if len(t.Parameters) == 0 {
-		t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-	}
-	return map[string]any{"parameters": t.Parameters}
-}
-
 // Request is one call to a model.
 type Request struct {
 	Model string
@@ -90,13 +56,6 @@ type Request struct {
 	Tools    []Tool
 	// MaxOutputTokens counts reasoning too. Zero leaves it to the provider.
 	MaxOutputTokens int
-}
-
-func (r Request) effort() string {
-	if r.Thinking == "off" {
-		return "none"
-	}
-	return r.Thinking
 }
 
 // Usage counts tokens as the provider reports them. Cached is a part of Input.
@@ -114,15 +73,4 @@ type Reply struct {
 	Refusal string
 	// CutOff says that the answer reached the cap on output.
 	CutOff bool
-}
-
-const filtered = "the provider's content filter stopped the answer"
-
-// finalText drops the reasoning that some servers leave at the start of a message.
-func finalText(text string) string {
-	text = strings.TrimSpace(text)
-	if strings.HasPrefix(text, "<think>") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return strings.TrimSpace(text)
 }

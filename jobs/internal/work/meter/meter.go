@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/plumbing/provider"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -22,7 +23,7 @@ import (
 // Meter is shared by all of a process's calls. It is safe for concurrent use.
 type Meter struct {
 	db     *store.DB
-	client *llm.Client
+	client *provider.Client
 	now    func() time.Time
 	log    *slog.Logger
 
@@ -34,7 +35,7 @@ type Meter struct {
 
 // New returns a meter that keeps its books in db.
 func New(db *store.DB, now func() time.Time, log *slog.Logger) *Meter {
-	return &Meter{db: db, client: llm.NewClient(), now: now, log: log, inFlight: map[ledger]store.Charge{}, settled: make(chan struct{})}
+	return &Meter{db: db, client: provider.NewClient(), now: now, log: log, inFlight: map[ledger]store.Charge{}, settled: make(chan struct{})}
 }
 
 // Close drops the idle connections to providers.
@@ -42,11 +43,11 @@ func (m *Meter) Close() { m.client.Close() }
 
 // Models lists the ids that a model's provider offers, which costs nothing.
 func (m *Meter) Models(ctx context.Context, snapshot *workspace.Snapshot, model workspace.Model) ([]string, error) {
-	provider, _, err := Reach(snapshot, model)
+	p, _, err := Reach(snapshot, model)
 	if err != nil {
 		return nil, err
 	}
-	return m.client.Models(ctx, provider)
+	return m.client.Models(ctx, p)
 }
 
 // Account is one piece of work's access to models. It is not safe for concurrent use.
@@ -113,7 +114,7 @@ func combine(failures []*fault.Error) *fault.Error {
 }
 
 func (a *Account) complete(ctx context.Context, model workspace.Model, request llm.Request) (reply llm.Reply, err error) {
-	err = a.call(ctx, model, request.Tokens(), request.MaxOutputTokens, func(p llm.Provider, id string, output int) (llm.Usage, error) {
+	err = a.call(ctx, model, request.Tokens(), request.MaxOutputTokens, func(p provider.Provider, id string, output int) (llm.Usage, error) {
 		request.Model, request.MaxOutputTokens = id, output
 		reply, err = a.client.Complete(ctx, p, request)
 		if err == nil && reply.Usage == (llm.Usage{}) {
@@ -131,7 +132,7 @@ func (a *Account) Embed(ctx context.Context, texts []string) (vectors [][]float3
 		hidden[i] = a.Snapshot.Env.Hide(text)
 		input += llm.Estimate(hidden[i])
 	}
-	err = a.call(ctx, *a.Snapshot.Settings.EmbeddingModel, input, 0, func(p llm.Provider, id string, _ int) (usage llm.Usage, err error) {
+	err = a.call(ctx, *a.Snapshot.Settings.EmbeddingModel, input, 0, func(p provider.Provider, id string, _ int) (usage llm.Usage, err error) {
 		if vectors, usage, err = a.client.Embed(ctx, p, id, hidden); err == nil && usage.Input == 0 {
 			usage.Input = input
 		}
@@ -141,8 +142,8 @@ func (a *Account) Embed(ctx context.Context, texts []string) (vectors [][]float3
 }
 
 // call reserves, calls and settles. ask is given the cap on output that the budgets allow.
-func (a *Account) call(ctx context.Context, model workspace.Model, input, output int, ask func(llm.Provider, string, int) (llm.Usage, error)) error {
-	provider, id, err := Reach(a.Snapshot, model)
+func (a *Account) call(ctx context.Context, model workspace.Model, input, output int, ask func(provider.Provider, string, int) (llm.Usage, error)) error {
+	p, id, err := Reach(a.Snapshot, model)
 	if err != nil {
 		return err
 	}
@@ -150,7 +151,7 @@ func (a *Account) call(ctx context.Context, model workspace.Model, input, output
 	if err != nil {
 		return err
 	}
-	usage, err := ask(provider, id, held.output)
+	usage, err := ask(p, id, held.output)
 	spent := Cost(model, usage)
 	a.Spent = a.Spent.Plus(spent)
 	a.settle(ctx, held, spent, err)
@@ -158,14 +159,14 @@ func (a *Account) call(ctx context.Context, model workspace.Model, input, output
 }
 
 // Reach returns how to call a model's provider, and the id by which that knows the model.
-func Reach(snapshot *workspace.Snapshot, model workspace.Model) (provider llm.Provider, id string, err error) {
+func Reach(snapshot *workspace.Snapshot, model workspace.Model) (p provider.Provider, id string, err error) {
 	spec := model.Provider
-	provider = llm.Provider{BaseURL: spec.BaseURL, KeyEnv: spec.APIKeyEnv, Responses: spec.API == manifest.Responses, TokenCap: string(spec.TokenCap)}
-	provider.Name, id, _ = strings.Cut(model.ID, "/")
+	p = provider.Provider{BaseURL: spec.BaseURL, KeyEnv: spec.APIKeyEnv, Responses: spec.API == manifest.Responses, TokenCap: string(spec.TokenCap)}
+	p.Name, id, _ = strings.Cut(model.ID, "/")
 	if spec.APIKeyEnv != "" {
-		provider.Key, err = snapshot.Env.Need(spec.APIKeyEnv)
+		p.Key, err = snapshot.Env.Need(spec.APIKeyEnv)
 	}
-	return provider, id, err
+	return p, id, err
 }
 
 // Cost prices a model's tokens. An unknown price is never taken for zero.

@@ -1,4 +1,4 @@
-package llm_test
+package provider
 
 import (
 	"encoding/json"
@@ -20,20 +20,20 @@ const (
 	schema = `{"type":"object","properties":{"text":{"type":"string"},"notify":{"type":"boolean"}}}`
 )
 
-func newClient(tb testing.TB) *llm.Client {
-	client := llm.NewClient()
+func newClient(tb testing.TB) *Client {
+	client := NewClient()
 	tb.Cleanup(client.Close)
 	return client
 }
 
-func provider(url string, responses bool) llm.Provider {
-	return llm.Provider{Name: "acme", BaseURL: url, Key: key, KeyEnv: "ACME_KEY", Responses: responses}
+func acme(url string, responses bool) Provider {
+	return Provider{Name: "acme", BaseURL: url, Key: key, KeyEnv: "ACME_KEY", Responses: responses}
 }
 
-func fake(tb testing.TB, responses bool) (*llmtest.Server, llm.Provider) {
+func fake(tb testing.TB, responses bool) (*llmtest.Server, Provider) {
 	server := llmtest.New()
 	tb.Cleanup(server.Close)
-	return server, provider(server.URL, responses)
+	return server, acme(server.URL, responses)
 }
 
 type seen struct {
@@ -62,7 +62,7 @@ func question() llm.Request {
 	}
 }
 
-func complete(t *testing.T, p llm.Provider, r llm.Request) llm.Reply {
+func complete(t *testing.T, p Provider, r llm.Request) llm.Reply {
 	t.Helper()
 	reply, err := newClient(t).Complete(t.Context(), p, r)
 	if err != nil {
@@ -149,7 +149,7 @@ func TestReasoningIsHiddenAndReturnsOnlyToItsModel(t *testing.T) {
 	}
 	onBothAPIs(t, func(t *testing.T, responses bool) {
 		url, requests := canned(t, http.StatusOK, answers[responses])
-		p, r := provider(url, responses), question()
+		p, r := acme(url, responses), question()
 		reply := complete(t, p, r)
 		<-requests
 		equal(t, reply.Message.Text, "Final.")
@@ -178,7 +178,7 @@ func TestWire(t *testing.T) {
 		url, requests := canned(t, http.StatusOK, `{"output":[],"choices":[{"message":{}}]}`)
 		r := question()
 		r.Thinking, r.MaxOutputTokens = "", 5
-		complete(t, llm.Provider{Name: "local", BaseURL: url, Responses: responses, TokenCap: "max_completion_tokens"}, r)
+		complete(t, Provider{Name: "local", BaseURL: url, Responses: responses, TokenCap: "max_completion_tokens"}, r)
 		request := <-requests
 		contains(t, request.body, append(slices.Clone(fields[responses]), `"parameters":`+schema)...)
 		equal(t, strings.Contains(request.body, "effort"), false)
@@ -189,12 +189,12 @@ func TestWire(t *testing.T) {
 
 func TestEmbedKeepsTheOrderOfTexts(t *testing.T) {
 	url, _ := canned(t, http.StatusOK, `{"data":[{"index":1,"embedding":[2]},{"index":0,"embedding":[0.5]}],"usage":{"prompt_tokens":9}}`)
-	vectors, usage, err := newClient(t).Embed(t.Context(), provider(url, false), "e", []string{"a", "b"})
+	vectors, usage, err := newClient(t).Embed(t.Context(), acme(url, false), "e", []string{"a", "b"})
 	equal(t, err, nil)
 	equal(t, vectors, [][]float32{{0.5}, {2}})
 	equal(t, usage, llm.Usage{Input: 9})
 
-	_, _, err = newClient(t).Embed(t.Context(), provider(url, false), "e", []string{"a", "b", "c"})
+	_, _, err = newClient(t).Embed(t.Context(), acme(url, false), "e", []string{"a", "b", "c"})
 	contains(t, fmt.Sprint(err), "fewer embeddings than texts")
 }
 

@@ -1,4 +1,4 @@
-package llm
+package provider
 
 import (
 	"cmp"
@@ -10,12 +10,14 @@ import (
 	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/openai/openai-go/v3/shared"
+
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
 
 // leastCap is the smallest max_output_tokens that the API accepts.
 const leastCap = 16
 
-func (c *Client) respond(ctx context.Context, p Provider, r Request) (Reply, error) {
+func (c *Client) respond(ctx context.Context, p Provider, r llm.Request) (llm.Reply, error) {
 	var answer struct {
 		Output     []json.RawMessage
 		Incomplete struct{ Reason string } `json:"incomplete_details"`
@@ -33,19 +35,19 @@ func (c *Client) respond(ctx context.Context, p Provider, r Request) (Reply, err
 		return err
 	})
 	if err != nil {
-		return Reply{}, err
+		return llm.Reply{}, err
 	}
 	if answer.Output == nil {
-		return Reply{}, p.unusable("no output")
+		return llm.Reply{}, p.unusable("no output")
 	}
-	reply := Reply{
-		Message: Message{raw: answer.Output},
-		Usage:   Usage{answer.Usage.Input, answer.Usage.Details.Cached, answer.Usage.Output},
+	reply := llm.Reply{
+		Message: llm.Message{Raw: answer.Output},
+		Usage:   llm.Usage{answer.Usage.Input, answer.Usage.Details.Cached, answer.Usage.Output},
 		CutOff:  answer.Incomplete.Reason == "max_output_tokens",
 	}
 	for _, item := range answer.Output {
-		if reply.take(item) != nil {
-			return Reply{}, p.unusable("a malformed output item")
+		if take(&reply, item) != nil {
+			return llm.Reply{}, p.unusable("a malformed output item")
 		}
 	}
 	if answer.Incomplete.Reason == "content_filter" {
@@ -55,7 +57,7 @@ func (c *Client) respond(ctx context.Context, p Provider, r Request) (Reply, err
 }
 
 // take adds an output item to the reply. A later message replaces an earlier one.
-func (r *Reply) take(raw json.RawMessage) error {
+func take(r *llm.Reply, raw json.RawMessage) error {
 	var item struct {
 		Type, Phase     string
 		Content         []part
@@ -67,7 +69,7 @@ func (r *Reply) take(raw json.RawMessage) error {
 	}
 	switch {
 	case item.Type == "function_call":
-		r.Message.Calls = append(r.Message.Calls, Call{item.CallID, item.Name, json.RawMessage(item.Arguments)})
+		r.Message.Calls = append(r.Message.Calls, llm.Call{item.CallID, item.Name, json.RawMessage(item.Arguments)})
 	case item.Type == "message" && item.Phase != "commentary":
 		r.Message.Text = cmp.Or(textOf(item.Content, "output_text"), r.Message.Text)
 		r.Refusal += textOf(item.Content, "refusal")
@@ -87,10 +89,10 @@ func textOf(parts []part, kind string) string {
 	return text.String()
 }
 
-func responseParams(p Provider, r Request) responses.ResponseNewParams {
+func responseParams(p Provider, r llm.Request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{
 		Model:     r.Model,
-		Reasoning: shared.ReasoningParam{Effort: shared.ReasoningEffort(r.effort())},
+		Reasoning: shared.ReasoningParam{Effort: shared.ReasoningEffort(effort(r))},
 		Store:     param.NewOpt(false),
 	}
 	if r.MaxOutputTokens > 0 {
@@ -100,24 +102,24 @@ func responseParams(p Provider, r Request) responses.ResponseNewParams {
 		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
 	}
 	for _, m := range r.Messages {
-		params.Input.OfInputItemList = append(params.Input.OfInputItemList, m.inputItems(p.origin(r.Model))...)
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m, p.origin(r.Model))...)
 	}
 	for _, tool := range r.Tools {
 		function := responses.FunctionToolParam{Name: tool.Name, Description: param.NewOpt(tool.Description), Strict: param.NewOpt(false)}
-		function.SetExtraFields(tool.schema())
+		function.SetExtraFields(schema(tool))
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
 	}
 	return params
 }
 
-func (m Message) inputItems(to origin) (items []responses.ResponseInputItemUnionParam) {
-	if m.origin == to {
-		for _, item := range m.raw {
+func inputItems(m llm.Message, to string) (items []responses.ResponseInputItemUnionParam) {
+	if m.Origin == to {
+		for _, item := range m.Raw {
 			items = append(items, param.Override[responses.ResponseInputItemUnionParam](item))
 		}
 		return items
 	}
-	if m.Role == ToolResult {
+	if m.Role == llm.ToolResult {
 		result := responses.ResponseInputItemFunctionCallOutputParam{CallID: param.NewOpt(m.CallID)}
 		result.Output.OfString = param.NewOpt(m.Text)
 		return append(items, responses.ResponseInputItemUnionParam{OfFunctionCallOutput: &result})

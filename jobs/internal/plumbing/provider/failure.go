@@ -1,4 +1,4 @@
-package llm
+package provider
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
 
 // complaint is a provider's own account of a failure.
@@ -151,7 +152,7 @@ func (p Provider) quote(words string) string {
 	if p.Key != "" {
 		words = strings.ReplaceAll(words, p.Key, "…")
 	}
-	words, cut := Cut(words, mostTokens)
+	words, cut := llm.Cut(words, mostTokens)
 	if cut {
 		words += "…"
 	}

@@ -1,4 +1,4 @@
-package llm_test
+package provider
 
 import (
 	"context"
@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
-func failure(ctx context.Context, t *testing.T, p llm.Provider) *fault.Error {
+func failure(ctx context.Context, t *testing.T, p Provider) *fault.Error {
 	t.Helper()
 	_, err := newClient(t).Complete(ctx, p, question())
 	e, ok := errors.AsType[*fault.Error](err)
@@ -48,7 +47,7 @@ func TestAnswersThatAreFailures(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			onBothAPIs(t, func(t *testing.T, responses bool) {
 				url, requests := canned(t, test.status, test.body)
-				e := failure(t.Context(), t, provider(url, responses))
+				e := failure(t.Context(), t, acme(url, responses))
 				contains(t, e.Cause, test.cause)
 				contains(t, e.Cure, test.cure)
 				equal(t, []bool{e.Passing, e.Unclear}, []bool{test.passing, test.unclear})
@@ -81,7 +80,7 @@ func TestRejectedBlamesWhatWasSent(t *testing.T) {
 	onBothAPIs(t, func(t *testing.T, responses bool) {
 		for _, test := range tests {
 			url, _ := canned(t, test.status, test.body)
-			if got := failure(t.Context(), t, provider(url, responses)).Rejected; got != test.rejected {
+			if got := failure(t.Context(), t, acme(url, responses)).Rejected; got != test.rejected {
 				t.Errorf("%d %s: Rejected is %v", test.status, test.body, got)
 			}
 		}

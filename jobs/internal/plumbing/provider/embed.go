@@ -1,4 +1,4 @@
-package llm
+package provider
 
 import (
 	"context"
@@ -6,12 +6,14 @@ import (
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
 
 // Embed returns a vector for each text, in order, from one request.
-func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []string) ([][]float32, Usage, error) {
+func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []string) ([][]float32, llm.Usage, error) {
 	if len(texts) == 0 {
-		return nil, Usage{}, nil
+		return nil, llm.Usage{}, nil
 	}
 	var answer struct {
 		Data []struct {
@@ -29,7 +31,7 @@ func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []st
 		return err
 	})
 	if err != nil {
-		return nil, Usage{}, err
+		return nil, llm.Usage{}, err
 	}
 	vectors := make([][]float32, len(texts))
 	for _, item := range answer.Data {
@@ -38,7 +40,7 @@ func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []st
 		}
 	}
 	if slices.ContainsFunc(vectors, func(vector []float32) bool { return len(vector) == 0 }) {
-		return nil, Usage{}, p.unusable("fewer embeddings than texts")
+		return nil, llm.Usage{}, p.unusable("fewer embeddings than texts")
 	}
 	return vectors, answer.Usage.usage(), nil
 }

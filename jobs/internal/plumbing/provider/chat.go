@@ -1,4 +1,4 @@
-package llm
+package provider
 
 import (
 	"cmp"
@@ -8,9 +8,11 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
+
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
 
-func (c *Client) chat(ctx context.Context, p Provider, r Request) (Reply, error) {
+func (c *Client) chat(ctx context.Context, p Provider, r llm.Request) (llm.Reply, error) {
 	var answer struct {
 		Choices []struct {
 			Message      json.RawMessage
@@ -24,18 +26,18 @@ func (c *Client) chat(ctx context.Context, p Provider, r Request) (Reply, error)
 		return err
 	})
 	if err != nil {
-		return Reply{}, err
+		return llm.Reply{}, err
 	}
 	if len(answer.Choices) == 0 {
-		return Reply{}, p.unusable("no choices")
+		return llm.Reply{}, p.unusable("no choices")
 	}
 	choice := answer.Choices[0]
 	var message chatMessage
 	if json.Unmarshal(choice.Message, &message) != nil {
-		return Reply{}, p.unusable("a malformed message")
+		return llm.Reply{}, p.unusable("a malformed message")
 	}
-	reply := Reply{
-		Message: Message{Text: string(message.Content), raw: []json.RawMessage{choice.Message}},
+	reply := llm.Reply{
+		Message: llm.Message{Text: string(message.Content), Raw: []json.RawMessage{choice.Message}},
 		Usage:   answer.Usage.usage(),
 		Refusal: message.Refusal,
 		CutOff:  choice.FinishReason == "length",
@@ -44,36 +46,36 @@ func (c *Client) chat(ctx context.Context, p Provider, r Request) (Reply, error)
 		reply.Refusal = cmp.Or(reply.Refusal, filtered)
 	}
 	for _, call := range message.ToolCalls {
-		reply.Message.Calls = append(reply.Message.Calls, Call{call.ID, call.Function.Name, json.RawMessage(call.Function.Arguments)})
+		reply.Message.Calls = append(reply.Message.Calls, llm.Call{call.ID, call.Function.Name, json.RawMessage(call.Function.Arguments)})
 	}
 	return reply, nil
 }
 
-func chatParams(p Provider, r Request) openai.ChatCompletionNewParams {
-	params := openai.ChatCompletionNewParams{Model: r.Model, ReasoningEffort: openai.ReasoningEffort(r.effort())}
+func chatParams(p Provider, r llm.Request) openai.ChatCompletionNewParams {
+	params := openai.ChatCompletionNewParams{Model: r.Model, ReasoningEffort: openai.ReasoningEffort(effort(r))}
 	if r.MaxOutputTokens > 0 {
 		params.SetExtraFields(map[string]any{cmp.Or(p.TokenCap, "max_tokens"): r.MaxOutputTokens})
 	}
 	for _, m := range r.Messages {
-		params.Messages = append(params.Messages, m.chatParam(p.origin(r.Model)))
+		params.Messages = append(params.Messages, chatParam(m, p.origin(r.Model)))
 	}
 	for _, tool := range r.Tools {
 		function := openai.FunctionDefinitionParam{Name: tool.Name, Description: openai.String(tool.Description)}
-		function.SetExtraFields(tool.schema())
+		function.SetExtraFields(schema(tool))
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
 	return params
 }
 
-func (m Message) chatParam(to origin) openai.ChatCompletionMessageParamUnion {
+func chatParam(m llm.Message, to string) openai.ChatCompletionMessageParamUnion {
 	switch {
-	case m.origin == to:
-		return param.Override[openai.ChatCompletionMessageParamUnion](m.raw[0])
-	case m.Role == System:
+	case m.Origin == to:
+		return param.Override[openai.ChatCompletionMessageParamUnion](m.Raw[0])
+	case m.Role == llm.System:
 		return openai.SystemMessage(m.Text)
-	case m.Role == ToolResult:
+	case m.Role == llm.ToolResult:
 		return openai.ToolMessage(m.Text, m.CallID)
-	case m.Role != Assistant:
+	case m.Role != llm.Assistant:
 		return openai.UserMessage(m.Text)
 	}
 	var message openai.ChatCompletionAssistantMessageParam
@@ -121,4 +123,4 @@ type chatUsage struct {
 	} `json:"prompt_tokens_details"`
 }
 
-func (u chatUsage) usage() Usage { return Usage{u.Input, u.Details.Cached, u.Output} }
+func (u chatUsage) usage() llm.Usage { return llm.Usage{u.Input, u.Details.Cached, u.Output} }

@@ -1,4 +1,4 @@
-package llm
+package provider
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
 
 const (
@@ -45,18 +46,18 @@ func NewClient() *Client {
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Complete asks a model for its next message.
-func (c *Client) Complete(ctx context.Context, p Provider, r Request) (Reply, error) {
+func (c *Client) Complete(ctx context.Context, p Provider, r llm.Request) (llm.Reply, error) {
 	complete := c.chat
 	if p.Responses {
 		complete = c.respond
 	}
 	reply, err := complete(ctx, p, r)
 	if err != nil {
-		return Reply{}, err
+		return llm.Reply{}, err
 	}
-	reply.Message.Role = Assistant
+	reply.Message.Role = llm.Assistant
 	reply.Message.Text = finalText(reply.Message.Text)
-	reply.Message.origin = p.origin(r.Model)
+	reply.Message.Origin = p.origin(r.Model)
 	return reply, nil
 }
 
