@@ -20,13 +20,17 @@ func ContextTokens(r *store.Reader, settings *workspace.Settings, user string) i
 }
 
 // CheckModel asks a model's provider for its list of models, which costs nothing. An error says
-// that the provider cannot be used; a doubt, that its list lacks the model, which some servers accept anyway.
-func (e *Engine) CheckModel(ctx context.Context, model workspace.Model) (doubt string, err error) {
+// that the provider cannot be used; a warning, that its list lacks the model, which some servers accept anyway.
+func (e *Engine) CheckModel(ctx context.Context, model workspace.Model) (warning string, err error) {
 	provider, id, _ := strings.Cut(model.ID, "/")
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	listed, err := e.meter.Models(ctx, e.Snapshot(), model)
-	if err != nil || slices.Contains(listed, id) {
+	for i := range listed {
+		listed[i] = strings.TrimPrefix(listed[i], "models/") // Gemini lists its ids so, and takes them either way.
+	}
+	id = strings.TrimPrefix(id, "models/")
+	if err != nil || slices.Contains(listed, id+":latest") || slices.Contains(listed, id) {
 		return "", err
 	}
 	if meant := manifest.Suggest(id, listed); meant != "" {

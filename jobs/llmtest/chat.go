@@ -2,7 +2,6 @@ package llmtest
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"net/http"
 )
@@ -23,9 +22,12 @@ func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
 	if a.CutOff {
 		finish = "length"
 	}
+	if a.BreakOff {
+		finish = "error"
+	}
 	body := object{"id": "chatcmpl-" + a.id, "object": "chat.completion", "choices": []object{{"index": 0, "message": message, "finish_reason": finish}}}
 	if !a.NoUsage {
-		body["usage"] = object{"prompt_tokens": a.input, "completion_tokens": a.output, "prompt_tokens_details": object{"cached_tokens": a.Cached}}
+		body["usage"] = a.usage("prompt_tokens", "completion_tokens")
 	}
 	writeJSON(w, http.StatusOK, body)
 }
@@ -47,7 +49,7 @@ func readChat(from io.Reader) *request {
 			} `json:"tool_calls"`
 		}
 	}
-	q := &request{err: json.NewDecoder(from).Decode(&body)}
+	q := readRequest(from, &body)
 	q.Model, q.Thinking, q.MaxOutputTokens = body.Model, body.Effort, cmp.Or(body.MaxCompletionTokens, body.MaxTokens)
 	for _, tool := range body.Tools {
 		q.addTool(tool.Function)
@@ -55,9 +57,9 @@ func readChat(from io.Reader) *request {
 	for _, m := range body.Messages {
 		switch {
 		case m.Role == "tool":
-			q.addResult(m.CallID, string(m.Content))
-		case m.Content != "" || len(m.Calls) == 0:
-			q.addMessage(m.Role, string(m.Content))
+			q.addResult(m.CallID, m.Content.text)
+		case m.Content.text != "" || len(m.Calls) == 0:
+			q.addMessage(m.Role, m.Content)
 		}
 		for _, call := range m.Calls {
 			q.addCall(call.ID, call.Function)

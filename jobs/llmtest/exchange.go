@@ -3,7 +3,9 @@ package llmtest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -29,6 +31,16 @@ type function struct {
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
+// readRequest decodes a request's body into body.
+func readRequest(from io.Reader, body any) *request {
+	data, err := io.ReadAll(from)
+	q := &request{Call: Call{Body: string(data)}, err: err}
+	if err == nil {
+		q.err = json.Unmarshal(data, body)
+	}
+	return q
+}
+
 func (q *request) require(ok bool, format string, args ...any) {
 	if !ok && q.err == nil {
 		q.err = fmt.Errorf(format, args...)
@@ -45,10 +57,11 @@ func (q *request) addTool(f function) {
 	q.schemaBytes += len(f.Name) + len(f.Description) + len(f.Parameters)
 }
 
-func (q *request) addMessage(role, text string) {
+func (q *request) addMessage(role string, c content) {
 	q.require(slices.Contains([]string{"system", "developer", "user", "assistant"}, role), "unknown role %q", role)
 	q.require(role == "assistant" || len(q.unanswered) == 0, "tool calls %q have no result", q.unanswered)
-	q.Messages = append(q.Messages, Message{role, text})
+	q.Messages = append(q.Messages, Message{role, c.text})
+	q.Files = append(q.Files, c.files...)
 }
 
 func (q *request) addCall(id string, f function) {
@@ -97,6 +110,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, q *request) (ans
 		writeError(w, a.Reply)
 		return answer{}, false
 	}
+	a.input = cmp.Or(a.Input, a.input)
 	a.fit(q.MaxOutputTokens)
 	return a, true
 }
@@ -122,6 +136,20 @@ func (a *answer) fit(limit int) {
 	}
 }
 
+// usage reports the answer's tokens under an API's names for input and output.
+func (a *answer) usage(input, output string) object {
+	usage := object{
+		input:              a.input,
+		output:             a.output,
+		"total_tokens":     a.input + a.output + a.Thought,
+		input + "_details": object{"cached_tokens": a.Cached, "cache_write_tokens": a.CacheWritten},
+	}
+	if a.USD != 0 {
+		usage["cost"] = a.USD
+	}
+	return usage
+}
+
 func encodeArguments(arguments any) string {
 	switch given := arguments.(type) {
 	case nil:
@@ -140,17 +168,38 @@ func encodeArguments(arguments any) string {
 
 func tokens(bytes int) int { return (2*bytes + 8) / 9 }
 
-// content is a message's text, sent as a string or as a list of parts.
-type content string
+// content is what a message holds, sent as a string or as a list of parts.
+type content struct {
+	text  string
+	files []string
+}
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
+		return json.Unmarshal(data, &c.text)
 	}
-	var parts []struct{ Text content }
+	type file struct {
+		Data string `json:"file_data"`
+	}
+	var parts []struct {
+		file
+		Type, Text string
+		File       file
+		Image      json.RawMessage `json:"image_url"`
+	}
 	err := json.Unmarshal(data, &parts)
 	for _, part := range parts {
-		*c += part.Text
+		c.text += part.Text
+		var image struct{ URL string }
+		switch part.Type {
+		case "image_url":
+			err = errors.Join(err, json.Unmarshal(part.Image, &image))
+		case "input_image":
+			err = errors.Join(err, json.Unmarshal(part.Image, &image.URL))
+		}
+		if address := cmp.Or(image.URL, part.Data, part.File.Data); address != "" {
+			c.files = append(c.files, address)
+		}
 	}
 	return err
 }
@@ -158,6 +207,10 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func writeError(w http.ResponseWriter, r Reply) {
 	if r.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(r.RetryAfter.Seconds())))
+	}
+	if r.Under200 {
+		writeJSON(w, http.StatusOK, object{"error": object{"message": cmp.Or(r.Text, http.StatusText(r.Status)), "code": r.Status}})
+		return
 	}
 	writeJSON(w, r.Status, object{"error": object{"message": cmp.Or(r.Text, http.StatusText(r.Status)), "code": r.Code}})
 }

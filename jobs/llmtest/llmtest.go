@@ -84,7 +84,11 @@ type Call struct {
 	Path          string
 	Messages      []Message
 	// Tools are the names of the tools offered.
-	Tools           []string
+	Tools []string
+	// Files are the data URLs of the images and PDFs sent.
+	Files []string
+	// Body is the request as it came.
+	Body            string
 	MaxOutputTokens int
 	// Tokens is the input usage reported: a token for 4.5 bytes, schemas included, and 4 a message.
 	Tokens int
@@ -129,6 +133,14 @@ type Reply struct {
 
 	// Cached is how many input tokens are reported as cached.
 	Cached int
+	// Input, if set, is reported in place of the call's Tokens, as by a server that cuts the prompt.
+	Input int
+	// Thought is how many tokens of reasoning are reported in the total alone, as Gemini does.
+	Thought int
+	// CacheWritten is how many input tokens are reported as written to the cache.
+	CacheWritten int
+	// USD, if set, is reported as the call's cost.
+	USD float64
 	// NoUsage leaves usage out of the answer.
 	NoUsage bool
 
@@ -136,6 +148,10 @@ type Reply struct {
 	Status     int
 	Code       string
 	RetryAfter time.Duration
+	// Under200 sends that error with the status 200, and Status as its code, as gateways do.
+	Under200 bool
+	// BreakOff ends the answer with an error after Text.
+	BreakOff bool
 	// Drop breaks the connection instead of answering.
 	Drop bool
 }

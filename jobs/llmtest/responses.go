@@ -1,7 +1,6 @@
 package llmtest
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
 )
@@ -26,8 +25,11 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	if a.CutOff {
 		body["status"], body["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
 	}
+	if a.BreakOff {
+		body["status"], body["error"] = "failed", object{"code": "server_error", "message": "The model stopped."}
+	}
 	if !a.NoUsage {
-		body["usage"] = object{"input_tokens": a.input, "output_tokens": a.output, "input_tokens_details": object{"cached_tokens": a.Cached}}
+		body["usage"] = a.usage("input_tokens", "output_tokens")
 	}
 	writeJSON(w, http.StatusOK, body)
 }
@@ -37,8 +39,11 @@ func readResponses(from io.Reader) *request {
 		Model           string
 		Reasoning       struct{ Effort string }
 		MaxOutputTokens int `json:"max_output_tokens"`
-		Tools           []function
-		Input           []struct {
+		Tools           []struct {
+			function
+			Type string
+		}
+		Input []struct {
 			function
 			Type, Role      string
 			Content, Output content
@@ -46,11 +51,14 @@ func readResponses(from io.Reader) *request {
 			Encrypted       string `json:"encrypted_content"`
 		}
 	}
-	q := &request{err: json.NewDecoder(from).Decode(&body)}
+	q := readRequest(from, &body)
 	q.Model, q.Thinking, q.MaxOutputTokens = body.Model, body.Reasoning.Effort, body.MaxOutputTokens
 	q.require(q.MaxOutputTokens == 0 || q.MaxOutputTokens >= 16, "max_output_tokens must be at least 16")
 	for _, tool := range body.Tools {
-		q.addTool(tool)
+		if tool.Type == "web_search" { // It is hosted, and so has no name.
+			tool.Name = tool.Type
+		}
+		q.addTool(tool.function)
 	}
 	for _, item := range body.Input {
 		switch item.Type {
@@ -59,9 +67,9 @@ func readResponses(from io.Reader) *request {
 		case "function_call":
 			q.addCall(item.CallID, item.function)
 		case "function_call_output":
-			q.addResult(item.CallID, string(item.Output))
+			q.addResult(item.CallID, item.Output.text)
 		default:
-			q.addMessage(item.Role, string(item.Content))
+			q.addMessage(item.Role, item.Content)
 		}
 	}
 	return q

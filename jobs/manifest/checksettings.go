@@ -1,18 +1,13 @@
 package manifest
 
 import (
-	"cmp"
+	"encoding/json"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
-)
 
-const (
-	openAI     = "openai"
-	openAIHost = "api.openai.com"
-	openAIURL  = "https://" + openAIHost + "/v1"
+	"golang.org/x/net/http/httpguts"
 )
 
 // DecodeSettings reads the settings, fills in their defaults and checks them.
@@ -24,41 +19,21 @@ func DecodeSettings(path, text string) (*Settings, *Doc, []Problem) {
 		Model:     "smart",
 		Retention: Duration(30 * day),
 		Providers: map[string]Provider{},
-		Chat:      Chat{ContextTokens: 6000},
+		Chat:      Chat{ContextTokens: 6000, MaxOutputTokens: 16_000},
 		Budget:    Budget{DailyTokens: new(500_000)},
 	}
 	doc, problems := Decode(path, text, settings)
 	if len(problems) > 0 {
 		return nil, doc, problems
 	}
-	settings.settle(doc)
+	settings.fillProviders(doc)
+	settings.Search.fillDefaults(doc)
 	r := report{Doc: doc}
 	r.settings(settings)
 	if len(r.problems) > 0 {
 		return nil, doc, r.sorted()
 	}
 	return settings, doc, nil
-}
-
-// settle fills in the providers' defaults. OpenAI's key goes to another
-// address only when the file says so.
-func (s *Settings) settle(doc *Doc) {
-	builtIn := s.Providers[openAI]
-	builtIn.BaseURL = cmp.Or(builtIn.BaseURL, openAIURL)
-	builtIn.API = cmp.Or(builtIn.API, Responses)
-	if !doc.Has("providers.openai.apiKeyEnv") && strings.TrimSuffix(builtIn.BaseURL, "/") == openAIURL {
-		builtIn.APIKeyEnv = "OPENAI_API_KEY"
-	}
-	s.Providers[openAI] = builtIn
-
-	for name, p := range s.Providers {
-		if u, err := url.Parse(p.BaseURL); name == openAI || err == nil && u.Hostname() == openAIHost {
-			p.TokenCap = cmp.Or(p.TokenCap, MaxCompletionTokens)
-		}
-		p.TokenCap = cmp.Or(p.TokenCap, MaxTokens)
-		p.API = cmp.Or(p.API, ChatCompletions)
-		s.Providers[name] = p
-	}
 }
 
 func (r *report) settings(s *Settings) {
@@ -82,6 +57,7 @@ func (r *report) settings(s *Settings) {
 	for name, server := range s.MCP {
 		r.mcpServer(name, server)
 	}
+	r.search(s.Search)
 	r.tools("chat.tools", s.Chat.Tools, "shell")
 	if r.Has("git.pull") && s.Git.Pull.Std() < time.Second {
 		r.addf("git.pull", `git.pull is too short: the least is "1s", and without it nothing is pulled`)
@@ -115,6 +91,28 @@ func (r *report) provider(name string, p Provider) {
 	if p.APIKeyEnv != "" {
 		r.variable(key+".apiKeyEnv", p.APIKeyEnv)
 	}
+	if p.Headers == nil {
+		return
+	}
+	for header, value := range *p.Headers {
+		if !httpguts.ValidHeaderFieldName(header) || !httpguts.ValidHeaderFieldValue(value) {
+			r.addf(join(key+".headers", header), "%s.headers: %q cannot be sent: a name takes letters, digits and hyphens, and a value is one line", key, header)
+		}
+	}
+}
+
+func (r *report) search(s Search) {
+	switch {
+	case s.Provider == "" && s != Search{}:
+		r.addf("search", `search.provider is missing: add provider = "searxng", or "brave", "tavily" or "openai"`)
+	case s.Provider == SearchSearXNG && s.URL == "":
+		r.addf("search", `search.url is missing: add the address of the SearXNG server, like url = "http://127.0.0.1:8888"`)
+	case s.URL != "":
+		r.url("search.url", withoutVariables(s.URL))
+	}
+	if s.APIKeyEnv != "" {
+		r.variable("search.apiKeyEnv", s.APIKeyEnv)
+	}
 }
 
 func (r *report) model(name string, m Model, embeddingModel string) {
@@ -125,6 +123,22 @@ func (r *report) model(name string, m Model, embeddingModel string) {
 	embeds := embeddingModel == name || embeddingModel == m.ID || strings.Contains(m.ID, "embed")
 	if m.Price != nil && !embeds && !r.Has(key+".price.output") {
 		r.addf(key+".price", "%s.price.output is missing: add it, or replies would count as free", key)
+	}
+	r.extra(key+".extra", m.Extra)
+}
+
+// extra refuses the fields on which the budgets and the reading of a reply depend.
+func (r *report) extra(key string, fields map[string]any) {
+	for name, value := range fields {
+		switch name {
+		case "model", "messages", "input", "tools", "stream", "background":
+			r.addf(join(key, name), "%s cannot set %s, which Vigil sets itself: remove it", key, name)
+		case "max_tokens", "max_completion_tokens", "max_output_tokens":
+			r.addf(join(key, name), "%s cannot set %s: set maxOutputTokens in the job, or under [chat]", key, name)
+		}
+		if _, err := json.Marshal(value); err != nil {
+			r.addf(join(key, name), "%s cannot be sent as JSON: write a finite number", join(key, name))
+		}
 	}
 }
 

@@ -9,10 +9,11 @@ type Settings struct {
 	Model      string               `toml:"model" doc:"The model for chat and jobs: an alias, or provider/id. Default smart."`
 	AllowHosts []string             `toml:"allowHosts" doc:"Private hosts that the model's fetch tool may reach."`
 	Retention  Duration             `toml:"retention" rule:"positive" doc:"How long records of runs are kept. Default 30d."`
-	Providers  map[string]Provider  `toml:"providers" doc:"OpenAI-compatible servers, by name. openai is built in."`
+	Providers  map[string]Provider  `toml:"providers" doc:"OpenAI-compatible servers, by name. Built in: openai, anthropic, gemini, openrouter, deepseek, moonshot, groq, mistral, ollama."`
 	Models     map[string]Model     `toml:"models" doc:"Aliases for models, with their prices and fallbacks."`
 	Chat       Chat                 `toml:"chat" doc:"Bounds on people's turns."`
 	Memory     Memory               `toml:"memory" doc:"How recall searches."`
+	Search     Search               `toml:"search" doc:"The service that searches the web. Default: openai, where that has a key."`
 	Budget     Budget               `toml:"budget" doc:"Daily limits on all but the owners' own chat. Default 500000 tokens."`
 	MCP        map[string]MCPServer `toml:"mcp" doc:"MCP servers, by name."`
 	Git        Git                  `toml:"git" doc:"How the workspace follows its upstream branch."`
@@ -25,13 +26,18 @@ type Provider struct {
 	APIKeyEnv string   `toml:"apiKeyEnv" doc:"The environment variable that holds the key. Omit it for a local server."`
 	API       API      `toml:"api" doc:"The protocol. Default responses for openai, otherwise chat."`
 	TokenCap  TokenCap `toml:"tokenCap" doc:"What Chat Completions calls the reply's cap. Default max_completion_tokens for OpenAI, otherwise max_tokens."`
+	// Headers is a pointer so that a Provider stays comparable. It is nil if there are none.
+	Headers     *map[string]string `toml:"headers" doc:"More headers for every request. Write a secret as ${NAME}."`
+	Concurrency int                `toml:"concurrency" rule:"positive" doc:"How many calls of jobs may be under way at once. Default 64."`
 }
 
 // Model is an alias for "provider/id".
 type Model struct {
-	ID        string   `toml:"id" rule:"required" example:"\"provider/model\"" doc:"The provider's name, a slash, then the model's id."`
-	Price     *Price   `toml:"price" doc:"US dollars per million tokens."`
-	Fallbacks []string `toml:"fallbacks" doc:"The models to try when this one fails, in order."`
+	ID        string         `toml:"id" rule:"required" example:"\"provider/model\"" doc:"The provider's name, a slash, then the model's id."`
+	Price     *Price         `toml:"price" doc:"US dollars per million tokens."`
+	Fallbacks []string       `toml:"fallbacks" doc:"The models to try when this one fails, in order."`
+	Thinking  Thinking       `toml:"thinking" doc:"The reasoning effort, where a job sets none. Default: the provider's."`
+	Extra     map[string]any `toml:"extra" doc:"More fields for the request, such as temperature."`
 }
 
 // Price is in US dollars per million tokens.
@@ -39,13 +45,37 @@ type Price struct {
 	Input       float64  `toml:"input" rule:"required,unsigned" example:"1.25" doc:"The price of input."`
 	CachedInput *float64 `toml:"cachedInput" rule:"unsigned" doc:"The price of cached input. Default: that of input."`
 	Output      float64  `toml:"output" rule:"unsigned" doc:"The price of output. Only an embedding model may omit it."`
+	CacheWrite  *float64 `toml:"cacheWrite" rule:"unsigned" doc:"The price of input that is written to the cache. Default: 1.25 times that of input."`
 }
 
 // Chat bounds people's turns.
 type Chat struct {
-	ContextTokens int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
-	SummaryModel  string   `toml:"summaryModel" doc:"The model that writes summaries."`
-	Tools         []string `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
+	ContextTokens   int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
+	SummaryModel    string   `toml:"summaryModel" doc:"The model that writes summaries."`
+	Tools           []string `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
+	MaxOutputTokens int      `toml:"maxOutputTokens" rule:"positive" doc:"The cap on a reply, reasoning included. Default 16000."`
+}
+
+// Search says which service searches the web.
+type Search struct {
+	Provider  SearchProvider `toml:"provider" doc:"The service. Default: openai, where that has a key."`
+	URL       string         `toml:"url" doc:"The service's address, which searxng needs. Default: the provider's usual one."`
+	APIKeyEnv string         `toml:"apiKeyEnv" doc:"The environment variable that holds the key. Default: the provider's usual one."`
+}
+
+// SearchProvider names a service that searches the web.
+type SearchProvider string
+
+// The services that search the web.
+const (
+	SearchOpenAI  SearchProvider = "openai"
+	SearchBrave   SearchProvider = "brave"
+	SearchTavily  SearchProvider = "tavily"
+	SearchSearXNG SearchProvider = "searxng"
+)
+
+func (SearchProvider) choices() []string {
+	return names(SearchOpenAI, SearchBrave, SearchTavily, SearchSearXNG)
 }
 
 // Memory configures recall.

@@ -2,12 +2,14 @@ package workspace
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/manifests"
@@ -31,6 +33,10 @@ type Model struct {
 	Provider manifest.Provider
 	// Price is nil if it is unknown.
 	Price *manifest.Price
+	// Thinking applies where a job sets none.
+	Thinking manifest.Thinking
+	// Extra is a JSON object of more fields for the request, or empty.
+	Extra string
 }
 
 // FirstOwner is whose a job is by default. While there are no owners it is post.Owner, whom the console plays.
@@ -77,7 +83,8 @@ func compileSettings(file File) (*Settings, []manifest.Problem) {
 		return nil, r.problems
 	}
 	s.ChatModels = r.pricedModels("model", s, s.Model, s.Budget)
-	if s.SummaryModels = s.ChatModels; s.Chat.SummaryModel != "" {
+	s.SummaryModels = s.ChatModels
+	if s.Chat.SummaryModel != "" {
 		s.SummaryModels = r.pricedModels("chat.summaryModel", s, s.Chat.SummaryModel, s.Budget)
 	}
 	if s.Memory.EmbeddingModel != "" {
@@ -116,14 +123,22 @@ func (s *Settings) Chain(name string) ([]Model, error) {
 
 func (s *Settings) model(name string) (Model, error) {
 	aliases := slices.Sorted(maps.Keys(s.Models))
-	model := Model{ID: cmp.Or(s.Models[name].ID, name), Price: s.Models[name].Price}
+	spec := s.Models[name]
+	model := Model{ID: cmp.Or(spec.ID, name), Price: spec.Price, Thinking: spec.Thinking}
+	if len(spec.Extra) > 0 {
+		extra, _ := json.Marshal(spec.Extra) // DecodeSettings has checked that it encodes.
+		model.Extra = string(extra)
+	}
 	provider, id, _ := strings.Cut(model.ID, "/")
 	if id == "" {
 		return model, unknown("model", name, aliases, fmt.Sprintf(`write "provider/id", or add [models.%s] to %s`, name, SettingsPath))
 	}
+	providers := manifest.BuiltInProviders()
+	maps.Copy(providers, s.Providers)
 	var known bool
-	if model.Provider, known = s.Providers[provider]; !known {
-		return model, unknown("provider", provider, slices.Sorted(maps.Keys(s.Providers)), fmt.Sprintf("add [providers.%s] to %s", provider, SettingsPath))
+	model.Provider, known = providers[provider]
+	if !known {
+		return model, unknown("provider", provider, slices.Sorted(maps.Keys(providers)), fmt.Sprintf("add [providers.%s] to %s", provider, SettingsPath))
 	}
 	for _, alias := range aliases {
 		if s.Models[alias].ID == model.ID {
@@ -131,6 +146,48 @@ func (s *Settings) model(name string) (Model, error) {
 		}
 	}
 	return model, nil
+}
+
+// SearchModel returns the model that makes OpenAI's hosted search: the cheapest
+// of that provider's among the aliases, or else the shipped cheap one.
+func (s *Settings) SearchModel() Model {
+	shipped := shippedAliases()["cheap"]
+	best := Model{ID: shipped.ID, Provider: s.Providers["openai"], Price: shipped.Price}
+	found := false
+	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
+		model, _ := s.model(alias) // Every alias resolved when the settings were compiled.
+		if !strings.HasPrefix(model.ID, "openai/") || model.Price == nil || model.Price.Output == 0 {
+			continue // It is another's, has no price to compare, or makes embeddings.
+		}
+		if !found || model.Price.Input < best.Price.Input {
+			best = model
+			found = true
+		}
+	}
+	return best
+}
+
+// providerSecrets returns the variables that reach the search service and the providers in use: their
+// keys, and those that headers and addresses name. A job may use a provider that the settings do not hold.
+func (s *Settings) providerSecrets(jobs []*Job) (keys, named []string) {
+	providers := map[manifest.Provider]bool{}
+	for _, provider := range s.Providers {
+		providers[provider] = true
+	}
+	for _, job := range jobs {
+		for _, model := range job.Models {
+			providers[model.Provider] = true
+		}
+	}
+	keys = []string{s.Search.APIKeyEnv}
+	named = secret.References(s.Search.URL)
+	for provider := range providers {
+		keys = append(keys, provider.APIKeyEnv)
+		if provider.Headers != nil {
+			named = append(named, secret.References(slices.Collect(maps.Values(*provider.Headers))...)...)
+		}
+	}
+	return keys, named
 }
 
 // unknown says that a name is not among those known, with the likely one or else the cure.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,4 +89,15 @@ func TestWhoIsLetIn(t *testing.T) {
 		equal(t, user+" is an owner, and is admitted", []bool{s.IsOwner(user), s.Admits(user)}, want)
 	}
 	equal(t, "the console owns a workspace with no owners", texts{}.compile().Settings.IsOwner(post.Owner), true)
+}
+
+func TestTheKeysOfSearchAndOfProvidersInUseAreSecrets(t *testing.T) {
+	s := hasProblems(t, texts{
+		SettingsPath: "search.provider = 'brave'\nproviders.groq.headers.X-Team = '${TEAM}'",
+		aPath:        ask + "model = 'gemini/m'",
+	}.compile())
+	keys, named := s.Settings.providerSecrets(s.Jobs)
+	slices.Sort(keys)
+	equal(t, "keys", keys, []string{"BRAVE_API_KEY", "GEMINI_API_KEY", "GROQ_API_KEY", "OPENAI_API_KEY"})
+	equal(t, "named", named, []string{"TEAM"})
 }

@@ -2,7 +2,10 @@
 // their tokens. Package provider makes the calls.
 package llm
 
-import "encoding/json"
+import (
+	"encoding/base64"
+	"encoding/json"
+)
 
 // Role says whose a message is.
 type Role string
@@ -20,6 +23,8 @@ const (
 type Message struct {
 	Role Role
 	Text string
+	// Files are the images and PDFs that come with a User message.
+	Files []File
 	// Calls are the tools that an Assistant message asks for.
 	Calls []Call
 	// CallID names the call that a ToolResult answers.
@@ -28,6 +33,33 @@ type Message struct {
 	// Raw is the message in its provider's own form. It is sent only to the model that Origin names.
 	Raw    []json.RawMessage
 	Origin string
+}
+
+// File is an image or a PDF.
+type File struct {
+	Name string
+	// MediaType is one for which CanSend holds.
+	MediaType string
+	Data      []byte
+}
+
+const pdf = "application/pdf"
+
+// CanSend reports whether the APIs take a file of this media type.
+func CanSend(mediaType string) bool {
+	switch mediaType {
+	case "image/png", "image/jpeg", "image/gif", "image/webp", pdf:
+		return true
+	}
+	return false
+}
+
+// IsPDF reports whether the file is a PDF, and so no image.
+func (f File) IsPDF() bool { return f.MediaType == pdf }
+
+// DataURL returns the file as a data: URL.
+func (f File) DataURL() string {
+	return "data:" + f.MediaType + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
 }
 
 // Call is a model's request to use a tool.
@@ -56,11 +88,20 @@ type Request struct {
 	Tools    []Tool
 	// MaxOutputTokens counts reasoning too. Zero leaves it to the provider.
 	MaxOutputTokens int
+	// Extra is a JSON object of more fields for the request, or empty.
+	Extra string
 }
 
-// Usage counts tokens as the provider reports them. Cached is a part of Input.
+// Usage counts tokens as the provider reports them.
 type Usage struct {
+	// Cached is the part of Input that was read from the cache. Output counts reasoning too.
 	Input, Cached, Output int
+	// CacheWritten is the part of Input that was written to the cache.
+	CacheWritten int
+	// Searches counts the hosted web searches, each of which has a fee.
+	Searches int
+	// USD is the whole cost as the provider reports it, or nil.
+	USD *float64
 }
 
 // Reply is a model's answer.

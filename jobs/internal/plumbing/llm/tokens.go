@@ -1,12 +1,16 @@
 package llm
 
-import "unicode/utf8"
+import (
+	"unicode"
+	"unicode/utf8"
+)
 
 const (
 	// quarters is how many units of weight make a token.
 	quarters = 4
 	// framing is what a message or a tool costs beyond its text.
-	framing = 4
+	framing  = 4
+	firstCJK = 0x2E80
 )
 
 // Estimate guesses how many tokens text takes. It errs a little high on prose.
@@ -36,6 +40,9 @@ func (r Request) Tokens() int {
 	total := 0
 	for _, m := range r.Messages {
 		total += framing + Estimate(m.Text)
+		for _, file := range m.Files {
+			total += file.tokens()
+		}
 		for _, call := range m.Calls {
 			total += framing + Estimate(call.Name) + Estimate(string(call.Arguments))
 		}
@@ -46,9 +53,38 @@ func (r Request) Tokens() int {
 	return total
 }
 
+// tokens guesses what a file costs. Providers scale an image down, so its size
+// in bytes says little, and they read a PDF's page as its text and its picture.
+func (f File) tokens() int {
+	const image, page, pageBytes, mostPages = 1500, 2000, 50 << 10, 100
+	if !f.IsPDF() {
+		return image
+	}
+	return page * min(1+len(f.Data)/pageBytes, mostPages)
+}
+
+// LeastTokens is a count that no tokenizer should go below for the request's
+// messages: a token for each word, and one for every three CJK characters.
+func (r Request) LeastTokens() int {
+	words, characters := 0, 0
+	for _, m := range r.Messages {
+		inWord := false
+		for _, c := range m.Text {
+			letter := c < firstCJK && (unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c))
+			if letter && !inWord {
+				words++
+			}
+			if c >= firstCJK {
+				characters++
+			}
+			inWord = letter
+		}
+	}
+	return words + characters/3
+}
+
 // weight is a character's cost in quarters of a token.
 func weight(r rune) int {
-	const firstCJK = 0x2E80
 	switch {
 	case r < utf8.RuneSelf:
 		return 1

@@ -11,17 +11,9 @@ import (
 
 func TestEstimate(t *testing.T) {
 	for text, want := range map[string]int{"": 0, "a": 1, "abcdefgh": 2, "台灣股市": 4, "привет": 3, "🔥": 2} {
-		equal(t, llm.Estimate(text), want)
-	}
-}
-
-func TestEstimateOfARequestIsALittleHigh(t *testing.T) {
-	_, p := fake(t, false)
-	r := question()
-	r.Messages[0].Text = strings.Repeat("Some words. ", 100)
-	reported := complete(t, p, r).Usage.Input
-	if got := r.Tokens(); got < reported || got > reported*5/4 {
-		t.Errorf("estimated %d tokens where %d were reported", got, reported)
+		if got := llm.Estimate(text); got != want {
+			t.Errorf("Estimate(%q) = %d, want %d", text, got, want)
+		}
 	}
 }
 

@@ -4,60 +4,98 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/param"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-func (c *Client) chat(ctx context.Context, p Provider, r llm.Request) (llm.Reply, error) {
+// chat makes a call over Chat Completions.
+func (c *Client) chat(ctx context.Context, p Provider, r llm.Request, cache bool) (llm.Reply, error) {
 	var answer struct {
 		Choices []struct {
-			Message      json.RawMessage
-			FinishReason string `json:"finish_reason"`
+			Message, Error json.RawMessage
+			FinishReason   string `json:"finish_reason"`
 		}
-		Usage chatUsage
+		Usage usage
 	}
 	err := c.exchange(ctx, p, &answer, func(ctx context.Context, options []option.RequestOption) error {
 		service := openai.NewChatCompletionService()
-		_, err := service.New(ctx, chatParams(p, r), options...)
+		_, err := service.New(ctx, chatParams(p, r, cache), options...)
 		return err
 	})
+	reply := llm.Reply{Usage: answer.Usage.counted()}
 	if err != nil {
-		return llm.Reply{}, err
+		return reply, err
 	}
 	if len(answer.Choices) == 0 {
-		return llm.Reply{}, p.unusable("no choices")
+		return reply, p.unusable(message.New("provider.noChoices", "provider", p.Name))
 	}
 	choice := answer.Choices[0]
-	var message chatMessage
-	if json.Unmarshal(choice.Message, &message) != nil {
-		return llm.Reply{}, p.unusable("a malformed message")
+	if said := readError(choice.Error); said != (complaint{}) {
+		return reply, p.refused(http.StatusOK, nil, said)
 	}
-	reply := llm.Reply{
-		Message: llm.Message{Text: string(message.Content), Raw: []json.RawMessage{choice.Message}},
-		Usage:   answer.Usage.usage(),
-		Refusal: message.Refusal,
-		CutOff:  choice.FinishReason == "length",
+	switch reason := strings.ToLower(choice.FinishReason); {
+	case reason == "length", reason == "model_length", reason == "model_context_window_exceeded":
+		reply.CutOff = true
+	case strings.HasPrefix(reason, filtered), reason == "sensitive", reason == "refusal":
+		reply.Refusal = filtered
+	case strings.Contains(reason, "malformed_function_call"):
+		return reply, p.refused(http.StatusOK, nil, complaint{words: choice.FinishReason, code: "tool_use_failed"})
+	case strings.HasSuffix(reason, "error"), reason == "insufficient_system_resource", reason == "abort":
+		return reply, p.brokeOff(choice.FinishReason)
 	}
-	if choice.FinishReason == "content_filter" {
-		reply.Refusal = cmp.Or(reply.Refusal, filtered)
+	var said chatMessage
+	if json.Unmarshal(choice.Message, &said) != nil && reply.Refusal == "" {
+		return reply, p.unusable(message.New("provider.malformedMessage", "provider", p.Name))
 	}
-	for _, call := range message.ToolCalls {
-		reply.Message.Calls = append(reply.Message.Calls, llm.Call{call.ID, call.Function.Name, json.RawMessage(call.Function.Arguments)})
+	reply.Message = llm.Message{Text: string(said.Content), Raw: []json.RawMessage{choice.Message}}
+	reply.Refusal = cmp.Or(said.Refusal, reply.Refusal)
+	for _, call := range said.ToolCalls {
+		reply.Message.Calls = append(reply.Message.Calls, llm.Call{ID: call.ID, Name: call.Function.Name, Arguments: json.RawMessage(call.Function.Arguments)})
 	}
 	return reply, nil
 }
 
-func chatParams(p Provider, r llm.Request) openai.ChatCompletionNewParams {
-	params := openai.ChatCompletionNewParams{Model: r.Model, ReasoningEffort: openai.ReasoningEffort(effort(r))}
-	if r.MaxOutputTokens > 0 {
-		params.SetExtraFields(map[string]any{cmp.Or(p.TokenCap, "max_tokens"): r.MaxOutputTokens})
+func chatParams(p Provider, r llm.Request, cache bool) openai.ChatCompletionNewParams {
+	vendor := p.vendor(r.Model)
+	params := openai.ChatCompletionNewParams{Model: r.Model}
+	more := fields{}
+	if r.Thinking == "off" && (vendor == deepSeek || vendor == moonshot || vendor == glm) {
+		more["thinking"] = fields{"type": "disabled"}
+	} else {
+		params.ReasoningEffort = openai.ReasoningEffort(effort(r))
 	}
-	for _, m := range r.Messages {
-		params.Messages = append(params.Messages, chatParam(m, p.origin(r.Model)))
+	if r.MaxOutputTokens > 0 {
+		more[cmp.Or(p.TokenCap, "max_tokens")] = r.MaxOutputTokens
+	}
+	params.SetExtraFields(withExtra(more, r))
+
+	var mark fields
+	switch {
+	case cache && vendor == openAI && gptSince(r.Model, 5, 6):
+		mark = fields{"prompt_cache_breakpoint": fields{"mode": "explicit"}}
+	case cache && vendor == openRouter && strings.HasPrefix(r.Model, "anthropic/"):
+		mark = fields{"cache_control": fields{"type": "ephemeral"}}
+	}
+	marked := breakpoints(r.Messages)
+	for i, m := range r.Messages {
+		switch {
+		case m.Role == llm.Assistant:
+			params.Messages = append(params.Messages, chatAssistant(m, vendor))
+		case m.Role == llm.ToolResult:
+			params.Messages = append(params.Messages, openai.ToolMessage(m.Text, m.CallID))
+		case slices.Contains(marked, i):
+			params.Messages = append(params.Messages, chatInput(m, mark))
+		default:
+			params.Messages = append(params.Messages, chatInput(m, nil))
+		}
 	}
 	for _, tool := range r.Tools {
 		function := openai.FunctionDefinitionParam{Name: tool.Name, Description: openai.String(tool.Description)}
@@ -67,34 +105,67 @@ func chatParams(p Provider, r llm.Request) openai.ChatCompletionNewParams {
 	return params
 }
 
-func chatParam(m llm.Message, to string) openai.ChatCompletionMessageParamUnion {
+// chatInput returns a message of the system or the person. mark, if not nil, makes its text a cache breakpoint.
+func chatInput(m llm.Message, mark fields) openai.ChatCompletionMessageParamUnion {
+	text := openai.ChatCompletionContentPartTextParam{Text: m.Text}
+	if mark != nil {
+		text.SetExtraFields(mark)
+	}
+	plain := mark == nil && len(m.Files) == 0 // Not every server takes a list of parts.
 	switch {
-	case m.Origin == to:
-		return param.Override[openai.ChatCompletionMessageParamUnion](m.Raw[0])
-	case m.Role == llm.System:
+	case m.Role == llm.System && plain:
 		return openai.SystemMessage(m.Text)
-	case m.Role == llm.ToolResult:
-		return openai.ToolMessage(m.Text, m.CallID)
-	case m.Role != llm.Assistant:
+	case m.Role == llm.System:
+		return openai.SystemMessage([]openai.ChatCompletionContentPartTextParam{text})
+	case plain:
 		return openai.UserMessage(m.Text)
 	}
-	var message openai.ChatCompletionAssistantMessageParam
+	parts := []openai.ChatCompletionContentPartUnionParam{{OfText: &text}}
+	for _, f := range m.Files {
+		if f.IsPDF() {
+			file := openai.ChatCompletionContentPartFileFileParam{Filename: openai.String(f.Name), FileData: openai.String(f.DataURL())}
+			parts = append(parts, openai.FileContentPart(file))
+		} else {
+			parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: f.DataURL()}))
+		}
+	}
+	return openai.UserMessage(parts)
+}
+
+// chatAssistant returns the model's own message as it came. Another's gets
+// a stand-in for the reasoning that some vendors demand to have back.
+func chatAssistant(m llm.Message, vendor vendor) openai.ChatCompletionMessageParamUnion {
+	wantsReasoning := vendor == deepSeek || vendor == moonshot
+	if len(m.Raw) > 0 {
+		var own chatMessage
+		_ = json.Unmarshal(m.Raw[0], &own) // It was read when it came.
+		if !wantsReasoning || own.Reasoning != nil {
+			return param.Override[openai.ChatCompletionMessageParamUnion](m.Raw[0])
+		}
+	}
+	var said openai.ChatCompletionAssistantMessageParam
 	if m.Text != "" || len(m.Calls) == 0 {
-		message.Content.OfString = openai.String(m.Text)
+		said.Content.OfString = openai.String(m.Text)
+	}
+	if wantsReasoning {
+		said.SetExtraFields(fields{"reasoning_content": ""})
 	}
 	for _, call := range m.Calls {
-		message.ToolCalls = append(message.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID:       call.ID,
-				Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
-			},
-		})
+		function := openai.ChatCompletionMessageFunctionToolCallParam{
+			ID:       call.ID,
+			Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
+		}
+		if vendor == gemini {
+			function.SetExtraFields(fields{"extra_content": fields{"google": fields{"thought_signature": "skip_thought_signature_validator"}}})
+		}
+		said.ToolCalls = append(said.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: &function})
 	}
-	return openai.ChatCompletionMessageParamUnion{OfAssistant: &message}
+	return openai.ChatCompletionMessageParamUnion{OfAssistant: &said}
 }
 
 type chatMessage struct {
 	Content   chatContent
+	Reasoning *json.RawMessage `json:"reasoning_content"`
 	Refusal   string
 	ToolCalls []struct {
 		ID       string
@@ -114,13 +185,3 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	*c = chatContent(textOf(parts, "text"))
 	return err
 }
-
-type chatUsage struct {
-	Input   int `json:"prompt_tokens"`
-	Output  int `json:"completion_tokens"`
-	Details struct {
-		Cached int `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-}
-
-func (u chatUsage) usage() llm.Usage { return llm.Usage{u.Input, u.Details.Cached, u.Output} }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	key    = "sk-very-secret"
-	schema = `{"type":"object","properties":{"text":{"type":"string"},"notify":{"type":"boolean"}}}`
+	key        = "sk-very-secret"
+	parameters = `{"type":"object","properties":{"text":{"type":"string"},"notify":{"type":"boolean"}}}`
 )
 
 func newClient(tb testing.TB) *Client {
@@ -58,7 +58,7 @@ func question() llm.Request {
 	return llm.Request{
 		Model: "m", Thinking: "off", MaxOutputTokens: 100,
 		Messages: []llm.Message{{Role: llm.System, Text: "Be brief."}, {Role: llm.User, Text: "天氣?"}},
-		Tools:    []llm.Tool{{Name: "report", Description: "Answers.", Parameters: json.RawMessage(schema)}},
+		Tools:    []llm.Tool{{Name: "report", Description: "Answers.", Parameters: json.RawMessage(parameters)}},
 	}
 }
 
@@ -112,10 +112,21 @@ func TestToolLoop(t *testing.T) {
 			call := server.Calls()[0]
 			equal(t, second.Message.Text, "It is sunny")
 			equal(t, second.Usage, llm.Usage{Input: call.Tokens, Cached: 7, Output: 3})
-			equal(t, call.Prompt(), "Be brief.\n天氣?\nreport({\"text\":)\nsunny")
+			arguments := map[string]string{"m": `{"text":`, "fallback": "{}"}[r.Model]
+			equal(t, call.Prompt(), "Be brief.\n天氣?\nreport("+arguments+")\nsunny")
 			equal(t, fmt.Sprintln(call.Model, call.Thinking, call.MaxOutputTokens, call.Tools, call.Authorization), r.Model+" none 100 [report] Bearer "+key+"\n")
 		}
 	})
+}
+
+func TestEstimateOfARequestIsALittleHigh(t *testing.T) {
+	_, p := fake(t, false)
+	r := question()
+	r.Messages[0].Text = strings.Repeat("Some words. ", 100)
+	reported := complete(t, p, r).Usage.Input
+	if got := r.Tokens(); got < reported || got > reported*5/4 {
+		t.Errorf("estimated %d tokens where %d were reported", got, reported)
+	}
 }
 
 func TestUnusualEndings(t *testing.T) {
@@ -131,6 +142,11 @@ func TestUnusualEndings(t *testing.T) {
 		equal(t, answer(llmtest.Reply{Text: "Hi", NoUsage: true}).Usage, llm.Usage{})
 		for said, final := range map[string]string{
 			"\n<think>NO_REPLY?</think>\n\nFire!": "Fire!",
+			"Let me see.\n</think>\n\nFire!":      "Fire!",
+			"Let me see.</think>NO_REPLY":         "NO_REPLY",
+			"<thought>Hm</thought>Fire!":          "Fire!",
+			"The </think> tag ends it.":           "The </think> tag ends it.",
+			"It printed:\n```\n</think>\n```":     "It printed:\n```\n</think>\n```",
 			"<think>never finished":               "",
 			"Use <think>this</think> tag":         "Use <think>this</think> tag",
 		} {
@@ -180,7 +196,7 @@ func TestWire(t *testing.T) {
 		r.Thinking, r.MaxOutputTokens = "", 5
 		complete(t, Provider{Name: "local", BaseURL: url, Responses: responses, TokenCap: "max_completion_tokens"}, r)
 		request := <-requests
-		contains(t, request.body, append(slices.Clone(fields[responses]), `"parameters":`+schema)...)
+		contains(t, request.body, append(slices.Clone(fields[responses]), `"parameters":`+parameters)...)
 		equal(t, strings.Contains(request.body, "effort"), false)
 		equal(t, request.header.Values("Authorization"), nil)
 		equal(t, strings.Contains(fmt.Sprint(request.header), "from-the-environment"), false)

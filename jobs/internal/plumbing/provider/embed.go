@@ -8,6 +8,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Embed returns a vector for each text, in order, from one request.
@@ -20,7 +21,7 @@ func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []st
 			Index     int
 			Embedding []float32
 		}
-		Usage chatUsage
+		Usage usage
 	}
 	err := c.exchange(ctx, p, &answer, func(ctx context.Context, options []option.RequestOption) error {
 		service := openai.NewEmbeddingService()
@@ -40,7 +41,7 @@ func (c *Client) Embed(ctx context.Context, p Provider, model string, texts []st
 		}
 	}
 	if slices.ContainsFunc(vectors, func(vector []float32) bool { return len(vector) == 0 }) {
-		return nil, llm.Usage{}, p.unusable("fewer embeddings than texts")
+		return nil, llm.Usage{}, p.unusable(message.New("provider.fewEmbeddings", "provider", p.Name))
 	}
-	return vectors, answer.Usage.usage(), nil
+	return vectors, answer.Usage.counted(), nil
 }

@@ -1,144 +1,133 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-// complaint is a provider's own account of a failure.
-type complaint struct {
-	words, code, kind string
-	// status is a code given as a number, as gateways do under a 200.
-	status int
-}
+// A failure wraps one of these where its caller can do something about it.
+var (
+	// ErrKeyRefused says that every call with this key will fail.
+	ErrKeyRefused = errors.New("the key was refused")
+	// ErrMalformedCall says that the model wrote one bad tool call, so that asking again is likely to work.
+	ErrMalformedCall = errors.New("the model wrote a malformed call")
+	// ErrMaybeContent says that the content may be at fault, which a call without it would show.
+	ErrMaybeContent = errors.New("the content may be at fault")
 
-// complaintIn finds the error in a body, in any of the shapes that compatible servers give it.
-func complaintIn(body []byte) complaint {
-	var list []json.RawMessage
-	if bytes.HasPrefix(body, []byte("[")) && json.Unmarshal(body, &list) == nil && len(list) > 0 {
-		body = list[0]
-	}
-	// A field of another type than expected stays empty, and the others still tell.
-	var outer struct {
-		Error           json.RawMessage
-		Message, Detail string
-	}
-	_ = json.Unmarshal(body, &outer)
-	var inner struct {
-		Message, Type string
-		Code          json.RawMessage
-	}
-	if json.Unmarshal(outer.Error, &inner) != nil {
-		_ = json.Unmarshal(outer.Error, &inner.Message)
-	}
-	c := complaint{words: cmp.Or(inner.Message, outer.Message, outer.Detail), kind: inner.Type}
-	_ = json.Unmarshal(inner.Code, &c.code)
-	_ = json.Unmarshal(inner.Code, &c.status)
-	return c
-}
+	errNotTaken = errors.New("something in the request is not taken")
+	errNoCache  = errors.New("the model takes no cache breakpoints")
+)
 
-func (c complaint) is(code string) bool { return c.code == code || c.kind == code }
+// shortestSecret is the least length of a value that is taken for a secret. Shorter ones would match ordinary text.
+const shortestSecret = 8
 
-// refused describes an error that the provider answered with.
+// refused describes an error that the provider answered with. It is Rejected only if the provider's own code blames the content.
 func (p Provider) refused(status int, header http.Header, c complaint) *fault.Error {
-	e := &fault.Error{Cause: fmt.Sprintf("provider %s answered %d", p.Name, status), RetryAfter: fault.RetryAfter(header)}
+	cause := message.New("provider.answered", "provider", p.Name, "status", status)
 	if words := p.quote(cmp.Or(c.words, c.code, http.StatusText(status))); words != "" {
-		e.Cause += " (" + words + ")"
+		cause = message.New("provider.answeredWith", "provider", p.Name, "status", status, "words", words)
 	}
-	if status < http.StatusBadRequest {
-		status = cmp.Or(c.status, status)
-	}
-	switch {
-	case c.is("insufficient_quota") || status == http.StatusPaymentRequired:
-		e.Cure = "add credit to the account, or raise its spending limit"
-	case c.is("context_length_exceeded") || c.is("exceed_context_size_error") || status == http.StatusRequestEntityTooLarge:
-		e.Cure = "shorten the prompt, lower contextTokens or a source's maxTokens, or choose a model with a longer context"
-	case c.is("model_not_found"):
-		e.Cure = "correct the model's id in the job or in manifests/settings.toml"
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		e.Cure = p.keyCure()
-	case status == http.StatusNotFound:
-		e.Cure = "check the model's id, and " + p.settings("baseURL and api")
-	case fault.PassingStatus(status) || c.is("server_error") || c.is("rate_limit_exceeded"):
+	e := fault.Error{RetryAfter: fault.RetryAfter(header), Shared: true}
+	cure := message.New("provider.cure.request", "provider", p.Name)
+	switch c.trouble(status) {
+	case noCredit:
+		cure = message.New("provider.cure.credit")
+	case badKey:
+		e.Err = ErrKeyRefused
+		cure = p.keyCure()
+	case forbidden:
+		cure = p.keyCure()
+	case tooLong:
+		e = fault.Error{Rejected: true}
+		cure = message.New("provider.cure.shorten")
+	case flagged:
+		e = fault.Error{Rejected: true}
+		cure = message.New("provider.cure.reword")
+	case unknownModel:
+		cure = message.New("provider.cure.model")
+	case notFound:
+		e.Err = errNotTaken
+		cure = message.New("provider.cure.modelOrAddress", "provider", p.Name)
+	case malformedCall:
 		e.Passing = true
-		e.Cure = "wait, or give the model fallbacks in manifests/settings.toml"
-	default:
-		e.Cure = "check that the model takes this thinking level and tools, and " + p.settings("api")
+		e.Err = ErrMalformedCall
+		cure = message.New("provider.cure.anotherModel")
+	case noCache:
+		e.Err = errNoCache
+	case busy:
+		e.Passing = true
+		cure = message.New("provider.cure.wait")
+	case badRequest:
+		e.Err = ErrMaybeContent
+		if status == http.StatusRequestEntityTooLarge {
+			cure = message.New("provider.cure.shorten")
+		}
+	case badSetting, unknownTrouble:
+		e.Err = errNotTaken
 	}
-	// Whatever its status, other content cures no account, model id, setting or busy server.
-	e.Rejected = blamesContent(status) && !e.Passing &&
-		!slices.ContainsFunc([]string{"insufficient_quota", "model_not_found", "unsupported_value", "unsupported_parameter", "unknown_parameter"}, c.is)
-	return e
+	return e.Saying(cause, cure)
 }
 
-func blamesContent(status int) bool {
-	return status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity
-}
-
-// unanswered describes a request that got no whole answer.
-func (p Provider) unanswered(ctx context.Context, err error, sent bool) *fault.Error {
-	e := &fault.Error{Passing: true, Unclear: sent, Err: errors.Join(ctx.Err(), err)}
+// unanswered describes a request that got no whole answer. sent says that it left
+// this machine, and begun that a model is likely to have started on it.
+func (p Provider) unanswered(ctx context.Context, err error, sent, begun bool) *fault.Error {
+	e := fault.Error{Passing: true, Unclear: sent, Err: errors.Join(ctx.Err(), err)}
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		e.Cause = fmt.Sprintf("provider %s did not answer in time", p.Name)
-		e.Cure = "raise timeout, or lower thinking"
+		return e.Saying(message.New("provider.timeout", "provider", p.Name), message.New("provider.cure.timeout"))
 	case ctx.Err() != nil:
-		e.Cause = fmt.Sprintf("the call to provider %s was stopped", p.Name)
 		e.Passing = false
+		return e.Saying(message.New("provider.stopped", "provider", p.Name))
 	case sent:
-		e.Cause = fmt.Sprintf("the connection to provider %s broke before it answered", p.Name)
-		e.Cure = "check the network and the server's log"
-	default:
-		e.Cause = fmt.Sprintf("provider %s cannot be reached (%s)", p.Name, p.quote(rootCause(err)))
-		e.Cure = "check the network, that the server is running, and " + p.settings("baseURL")
-		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		e.Passing = !untrusted
+		e.Unclear = begun
+		return e.Saying(message.New("provider.connectionBroke", "provider", p.Name), message.New("provider.cure.network"))
 	}
-	return e
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	e.Passing = !untrusted
+	e.Shared = true
+	return e.Saying(
+		message.New("provider.unreachable", "provider", p.Name, "cause", p.rootCause(err)),
+		message.New("provider.cure.reach", "provider", p.Name))
 }
 
-// unusable describes a success, perhaps billed, whose body is of no use.
-func (p Provider) unusable(what string) *fault.Error {
-	return &fault.Error{
-		Cause:   fmt.Sprintf("provider %s answered with %s", p.Name, what),
-		Cure:    "check " + p.settings("baseURL and api"),
-		Unclear: true,
-	}
+// unusable describes a success whose body is of no use.
+func (p Provider) unusable(cause message.Message) *fault.Error {
+	return fault.Error{Shared: true}.Saying(cause, message.New("provider.cure.address", "provider", p.Name))
 }
 
-func (p Provider) keyCure() string {
+// brokeOff describes an answer that the provider gave up on halfway.
+func (p Provider) brokeOff(reason string) *fault.Error {
+	return fault.Error{Passing: true, Unclear: true}.Saying(
+		message.New("provider.brokeOff", "provider", p.Name, "reason", p.quote(reason)),
+		message.New("provider.cure.wait"))
+}
+
+func (p Provider) keyCure() message.Message {
 	if p.KeyEnv == "" {
-		return "name the key's variable as " + p.settings("apiKeyEnv")
+		return message.New("provider.cure.nameKey", "provider", p.Name)
 	}
-	return "run `vigil secret set " + p.KeyEnv + "`"
-}
-
-func (p Provider) settings(keys string) string {
-	return fmt.Sprintf("%s under [providers.%s] in manifests/settings.toml", keys, p.Name)
+	return message.New("provider.cure.setKey", "name", p.KeyEnv)
 }
 
 // rootCause words a network error without its ports, which differ on each attempt.
-func rootCause(err error) string {
+func (p Provider) rootCause(err error) message.Message {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		return "no address found for " + lookup.Name
+		return message.New("provider.noAddress", "host", lookup.Name)
 	}
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return err.Error()
+	return message.Quote(p.quote(err.Error()))
 }
 
 // unquotable matches what a provider's words must lose: masked keys, which show
@@ -151,6 +140,14 @@ func (p Provider) quote(words string) string {
 	const mostTokens = 100
 	if p.Key != "" {
 		words = strings.ReplaceAll(words, p.Key, "…")
+	}
+	for _, value := range p.Headers {
+		if len(value) >= shortestSecret {
+			words = strings.ReplaceAll(words, value, "…")
+		}
+	}
+	if p.Hide != nil {
+		words = p.Hide(words)
 	}
 	words, cut := llm.Cut(words, mostTokens)
 	if cut {

@@ -35,12 +35,17 @@ func TestAnswersThatAreFailures(t *testing.T) {
 		{"error in a list", 400, `[{"error":{"code":400,"message":"Bad turn."}}]`, "400 (Bad turn.)", "thinking", false, false},
 		{"long prompt", 400, `{"error":{"code":400,"message":"Too long.","type":"exceed_context_size_error"}}`, "(Too long.)", "shorten", false, false},
 		{"no credit", 429, `{"error":{"message":"Pay.","code":"insufficient_quota"}}`, "429 (Pay.)", "add credit", false, false},
+		{"no credit in words", 400, `{"error":{"message":"Your credit balance is too low."}}`, "400", "add credit", false, false},
+		{"no credit at MiniMax", 200, `{"base_resp":{"status_code":1008,"status_msg":"insufficient balance"}}`, "balance", "add credit", false, false},
+		{"wrong key as 400", 400, `[{"error":{"code":400,"message":"Please pass a valid API key"}}]`, "400", "secret set", false, false},
+		{"upstream's reason", 400, `{"error":{"message":"Failed","metadata":{"raw":"{\"error\":{\"message\":\"bad schema\"}}"}}}`, "(Failed: bad schema)", "tools", false, false},
+		{"half an answer", 200, `{"status":"cancelled","output":[],"choices":[{"message":{"content":"At"},"finish_reason":"error"}]}`, "broke off", "fallbacks", true, true},
 		{"rate limit", 429, `{"error":{"message":"Limit 9, Used 8, Requested 2. Try in 1.25s."}}`, "(Limit 9, …. Try in ….)", "fallbacks", true, false},
 		{"request id", 500, `{"error":{"message":"Quote\nreq_0a1b to us."}}`, "(Quote … to us.)", "fallbacks", true, false},
 		{"proxy's page", 502, `<html>Ray 81f</html>`, "502 (Bad Gateway)", "fallbacks", true, false},
 		{"error under 200", 200, `{"error":{"code":503,"message":"Busy."}}`, "200 (Busy.)", "fallbacks", true, false},
-		{"nothing", 200, `{}`, "answered with no ", "baseURL", false, true},
-		{"web page", 200, `<html>`, "other than the API's JSON", "baseURL", false, true},
+		{"nothing", 200, `{}`, "answered with no ", "baseURL", false, false},
+		{"web page", 200, `<html>`, "other than the API's JSON", "baseURL", false, false},
 		{"too large", 200, strings.Repeat(" ", 10<<20+1), "more than 10 MiB", "baseURL", false, true},
 	}
 	for _, test := range tests {
@@ -57,17 +62,19 @@ func TestAnswersThatAreFailures(t *testing.T) {
 	}
 }
 
-func TestRejectedBlamesWhatWasSent(t *testing.T) {
+func TestOnlyTheProvidersOwnCodeBlamesTheContent(t *testing.T) {
 	tests := []struct {
 		status   int
 		body     string
 		rejected bool
 	}{
 		{400, `{"error":{"code":"context_length_exceeded"}}`, true},
-		{400, `{"error":{"message":"Flagged."}}`, true},
-		{413, `<html>`, true},
-		{422, `{"detail":"Bad turn."}`, true},
-		{200, `{"error":{"code":400,"message":"Flagged."}}`, true},
+		{400, `{"error":{"code":"content_filter"}}`, true},
+		{403, `{"error":{"code":403,"metadata":{"flagged_input":"…"}}}`, true},
+		{400, `{"error":{"message":"Flagged."}}`, false},
+		{413, `<html>`, false},
+		{422, `{"detail":"Bad turn."}`, false},
+		{200, `{"error":{"code":400,"message":"Flagged."}}`, false},
 		{400, `{"error":{"code":"model_not_found"}}`, false},
 		{400, `{"error":{"code":"insufficient_quota"}}`, false},
 		{400, `{"error":{"code":"unsupported_value","param":"reasoning_effort"}}`, false},
@@ -100,11 +107,11 @@ func TestMissingKeySendsNothing(t *testing.T) {
 	equal(t, len(server.Calls()), 0)
 }
 
-func TestOnlyASentCallIsUnclear(t *testing.T) {
+func TestOnlyACallThatAModelLikelyBeganIsUnclear(t *testing.T) {
 	server, p := fake(t, true)
 	server.Script(func(llmtest.Call) llmtest.Reply { return llmtest.Reply{Drop: true} })
 	e := failure(t.Context(), t, p)
-	equal(t, []bool{e.Passing, e.Unclear}, []bool{true, true})
+	equal(t, []bool{e.Passing, e.Unclear}, []bool{true, false})
 
 	ctx, cancel := context.WithCancel(t.Context())
 	server.Script(func(call llmtest.Call) llmtest.Reply {

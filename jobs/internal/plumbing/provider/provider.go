@@ -1,6 +1,6 @@
 // Package provider calls OpenAI-compatible providers, over Responses or Chat
-// Completions. It neither streams nor retries, and every error that it returns
-// is a *fault.Error.
+// Completions. It does not stream, leaves retries and fallbacks to its caller, and
+// returns every error as a *fault.Error. Unclear marks a call that was likely billed.
 //
 // Only the meter imports it, since openai-go is slow to compile and to link.
 package provider
@@ -8,7 +8,6 @@ package provider
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 )
@@ -20,10 +19,14 @@ type Provider struct {
 	// Key is the value of the variable KeyEnv. Both are empty for a server that needs no key.
 	Key    string
 	KeyEnv string
+	// Headers go with every request.
+	Headers map[string]string
 	// Responses selects the Responses API over Chat Completions.
 	Responses bool
 	// TokenCap names the field that caps output on Chat Completions. The default is max_tokens.
 	TokenCap string
+	// Hide, if set, removes secrets other than Key from what the server says.
+	Hide func(string) string
 }
 
 // origin names a model at this provider, as the writer of a message.
@@ -31,12 +34,32 @@ func (p Provider) origin(model string) string {
 	return fmt.Sprintln(p.BaseURL, p.Name, model, p.Responses)
 }
 
-// schema returns Parameters as a field to add by hand: the library's own field is a map, which has no order.
-func schema(t llm.Tool) map[string]any {
-	if len(t.Parameters) == 0 {
-		t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
+// fields are the members of a JSON object that the library's types lack.
+type fields = map[string]any
+
+// schema returns a tool's parameters as a field to add by hand, since the library's own is a map and has no order.
+// OpenAI refuses the whole request if one schema lacks properties.
+func schema(t llm.Tool) fields {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(t.Parameters, &members) // What is no object counts as no parameters.
+	switch {
+	case len(members) == 0:
+		return fields{"parameters": json.RawMessage(`{"type":"object","properties":{}}`)}
+	case members["properties"] == nil || string(members["properties"]) == "null":
+		members["properties"] = json.RawMessage(`{}`)
+		return fields{"parameters": members}
 	}
-	return map[string]any{"parameters": t.Parameters}
+	return fields{"parameters": t.Parameters}
+}
+
+// withExtra adds the request's extra fields, which win over Vigil's own.
+func withExtra(own fields, r llm.Request) fields {
+	var extra map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(r.Extra), &extra) // It is an object, or empty.
+	for name, value := range extra {
+		own[name] = value
+	}
+	return own
 }
 
 func effort(r llm.Request) string {
@@ -44,15 +67,4 @@ func effort(r llm.Request) string {
 		return "none"
 	}
 	return r.Thinking
-}
-
-const filtered = "the provider's content filter stopped the answer"
-
-// finalText drops the reasoning that some servers leave at the start of a message.
-func finalText(text string) string {
-	text = strings.TrimSpace(text)
-	if strings.HasPrefix(text, "<think>") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return strings.TrimSpace(text)
 }

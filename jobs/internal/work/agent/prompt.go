@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/language"
+
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
@@ -19,11 +22,36 @@ var ourTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:data|context|conversation)\b)
 
 // System returns a turn's first message. It changes only when the files do, so that prompt caches hit.
 func System(snapshot *workspace.Snapshot, name workspace.Prompt) llm.Message {
-	text := snapshot.Prompt(name)
+	text := Join(snapshot.Prompt(name), languageRule(snapshot.Settings.Language, name))
 	if user := snapshot.User(); user != "" {
 		text = Join(text, prompts.Phrase("user", Clip(user, UserTokens)))
 	}
 	return llm.Message{Role: llm.System, Text: text}
+}
+
+// languageRule tells the model which language to write in. It is empty if the settings name none.
+func languageRule(tag manifest.Language, name workspace.Prompt) string {
+	if tag == "" {
+		return ""
+	}
+	described := string(tag)
+	parsed := language.Make(described)
+	base, _ := parsed.Base()
+	script, _ := parsed.Script()
+	switch { // Models mix the two scripts unless they are told.
+	case base.String() == "zh" && script.String() == "Hant":
+		described += ", Traditional Chinese"
+	case base.String() == "zh":
+		described += ", Simplified Chinese"
+	}
+	switch name {
+	case workspace.ChatPrompt, workspace.GuestPrompt:
+		return prompts.Phrase("chatLanguage", described)
+	case workspace.SummaryPrompt, workspace.CondensePrompt:
+		return prompts.Phrase("notesLanguage", described)
+	default:
+		return prompts.Phrase("taskLanguage", described)
+	}
 }
 
 // Now tells the model the time.
@@ -59,7 +87,8 @@ func Join(parts ...string) string {
 // Fit returns how many of the first lines fit within so many tokens.
 func Fit(lines []string, tokens int) int {
 	for i, line := range lines {
-		if tokens -= llm.Estimate(line) + 1; tokens < 0 {
+		tokens -= llm.Estimate(line) + 1
+		if tokens < 0 {
 			return i
 		}
 	}

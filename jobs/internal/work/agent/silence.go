@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 )
@@ -25,16 +26,78 @@ var (
 // Silence applies the rule of silence to a final message. A silent one gives
 // what stood before its token; any other gives the text to post.
 func Silence(reply string) (text string, silent bool) {
+	text, _, silent = readSilence(reply)
+	return text, silent
+}
+
+// readSilence is Silence, and also gives how long a silence holds.
+func readSilence(reply string) (text string, until Until, silent bool) {
 	reply = strings.TrimSpace(reply)
+	if aside, until, silent := silenceInJSON(reply); silent {
+		return aside, until, true
+	}
+	reply, until = cutUntil(reply)
 	if alone.MatchString(reply) {
-		return "", true
+		return "", until, true
 	}
 	if at := lastLine.FindStringIndex(reply); at != nil {
 		before := strings.TrimSpace(reply[:at[0]])
 		if len(before) <= longestAside {
-			return before, true
+			return before, until, true
 		}
 		reply = before
 	}
-	return strings.TrimSpace(atEnd.ReplaceAllString(atStart.ReplaceAllString(reply, "$1"), "$1")), false
+	reply = atStart.ReplaceAllString(reply, "$1")
+	reply = atEnd.ReplaceAllString(reply, "$1")
+	return strings.TrimSpace(reply), "", false
+}
+
+// cutUntil puts a bare token in the place of a first or last line that is a token with a time.
+func cutUntil(reply string) (string, Until) {
+	lines := strings.Split(unfenced(reply), "\n")
+	for _, i := range []int{len(lines) - 1, 0} {
+		if until, ok := untilIn(lines[i]); ok {
+			lines[i] = "NO_REPLY"
+			return strings.Join(lines, "\n"), until
+		}
+	}
+	return reply, ""
+}
+
+var fenced = regexp.MustCompile("^```(?:\\w*\r?\n)?([^`]*)```$")
+
+// unfenced returns what a reply that is one block of code holds, and any other as it is.
+func unfenced(reply string) string {
+	if match := fenced.FindStringSubmatch(reply); match != nil {
+		return strings.TrimSpace(match[1])
+	}
+	return reply
+}
+
+// silenceInJSON reads a token that a model has wrapped in an object, such as {"action": "NO_REPLY"}.
+// Beside it may stand a short reason, an until, flags and empty values. Anything else may be news.
+func silenceInJSON(reply string) (aside string, until Until, silent bool) {
+	reply = unfenced(reply)
+	var members map[string]any
+	if !strings.HasPrefix(reply, "{") || json.Unmarshal([]byte(reply), &members) != nil {
+		return "", "", false
+	}
+	for name, value := range members {
+		text, isText := value.(string)
+		bare, said := cutUntil(text)
+		switch {
+		case alone.MatchString(bare), alone.MatchString(name) && value == true:
+			silent = true
+			until = max(until, said) // An object has no order, so the choice must not depend on it.
+		case name == "until" && isText:
+			until = max(until, Until(text))
+		case name == "reason" && isText && len(text) <= longestAside:
+			aside = text
+		case value == nil, value == false, value == "":
+		case value == true && (name == "ok" || name == "silent" || name == "notify"):
+		default:
+			return "", "", false
+		}
+	}
+	return aside, until, silent
 }

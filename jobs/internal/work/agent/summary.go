@@ -51,7 +51,9 @@ func NextStep(r *store.Reader, session store.Session, capTokens int) (Step, bool
 	for room := 2 * capTokens; len(step.messages) < keep && room > 0; {
 		m := t.Recent[len(step.messages)]
 		m.Text = Clip(m.Text, 2*capTokens)
-		step.messages, step.Through, room = append(step.messages, m), m.ID, room-size(m)
+		step.messages = append(step.messages, m)
+		step.Through = m.ID
+		room -= size(m)
 	}
 	return step, keep > 0
 }
@@ -69,7 +71,8 @@ func Condense(ctx context.Context, snapshot *workspace.Snapshot, model Model, te
 	var pieces []string
 	for lines := strings.Split(text, "\n"); len(lines) > 0; {
 		n := max(Fit(lines, max(tokens, leastPiece)), 1)
-		pieces, lines = append(pieces, strings.Join(lines[:n], "\n")), lines[n:]
+		pieces = append(pieces, strings.Join(lines[:n], "\n"))
+		lines = lines[n:]
 	}
 	each := min(max(tokens/len(pieces), leastNotes), DefaultOutputTokens/2)
 	for i, piece := range pieces {

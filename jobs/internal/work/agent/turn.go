@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -33,6 +34,8 @@ type Tool struct {
 	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
 	// MaxTokens, if set, replaces ResultTokens.
 	MaxTokens int
+	// Reads reports whether a call with these arguments changes nothing. If it is nil, any call may write.
+	Reads func(arguments json.RawMessage) bool
 }
 
 // NewTool returns the tool that prompts describes under this name. Its arguments are decoded into an A.
@@ -59,6 +62,8 @@ type Turn struct {
 	Thinking        string
 	MaxSteps        int
 	MaxOutputTokens int
+	// AskUntil has the model say when time alone would end its silence. It is read whether or not it was asked for.
+	AskUntil bool
 	// Hide removes secrets from a tool's result. It comes before the cut, which could leave half of one.
 	Hide func(string) string
 }
@@ -70,6 +75,8 @@ type Answer struct {
 	Reported bool
 	Notify   bool
 	Values   []any
+	// Until is how long a silent answer holds.
+	Until Until
 }
 
 // Request returns the turn's first call.
@@ -79,81 +86,77 @@ func (t Turn) Request() llm.Request {
 		request.Tools = append(request.Tools, tool.Tool)
 	}
 	if len(t.Output) > 0 {
-		request.Tools = append(request.Tools, reportTool(t.Output))
+		request.Tools = append(request.Tools, t.reportTool())
+	} else if t.AskUntil && len(request.Messages) > 0 {
+		request.Messages[0].Text = Join(request.Messages[0].Text, prompts.Phrase("askUntil"))
 	}
 	return request
 }
 
 // Run calls the model, and the tools that it asks for, until it answers.
 func (t Turn) Run(ctx context.Context, model Model) (Answer, error) {
-	request, mended := t.Request(), false
+	request := t.Request()
+	corrected := false
 	for step := 1; step <= t.MaxSteps; step++ {
 		reply, err := model(ctx, request)
 		if err == nil {
-			err = unusable(reply)
+			err = reply.Check()
 		}
 		if err != nil {
 			return Answer{}, err
 		}
-		said := reply.Message
-		if _, silent := Silence(said.Text); len(said.Calls) == 0 && (silent || len(t.Output) == 0) {
-			return Answer{Text: finalText(reply)}, nil
+		if answer, final := t.textAnswer(reply); final {
+			return answer, nil
 		}
-		answer, wrong := t.report(said)
-		switch {
-		case wrong != nil && mended:
-			return Answer{}, rejected("the model's answer was twice not a valid report ("+wrong.Error()+")", "describe the [output] fields better, or choose a stronger model")
-		case step == t.MaxSteps && !answer.Reported:
-			continue // no step is left in which to read a tool's result
+		answer, wrong := t.report(reply.Message)
+		if !wrong.IsZero() {
+			if corrected {
+				return Answer{}, fault.New(message.New("modelReply.invalidTwice", "wrong", wrong), message.New("modelReply.cure.fields"))
+			}
+			corrected = true
 		}
-		mended = mended || wrong != nil
-		request.Messages = append(append(request.Messages, said), t.results(ctx, said, wrong)...)
+		if step == t.MaxSteps && !answer.Reported {
+			break // No step is left in which to read a tool's result.
+		}
+		request.Messages = append(request.Messages, reply.Message)
+		request.Messages = append(request.Messages, t.results(ctx, reply.Message, wrong)...)
 		if answer.Reported {
 			return answer, nil
 		}
 	}
-	return Answer{}, rejected(fmt.Sprintf("the model gave no answer in %d steps", t.MaxSteps), "raise maxSteps, or ask for less")
+	return Answer{}, fault.New(message.New("modelReply.noAnswer", "steps", t.MaxSteps), message.New("modelReply.cure.steps"))
 }
 
-func rejected(cause, cure string) error {
-	return &fault.Error{Cause: cause, Cure: cure, Rejected: true}
-}
-
-func unusable(reply llm.Reply) error {
-	switch {
-	case reply.Refusal != "":
-		return rejected("the model refused ("+Clip(reply.Refusal, 100)+")", "reword the instructions, or choose another model")
-	case strings.TrimSpace(reply.Message.Text) != "" || len(reply.Message.Calls) > 0:
-		return nil
-	case reply.CutOff:
-		return rejected("the model was cut off before it wrote any text", "raise maxOutputTokens or the budget, or lower thinking")
-	}
-	return rejected("the model's reply was empty", "try again, or choose another model")
-}
-
-func finalText(reply llm.Reply) string {
+// textAnswer returns the answer of a reply that ends the turn with text. Where a report is due, only silence does.
+func (t Turn) textAnswer(reply llm.Reply) (answer Answer, final bool) {
 	text := strings.TrimSpace(reply.Message.Text)
-	if _, silent := Silence(text); reply.CutOff && !silent {
+	_, until, silent := readSilence(text)
+	if len(reply.Message.Calls) > 0 || !silent && len(t.Output) > 0 {
+		return Answer{}, false
+	}
+	if reply.CutOff && !silent {
 		text += " …"
 	}
-	return text
+	return Answer{Text: text, Until: until}, true
 }
 
 // results carries out a message's calls in order, and returns what the model is told next.
-func (t Turn) results(ctx context.Context, said llm.Message, wrongReport error) []llm.Message {
+func (t Turn) results(ctx context.Context, said llm.Message, wrongReport message.Message) []llm.Message {
 	if len(said.Calls) == 0 {
 		return []llm.Message{{Role: llm.User, Text: prompts.Phrase("mustReport")}}
 	}
-	results, room := make([]llm.Message, len(said.Calls)), StepTokens
+	results := make([]llm.Message, len(said.Calls))
+	room := StepTokens
 	for i, call := range said.Calls {
+		at := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == call.Name })
 		var text string
-		switch at := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == call.Name }); {
-		case call.Name == reportName && wrongReport != nil:
+		switch {
+		case call.Name == reportName && !wrongReport.IsZero():
 			text = prompts.Phrase("badReport", wrongReport)
 		case at < 0:
 			text = prompts.Phrase("noSuchTool", call.Name)
 		case i >= maxCalls || room <= 0 || ctx.Err() != nil:
-			text = prompts.Phrase("toolError", "not run: too much was asked in one step")
+			text = prompts.Phrase("tooMuch")
 		default:
 			text = t.call(ctx, t.Tools[at], call.Arguments, room)
 		}

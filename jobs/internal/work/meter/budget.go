@@ -2,19 +2,26 @@ package meter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// leastOutput is the smallest cap under which a call is still worth making.
-const leastOutput = 256
+const (
+	// leastOutput is the smallest cap under which a call is still worth making.
+	leastOutput = 256
+	// headroom is the part of what its calls hold that a provider must leave free, so that calls that hang on it stop no other.
+	headroom = 0.25
+)
 
 // OverBudget says that a call was not made, since a budget has too little left.
 type OverBudget struct {
@@ -23,16 +30,19 @@ type OverBudget struct {
 	Day store.Day
 	// Key is dailyTokens or dailyUSD.
 	Key     string
-	figures string
+	figures message.Message
 }
 
-func (e *OverBudget) Error() string {
+// Message says which budget it is, how much of it is used, and the cure.
+func (e *OverBudget) Message() message.Message {
 	path := workspace.SettingsPath
 	if e.Job != "" {
 		path = "manifests/" + e.Job + ".toml"
 	}
-	return fmt.Sprintf("budget.%s in %s has too little left (%s): it resets at midnight, or raise it", e.Key, path, e.figures)
+	return message.New("meter.overBudget", "key", e.Key, "path", path, "figures", e.figures)
 }
+
+func (e *OverBudget) Error() string { return e.Message().String() }
 
 // ledger is one day of one budget. The settings' has no job.
 type ledger struct {
@@ -42,145 +52,175 @@ type ledger struct {
 
 // reservation is what a call in flight holds.
 type reservation struct {
-	day     store.Day
+	provider string
+	model    workspace.Model
+	day      store.Day
+	// ledgers are the budgets that limit the call. Each is charged the cost of most.
 	ledgers []ledger
+	most    llm.Usage
 	charge  store.Charge
-	output  int
 }
 
-// reserve charges a call's input and its cap on output before it is made. Where
-// only other calls' reservations stand in the way it waits for them to be settled,
-// since most give back nearly all. With none in flight it lowers the cap.
-func (a *Account) reserve(ctx context.Context, model workspace.Model, input, output int) (reservation, error) {
-	held := reservation{day: store.DayOf(a.now().In(a.Snapshot.Settings.Zone)), output: output}
+// reserve charges the most that a call may use, durably, before it is made. Where other calls'
+// reservations stand in the way it waits for them to be settled, since most give back nearly all.
+// Otherwise it lowers the cap on output to what is left.
+func (a *Account) reserve(ctx context.Context, provider string, model workspace.Model, most llm.Usage) (*reservation, error) {
+	held := &reservation{provider: provider, model: model, day: store.DayOf(a.now().In(a.Snapshot.Settings.Zone)), most: most}
 	if a.Exempt {
 		return held, nil
 	}
-	if held.ledgers = []ledger{{day: held.day}}; a.Job != "" {
+	held.ledgers = []ledger{{day: held.day}}
+	if a.Job != "" && (a.Budget.DailyTokens != nil || a.Budget.DailyUSD != nil) {
 		held.ledgers = append(held.ledgers, ledger{held.day, a.Job})
 	}
-	for {
-		settled, over, err := a.tryReserve(ctx, &held, model, input, output)
-		switch {
-		case err != nil:
-			return held, &fault.Error{Cause: err.Error(), Cure: "check the disk and the database", Passing: true, Err: err}
-		case over == nil:
-			return held, nil
-		case settled == nil:
-			return held, over
-		}
+	settled, err := a.tryReserve(ctx, held, most)
+	if settled == nil {
+		return held, err
+	}
+	leave, err := a.budgetLine.Enter(ctx, provider, 1)
+	if err != nil {
+		return nil, noRoom(err)
+	}
+	defer leave()
+	for settled != nil {
 		select {
 		case <-settled:
+			settled, err = a.tryReserve(ctx, held, most)
 		case <-ctx.Done():
-			return held, over
+			return nil, noRoom(ctx.Err())
 		}
 	}
+	return held, err
 }
 
-// tryReserve returns, with a refusal that may not last, a channel to wait on.
-func (a *Account) tryReserve(ctx context.Context, held *reservation, model workspace.Model, input, output int) (settled chan struct{}, over *OverBudget, err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	held.output = output
-	err = a.db.Write(ctx, func(w *store.Tx) {
+// noRoom describes a call whose context ended while others held the budget.
+func noRoom(err error) error {
+	return fault.Error{Passing: true, Err: err}.Saying(message.New("meter.noRoom"), message.New("meter.cure.budget"))
+}
+
+// tryReserve makes the reservation, or returns either an error or a channel on which to wait before trying again.
+func (a *Account) tryReserve(ctx context.Context, held *reservation, most llm.Usage) (settled <-chan struct{}, refusal error) {
+	err := a.db.Write(ctx, func(w *store.Tx) {
+		a.inFlight.remove(held) // A change may be run again, if the commit that it shared fails.
+		held.most = most
 		for _, l := range held.ledgers {
-			budget, charged, flying := a.budgetOf(l), w.Charged(l.day, l.job), a.inFlight[l]
-			fits, key := room(budget, charged, model, input)
-			if fits >= output {
-				continue
+			settled, refusal = a.fit(held, l, w.Charged(l.day, l.job))
+			if settled != nil || refusal != nil {
+				return
 			}
-			if atBest, _ := room(budget, charged.Plus(flying, -1), model, input); atBest >= min(output, leastOutput) {
-				if flying.Tokens == 0 {
-					held.output = min(held.output, fits)
-					continue
-				}
-				settled = a.settled
-			}
-			over = &OverBudget{Job: l.job, Day: l.day, Key: key, figures: figures(budget, key, charged, model, input+min(output, leastOutput))}
-			return
 		}
-		held.charge = chargeOf(Cost(model, llm.Usage{Input: input, Output: held.output}))
+		held.charge = chargeOf(Cost(held.model, held.most))
 		for _, l := range held.ledgers {
 			w.AddCharge(l.day, l.job, held.charge)
 		}
+		a.inFlight.add(held)
 	})
-	if err == nil && over == nil {
-		a.fly(*held, +1)
+	if err != nil {
+		a.inFlight.remove(held)
+		return nil, fault.Error{Passing: true, Err: err}.Saying(message.Of(err), message.New("meter.cure.database"))
 	}
-	return settled, over, err
+	return settled, refusal
 }
 
-func (a *Account) budgetOf(l ledger) manifest.Budget {
+// fit makes a reservation fit one ledger, by lowering its cap on output if need be.
+// If it cannot, it returns a channel on which to wait, or an *OverBudget.
+func (a *Account) fit(held *reservation, l ledger, charged store.Charge) (<-chan struct{}, error) {
+	budget := a.Budget
 	if l.job == "" {
-		return a.Snapshot.Settings.Budget
+		budget = a.Snapshot.Settings.Budget
 	}
-	return a.Budget
+	flying := a.inFlight.on(l, held.provider)
+	keptFree := store.Charge{Tokens: int(float64(flying.own.Tokens) * headroom), USD: flying.own.USD * headroom}
+	fits, _ := held.room(budget, charged.Plus(keptFree, 1))
+	used := charged.Plus(flying.all, -1)
+	atBest, key := held.room(budget, used)
+	least := min(held.most.Output, leastOutput)
+	switch {
+	case fits >= held.most.Output:
+		return nil, nil
+	case atBest < least:
+		return nil, &OverBudget{Job: l.job, Day: l.day, Key: key, figures: held.figures(budget, key, used)}
+	case flying.own.Tokens == 0 && fits >= least: // It does not wait for another provider, which may hang.
+		held.most.Output = fits
+		return nil, nil
+	}
+	return flying.settled, nil
 }
 
-func (m *Meter) fly(held reservation, sign int) {
-	for _, l := range held.ledgers {
-		if m.inFlight[l] = m.inFlight[l].Plus(held.charge, sign); m.inFlight[l].Tokens == 0 {
-			delete(m.inFlight, l)
-		}
-	}
-}
-
-// room returns how many tokens of output a budget allows after the input, and the key that says so.
-func room(budget manifest.Budget, charged store.Charge, model workspace.Model, input int) (output int, key string) {
+// room returns how many tokens of output a budget allows after the call's input, and the key that says so.
+func (r *reservation) room(budget manifest.Budget, charged store.Charge) (output int, key string) {
 	output, key = math.MaxInt32, "dailyTokens"
 	if budget.DailyTokens != nil {
-		output = *budget.DailyTokens - charged.Tokens - input
+		output = *budget.DailyTokens - charged.Tokens - r.most.Input
 	}
 	if budget.DailyUSD == nil {
 		return output, key
 	}
-	left := *budget.DailyUSD - charged.USD - Cost(model, llm.Usage{Input: input}).KnownUSD()
-	if model.Price == nil || left < 0 {
+	left := *budget.DailyUSD - charged.USD - r.inputCharge().USD
+	if r.model.Price == nil || left < 0 {
 		return -1, "dailyUSD"
 	}
-	if affordable := left * 1e6 / model.Price.Output; affordable < float64(output) {
+	if affordable := left * 1e6 / r.model.Price.Output; affordable < float64(output) {
 		return int(affordable), "dailyUSD"
 	}
 	return output, key
 }
 
-func figures(budget manifest.Budget, key string, charged store.Charge, model workspace.Model, needed int) string {
+// inputCharge is the charge for the call with no output.
+func (r *reservation) inputCharge() store.Charge {
+	input := r.most
+	input.Output = 0
+	return chargeOf(Cost(r.model, input))
+}
+
+func (r *reservation) figures(budget manifest.Budget, key string, used store.Charge) message.Message {
 	switch {
 	case key == "dailyTokens":
-		return fmt.Sprintf("%d of %d tokens used today, and the call needs %d", charged.Tokens, *budget.DailyTokens, needed)
-	case model.Price == nil:
-		return model.ID + " has no price"
+		return message.New("meter.tokensUsed", "used", used.Tokens, "budget", *budget.DailyTokens, "needed", r.most.Input+min(r.most.Output, leastOutput))
+	case r.model.Price == nil:
+		return message.New("meter.noPrice", "model", r.model.ID)
 	}
-	return fmt.Sprintf("$%.4f of $%g used today", charged.USD, *budget.DailyUSD)
+	return message.New("meter.dollarsUsed", "used", fmt.Sprintf("$%.4f", max(used.USD, 0)), "budget", fmt.Sprintf("$%g", *budget.DailyUSD))
 }
 
 func chargeOf(u record.Usage) store.Charge {
 	return store.Charge{Tokens: u.Tokens(), USD: u.KnownUSD()}
 }
 
-// settle puts what was spent in the reservation's place. A call that may have been billed with no word of how much keeps its reservation.
-func (a *Account) settle(ctx context.Context, held reservation, spent record.Usage, callErr error) {
-	refund := chargeOf(spent).Plus(held.charge, -1)
-	if callErr != nil && fault.Of(callErr).Unclear {
-		refund = store.Charge{}
+// owed is what stays charged for a call. One that a model likely worked on, with no word of how much, costs its
+// input. One that Vigil's own stop cut short keeps its reservation, as it would after a crash.
+func (r *reservation) owed(spent record.Usage, callErr error) store.Charge {
+	switch {
+	case spent.Tokens() > 0 || callErr == nil || !fault.Of(callErr).Unclear:
+		return chargeOf(spent)
+	case errors.Is(callErr, context.Canceled):
+		return r.charge
 	}
+	return r.inputCharge()
+}
+
+// settle puts what is owed in the reservation's place, and records what was spent.
+func (a *Account) settle(ctx context.Context, held *reservation, spent record.Usage, callErr error) {
+	if a.Exempt && spent.Tokens() == 0 {
+		return
+	}
+	owed := held.owed(spent, callErr)
+	// A job with no budget has its day's charge kept all the same, for when it gets one.
+	unreserved := !a.Exempt && a.Job != "" && !slices.Contains(held.ledgers, ledger{held.day, a.Job})
 	err := a.db.Write(context.WithoutCancel(ctx), func(w *store.Tx) {
 		for _, l := range held.ledgers {
-			w.AddCharge(l.day, l.job, refund)
+			w.AddCharge(l.day, l.job, owed.Plus(held.charge, -1))
+		}
+		if unreserved && owed.Tokens > 0 {
+			w.AddCharge(held.day, a.Job, owed)
 		}
 		if spent.Tokens() > 0 {
 			w.AddTally(held.day, record.Tally{Job: a.Job, Kind: a.Kind, Calls: 1, Usage: spent})
 		}
+		a.inFlight.remove(held)
 	})
 	if err != nil {
+		a.inFlight.remove(held)
 		a.log.Error("a model call's usage was not recorded, and its reservation stays charged", "error", err)
 	}
-	if held.ledgers == nil {
-		return
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.fly(held, -1)
-	close(a.settled)
-	a.settled = make(chan struct{})
 }

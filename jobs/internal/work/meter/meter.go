@@ -1,20 +1,21 @@
-// Package meter is the one way to a model. It holds every call to the budgets,
-// tries fallbacks, hides secrets, and records what was spent.
+// Package meter is the one way to a model. It holds every call to the budgets and to
+// its provider's bound, tries fallbacks, hides secrets, and records what was spent.
 package meter
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/limit"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/plumbing/provider"
+	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -24,33 +25,42 @@ import (
 type Meter struct {
 	db     *store.DB
 	client *provider.Client
+	web    *web.Client
 	now    func() time.Time
 	log    *slog.Logger
 
-	mu sync.Mutex
-	// inFlight is what this process has reserved and not yet settled. settled is closed, and replaced, when that falls.
-	inFlight map[ledger]store.Charge
-	settled  chan struct{}
+	// These are keyed by provider. calls and exemptCalls bound the calls under way, and
+	// budgetLine has those that wait for room in a budget ask for it one at a time.
+	calls, exemptCalls, budgetLine limit.Group
+	// searches is keyed by search service.
+	searches limit.Group
+
+	inFlight inFlight
+	backoffs backoffs
 }
 
 // New returns a meter that keeps its books in db.
 func New(db *store.DB, now func() time.Time, log *slog.Logger) *Meter {
-	return &Meter{db: db, client: provider.NewClient(), now: now, log: log, inFlight: map[ledger]store.Charge{}, settled: make(chan struct{})}
+	return &Meter{db: db, client: provider.NewClient(), web: web.NewClient(), now: now, log: log, backoffs: backoffs{now: now}}
 }
 
 // Close drops the idle connections to providers.
-func (m *Meter) Close() { m.client.Close() }
+func (m *Meter) Close() {
+	m.client.Close()
+	m.web.Close()
+}
 
 // Models lists the ids that a model's provider offers, which costs nothing.
 func (m *Meter) Models(ctx context.Context, snapshot *workspace.Snapshot, model workspace.Model) ([]string, error) {
-	p, _, err := Reach(snapshot, model)
+	p, _, err := reach(snapshot, model)
 	if err != nil {
 		return nil, err
 	}
 	return m.client.Models(ctx, p)
 }
 
-// Account is one piece of work's access to models. It is not safe for concurrent use.
+// Account is one piece of work's access to models. Search and Embed may be called
+// concurrently. Read its fields only while no call is under way.
 type Account struct {
 	*Meter
 	Snapshot *workspace.Snapshot
@@ -60,125 +70,108 @@ type Account struct {
 	// Job, if not empty, has a Budget of its own beside the settings'.
 	Job    string
 	Budget manifest.Budget
-	// Exempt work is recorded, but no budget counts or stops it.
+	// Exempt work is recorded, but no budget counts or stops it. It waits for no other work, and for no backoff.
 	Exempt bool
 
 	// Spent is the total so far, and Answered the model that answered last.
 	Spent    record.Usage
 	Answered string
+
+	spending sync.Mutex
 }
 
-// Complete asks for the next message. Its error is an *OverBudget or a *fault.Error.
-func (a *Account) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	request.Messages = slices.Clone(request.Messages)
-	for i := range request.Messages {
-		request.Messages[i].Text = a.Snapshot.Env.Hide(request.Messages[i].Text)
-	}
-	var failures []*fault.Error
-	for i, model := range a.Models {
-		attempt, cancel := share(ctx, i < len(a.Models)-1)
-		reply, err := a.complete(attempt, model, request)
-		cancel()
-		if err == nil {
-			a.Models, a.Answered = a.Models[i:], model.ID
-			return reply, nil
-		}
-		if _, over := errors.AsType[*OverBudget](err); over && failures == nil {
-			return reply, err
-		}
-		if failures = append(failures, fault.Of(err)); ctx.Err() != nil {
-			break
-		}
-	}
-	return llm.Reply{}, combine(failures)
-}
+// sender makes one request to the model that its provider knows by this id, with the cap on output that the budgets allow.
+type sender func(p provider.Provider, id string, maxOutput int) (llm.Usage, error)
 
-// share leaves half of the time for the fallbacks, so that a model that hangs does not take them with it.
-func share(ctx context.Context, fallbacks bool) (context.Context, context.CancelFunc) {
-	if deadline, ok := ctx.Deadline(); ok && fallbacks {
-		return context.WithTimeout(ctx, time.Until(deadline)/2)
-	}
-	return context.WithCancel(ctx)
-}
-
-// combine gives the first model's failure, and what else went wrong with its fallbacks.
-func combine(failures []*fault.Error) *fault.Error {
-	all := *failures[0]
-	for _, f := range failures[1:] {
-		if !strings.Contains(all.Cause, f.Cause) {
-			all.Cause += "; then " + f.Cause
-		}
-		all.Passing, all.Rejected = all.Passing || f.Passing, all.Rejected && f.Rejected
-	}
-	return &all
-}
-
-func (a *Account) complete(ctx context.Context, model workspace.Model, request llm.Request) (reply llm.Reply, err error) {
-	err = a.call(ctx, model, request.Tokens(), request.MaxOutputTokens, func(p provider.Provider, id string, output int) (llm.Usage, error) {
-		request.Model, request.MaxOutputTokens = id, output
-		reply, err = a.client.Complete(ctx, p, request)
-		if err == nil && reply.Usage == (llm.Usage{}) {
-			reply.Usage = llm.Usage{Input: request.Tokens(), Output: llm.Request{Messages: []llm.Message{reply.Message}}.Tokens()}
-		}
-		return reply.Usage, err
-	})
-	return reply, err
-}
-
-// Embed returns a vector for each text, from the settings' embedding model, which must be set.
-func (a *Account) Embed(ctx context.Context, texts []string) (vectors [][]float32, err error) {
-	hidden, input := make([]string, len(texts)), 0
-	for i, text := range texts {
-		hidden[i] = a.Snapshot.Env.Hide(text)
-		input += llm.Estimate(hidden[i])
-	}
-	err = a.call(ctx, *a.Snapshot.Settings.EmbeddingModel, input, 0, func(p provider.Provider, id string, _ int) (usage llm.Usage, err error) {
-		if vectors, usage, err = a.client.Embed(ctx, p, id, hidden); err == nil && usage.Input == 0 {
-			usage.Input = input
-		}
-		return usage, err
-	})
-	return vectors, err
-}
-
-// call reserves, calls and settles. ask is given the cap on output that the budgets allow.
-func (a *Account) call(ctx context.Context, model workspace.Model, input, output int, ask func(provider.Provider, string, int) (llm.Usage, error)) error {
-	p, id, err := Reach(a.Snapshot, model)
+// call waits for its turn at the provider, reserves the most that it may use, sends, and settles.
+func (a *Account) call(ctx context.Context, model workspace.Model, most llm.Usage, send sender) (err error) {
+	p, id, err := reach(a.Snapshot, model)
 	if err != nil {
 		return err
 	}
-	held, err := a.reserve(ctx, model, input, output)
+	line := &a.calls
+	if a.Exempt {
+		line = &a.exemptCalls
+	}
+	leave, err := line.Enter(ctx, p.Name, max(model.Provider.Concurrency, 1))
+	if err != nil {
+		return noTurn(p.Name, err)
+	}
+	defer leave()
+	if !a.Exempt {
+		endTrial, err := a.backoffs.admit(ctx, p)
+		if err != nil {
+			return err
+		}
+		defer endTrial()
+	}
+	held, err := a.reserve(ctx, p.Name, model, most)
 	if err != nil {
 		return err
 	}
-	usage, err := ask(p, id, held.output)
+	usage, err := send(p, id, held.most.Output)
+	a.backoffs.record(p, err)
 	spent := Cost(model, usage)
+	a.spending.Lock()
 	a.Spent = a.Spent.Plus(spent)
+	a.spending.Unlock()
 	a.settle(ctx, held, spent, err)
 	return err
 }
 
-// Reach returns how to call a model's provider, and the id by which that knows the model.
-func Reach(snapshot *workspace.Snapshot, model workspace.Model) (p provider.Provider, id string, err error) {
+// noTurn describes a call whose context ended while it waited for others.
+func noTurn(name string, err error) error {
+	return fault.Error{Passing: true, Err: err}.Saying(
+		message.New("meter.noTurn", "provider", name),
+		message.New("meter.cure.concurrency", "provider", name))
+}
+
+// reach returns how to call a model's provider, and the id by which that knows the model.
+func reach(snapshot *workspace.Snapshot, model workspace.Model) (p provider.Provider, id string, err error) {
 	spec := model.Provider
-	p = provider.Provider{BaseURL: spec.BaseURL, KeyEnv: spec.APIKeyEnv, Responses: spec.API == manifest.Responses, TokenCap: string(spec.TokenCap)}
+	p = provider.Provider{
+		BaseURL:   spec.BaseURL,
+		KeyEnv:    spec.APIKeyEnv,
+		Responses: spec.API == manifest.Responses,
+		TokenCap:  string(spec.TokenCap),
+		Hide:      snapshot.Env.Hide,
+	}
 	p.Name, id, _ = strings.Cut(model.ID, "/")
 	if spec.APIKeyEnv != "" {
 		p.Key, err = snapshot.Env.Need(spec.APIKeyEnv)
 	}
+	if err == nil && spec.Headers != nil {
+		p.Headers, err = snapshot.Env.ExpandAll(*spec.Headers)
+	}
 	return p, id, err
 }
 
-// Cost prices a model's tokens. An unknown price is never taken for zero.
+const (
+	// cacheWriteFactor times the price of input is that of a write to the cache, where the settings give none.
+	cacheWriteFactor = 1.25
+	// searchFee is what OpenAI asks for a hosted search, in dollars, beside its tokens.
+	searchFee = 0.01
+)
+
+// Cost prices a model's tokens, unless the provider has reported their cost. An unknown price is never taken for zero.
 func Cost(model workspace.Model, u llm.Usage) record.Usage {
+	if u.USD != nil {
+		return record.NewUsage(u.Input, u.Cached, u.Output, 0, *u.USD)
+	}
 	p := model.Price
 	if p == nil {
 		return record.NewUsage(u.Input, u.Cached, u.Output, u.Input+u.Output, 0)
 	}
-	cached := p.Input
+	cached, written := p.Input, p.Input*cacheWriteFactor
 	if p.CachedInput != nil {
 		cached = *p.CachedInput
 	}
-	usd := float64(u.Input-u.Cached)*p.Input + float64(u.Cached)*cached + float64(u.Output)*p.Output
-	return record.NewUsage(u.Input, u.Cached, u.Output, 0, usd/1e6)
+	if p.CacheWrite != nil {
+		written = *p.CacheWrite
+	}
+	perMillion := float64(u.Input-u.Cached-u.CacheWritten)*p.Input +
+		float64(u.Cached)*cached +
+		float64(u.CacheWritten)*written +
+		float64(u.Output)*p.Output
+	return record.NewUsage(u.Input, u.Cached, u.Output, 0, perMillion/1e6+float64(u.Searches)*searchFee)
 }
