@@ -22,7 +22,9 @@ import (
 )
 
 type initialise struct {
-	Folder string `arg:"" optional:"" name:"dir" help:"Where to make it. Default: the current folder."`
+	Folder   string `arg:"" optional:"" name:"dir" help:"Where to make it. Default: the current folder."`
+	Provider string `placeholder:"NAME" help:"The built-in provider of a new workspace's models. Default: ask at a terminal, and otherwise openai."`
+	Model    string `placeholder:"ID" help:"The model's id at that provider. Only openai has a default."`
 }
 
 func (initialise) Help() string {
@@ -34,7 +36,11 @@ func (i initialise) answer(ctx context.Context, sh *shell) (command.Answer, erro
 		sh.dir = ""
 	}
 	sh.dir = filepath.Join(sh.dir, i.Folder)
-	created, err := scaffold(sh.dir)
+	files, err := i.files(ctx, sh)
+	if err != nil {
+		return command.Answer{}, err
+	}
+	created, err := scaffold(sh.dir, files)
 	if err != nil {
 		return command.Answer{}, err
 	}
@@ -63,6 +69,34 @@ func (i initialise) answer(ctx context.Context, sh *shell) (command.Answer, erro
 	})}, nil
 }
 
+// files returns the starter files that the folder may get. One that has manifests gets no shipped ones.
+func (i initialise) files(ctx context.Context, sh *shell) (map[string][]byte, error) {
+	files, err := starterFiles()
+	if err != nil {
+		return nil, err
+	}
+	existing, err := workspace.Read(sh.dir)
+	if err != nil {
+		return nil, err
+	}
+	isManifest := func(name string) bool { return strings.HasPrefix(name, "manifests/") }
+	if slices.ContainsFunc(slices.Collect(maps.Keys(existing)), isManifest) {
+		if i.Provider != "" || i.Model != "" {
+			return nil, fmt.Errorf("--provider and --model are for a new workspace, and this one has manifests: set model in %s", workspace.SettingsPath)
+		}
+		maps.DeleteFunc(files, func(name string, _ []byte) bool { return isManifest(name) })
+		return files, nil
+	}
+	choice := modelChoice{provider: i.Provider, id: i.Model}
+	if interactive() && !sh.json {
+		if err := choice.ask(ctx); err != nil {
+			return nil, err
+		}
+	}
+	files[workspace.SettingsPath], err = choice.applyTo(files[workspace.SettingsPath])
+	return files, err
+}
+
 // starterFiles returns a new workspace's files, by path.
 func starterFiles() (map[string][]byte, error) {
 	files := workspace.Schemas()
@@ -81,21 +115,12 @@ func starterFiles() (map[string][]byte, error) {
 }
 
 // scaffold writes the files that a workspace lacks, and returns their paths. It overwrites none, but adds to a .gitignore.
-func scaffold(dir string) ([]string, error) {
-	files, err := starterFiles()
-	if err != nil {
-		return nil, err
-	}
-	existing, err := workspace.Read(dir)
-	if err != nil {
-		return nil, err
-	}
-	inUse := slices.ContainsFunc(slices.Collect(maps.Keys(existing)), func(name string) bool { return strings.HasPrefix(name, "manifests/") })
+func scaffold(dir string, files map[string][]byte) ([]string, error) {
 	files[".gitignore"] = nil
 	created := []string{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || inUse && strings.HasPrefix(name, "manifests/") {
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, files[name], 0o644)); err != nil {
