@@ -80,7 +80,7 @@ func (s simSlack) Find(_ context.Context, m post.Message, since time.Time) (stri
 
 type simBill struct{ day, job string }
 
-// answer is the provider. It bills every call that it takes on, whether or not the answer arrives.
+// answer is the provider. It bills every call that it takes on, but for one whose connection breaks at once, which no budget counts.
 func (w *simWorld) answer(call llmtest.Call) (reply llmtest.Reply) {
 	hangs := false
 	w.locked(func() {
@@ -96,10 +96,12 @@ func (w *simWorld) answer(call llmtest.Call) (reply llmtest.Reply) {
 		}
 		w.seen["model call"]++
 		reply.Text = w.compose(call)
-		w.bill(call, reply.Text)
 		slow := strings.HasPrefix(call.Model, string(simSlow))
 		hangs = w.springs(simInModelCall) || slow && w.strikes("provider hangs", 3)
 		reply.Drop = hangs || call.Model != "chat" && w.strikes("provider's answer lost", 30)
+		if hangs || !reply.Drop {
+			w.bill(call, reply.Text)
+		}
 		if !reply.Drop && !slow { // a short timeout may pass in real time
 			w.unsettled = append(w.unsettled, simMarks.FindAllString(reply.Text, -1)...)
 		}

@@ -2,7 +2,6 @@ package meter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -21,6 +20,8 @@ const (
 	leastOutput = 256
 	// headroom is the part of what its calls hold that a provider must leave free, so that calls that hang on it stop no other.
 	headroom = 0.25
+	// lostInFull is how many lost answers in a row keep their whole reservations.
+	lostInFull = 3
 )
 
 // OverBudget says that a call was not made, since a budget has too little left.
@@ -187,16 +188,22 @@ func chargeOf(u record.Usage) store.Charge {
 	return store.Charge{Tokens: u.Tokens(), USD: u.KnownUSD()}
 }
 
-// owed is what stays charged for a call. One that a model likely worked on, with no word of how much, costs its
-// input. One that Vigil's own stop cut short keeps its reservation, as it would after a crash.
-func (r *reservation) owed(spent record.Usage, callErr error) store.Charge {
-	switch {
-	case spent.Tokens() > 0 || callErr == nil || !fault.Of(callErr).Unclear:
-		return chargeOf(spent)
-	case errors.Is(callErr, context.Canceled):
-		return r.charge
+// owed returns what stays charged for a call. One that a model likely worked on, with no word of how much, keeps
+// its reservation. Many of those in a row are more likely an outage, so the later ones cost only their input.
+func (m *Meter) owed(held *reservation, spent record.Usage, callErr error) store.Charge {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if spent.Tokens() > 0 {
+		delete(m.lost, held.model.ID)
 	}
-	return r.inputCharge()
+	if spent.Tokens() > 0 || callErr == nil || !fault.Of(callErr).Unclear {
+		return chargeOf(spent)
+	}
+	m.lost[held.model.ID]++
+	if m.lost[held.model.ID] > lostInFull {
+		return held.inputCharge()
+	}
+	return held.charge
 }
 
 // settle puts what is owed in the reservation's place, and records what was spent.
@@ -204,7 +211,7 @@ func (a *Account) settle(ctx context.Context, held *reservation, spent record.Us
 	if a.Exempt && spent.Tokens() == 0 {
 		return
 	}
-	owed := held.owed(spent, callErr)
+	owed := a.owed(held, spent, callErr)
 	// A job with no budget has its day's charge kept all the same, for when it gets one.
 	unreserved := !a.Exempt && a.Job != "" && !slices.Contains(held.ledgers, ledger{held.day, a.Job})
 	err := a.db.Write(context.WithoutCancel(ctx), func(w *store.Tx) {

@@ -37,11 +37,15 @@ type Meter struct {
 
 	inFlight inFlight
 	backoffs backoffs
+
+	mu sync.Mutex
+	// lost counts, by model, the answers that were lost since it last gave one.
+	lost map[string]int
 }
 
 // New returns a meter that keeps its books in db.
 func New(db *store.DB, now func() time.Time, log *slog.Logger) *Meter {
-	return &Meter{db: db, client: provider.NewClient(), web: web.NewClient(), now: now, log: log, backoffs: backoffs{now: now}}
+	return &Meter{db: db, client: provider.NewClient(), web: web.NewClient(), now: now, log: log, backoffs: backoffs{now: now}, lost: map[string]int{}}
 }
 
 // Close drops the idle connections to providers.

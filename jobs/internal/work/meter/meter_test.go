@@ -148,6 +148,21 @@ func TestWhatACallIsCharged(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstLostAnswersInARowKeepTheirReservations(t *testing.T) {
+	w := newWorld(t)
+	for range 10 {
+		ctx, cancel := context.WithCancel(t.Context())
+		w.a.Script(func(call llmtest.Call) llmtest.Reply {
+			cancel()
+			<-call.Gone
+			return llmtest.Say("Too late.")
+		})
+		_, err := w.account("a/m").Complete(ctx, question())
+		equal(t, "unclear", fault.Of(err).Unclear, true)
+	}
+	equal(t, "charged", w.charged("").Tokens, 3*1000+10*question().Tokens())
+}
+
 func TestARefusedKeyBacksOffItsProviderAlone(t *testing.T) {
 	w := newWorld(t)
 	w.a.Script(always(llmtest.Fail(http.StatusUnauthorized)))
