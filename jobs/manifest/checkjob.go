@@ -2,12 +2,9 @@ package manifest
 
 import (
 	"cmp"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // DecodeJob reads a job, fills in its defaults, and checks all that needs
@@ -61,8 +58,6 @@ func (j *Job) settle(doc *Doc) {
 	}
 }
 
-func promptPath(file string) string { return strings.TrimPrefix(path.Clean(file), "prompts/") }
-
 func (r *report) job(j *Job) {
 	if r.Has("owner") {
 		r.userID("owner", j.Owner)
@@ -85,53 +80,16 @@ func (r *report) job(j *Job) {
 		}
 	}
 	if kind := j.Payload.Kind; !kind.UsesModel() {
-		for key, set := range map[string]bool{"output": len(j.Output) > 0, "memory": j.Memory, "payload.tools": len(j.Payload.Tools) > 0} {
+		forModel := map[string]bool{
+			"output": len(j.Output) > 0, "memory": j.Memory, "reuse": j.Reuse > 0,
+			"payload.tools": len(j.Payload.Tools) > 0, "payload.skills": len(j.Payload.Skills) > 0,
+		}
+		for key, set := range forModel {
 			if set {
 				r.addf(key, `%s needs a model, and payload.kind %q calls none: remove it, or use "agentTurn"`, key, kind)
 			}
 		}
 	}
-}
-
-// keys returns the payload keys that only some kinds take, the main one first.
-func (k PayloadKind) keys() []string {
-	switch k {
-	case AgentTurn:
-		return []string{"message", "file"}
-	case Heartbeat:
-		return []string{"file"}
-	case Command:
-		return []string{"run", "cwd", "env"}
-	default:
-		return []string{"text"}
-	}
-}
-
-func (r *report) payload(p Payload) {
-	own, before := p.Kind.keys(), len(r.problems)
-	for _, name := range r.Keys("payload") {
-		if name != "kind" && name != "tools" && !slices.Contains(own, name) {
-			r.addf("payload."+name, "payload.%s does not go with kind %q, which takes %s", name, p.Kind, either(own))
-		}
-	}
-	empty := strings.TrimSpace(p.Message+p.File+p.Text) == "" && p.Run == nil
-	switch {
-	case len(r.problems) > before:
-	case empty && p.Kind != Heartbeat:
-		r.addf("payload."+own[0], "a payload of kind %q has nothing to do: give it %s = \"…\"", p.Kind, own[0])
-	case r.Has("payload.message") && r.Has("payload.file"):
-		r.addf("payload.file", "payload has both message and file: keep one")
-	case r.Has("payload.file") && !isPromptFile(promptPath(p.File)):
-		r.addf("payload.file", `payload.file: %q is not a .md file under prompts/: write it like "news.md" or "team/news.md"`, p.File)
-	}
-	r.path("payload.cwd", p.Cwd)
-	r.tools("payload.tools", p.Tools, "fetch", "readFile", "writeFile", "recall", "state", "shell")
-}
-
-// isPromptFile also refuses hidden files and folders, which are never loaded.
-func isPromptFile(file string) bool {
-	return filepath.IsLocal(file) && path.Ext(file) == ".md" && !strings.Contains("/"+file, "/.") &&
-		!strings.ContainsFunc(file, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
 func (r *report) session(target Session, kind PayloadKind) {

@@ -14,6 +14,7 @@ type Job struct {
 	Timeout         Duration          `toml:"timeout" rule:"positive" doc:"How long a run may take. Default 5m."`
 	When            string            `toml:"when" doc:"An expr condition, tested before the model: false costs nothing."`
 	PostWhen        string            `toml:"postWhen" doc:"An expr condition, tested on the result: false stays silent."`
+	Reuse           Duration          `toml:"reuse" rule:"positive" doc:"How long the model's silence holds, at no cost, while all that it read stays the same. Default: every run calls the model."`
 	After           string            `toml:"after" doc:"The id of a job whose success starts this one."`
 	Memory          bool              `toml:"memory" doc:"Whether the model sees the owner's watches, handled notes and facts. Default true for a heartbeat only."`
 	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1000 for a heartbeat."`

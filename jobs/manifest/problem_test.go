@@ -144,8 +144,12 @@ func TestPayloadProblems(t *testing.T) {
 		{`payload = { kind = "heartbeat", file = "prompts/../../a.md" }`, `1: payload.file: "prompts/../../a.md" is not a .md file under prompts/: write it like "news.md" or "team/news.md"`},
 		{`payload = { kind = "heartbeat", file = "/a.md" }`, `1: payload.file: "/a.md" is not a .md file under prompts/: write it like "news.md" or "team/news.md"`},
 		{`payload = { kind = "heartbeat", file = "a.txt" }`, `1: payload.file: "a.txt" is not a .md file under prompts/: write it like "news.md" or "team/news.md"`},
+		{`payload = { kind = "message", text = "x", cwd = "a" }`, `1: payload.cwd does not go with kind "message", which takes "text"`},
+		{`payload = { kind = "command", run = "ls", skills = ["a"] }`, `1: payload.skills needs a model, and payload.kind "command" calls none: remove it, or use "agentTurn"`},
+		{"reuse = \"4h\"\npayload = { kind = \"command\", run = \"ls\" }", `1: reuse needs a model, and payload.kind "command" calls none: remove it, or use "agentTurn"`},
+		{`payload = { kind = "heartbeat", cwd = "a", skills = [" "] }`, `1: payload.skills has an empty entry: name a folder that holds a SKILL.md`},
 		{`payload = { kind = "heartbeat", tools = "fetch" }`, `1: payload.tools must be a list: write tools = ["fetch"]`},
-		{`payload = { kind = "heartbeat", tools = ["readfile", "mcp:"] }`, `1: payload.tools: unknown value "mcp:": write "fetch", "readFile", "writeFile", "recall", "state", "shell", "mcp:<server>" or "mcp:<server>/<tool>"
+		{`payload = { kind = "heartbeat", tools = ["readfile", "mcp:"] }`, `1: payload.tools: unknown value "mcp:": write "fetch", "search", "readFile", "writeFile", "editFile", "recall", "state", "shell", "mcp:<server>" or "mcp:<server>/<tool>"
 1: payload.tools: unknown value "readfile": did you mean "readFile"?`},
 		{"sessionTarget = \"session:a\"\npayload.kind = \"heartbeat\"", `1: sessionTarget "session:a" does not go with payload.kind "heartbeat": write "main" or "isolated"`},
 		{"sessionTarget = \"isolated\"\npayload = { kind = \"systemEvent\", text = \"x\" }", `1: sessionTarget "isolated" does not go with payload.kind "systemEvent": remove sessionTarget, or use kind = "agentTurn" for a session of the job's own`},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,11 @@ type Kit struct {
 
 	// Staged is stored with the turn's result, or not at all.
 	Staged
+
+	// job is nil in chat. ForJob sets it, with cwd, which is "" for a job that has none, and the skills' folders.
+	job    *workspace.Job
+	cwd    string
+	skills []string
 }
 
 // Staged is what a turn's tools want stored.
@@ -43,29 +49,38 @@ type Staged struct {
 	State map[string]any
 }
 
-// Tools returns the named tools. Only an MCP server that cannot be reached is an error, and the others are returned with it.
+// Tools returns the named tools, and readFile if the job has skills. Only an MCP server
+// that cannot be reached is an error, and the other tools are returned with it.
 func (k *Kit) Tools(ctx context.Context, names []string) (tools []agent.Tool, err error) {
-	builtIn := map[string]func() agent.Tool{
-		"fetch": k.fetch, "readFile": k.readFile, "writeFile": k.writeFile, "shell": k.shell,
-		"remember": k.remember, "resolve": k.resolve, "recall": k.recall, "remind": k.remind, "state": k.state,
+	if len(k.skills) > 0 {
+		names = append(slices.Clip(names), "readFile")
 	}
 	offered := map[string]bool{}
 	for _, name := range names {
-		var more []agent.Tool
-		if build, ok := builtIn[name]; ok {
-			more = []agent.Tool{build()}
-		} else if served, failure := k.served(ctx, strings.TrimPrefix(name, "mcp:")); failure != nil {
+		named, failure := k.named(ctx, name)
+		if failure != nil {
 			err = failure
-		} else {
-			more = served
 		}
-		for _, tool := range more {
+		for _, tool := range named {
 			if !offered[tool.Name] {
-				offered[tool.Name], tools = true, append(tools, tool)
+				offered[tool.Name] = true
+				tools = append(tools, tool)
 			}
 		}
 	}
 	return tools, err
+}
+
+// named returns the built-in tool of this name, or those that an MCP server has under it.
+func (k *Kit) named(ctx context.Context, name string) ([]agent.Tool, error) {
+	builtIn := map[string]func() agent.Tool{
+		"fetch": k.fetch, "readFile": k.readFile, "writeFile": k.writeFile, "editFile": k.editFile, "shell": k.shell,
+		"remember": k.remember, "resolve": k.resolve, "recall": k.recall, "remind": k.remind, "state": k.state,
+	}
+	if build, ok := builtIn[name]; ok {
+		return []agent.Tool{build()}, nil
+	}
+	return k.served(ctx, strings.TrimPrefix(name, "mcp:"))
 }
 
 // Outside marks a tool whose results others may have written.
@@ -76,7 +91,8 @@ func (k *Kit) Outside(tool agent.Tool) agent.Tool {
 		_ = json.Unmarshal(arguments, &decoded) // the tool refuses what does not parse
 		k.Trail.wrote(fmt.Sprint(decoded))
 		result, err := call(ctx, arguments)
-		if k.Trail.Tainted = true; err == nil {
+		k.Trail.Tainted = true
+		if err == nil {
 			k.Trail.Show(result)
 		}
 		return result, err

@@ -39,7 +39,8 @@ func (k *Kit) served(ctx context.Context, name string) ([]agent.Tool, error) {
 	var tools []agent.Tool
 	var names []string
 	for _, each := range offered {
-		if names = append(names, each.Name); only == "" || only == each.Name {
+		names = append(names, each.Name)
+		if only == "" || only == each.Name {
 			tools = append(tools, k.mcpTool(server, each))
 		}
 	}

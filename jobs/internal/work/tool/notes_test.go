@@ -32,7 +32,7 @@ func TestNoPathOrLinkLeadsOutOfNotes(t *testing.T) {
 		b.refuses("writeFile", args{"path": path, "content": "changed"}, "")
 	}
 	b.refuses("readFile", args{"path": "link"}, "")
-	b.gives("writeFile", args{"path": "link", "content": "replaces the link"}, "")
+	b.refuses("writeFile", args{"path": "link", "content": "changed"}, "link")
 	if text, err := os.ReadFile(b.path("outside.txt")); string(text) != "untouched" {
 		t.Errorf("the file outside holds %q: %v", text, err)
 	}

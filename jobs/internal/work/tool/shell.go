@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -14,8 +15,16 @@ import (
 // callTimeout bounds a command or an MCP call, within the turn's own limit.
 const callTimeout = 5 * time.Minute
 
+// ShellArguments are those of a call of shell.
+type ShellArguments struct {
+	Command string
+	// ReadOnly is the model's word that the command changes nothing, so that it may be
+	// run again to see whether a silence still holds. It relaxes no guard.
+	ReadOnly bool
+}
+
 func (k *Kit) shell() agent.Tool {
-	return k.Outside(agent.NewTool("shell", func(ctx context.Context, a struct{ Command string }) (string, error) {
+	tool := agent.NewTool("shell", func(ctx context.Context, a ShellArguments) (string, error) {
 		if strings.TrimSpace(a.Command) == "" {
 			return "", errors.New("command is empty")
 		}
@@ -24,10 +33,21 @@ func (k *Kit) shell() agent.Tool {
 		}
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
-		result, err := proc.Run(ctx, proc.Command{Argv: []string{"sh", "-c", a.Command}, Dir: k.Snapshot.Dir, Env: k.Snapshot.Env.ForCommand(nil)})
+		result, err := proc.Run(ctx, proc.Command{
+			Argv: []string{"sh", "-c", a.Command},
+			Dir:  cmp.Or(k.cwd, k.Snapshot.Dir),
+			Env:  k.Snapshot.Env.ForCommand(nil),
+		})
 		if err != nil {
 			return k.data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
 		}
 		return k.data("output", agent.Join(result.Stdout, result.Stderr)), nil
-	}))
+	})
+	if k.job != nil && k.job.Spec.Reuse > 0 {
+		tool.Description, tool.Parameters = prompts.Tool("shell with reuse")
+	}
+	if k.cwd != "" {
+		tool.Description = prompts.Phrase("shellIn", k.cwd)
+	}
+	return k.Outside(tool)
 }

@@ -33,7 +33,8 @@ func (k *Kit) state() agent.Tool {
 		if text, ok := a.Value.(string); ok {
 			a.Value = k.Snapshot.Env.Hide(text)
 		}
-		if next[a.Key] = a.Value; a.Value == "" {
+		next[a.Key] = a.Value
+		if a.Value == "" {
 			delete(next, a.Key)
 		}
 		if whole, err := json.Marshal(next); err != nil || len(whole) > StateBytes {
