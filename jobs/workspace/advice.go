@@ -3,8 +3,11 @@ package workspace
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
@@ -37,7 +40,7 @@ func (s *Snapshot) Advice() (advice []manifest.Problem) {
 		for _, name := range job.Needs(s.Settings) {
 			need(job.Path, name, "this job")
 		}
-		for _, message := range s.adviceFor(job) {
+		for _, message := range slices.Concat(s.adviceFor(job), s.folderAdvice(job.Spec.Payload)) {
 			advice = append(advice, manifest.Problem{Path: job.Path, Message: message})
 		}
 	}
@@ -52,9 +55,10 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 			`use kind = "agentTurn", which is isolated, with memory = true if it should know your watches`)
 	}
 	if job.Ungated() {
-		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, so that a check that finds nothing is free", job.Schedule.MostPerDay()))
+		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, or reuse = \"4h\", so that a check that finds nothing is free", job.Schedule.MostPerDay()))
 	}
-	if alias := s.Settings.Cheaper(job); beat && job.Scheduled() && alias != "" {
+	alias := s.Settings.Cheaper(job)
+	if beat && job.Scheduled() && alias != "" {
 		advice = append(advice, fmt.Sprintf("the heartbeat runs on the expensive model %s: add model = %q", job.Models[0].ID, alias))
 	} else if beat && job.Scheduled() && spec.Model == "" && len(s.Settings.Models) < 2 {
 		advice = append(advice, "the heartbeat runs on the same model as chat, which may be expensive: give it a cheaper model")
@@ -68,9 +72,39 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	if spec.Schedule == nil && spec.Webhook == nil && spec.After == "" {
 		advice = append(advice, "nothing starts it but `run`: add a [schedule] if it should run by itself")
 	}
-	if d := spec.Delivery; spec.WakeMode == manifest.WakeNextHeartbeat && (spec.Model+spec.PostWhen+d.To+d.DedupeKey != "" ||
-		len(spec.Output)+len(spec.Payload.Tools) > 0 || d.Mode != manifest.Announce || d.Cooldown > 0 || d.QuietHours != nil) {
+	if spec.WakeMode == manifest.WakeNextHeartbeat && hasOwnTurn(spec) {
 		advice = append(advice, `the heartbeat takes its event up, so its own model, tools, postWhen and delivery are not used: write wakeMode = "now" to use them`)
+	}
+	return advice
+}
+
+// hasOwnTurn reports whether a job sets anything that only a turn of its own would use.
+func hasOwnTurn(spec manifest.Job) bool {
+	p, d := spec.Payload, spec.Delivery
+	return spec.Model+spec.PostWhen+p.Cwd+d.To+d.DedupeKey != "" || len(spec.Output)+len(p.Tools)+len(p.Skills) > 0 ||
+		d.Mode != manifest.Announce || d.Cooldown > 0 || d.QuietHours != nil
+}
+
+// folderAdvice looks for a job's cwd and skills. A missing one is no error, since the job may run on another machine.
+func (s *Snapshot) folderAdvice(p manifest.Payload) (advice []string) {
+	for _, skill := range p.Skills {
+		if _, err := os.Stat(filepath.Join(source.Path(s.Dir, skill), "SKILL.md")); err != nil {
+			advice = append(advice, fmt.Sprintf("the skill %s has no SKILL.md on this machine, so a run here will fail: put it there, or correct payload.skills", skill))
+		}
+	}
+	if p.Cwd == "" {
+		return advice
+	}
+	cwd := source.Path(s.Dir, p.Cwd)
+	name, _ := filepath.Rel(s.Dir, cwd)
+	info, err := os.Stat(cwd)
+	usesFiles := slices.ContainsFunc(p.Tools, func(tool string) bool { return strings.HasSuffix(tool, "File") })
+	switch {
+	case name == "notes" && p.Kind.UsesModel(): // Vigil makes this folder on first use.
+	case err != nil || !info.IsDir():
+		advice = append(advice, fmt.Sprintf("the folder %s is not on this machine, so a run here will fail: create it, or correct payload.cwd", p.Cwd))
+	case usesFiles && filepath.IsLocal(name) && !strings.HasPrefix(name, "notes/"):
+		advice = append(advice, fmt.Sprintf("its folder %s is in this workspace, where the file tools reach only notes/: move it under notes/, or out of the workspace", p.Cwd))
 	}
 	return advice
 }
@@ -84,7 +118,8 @@ func (j *Job) NeedlesslyMain() bool {
 // Ungated reports whether the job calls a model often, whether or not there is news.
 func (j *Job) Ungated() bool {
 	idle := j.Spec.Payload.Kind == manifest.Heartbeat && j.Checklist == ""
-	return j.Spec.Payload.Kind.UsesModel() && j.When == nil && !idle && j.Schedule != nil && j.Schedule.MostPerDay() >= often
+	gated := j.When != nil || j.Spec.Reuse > 0
+	return j.Spec.Payload.Kind.UsesModel() && !gated && !idle && j.Schedule != nil && j.Schedule.MostPerDay() >= often
 }
 
 // Cheaper returns the alias of the cheapest model, or "" unless that is cheaper than the job's.
