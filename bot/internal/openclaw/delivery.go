@@ -52,7 +52,7 @@ func (d *draft) convertDelivery(payload object) {
 	case "", "announce", "deliver":
 		d.announce(r.resolved(origin))
 	default:
-		d.hold("Its delivery mode, %s, is unknown. As written, it posts to your DM.", d.show(mode))
+		d.lack("a recipient", "Its delivery mode, %s, is unknown. As written, it posts to your DM.", d.show(mode))
 	}
 }
 
@@ -63,7 +63,8 @@ func (r route) resolved(sessionKey string) route {
 	} else if strings.HasPrefix(r.channel, "#") || slackID.MatchString(r.channel) && strings.ContainsAny(r.channel, "0123456789") {
 		r.channel, r.to = slack, cmp.Or(r.to, r.channel)
 	}
-	if r.channel = strings.ToLower(r.channel); r.channel == "last" {
+	r.channel = strings.ToLower(r.channel)
+	if r.channel == "last" {
 		r.channel = ""
 	}
 	if match := service.FindStringSubmatch(r.to); match != nil && !notService.MatchString(match[1]) {
@@ -89,11 +90,13 @@ func (d *draft) deliverNothing() {
 func (d *draft) announce(r route) {
 	to := slackTarget(r)
 	switch {
-	case r.channel != "" && r.channel != slack:
-		d.hold("It posted to %s, and Vigil posts only to Slack. Set delivery.to, or leave it out for your DM.", d.show(strings.TrimSpace(r.channel+" "+r.to)))
-		return
-	case r.to != "" && to == "":
-		d.hold(`It posted to %s, which is no Slack id or channel. Set delivery.to, or leave it out for your DM.`, d.show(r.to))
+	case r.channel != "" && r.channel != slack, r.to != "" && to == "":
+		where := d.show(strings.TrimSpace(r.channel + " " + r.to))
+		if d.ToMe {
+			d.note("It posted to %s. Here it posts to your DM.", where)
+		} else {
+			d.lack("a recipient in Slack", "It posted to %s, which is no Slack id or channel. Set delivery.to, or leave it out for your DM, as --to-me does.", where)
+		}
 		return
 	case to == "" && d.kind != manifest.SystemEvent && !d.isHeartbeat():
 		d.note("It named no recipient, so it posts to your DM.")
@@ -102,12 +105,12 @@ func (d *draft) announce(r route) {
 		return
 	}
 	user, isUser := strings.CutPrefix(to, "user:")
-	switch settings := d.before.Settings; {
+	switch settings := d.settings; {
 	case to == "", isUser && user == settings.FirstOwner():
 	case isUser && settings.IsOwner(user):
 		d.owner = user
 	case d.session == manifest.Main:
-		d.hold("It posted to %[1]s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add to = %[1]q and sharePrivate = true under [delivery].", to)
+		d.lack("sharePrivate", "It posted to %[1]s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add to = %[1]q and sharePrivate = true under [delivery].", to)
 		return
 	default:
 		d.public = true
@@ -141,16 +144,16 @@ func slackTarget(r route) string {
 func (d *draft) deliverByWebhook(to string) {
 	address, err := url.Parse(to)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
-		d.hold(`It posted to a webhook whose address is missing or no URL. As written, it posts to your DM. Set delivery.mode = "webhook" and delivery.to.`)
+		d.lack("a recipient", `It posted to a webhook whose address is missing or no URL. As written, it posts to your DM. Set delivery.mode = "webhook" and delivery.to.`)
 		return
 	}
 	if d.session == manifest.Main {
-		d.hold(`It posted to a webhook at %s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add mode = "webhook", to and sharePrivate = true under [delivery].`, d.show(siteOf(address)))
+		d.lack("sharePrivate", `It posted to a webhook at %s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add mode = "webhook", to and sharePrivate = true under [delivery].`, d.show(siteOf(address)))
 		return
 	}
 	if !isPlainAddress(address) || d.secrets.within(to) {
-		name := webhookVariable(d.id)
-		d.hold("Its webhook's address at %s may hold a token, and was not copied. Run `vigil secret set %s` and give the whole address.", d.show(siteOf(address)), name)
+		name := variableFor("webhook " + d.id)
+		d.lack(name, "Its webhook's address at %s may hold a token, and was not copied. Run `vigil secret set %s` and give the whole address.", d.show(siteOf(address)), name)
 		to = "${" + name + "}"
 	}
 	d.public = true
@@ -166,13 +169,4 @@ func siteOf(address *url.URL) string {
 		labels = labels[len(labels)-2:]
 	}
 	return strings.Join(labels, ".")
-}
-
-// webhookVariable differs for every id, in any script.
-func webhookVariable(id string) string {
-	name := notVariable.ReplaceAllString(strings.ToUpper(id), "_")
-	if len(name) != len(id) {
-		name = strings.Trim(name+"_"+strings.ToUpper(digest(id)[:6]), "_")
-	}
-	return "WEBHOOK_" + name
 }

@@ -25,11 +25,16 @@ type draft struct {
 	key, id, name, agent string
 	// holds are the reasons why the job arrives switched off, and notes are the other differences.
 	holds, notes []string
+	// lacks names in a word or two what each reason asks for.
+	lacks []string
 
 	kind    manifest.PayloadKind
 	session manifest.Session
 	// text is what the model is told, less secrets.
 	text string
+	// cwd is the folder in which it works, or "".
+	cwd   string
+	needs needs
 	// owner is set if it is not the first, and public if others than the owner get the posts.
 	owner  string
 	public bool
@@ -51,6 +56,12 @@ func (d *draft) note(format string, args ...any) { d.notes = d.said(d.notes, for
 
 // hold switches the job off, and says why and what to do.
 func (d *draft) hold(format string, args ...any) { d.holds = d.said(d.holds, format, args) }
+
+// lack is hold for a job that cannot work without something, which the summary names.
+func (d *draft) lack(what, format string, args ...any) {
+	d.lacks = d.said(d.lacks, "%s", []any{shorten(d.secrets.hide(what))})
+	d.hold(format, args...)
+}
 
 func (d *draft) said(list []string, format string, args []any) []string {
 	if text := oneLine(fmt.Sprintf(format, args...)); !slices.Contains(list, text) {
@@ -74,7 +85,7 @@ func shorten(text string) string {
 // account says what of the job could not be read, or was not asked for.
 func (d *draft) account() {
 	for _, key := range slices.Sorted(maps.Keys(d.misread)) {
-		d.hold("%s %s, so it was left out. Check that the job is right without it.", d.show(key), d.misread[key])
+		d.lack("a readable value", "%s %s, so it was left out. Check that the job is right without it.", d.show(key), d.misread[key])
 	}
 	var left []string
 	for _, key := range slices.Sorted(maps.Keys(d.unread)) {

@@ -58,7 +58,7 @@ func (im *importer) heartbeats(monitors []object) (beats []heartbeat) {
 			add(a.id, peek(nil))
 		}
 	}
-	if beats == nil && (im.from.defaults().has("heartbeat") || im.from.checklistPath(first) != "") {
+	if beats == nil && (im.from.defaults().has("heartbeat") || im.from.folder != "" && im.from.checklistPath(first) != "") {
 		add(first, peek(nil))
 	}
 	return beats
@@ -120,7 +120,7 @@ func (h heartbeat) convertPace() {
 		h.hold("It was off in OpenClaw.")
 	case err != nil || h.check(h.schedule, nil) != nil:
 		h.schedule = table{"every = " + quote(defaultPace)}
-		h.hold("Its interval, %s, is not valid here. Set schedule.every.", h.show(written))
+		h.lack("a schedule", "Its interval, %s, is not valid here. Set schedule.every.", h.show(written))
 	case written == "":
 		h.note("It set no interval, so it has OpenClaw's usual %s.", defaultPace)
 	}
@@ -136,13 +136,14 @@ func (h heartbeat) convertTarget(payload object) {
 	case target == "", target == "owner":
 		h.note("Its alerts go to your DM.")
 	default:
-		if h.announce(route{channel: target, to: to}.resolved("")); to == "" && h.holds == nil {
+		h.announce(route{channel: target, to: to}.resolved(""))
+		if to == "" && h.holds == nil {
 			h.note("Its alerts go to your DM.")
 		}
 	}
 	h.source.ignore("delivery", "sessionKey")
 	if h.settings.term("directPolicy") == "block" && !h.public && len(h.delivery) == 0 {
-		h.hold("It was not to send DMs (directPolicy), and as written it posts to yours.")
+		h.lack("a recipient", "It was not to send DMs (directPolicy), and as written it posts to yours.")
 	}
 }
 
@@ -161,9 +162,9 @@ func (h heartbeat) convertChecklist() error {
 		h.note("Its own prompt now opens its checklist.")
 	}
 	if tasksBlock.MatchString(text) {
-		h.hold("Its checklist has tasks with intervals of their own, and here every beat would do them all. Make each a job.")
+		h.lack("a job for each task", "Its checklist has tasks with intervals of their own, and here every beat would do them all. Make each a job.")
 	}
-	h.text = h.withoutSecrets(text)
+	h.text = h.withoutSecrets(h.relocated(text))
 	h.placeChecklist()
 	if !found {
 		h.note("No checklist was found. Write it in %s; newer versions of OpenClaw print theirs with `openclaw cron scratch ID`.", h.promptPath)

@@ -106,7 +106,7 @@ func TestOnlyAgentsWithAHeartbeatOfTheirOwnBeat(t *testing.T) {
 
 func TestTheConfigsLimitsHold(t *testing.T) {
 	r := run(t, newWorkspace(t, nil), folderWith(t, `{cron: {enabled: false}, tools: {deny: ["group:runtime", "write"]}}`, jobWith(`payload: {message: "Hi"}`)), true)
-	if job := r.after.Job("x").Spec; job.Enabled || !slices.Equal(job.Payload.Tools, []string{"fetch", "readFile", "recall"}) {
+	if job := r.after.Job("x").Spec; job.Enabled || !slices.Equal(job.Payload.Tools, []string{"fetch", "readFile", "editFile", "recall"}) {
 		t.Error(r.everything())
 	}
 }

@@ -73,8 +73,14 @@ type result struct {
 // run imports, and holds that the workspace then loads and has lost nothing.
 func run(t testing.TB, dir, path string, shell bool) result {
 	t.Helper()
+	return runWith(t, dir, path, Options{Shell: shell})
+}
+
+func runWith(t testing.TB, dir, path string, options Options) result {
+	t.Helper()
 	before := load(dir)
-	report, err := Import(before, path, Options{Shell: shell, Now: now()})
+	options.Now = now()
+	report, _, err := Import(before, path, options)
 	if err != nil {
 		t.Fatalf("Import: %v", err)
 	}
@@ -83,7 +89,8 @@ func run(t testing.TB, dir, path string, shell bool) result {
 		t.Fatalf("problems: %v", after.Problems)
 	}
 	for name, file := range before.Files {
-		if after.Files[name] != file {
+		appended := name == workspace.SettingsPath && strings.HasPrefix(after.Files[name].Text, file.Text)
+		if after.Files[name] != file && !appended {
 			t.Fatalf("%s was changed", name)
 		}
 	}

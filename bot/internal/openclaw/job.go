@@ -3,6 +3,7 @@ package openclaw
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -10,6 +11,9 @@ import (
 
 // taskDeclaration marks the user's own heartbeat tasks, which OpenClaw turned into jobs.
 const taskDeclaration = "heartbeat-task:"
+
+// housekeeping matches the text by which versions without declarationKey start their own work.
+var housekeeping = regexp.MustCompile(`^__(openclaw|clawdbot|moltbot)_\w+__$`)
 
 // identify reads the job's name, and the key by which a later import knows it.
 func (d *draft) identify() {
@@ -41,6 +45,9 @@ func (d *draft) convert() error {
 	if err := d.convertPayload(payload); err != nil {
 		return err
 	}
+	if housekeeping.MatchString(strings.TrimSpace(d.text)) {
+		return fmt.Errorf("it is one of OpenClaw's own jobs (%s)", d.show(d.text))
+	}
 	d.convertSchedule()
 	d.convertHours(job.child("activeHours"))
 	d.convertDelivery(payload)
@@ -56,9 +63,10 @@ func (d *draft) convert() error {
 	return nil
 }
 
-// convertState carries over whether the job was running.
+// convertState carries over where the job worked, and whether it was running.
 func (d *draft) convertState() {
 	job := d.source
+	d.cwd = d.from.workspace(d.agent)
 	// Bookkeeping, and what an export adds to it.
 	job.ignore("state", "createdAtMs", "updatedAtMs", "createdAt", "updatedAt", "createdBy", "owner", "status", "configRevision", "effectiveAgentId",
 		"nextRunAtMs", "lastRunAtMs", "lastRunStatus", "lastRunError", "lastDelivered", "lastDeliveryStatus", "lastDeliveryError",
@@ -71,13 +79,13 @@ func (d *draft) convertState() {
 		d.hold("OpenClaw's scheduler was off (cron.enabled).")
 	}
 	if _, trigger := job.take("trigger"); trigger != nil && trigger != false {
-		d.hold("It ran only when its trigger script fired, and scripts are not carried over. Write the condition as a source and a when.")
+		d.lack("its trigger", "It ran only when its trigger script fired, and scripts are not carried over. Write the condition as a source and a when.")
 	}
 	if d.lastStatus() == "error" {
 		d.note("Its last run in OpenClaw failed.")
 	}
 	if d.agent != d.from.defaultAgent() {
-		d.note("It belonged to the agent %s, whose persona and files are not carried over.", d.show(d.agent))
+		d.note("It belonged to the agent %s, whose persona is not carried over.", d.show(d.agent))
 	}
 }
 
@@ -102,7 +110,8 @@ func (d *draft) chooseSession() {
 	case lower == "current":
 		d.session = manifest.Isolated
 	default:
-		if d.session = manifest.Isolated; target != "" && lower != "isolated" {
+		d.session = manifest.Isolated
+		if target != "" && lower != "isolated" {
 			d.note("The session %s is unknown, so it runs isolated.", d.show(target))
 		}
 	}
@@ -133,12 +142,15 @@ func (d *draft) convertSession() {
 
 // convertWakeMode keeps a wait for the heartbeat only where there was one, and will be one to end it.
 func (d *draft) convertWakeMode() {
-	switch mode := d.source.lenient("wakeMode").term("wakeMode"); {
+	mode := d.source.lenient("wakeMode").term("wakeMode")
+	switch {
 	case d.kind != manifest.SystemEvent, mode == "", mode == string(manifest.WakeNow):
 	case mode != string(manifest.WakeNextHeartbeat):
 		d.note("The wakeMode %s is unknown, so it runs at its time.", d.show(mode))
 	case d.beat == nil || d.owner != "":
 		d.note("It waited for the next heartbeat. None is enabled here, so it runs at its time.")
+	case d.needs.any():
+		d.note("It waited for the next heartbeat. Here it runs at its time, so that it has its own folder, skills and tools.")
 	default:
 		d.top.text("wakeMode", mode)
 		d.note("It waits for the next beat of %s, and has that job's model and tools. Remove wakeMode to run it at its time, with its own.", d.beat.Path)

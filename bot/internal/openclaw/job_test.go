@@ -60,14 +60,15 @@ func TestEachShapeOfJob(t *testing.T) {
 		{name: "bare model", keys: turn(`model: "small"`), has: `model = "local/small"`},
 		{name: "unknown model", keys: turn(`model: "anthropic/opus"`), lacks: "model", said: `"anthropic/opus"`},
 		{name: "unknown effort", keys: turn(`thinking: "adaptive"`), lacks: "thinking", said: `"adaptive"`},
-		{name: "all tools", keys: turn(``), has: `tools = ["fetch", "readFile", "writeFile", "recall"]`, said: "Without --shell"},
+		{name: "all tools", keys: turn(``), has: `tools = ["fetch", "readFile", "writeFile", "editFile", "recall"]`},
 		{name: "all tools and shell", keys: turn(`toolsAllow: ["*"]`), shell: true, has: `"recall", "shell"]`},
 		{name: "all tools in a channel", keys: turn(``) + "," + channel, has: `tools = ["fetch", "writeFile"]`, said: "notes or memory"},
-		{name: "never had the shell", keys: turn(`toolsAllow: ["web_*", "browser"]`), shell: true, has: `tools = ["fetch"]`, said: `"browser"`},
+		{name: "never had the shell", keys: turn(`toolsAllow: ["web_*", "browser"]`), shell: true, has: `tools = ["fetch", "search"]`, said: `"browser"`},
 		{name: "lists the shell", keys: turn(`toolsAllow: ["exec"]`), off: true, lacks: "shell", said: "need the shell"},
 		{name: "text needs the shell", keys: turn(`message: "Run ~/bin/backup.sh"`), off: true, lacks: "shell", said: "need the shell"},
-		{name: "command", keys: `payload: {kind: "command", argv: ["df", "-h"], cwd: "/srv", env: {LANG: "C"}}`, shell: true, has: "run = [\"df\", \"-h\"]\ncwd = \"/srv\"\nenv.LANG = \"C\""},
+		{name: "command", keys: `payload: {kind: "command", argv: ["df", "-h"], cwd: "/", env: {LANG: "C"}}`, shell: true, has: "run = [\"df\", \"-h\"]\ncwd = \"/\"\nenv.LANG = \"C\""},
 		{name: "command unasked", keys: `payload: {kind: "command", argv: ["df"]}`, off: true, has: `run = ["df"]`, said: "--shell"},
+		{name: "command that is not there", keys: `payload: {argv: ["sh", "gone.sh"], cwd: "/"}`, shell: true, off: true, said: "gone.sh"},
 		{name: "command with input", keys: `payload: {argv: ["cat"], input: "x"}`, shell: true, off: true, said: "standard input"},
 
 		{name: "channel", keys: channel, has: `to = "channel:C0MARKETS1"`, said: "Invite"},
@@ -130,7 +131,7 @@ func TestAdviceEndsTheReport(t *testing.T) {
 	}
 	r := run(t, newWorkspace(t, nil), storeOf(t,
 		event("news", "Summarize the news"), event("talk", "Summarize our conversation"), event("water", "提醒：喝水"), event("backup", "Run ./backup.sh"),
-		jobWith(`schedule: {everyMs: 600000}`)), true)
+		jobWith(`schedule: {everyMs: 600000}, payload: {message: "Append the price to prices.csv"}`)), true)
 	want := []Advice{{"news", "could be isolated"}, {"water", `"message"`}, {"backup", `"command"`}, {"x", "a when"}}
 	if len(r.Advice) != len(want) {
 		t.Fatalf("advice: %+v", r.Advice)

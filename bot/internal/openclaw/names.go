@@ -83,6 +83,9 @@ func markerOf(text string) string {
 // behaviour is the same for jobs that do the same thing at the same times.
 func behaviour(job *workspace.Job) string {
 	p := job.Spec.Payload
+	if p.Kind != manifest.Command {
+		p.Cwd = "" // An import by an earlier version gave a model's job no folder.
+	}
 	var timing, text string
 	if job.Schedule != nil {
 		timing = job.Schedule.Key()
@@ -100,7 +103,8 @@ func digest(text string) string {
 
 // distinctKey tells apart the jobs of one store that share an id.
 func (n *names) distinctKey(key string) string {
-	if n.keys[key]++; n.keys[key] > 1 {
+	n.keys[key]++
+	if n.keys[key] > 1 {
 		return fmt.Sprintf("%s#%d", key, n.keys[key])
 	}
 	return key

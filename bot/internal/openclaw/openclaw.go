@@ -17,6 +17,12 @@ import (
 type Options struct {
 	// Shell lets jobs that had OpenClaw's shell keep it, and command jobs arrive switched on.
 	Shell bool
+	// ToMe sends to the owner's DM what went to another service.
+	ToMe bool
+	// Workspace, unless it is empty, is OpenClaw's workspace.
+	Workspace string
+	// DryRun gives the report, and writes nothing.
+	DryRun bool
 	// Now tells which one-offs are past.
 	Now time.Time
 }
@@ -27,37 +33,55 @@ type importer struct {
 	before  *workspace.Snapshot
 	secrets secrets
 	names   *names
+	// settings and settingsText are the settings with what the import has added.
+	settings     *workspace.Settings
+	settingsText string
+	// renamed holds the providers whose names are taken here, with their new ones.
+	renamed map[string]string
 	// beat is the enabled heartbeat that the first owner will have, or nil.
 	beat   *workspace.Job
 	files  map[string]string
 	report Report
 }
 
-// Import writes a manifest for each job in a job store, an export or an
-// OpenClaw folder. It only adds files, and all of them or none. A job that it
-// cannot import is in the report, and is no error.
-func Import(snapshot *workspace.Snapshot, path string, options Options) (Report, error) {
+// Import writes a manifest for each job in a job store, an export or an OpenClaw
+// folder, and appends to the settings what they lack. It changes nothing that is
+// there, and writes all or nothing. A job that it cannot import is in the report,
+// and is no error. It also returns the workspace as the import leaves it.
+func Import(snapshot *workspace.Snapshot, path string, options Options) (Report, *workspace.Snapshot, error) {
 	before := workspace.Compile(snapshot.Origin, workspace.Past{})
 	if err := before.LostSettings(); err != nil {
-		return Report{}, fmt.Errorf("mend the settings first, since jobs are checked against them: %w", err)
+		return Report{}, nil, fmt.Errorf("mend the settings first, since jobs are checked against them: %w", err)
 	}
-	from, err := readSource(path)
+	from, err := readSource(path, options.Workspace)
 	if err != nil {
-		return Report{}, err
+		return Report{}, nil, err
 	}
 	im := &importer{
 		Options: options, from: from, before: before,
-		secrets: newSecrets(from, before.Env.Hide),
-		names:   newNames(before),
+		secrets:  newSecrets(from, before.Env.Hide),
+		names:    newNames(before),
+		settings: before.Settings, settingsText: before.Files[workspace.SettingsPath].Text,
+		renamed: map[string]string{},
 		beat:    before.Heartbeat(before.Settings.FirstOwner()),
 		files:   map[string]string{},
-		report:  Report{Source: path, Jobs: []Job{}, Skipped: []Skipped{}, Notes: append([]string{}, from.notes...), Advice: []Advice{}},
+		report: Report{
+			Source: path, DryRun: options.DryRun, Notes: append([]string{}, from.notes...),
+			Jobs: []Job{}, Skipped: []Skipped{}, Advice: []Advice{},
+		},
 	}
+	im.convertSettings()
 	im.convertAll()
-	if err := im.write(); err != nil {
-		return Report{}, err
+	after, err := im.write()
+	if err != nil {
+		return Report{}, nil, err
 	}
-	return im.report, nil
+	return im.report, after, nil
+}
+
+// remark adds a note on the import as a whole.
+func (im *importer) remark(format string, args ...any) {
+	im.report.Notes = append(im.report.Notes, oneLine(im.secrets.hide(fmt.Sprintf(format, args...))))
 }
 
 // convertAll takes the heartbeats first, since other jobs may wait for one.
@@ -73,7 +97,8 @@ func (im *importer) convertAll() {
 		case isHeartbeat(job):
 			monitors = append(monitors, job)
 		default:
-			d.source, jobs = job, append(jobs, d)
+			d.source = job
+			jobs = append(jobs, d)
 		}
 	}
 	for _, beat := range im.heartbeats(monitors) {
@@ -84,7 +109,7 @@ func (im *importer) convertAll() {
 		im.add(d, d.convert)
 	}
 	if slices.ContainsFunc(im.report.Jobs, func(j Job) bool { return j.Enabled }) {
-		im.report.Notes = append(im.report.Notes, "OpenClaw's files are unchanged. Stop it, or disable these jobs there, so that nothing runs twice.")
+		im.remark("OpenClaw's files are unchanged, and its workspace is used where it is. Stop it, or disable these jobs there, so that nothing runs twice.")
 	}
 }
 
@@ -104,8 +129,7 @@ func (im *importer) add(d *draft, convert func() error) {
 		im.skip(d, sentence(err.Error()))
 		return
 	}
-	files := d.files()
-	job, err := im.compile(d.id, files)
+	job, err := d.finish()
 	if err != nil {
 		im.skip(d, "Its manifest would not load: "+err.Error()+".")
 		return
@@ -117,13 +141,28 @@ func (im *importer) add(d *draft, convert func() error) {
 	if im.beat == nil && job.Scheduled() && d.isHeartbeat() && d.owner == "" {
 		im.beat = job
 	}
-	maps.Copy(im.files, files)
-	im.names.take(files)
+	maps.Copy(im.files, d.files())
+	im.names.take(d.files())
 	im.report.Jobs = append(im.report.Jobs, Job{
 		ID: d.id, Name: d.name, Path: job.Path, Prompt: d.promptPath, Enabled: job.Spec.Enabled,
-		Schedule: scheduleWords(job), OffBecause: d.holds, Notes: d.notes,
+		Schedule: scheduleWords(job), Lacks: d.lacks, OffBecause: d.holds, Notes: d.notes,
 	})
-	im.report.Advice = append(im.report.Advice, d.advice(job)...)
+	if text := d.advice(job); text != "" {
+		im.report.Advice = append(im.report.Advice, Advice{Job: d.id, Text: text})
+	}
+}
+
+// finish adds what only the compiled job can tell, and returns the job as it will load.
+func (d *draft) finish() (*workspace.Job, error) {
+	job, err := d.compile(d.id, d.files())
+	if err != nil {
+		return nil, err
+	}
+	d.checkKeys(job)
+	if d.savesByReuse(job) {
+		d.top.text("reuse", usualReuse)
+	}
+	return d.compile(d.id, d.files())
 }
 
 func (im *importer) skip(d *draft, reason string) {
@@ -136,7 +175,7 @@ func (im *importer) compile(id string, texts map[string]string) (*workspace.Job,
 	if im.beat != nil {
 		files = workspace.FilesOf(im.beat.Inputs)
 	}
-	files[workspace.SettingsPath] = im.before.Files[workspace.SettingsPath]
+	files[workspace.SettingsPath] = workspace.File{Text: im.settingsText}
 	maps.Copy(files, workspace.FilesOf(texts))
 	snapshot := workspace.Compile(workspace.Origin{Dir: im.before.Dir, Files: files}, workspace.Past{})
 	for _, problem := range snapshot.Problems {
@@ -150,22 +189,31 @@ func (im *importer) compile(id string, texts map[string]string) (*workspace.Job,
 	return nil, snapshot.Problems[0]
 }
 
-// write checks the whole workspace as it would be, and then adds the files.
-func (im *importer) write() error {
-	if len(im.files) == 0 {
-		return nil
+// write checks the whole workspace as it would be, and then makes it so.
+func (im *importer) write() (*workspace.Snapshot, error) {
+	if len(im.report.Settings) > 0 {
+		im.files[workspace.SettingsPath] = im.settingsText
 	}
-	after := im.before.Origin
-	after.Files = workspace.FilesOf(im.files)
-	maps.Copy(after.Files, im.before.Files)
-	for _, problem := range workspace.Compile(after, workspace.Past{}).Problems {
+	origin := im.before.Origin
+	origin.Files = workspace.Files{}
+	maps.Copy(origin.Files, im.before.Files)
+	maps.Copy(origin.Files, workspace.FilesOf(im.files))
+	after := workspace.Compile(origin, workspace.Past{})
+	for _, problem := range after.Problems {
 		if !slices.ContainsFunc(im.before.ProblemsOf(problem.Path), func(old manifest.Problem) bool { return old.Line == problem.Line }) {
-			return fmt.Errorf("nothing was written, since the workspace would not load with these jobs: %w", problem)
+			return nil, fmt.Errorf("nothing was written, since the workspace would not load with these jobs: %w", problem)
 		}
+	}
+	if im.DryRun || len(im.files) == 0 {
+		return after, nil
 	}
 	var changes []patch.Change
 	for _, path := range slices.Sorted(maps.Keys(im.files)) {
-		changes = append(changes, patch.Change{Path: path, After: new(im.files[path])})
+		change := patch.Change{Path: path, After: new(im.files[path])}
+		if old, exists := im.before.Files[path]; exists {
+			change.Before = &old.Text
+		}
+		changes = append(changes, change)
 	}
-	return patch.Apply(im.before.Dir, changes)
+	return after, patch.Apply(im.before.Dir, changes)
 }

@@ -19,8 +19,8 @@ func TestAManifestIsReadable(t *testing.T) {
 	const want = `# Imported from OpenClaw, id a1
 #
 # Switched off:
-# - It posted to "telegram 12345", and Vigil posts only to Slack. Set delivery.to, or leave it out
-#   for your DM.
+# - It posted to "telegram 12345", which is no Slack id or channel. Set delivery.to, or leave it out
+#   for your DM, as --to-me does.
 #
 # What differs:
 # - Left out, with no counterpart here: "payload.fallbacks".
@@ -72,7 +72,7 @@ func TestImportingAgainAddsOnlyWhatIsNew(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := run(t, dir, storeOf(t, jobWith(`name: "renamed"`), other, jobWith(`id: "z", name: "z"`)), false)
-	wantIn(t, r.shown(), "Imported 1 job", "manifests/z.toml", "here already, as manifests/mine.toml", "manifests/y.toml does the same")
+	wantIn(t, r.shown(), "Imported 1 job", "\nz ", "here already, as manifests/mine.toml", "manifests/y.toml does the same")
 }
 
 func TestImportingAgainTakesNoOtherJobForATwin(t *testing.T) {
@@ -132,18 +132,18 @@ func TestWhatIsNoStoreIsRefusedWithItsPlace(t *testing.T) {
 		{"other", "", "holds no openclaw.json"},
 	} {
 		dir := newWorkspace(t, nil)
-		_, err := Import(load(dir), writeFiles(t, t.TempDir(), map[string]string{c.file: c.text}), Options{})
+		_, _, err := Import(load(dir), writeFiles(t, t.TempDir(), map[string]string{c.file: c.text}), Options{})
 		wantIn(t, fmt.Sprint(err), c.want)
 		if len(load(dir).Files) != 1 {
 			t.Errorf("%q: files were written", c.want)
 		}
 	}
-	_, err := Import(load(t.TempDir()), filepath.Join(t.TempDir(), "gone.json"), Options{})
+	_, _, err := Import(load(t.TempDir()), filepath.Join(t.TempDir(), "gone.json"), Options{})
 	wantIn(t, fmt.Sprint(err), "gone.json cannot be read (no such file")
 }
 
 func TestBrokenSettingsAreRefused(t *testing.T) {
-	_, err := Import(load(newWorkspace(t, map[string]string{"manifests/settings.toml": "modle = 1"})), storeOf(t, jobWith(``)), Options{})
+	_, _, err := Import(load(newWorkspace(t, map[string]string{"manifests/settings.toml": "modle = 1"})), storeOf(t, jobWith(``)), Options{})
 	wantIn(t, fmt.Sprint(err), "manifests/settings.toml:1")
 }
 
@@ -156,6 +156,8 @@ func TestANamedSessionIsNotSharedWithTheWorkspacesOwn(t *testing.T) {
 func BenchmarkImport1000(b *testing.B) {
 	path := writeFiles(b, b.TempDir(), map[string]string{"jobs.json": "[" + strings.Repeat(jobWith(``)+",", 1000) + "]"})
 	for b.Loop() {
-		must(Import(load(b.TempDir()), path, Options{}))
+		if _, _, err := Import(load(b.TempDir()), path, Options{}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

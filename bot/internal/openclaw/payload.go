@@ -44,7 +44,7 @@ func (d *draft) convertPayload(payload object) error {
 	// One key at a time, so that a second text is reported as left out.
 	for _, key := range keys {
 		if text := payload.text(key); strings.TrimSpace(text) != "" {
-			d.text = d.withoutSecrets(text)
+			d.text = d.withoutSecrets(d.relocated(text))
 			d.chooseSession()
 			d.payload.text("kind", string(d.kind))
 			return nil
@@ -53,10 +53,18 @@ func (d *draft) convertPayload(payload object) error {
 	return errors.New("its payload has no text")
 }
 
+func (d *draft) relocated(text string) string {
+	moved := d.from.relocate(text)
+	if moved != text {
+		d.note("Its paths into OpenClaw's folder now lead to where that folder is on this machine.")
+	}
+	return moved
+}
+
 func (d *draft) withoutSecrets(text string) string {
 	safe := d.secrets.hide(text)
 	if safe != text {
-		d.hold("What looked like a secret in its text now reads %s. Store it with `vigil secret set NAME`, and write ${NAME} in a source's url or headers, or $NAME in a command.", hidden)
+		d.lack("a secret", "What looked like a secret in its text now reads %s. Store it with `vigil secret set NAME`, and write ${NAME} in a source's url or headers, or $NAME in a command.", hidden)
 	}
 	if strings.ContainsRune(text, unicode.ReplacementChar) {
 		d.note("Its text has characters that were damaged, or not UTF-8.")
@@ -89,25 +97,26 @@ func (d *draft) convertCommand(payload object) error {
 		return errors.New("its payload has no command, as a list of texts in argv")
 	}
 	if !d.Shell {
-		d.hold("It runs a command, and --shell was not given. Read the command, then remove enabled = false.")
+		d.lack("the shell", "It runs a command, and --shell was not given. Read the command, then remove enabled = false.")
 	}
 	safe := d.secrets.hideArguments(argv)
 	if !slices.Equal(safe, argv) {
-		d.hold("What looked like a secret in its command now reads %s. Store it with `vigil secret set NAME`, and write run as one string that uses $NAME.", hidden)
+		d.lack("a secret", "What looked like a secret in its command now reads %s. Store it with `vigil secret set NAME`, and write run as one string that uses $NAME.", hidden)
 	}
+	for i, word := range safe {
+		safe[i] = d.relocated(word)
+	}
+	if cwd := d.relocated(payload.word("cwd")); strings.ContainsFunc(cwd, unicode.IsControl) || d.secrets.within(cwd) {
+		d.lack("its folder", "Its folder, %s, cannot be written here. Set payload.cwd.", d.show(cwd))
+	} else if cwd != "" {
+		d.cwd = resolve(cmp.Or(d.cwd, d.before.Dir), cwd)
+	}
+	d.checkCommand(safe)
 	d.payload.text("kind", string(d.kind))
 	d.payload.list("run", safe)
-	switch cwd := payload.word("cwd"); {
-	case strings.ContainsFunc(cwd, unicode.IsControl) || d.secrets.within(cwd):
-		d.hold("Its folder, %s, cannot be written here. Set payload.cwd.", d.show(cwd))
-	case strings.HasPrefix(cwd, "/"):
-		d.payload.text("cwd", cwd)
-	default:
-		d.payload.text("cwd", cwd)
-		d.note("Its relative paths now start from this workspace. Set payload.cwd to change that.")
-	}
+	d.payload.text("cwd", d.cwd)
 	if payload.text("input") != "" {
-		d.hold("It was given text on standard input, which is not carried over. Put that in a file, and redirect it in run.")
+		d.lack("its input", "It was given text on standard input, which is not carried over. Put that in a file, and redirect it in run.")
 	}
 	d.convertEnv(payload.child("env"))
 	d.source.ignore("sessionTarget")
@@ -120,9 +129,10 @@ func (d *draft) convertEnv(env object) {
 	for _, name := range env.keys() {
 		switch value := env.text(name); {
 		case !variableName.MatchString(name) || d.secrets.within(name):
-			d.hold("The variable %s has a name that cannot be set. Check that the command is right without it.", d.show(name))
+			d.lack("a variable", "The variable %s has a name that cannot be set. Check that the command is right without it.", d.show(name))
 		case d.secrets.isSecretVariable(name, value):
-			d.hold("The value of %[1]s looked like a secret, and was not copied. Run `vigil secret set %[1]s`.", name)
+			d.wantKey(name)
+			d.lack(name, "The value of %[1]s looked like a secret, and was not copied. Run `vigil secret set %[1]s`.", name)
 		case env.has(name):
 			d.payload.set("env."+name, quote(value))
 		}
@@ -132,7 +142,11 @@ func (d *draft) convertEnv(env object) {
 // convertModel reads the model and its effort from a payload, or a heartbeat's settings.
 func (d *draft) convertModel(from object) {
 	from.ignore("lightContext") // every prompt here is light
-	if name := cmp.Or(from.word("model"), d.source.word("model")); name != "" && name != "default" {
+	name := cmp.Or(from.word("model"), d.source.word("model"))
+	if key := d.settings.ChatModels[0].Provider.APIKeyEnv; name == "" && key != "" && d.before.Env.Get(key) == "" {
+		name = d.from.defaultModel(d.agent) // The default here has no key, so the user may not mean to use it.
+	}
+	if name != "" && name != "default" {
 		if model, err := d.usableModel(name); err != nil {
 			d.note("Its model, %s, %v, so it uses the default.", d.show(name), err)
 		} else {
@@ -152,8 +166,8 @@ func (d *draft) convertModel(from object) {
 
 // usableModel returns what the settings call a model. Its error completes a sentence about that model.
 func (d *draft) usableModel(name string) (string, error) {
-	settings := d.before.Settings
-	name = d.from.modelID(name)
+	settings := d.settings
+	name = d.modelHere(d.from.modelID(name))
 	for _, alias := range slices.Sorted(maps.Keys(settings.Models)) {
 		if _, id, _ := strings.Cut(settings.Models[alias].ID, "/"); id == name && settings.Models[name].ID == "" {
 			name = settings.Models[alias].ID

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -17,6 +18,11 @@ type Report struct {
 	// Notes concern the import as a whole.
 	Notes  []string `json:"notes"`
 	Advice []Advice `json:"advice"`
+	// Settings names the tables that were added to the settings, and Keys the variables that are yet to be set.
+	Settings []string `json:"settings,omitempty"`
+	Keys     []string `json:"keys,omitempty"`
+	// DryRun says that nothing was written.
+	DryRun bool `json:"dryRun,omitempty"`
 }
 
 // Job is a job that got a manifest.
@@ -29,6 +35,10 @@ type Job struct {
 	Prompt   string `json:"prompt,omitempty"`
 	Enabled  bool   `json:"enabled"`
 	Schedule string `json:"schedule"`
+	// Lacks names what keeps the job from working.
+	Lacks []string `json:"lacks,omitempty"`
+	// Monthly is the forecast for 30 days of a job that is on. The caller fills it in.
+	Monthly *record.Usage `json:"monthly,omitempty"`
 	// OffBecause says why the job arrived switched off, and what to do. Notes say what else differs.
 	OffBecause []string `json:"offBecause,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
@@ -46,54 +56,55 @@ type Advice struct {
 	Text string `json:"text"`
 }
 
-// View shows the report. What holds for several jobs is said once.
+// View shows the report: one table, and then each sentence once, under the jobs for which it holds.
 func (r Report) View() view.View {
-	var notes, advice groups
+	summary := view.Table{Header: []string{"Job", "State", "Lacks", "A month"}}
+	var cures, notes, skipped, advice groups
 	for _, job := range r.Jobs {
-		for _, note := range job.Notes {
-			notes.add(note, job.ID)
+		state, cost := "off", ""
+		if job.Enabled {
+			state = "on"
 		}
+		if job.Monthly != nil {
+			cost = view.Cost(*job.Monthly)
+		}
+		summary.Rows = append(summary.Rows, []string{job.ID, state, strings.Join(job.Lacks, ", "), cost})
+		cures.add(job.ID, job.OffBecause...)
+		notes.add(job.ID, job.Notes...)
+	}
+	for _, s := range r.Skipped {
+		skipped.add(s.Name, s.Reason)
 	}
 	for _, a := range r.Advice {
-		advice.add(a.Text, a.Job)
+		advice.add(a.Job, a.Text)
 	}
 	v := view.View{view.Heading(r.headline())}
-	for _, job := range r.Jobs {
-		own := slices.DeleteFunc(slices.Clone(job.Notes), func(note string) bool { return len(notes.jobs[note]) > 1 })
-		entry := view.Entry{Tone: view.Good, Title: job.Path + ": " + job.Schedule, Lines: slices.Concat(job.OffBecause, own)}
-		if !job.Enabled {
-			entry.Tone, entry.Title = view.Warning, entry.Title+" (switched off)"
-		}
-		v = append(v, entry)
+	if len(r.Jobs) > 0 {
+		v = append(v, summary, view.Note("A cost counts one model call a run. Each use of a tool takes another, and reuse saves some."))
 	}
-	v = section(v, "What differs for several jobs", notes.entries(2))
-	var skipped view.View
-	for _, s := range r.Skipped {
-		skipped = append(skipped, view.Entry{Tone: view.Quiet, Title: s.Name, Lines: []string{s.Reason}})
+	if len(r.Settings) > 0 {
+		v = append(v, view.Text("New in "+workspace.SettingsPath+": "+strings.Join(r.Settings, ", ")+"."))
 	}
-	v = section(v, "Not imported", skipped)
+	if len(r.Keys) > 0 {
+		v = append(v, view.Heading("Keys to set"), view.Code("vigil secret set "+strings.Join(r.Keys, "\nvigil secret set ")))
+	}
+	v = slices.Concat(v, cures.under("Switched off: mend this, then remove enabled = false"), notes.under("What differs"), skipped.under("Not imported"))
 	for _, note := range r.Notes {
 		v = append(v, view.Text(note))
 	}
-	return section(v, "What could cost less", advice.entries(1))
+	return append(v, advice.under("What could cost less")...)
 }
 
 func (r Report) headline() string {
-	switch on := len(slices.DeleteFunc(slices.Clone(r.Jobs), func(j Job) bool { return !j.Enabled })); len(r.Jobs) {
-	case 0:
-		return "Imported no jobs from " + r.Source
-	case 1:
-		return "Imported 1 job from " + r.Source
-	default:
-		return fmt.Sprintf("Imported %d jobs from %s: %d on, %d off", len(r.Jobs), r.Source, on, len(r.Jobs)-on)
+	did := "Imported"
+	if r.DryRun {
+		did = "Would import"
 	}
-}
-
-func section(v view.View, heading view.Heading, blocks view.View) view.View {
-	if len(blocks) == 0 {
-		return v
+	if len(r.Jobs) == 0 {
+		return did + " no jobs from " + r.Source
 	}
-	return append(append(v, heading), blocks...)
+	on := len(slices.DeleteFunc(slices.Clone(r.Jobs), func(j Job) bool { return !j.Enabled }))
+	return fmt.Sprintf("%s %s from %s: %d on, %d off", did, view.Count(len(r.Jobs), "job"), r.Source, on, len(r.Jobs)-on)
 }
 
 // groups gathers the jobs that share a sentence, in the order first seen.
@@ -102,20 +113,31 @@ type groups struct {
 	jobs  map[string][]string
 }
 
-func (g *groups) add(text, job string) {
+func (g *groups) add(job string, texts ...string) {
 	if g.jobs == nil {
 		g.jobs = map[string][]string{}
 	}
-	if g.jobs[text] == nil {
-		g.texts = append(g.texts, text)
+	for _, text := range texts {
+		if g.jobs[text] == nil {
+			g.texts = append(g.texts, text)
+		}
+		g.jobs[text] = append(g.jobs[text], job)
 	}
-	g.jobs[text] = append(g.jobs[text], job)
 }
 
-func (g *groups) entries(leastJobs int) (v view.View) {
+// under shows the sentences under a heading, or nothing if there are none.
+func (g *groups) under(heading view.Heading) view.View {
+	if len(g.texts) == 0 {
+		return nil
+	}
+	v := view.View{heading}
 	for _, text := range g.texts {
-		if len(g.jobs[text]) >= leastJobs {
-			v = append(v, view.Entry{Title: strings.Join(g.jobs[text], ", "), Lines: []string{text}})
+		title := strings.Join(g.jobs[text], ", ")
+		if last, ok := v[len(v)-1].(view.Entry); ok && last.Title == title {
+			last.Lines = append(last.Lines, text)
+			v[len(v)-1] = last
+		} else {
+			v = append(v, view.Entry{Title: title, Lines: []string{text}})
 		}
 	}
 	return v

@@ -27,7 +27,7 @@ func (d *draft) convertSchedule() {
 	}
 	if err := d.check(d.schedule, nil); err != nil {
 		d.schedule = nil
-		d.hold("Its schedule is not valid here (%s). Add a [schedule].", d.secrets.hide(err.Error()))
+		d.lack("a schedule", "Its schedule is not valid here (%s). Add a [schedule].", d.secrets.hide(err.Error()))
 	}
 }
 
@@ -40,9 +40,9 @@ func (d *draft) convertKind(s object) {
 	case kind == "at", kind == "" && s.has("at", "atMs"):
 		d.convertAt(s)
 	case kind == "":
-		d.hold("It has no schedule. Add a [schedule].")
+		d.lack("a schedule", "It has no schedule. Add a [schedule].")
 	default:
-		d.hold("Its kind of schedule, %s, has no counterpart here. Add a [schedule] or a [webhook].", d.show(kind))
+		d.lack("a schedule", "Its kind of schedule, %s, has no counterpart here. Add a [schedule] or a [webhook].", d.show(kind))
 	}
 }
 
@@ -60,14 +60,14 @@ func (d *draft) convertCron(expr string, s object) {
 	fields := strings.Fields(expr)
 	if len(fields) == 7 {
 		if year := fields[6]; year != "*" {
-			d.hold("Its cron, %s, names a year, and cron here has none. Use at, or accept every year.", d.show(expr))
+			d.lack("a schedule", "Its cron, %s, names a year, and cron here has none. Use at, or accept every year.", d.show(expr))
 		}
 		fields = fields[:6]
 	}
 	if len(fields) == 6 {
 		switch second, err := strconv.ParseUint(fields[0], 10, 8); {
 		case err != nil || second > 59:
-			d.hold(`Its cron, %s, counts seconds, and cron here fires at most once a minute. Accept that, or write every = "30s" or the like.`, d.show(expr))
+			d.lack("a schedule", `Its cron, %s, counts seconds, and cron here fires at most once a minute. Accept that, or write every = "30s" or the like.`, d.show(expr))
 		case second > 0:
 			d.note("It runs on the minute, %ds earlier than it did.", second)
 		}
@@ -81,9 +81,11 @@ func (d *draft) convertCron(expr string, s object) {
 
 	name := d.zoneName(s)
 	if _, err := time.LoadLocation(name); err != nil {
-		d.hold(`Its time zone, %s, is unknown. Set schedule.tz to a name like "Asia/Taipei".`, d.show(name))
-	} else if d.schedule.text("tz", name); name == "" {
+		d.lack("a time zone", `Its time zone, %s, is unknown. Set schedule.tz to a name like "Asia/Taipei".`, d.show(name))
+	} else if name == "" {
 		d.note("It names no time zone. OpenClaw used its machine's, and here the settings' timezone holds.")
+	} else {
+		d.schedule.text("tz", name)
 	}
 	if ms, given := s.number("staggerMs"); given && ms != 0 {
 		if window, ok := length(ms, time.Millisecond); ok {
@@ -105,14 +107,14 @@ func (d *draft) zone(s object) *time.Location {
 			return zone
 		}
 	}
-	return d.before.Settings.Zone
+	return d.settings.Zone
 }
 
 func (d *draft) convertEvery(s object) {
 	ms, _ := s.number("everyMs")
 	every, ok := length(ms, time.Millisecond)
 	if !ok {
-		d.hold("Its interval is missing or out of range. Add a [schedule].")
+		d.lack("a schedule", "Its interval is missing or out of range. Add a [schedule].")
 		return
 	}
 	d.schedule.text("every", every.String())
@@ -138,7 +140,7 @@ func (d *draft) convertAt(s object) {
 	written := s.word("at", "atMs")
 	at, ok := instant(written)
 	if !ok {
-		d.hold("Its time, %s, cannot be read. Add a [schedule].", d.show(written))
+		d.lack("a schedule", "Its time, %s, cannot be read. Add a [schedule].", d.show(written))
 		return
 	}
 	d.schedule.text("at", stamp(at, d.zone(s)))
@@ -147,9 +149,9 @@ func (d *draft) convertAt(s object) {
 	}
 	switch done := d.lastStatus() == "ok" && !d.state().has("nextRunAtMs"); {
 	case done:
-		d.hold("It is a one-off that has run already.")
+		d.lack("a new date", "It is a one-off that has run already.")
 	case !at.After(d.Now):
-		d.hold("It is a one-off whose time is past.")
+		d.lack("a new date", "It is a one-off whose time is past.")
 	case peek(d.source.values).flag("deleteAfterRun", false):
 		d.note("After its run the file stays, shown as done.")
 	}
@@ -200,7 +202,7 @@ func (d *draft) convertHours(hours object) {
 	d.hours.text("timezone", zone)
 	if err := d.check(d.schedule, d.hours); err != nil {
 		d.hours = nil
-		d.hold("Its active hours, %s to %s, are not valid here (%s). Add [activeHours].", d.show(start), d.show(end), d.secrets.hide(err.Error()))
+		d.lack("active hours", "Its active hours, %s to %s, are not valid here (%s). Add [activeHours].", d.show(start), d.show(end), d.secrets.hide(err.Error()))
 	} else if zone == "" {
 		d.note("Its active hours name no time zone. OpenClaw used its machine's, and here the job's holds.")
 	}

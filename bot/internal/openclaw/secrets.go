@@ -47,13 +47,21 @@ var (
 	// announced matches what may be a secret after a word that says so, or may be prose.
 	announced = regexp.MustCompile(`(?i)(?:` + secretWord + `|\bbearer|\bkey|密碼|密码|金鑰|密钥|令牌)["'*]*(?: *[:=：] *| is | )["'\x60]?([a-z0-9][\w.+/=!@#%-]{7,})`)
 
+	// prose matches the start of a text in which such a word brings no secret: a placeholder
+	// follows, or a sentence, or after a bare "key" or "token" words and numbers such as Q3-results.
+	prose = lazyRegexp(`^[\w?&-]+["']?[=: ]+(Bearer )?["']?(?i:your[_-]|x{4,}\b)|` +
+		`^(?i:passw(or)?d|authorization): ([Rr]e(mind|new|set|quired|quest)|[Cc]h(ange|eck)|[Rr]otate|[Uu]pdate|[Ee]xpires|[Pp]ending|[Nn]ever|[Pp]lease)\b[ .,]|` +
+		`^(?i:key|token)\W*( is )?(([A-Z]?[a-z]+|[A-Z]{1,5}\d?|\d{1,4})[._/-])+([A-Z]?[a-z]+|[A-Z]{1,5}\d?|\d{1,4})([^\w.-]|\.?$|\.\s)`)
+
 	secretName = regexp.MustCompile(`(?i)(` + secretWord + `|(^|[_-])(key|pass|pwd|pat|auth|dsn))$|secret|passw|webhook`)
 	secretFlag = regexp.MustCompile(`(?i)^--?[\w-]*(` + secretWord + `|key|pass|auth)$`)
+	fileName   = regexp.MustCompile(`\.(` + fileTypes + `)\.?$`)
 	randomWord = regexp.MustCompile(`^[\w+=-]{24,}$`)
 	// plainPart is too like a word to be a token: a part of an address, or a local server's stand-in key.
 	plainPart = regexp.MustCompile(`^([a-z]{1,12}|v\d|\d{1,3})?$`)
 )
 
+// lazyRegexp compiles a pattern on first use, so that only an import pays for it.
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -102,19 +110,20 @@ func secretsIn(key string, value any) (found []string) {
 }
 
 func (s secrets) hide(text string) string {
-	text = hideGroups(knownForms(), s.known.Replace(s.hideOwn(text)), func(string) bool { return true })
-	return hideGroups(announced, text, looksRandom)
+	text = hideGroups(knownForms(), s.known.Replace(s.hideOwn(text)), func(from, _ string) bool { return !prose().MatchString(from) })
+	return hideGroups(announced, text, func(from, value string) bool { return looksRandom(value) && !prose().MatchString(from) })
 }
 
 func (s secrets) within(text string) bool { return s.hide(text) != text }
 
 // hideGroups replaces the first group that took part in each match, if it is secret.
-func hideGroups(form *regexp.Regexp, text string, secret func(string) bool) string {
+// The test is given the text from the start of the match on, and the group.
+func hideGroups(form *regexp.Regexp, text string, secret func(from, value string) bool) string {
 	var out strings.Builder
 	done := 0
 	for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
 		group := 2 + slices.IndexFunc(match[2:], func(offset int) bool { return offset >= 0 })
-		if start, end := match[group], match[group+1]; secret(text[start:end]) {
+		if start, end := match[group], match[group+1]; secret(text[match[0]:], text[start:end]) {
 			out.WriteString(text[done:start] + hidden)
 			done = end
 		}
@@ -125,7 +134,7 @@ func hideGroups(form *regexp.Regexp, text string, secret func(string) bool) stri
 // looksRandom is true of letters mixed with digits, but for a file's name.
 func looksRandom(value string) bool {
 	return strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit) &&
-		!strings.HasSuffix(value, ".json") && !strings.HasSuffix(value, ".txt") && !strings.HasSuffix(value, ".md")
+		!fileName.MatchString(value)
 }
 
 // isToken is true of one long, random word. Only where a value stands alone is that enough to go by.
@@ -137,7 +146,8 @@ func isToken(value string) bool {
 func (s secrets) hideArguments(argv []string) []string {
 	safe := make([]string, len(argv))
 	for i, word := range argv {
-		if safe[i] = s.hide(word); i == 0 {
+		safe[i] = s.hide(word)
+		if i == 0 {
 			continue
 		}
 		flag := safe[i-1] // so that a hidden -pMyPass is not taken for one
@@ -152,6 +162,13 @@ func (s secrets) hideArguments(argv []string) []string {
 
 func (s secrets) isSecretVariable(name, value string) bool {
 	return value != "" && (secretName.MatchString(name) || isToken(value) || s.within(value))
+}
+
+// inAddress reports whether the address of a server may hold a secret.
+func (s secrets) inAddress(address string) bool {
+	parsed, err := url.Parse(variables.ReplaceAllString(address, "0"))
+	return err != nil || parsed.User != nil || parsed.RawQuery != "" && !variables.MatchString(address) ||
+		s.within(address) || slices.ContainsFunc(strings.Split(parsed.Path, "/"), isToken)
 }
 
 // isPlainAddress reports whether an address is made of nothing but short words.

@@ -14,22 +14,39 @@ const mainAgent = "main"
 // stateFolder matches a path up to OpenClaw's own folder, under any of its names.
 var stateFolder = regexp.MustCompile(`^.*/\.(openclaw|clawdbot|moltbot)[^/]*/`)
 
-// source is all that was read of an OpenClaw installation.
+// source is all that was read of an OpenClaw installation. Its paths are absolute.
 type source struct {
 	// folder is "" when only a job store was given.
 	folder string
-	jobs   []any
+	// givenWorkspace is the workspace that the user named, or the one beside a store that was given alone.
+	givenWorkspace string
+	jobs           []any
 	// config is openclaw.json. It may be absent.
 	config object
-	notes  []string
+	// skillsOf holds the skills that were read, by workspace.
+	skillsOf map[string][]skill
+	notes    []string
 }
 
-func readSource(path string) (*source, error) {
-	s := &source{config: peek(nil)}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+func readSource(path, workspace string) (*source, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	s := &source{config: peek(nil), skillsOf: map[string][]skill{}}
+	if workspace != "" {
+		s.givenWorkspace = resolve(here, workspace)
+		if !isFolder(s.givenWorkspace) {
+			return nil, fmt.Errorf("--workspace: %s is no folder: give the one in which OpenClaw's agent worked, usually ~/.openclaw/workspace", workspace)
+		}
+	}
+	if !isFolder(path) {
+		if above, inCron := strings.CutSuffix(filepath.Dir(resolve(here, path)), "/cron"); inCron {
+			s.givenWorkspace = firstFolder(s.givenWorkspace, above+"/workspace")
+		}
 		return s, s.readStore(path)
 	}
-	s.folder = path
+	s.folder = resolve(here, path)
 	config := firstFile(s.inside("openclaw.json"), s.inside("clawdbot.json"), s.inside("moltbot.json"))
 	if config != "" {
 		if err := s.readConfig(config); err != nil {
@@ -67,14 +84,15 @@ func (s *source) readConfig(path string) error {
 	if s.config = peek(doc.value); !s.config.present() {
 		return doc.errorAt(0, "this is "+typeOf(doc.value)+", where OpenClaw's settings are an object: mend it, or import cron/jobs.json alone")
 	}
-	s.notes = append(s.notes, "Providers, keys, channels, skills, memory and persona files are not imported. Set models in manifests/settings.toml, and language and tone in prompts/USER.md.")
+	s.notes = append(s.notes, "Keys, channels, history and persona files are not imported. Put language and tone in prompts/USER.md.")
 	if strings.Contains(doc.text, "$include") {
 		s.notes = append(s.notes, filepath.Base(path)+" uses $include. The files that it names were not read, nor any heartbeat in them.")
 	}
 	return nil
 }
 
-func (s *source) inside(name string) string { return filepath.Join(s.folder, name) }
+// inside returns a path in OpenClaw's folder, or "" if there is none.
+func (s *source) inside(name string) string { return resolve(s.folder, name) }
 
 // places returns where a path from the config may be. The folder comes first, since it may be a copy from another machine.
 func (s *source) places(path string) (places []string) {
@@ -85,14 +103,7 @@ func (s *source) places(path string) (places []string) {
 	if prefix := stateFolder.FindString(path); prefix != "" {
 		places = append(places, s.inside(path[len(prefix):]))
 	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir() // without one, the path is tried inside the folder
-		path = filepath.Join(home, rest)
-	}
-	if !filepath.IsAbs(path) {
-		path = s.inside(path)
-	}
-	return append(places, path)
+	return append(places, s.inside(path))
 }
 
 func firstFile(paths ...string) string {
@@ -147,21 +158,23 @@ func (s *source) defaultAgent() string {
 	return id
 }
 
-// checklistPath finds an agent's HEARTBEAT.md, or returns "".
-func (s *source) checklistPath(id string) string {
-	if s.folder == "" {
-		return ""
+// serverTables returns the config's table of MCP servers, and that of mcporter, through which older versions used them.
+func (s *source) serverTables() []object {
+	tables := []object{s.config.child("mcp").child("servers"), s.config.child("mcpServers")}
+	if doc, err := parse(resolve(s.workspace(s.defaultAgent()), "config/mcporter.json")); err == nil {
+		tables = append(tables, peek(doc.value).child("mcpServers"))
 	}
-	folders := s.places(s.agent(id).word("workspace"))
-	if id == s.defaultAgent() {
-		folders = append(append(folders, s.places(s.defaults().word("workspace"))...), s.inside("workspace"), s.folder)
-	} else {
-		folders = append(folders, s.inside("workspace-"+slug(id)))
+	return tables
+}
+
+// defaultModel returns the model of an agent's jobs that name none, or "".
+func (s *source) defaultModel(id string) string {
+	for _, from := range []object{s.agent(id), s.defaults()} {
+		if name := cmp.Or(from.child("model").word("primary"), from.word("model")); name != "" {
+			return name
+		}
 	}
-	for i, folder := range folders {
-		folders[i] = filepath.Join(folder, checklistName)
-	}
-	return firstFile(folders...)
+	return ""
 }
 
 // modelID returns the "provider/id" for which name is an alias in the config, or else name.

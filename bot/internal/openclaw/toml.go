@@ -21,7 +21,11 @@ func (t *table) text(key, value string) {
 	}
 }
 
+// list adds a list of strings, unless it is empty.
 func (t *table) list(key string, values []string) {
+	if len(values) == 0 {
+		return
+	}
 	quoted := make([]string, len(values))
 	for i, value := range values {
 		quoted[i] = quote(value)

@@ -1,0 +1,324 @@
+package openclaw
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+var (
+	// keyReference matches a key that is given as a variable's name.
+	keyReference = regexp.MustCompile(`^\$\{([A-Z_][A-Z0-9_]*)\}$|^([A-Z][A-Z0-9_]*_(?:KEY|TOKEN))$`)
+	// standInKey matches what is written for a local server, which asks for no key.
+	standInKey = regexp.MustCompile(`(?i)^(|none|empty|dummy|n/?a|no-?key|not-(needed|required)|lm-?studio|ollama|(\w+-)?local)$`)
+	variables  = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+	authScheme = regexp.MustCompile(`^(Bearer|Basic|Token) `)
+	bareKey    = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+)
+
+// convertSettings adds the providers, models, MCP servers and search that the settings lack.
+func (im *importer) convertSettings() {
+	providers := im.from.config.child("models").child("providers")
+	for _, name := range providers.keys() {
+		im.convertProvider(name, providers.child(name))
+	}
+	im.convertModels(providers)
+	for _, servers := range im.from.serverTables() {
+		for _, name := range servers.keys() {
+			if !slices.Contains(im.servers(), name) && servers.child(name).flag("enabled", true) {
+				im.convertServer(name, servers.child(name))
+			}
+		}
+	}
+	im.convertSearch()
+}
+
+// addSetting appends a table to the settings if they still load with it, and names the keys that it uses.
+func (im *importer) addSetting(name string, keys table) bool {
+	var text strings.Builder
+	text.WriteString(im.settingsText)
+	if !strings.HasSuffix(im.settingsText, "\n") && im.settingsText != "" {
+		text.WriteString("\n")
+	}
+	keys.write(&text, name)
+	files := workspace.FilesOf(map[string]string{workspace.SettingsPath: text.String()})
+	after := workspace.Compile(workspace.Origin{Files: files}, workspace.Past{})
+	if len(after.Problems) > 0 {
+		im.remark("[%s] was not added, since the settings would not load with it: %s.", name, after.Problems[0].Message)
+		return false
+	}
+	im.settings, im.settingsText = after.Settings, text.String()
+	im.report.Settings = append(im.report.Settings, im.secrets.hide(name))
+	for _, key := range namesIn(variables, strings.Join(keys, "\n")) {
+		im.wantKey(key)
+	}
+	return true
+}
+
+// wantKey names a variable in the report, and returns true, if it is not set.
+func (im *importer) wantKey(name string) bool {
+	unset := name != "" && im.before.Env.Get(name) == ""
+	if unset && !slices.Contains(im.report.Keys, name) {
+		im.report.Keys = append(im.report.Keys, name)
+	}
+	return unset
+}
+
+func (im *importer) convertProvider(name string, from object) {
+	written := from.word("baseUrl", "baseURL")
+	address, api := strings.TrimSuffix(written, "/"), from.term("api")
+	if api == "ollama" {
+		address, api = strings.TrimSuffix(address, "/v1")+"/v1", ""
+	}
+	here := im.providerName(name)
+	known, exists := im.settings.Providers[here]
+	defaults, _, _ := manifest.DecodeSettings(workspace.SettingsPath, "")
+	if exists && known.BaseURL == defaults.Providers[here].BaseURL && written != "" && hostOf(address) != hostOf(known.BaseURL) {
+		// A built-in provider keeps its address, since chat may use it.
+		here += "-openclaw"
+		im.renamed[name] = here
+		_, exists = im.settings.Providers[here]
+	}
+	protocol, spoken := map[string]manifest.API{"": manifest.ChatCompletions, "openai-completions": manifest.ChatCompletions, "openai-responses": manifest.Responses}[api]
+	switch {
+	case exists:
+	case !spoken:
+		im.remark("The provider %s was not added, since it speaks %s. Add the address of its OpenAI-compatible API, if it has one.", name, api)
+	case im.secrets.inAddress(address):
+		im.remark("The provider %s was not added, since its address may hold a key.", name)
+	default:
+		var keys table
+		key := keyVariable(here, from, isLocal(address))
+		keys.text("baseURL", address)
+		keys.text("apiKeyEnv", key)
+		keys.text("api", string(protocol))
+		im.convertHeaders(&keys, here, from.child("headers"))
+		if im.addSetting("providers."+tomlKey(here), keys) {
+			im.wantKey(key)
+		}
+	}
+}
+
+// providerName returns what the settings call one of OpenClaw's providers.
+func (im *importer) providerName(name string) string {
+	if _, exists := im.settings.Providers[name]; name == "google" && !exists {
+		return cmp.Or(im.renamed[name], "gemini")
+	}
+	return cmp.Or(im.renamed[name], name)
+}
+
+// keyVariable returns the variable that is to hold a provider's key, or "" if it needs none.
+func keyVariable(provider string, from object, local bool) string {
+	written := from.word("apiKey")
+	if reference := from.child("apiKey"); reference.term("source") == "env" {
+		written = "${" + reference.word("id") + "}"
+	}
+	if names := namesIn(keyReference, written); names != nil {
+		return names[0]
+	}
+	if local && standInKey.MatchString(written) && !from.child("apiKey").present() {
+		return ""
+	}
+	return variableFor(provider + " api key")
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return strings.Replace(parsed.Host, "127.0.0.1", "localhost", 1)
+}
+
+func isLocal(address string) bool {
+	host := (&url.URL{Host: hostOf(address)}).Hostname()
+	ip := net.ParseIP(host)
+	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || ip.IsPrivate() || ip.IsLoopback()
+}
+
+// convertModels adds an alias for each model that had one, or whose price is known.
+func (im *importer) convertModels(providers object) {
+	aliases, prices := map[string]string{}, map[string]string{}
+	for _, provider := range providers.keys() {
+		models, _ := providers.child(provider).values["models"].([]any)
+		for _, model := range models {
+			id := peek(model).word("id")
+			if price := priceOf(peek(model).child("cost")); price != "" {
+				aliases[provider+"/"+id], prices[provider+"/"+id] = slug(id), price
+			}
+		}
+	}
+	named := im.from.defaults().child("models")
+	for _, id := range named.keys() {
+		if alias := named.child(id).word("alias"); alias != "" {
+			aliases[id] = slug(alias)
+		}
+	}
+	for _, written := range slices.Sorted(maps.Keys(aliases)) {
+		id := im.modelHere(written)
+		_, err := im.settings.Chain(id)
+		has := slices.ContainsFunc(slices.Collect(maps.Values(im.settings.Models)), func(m manifest.Model) bool { return m.ID == id })
+		if err != nil || has || im.secrets.within(id) {
+			continue
+		}
+		keys := table{"id = " + quote(id)}
+		if prices[written] != "" {
+			keys.set("price", prices[written])
+		}
+		alias := numbered(aliases[written], func(name string) bool { return im.settings.Models[name].ID == "" })
+		im.addSetting("models."+tomlKey(alias), keys)
+	}
+}
+
+// modelHere returns OpenClaw's "provider/id" with the provider's name here.
+func (im *importer) modelHere(id string) string {
+	if provider, rest, found := strings.Cut(id, "/"); found {
+		return im.providerName(provider) + "/" + rest
+	}
+	return id
+}
+
+// priceOf writes a model's cost as a price, or returns "". A cost of zero is what people write when they do not know.
+func priceOf(cost object) string {
+	var price table
+	for _, part := range [][2]string{{"input", "input"}, {"cachedInput", "cacheRead"}, {"output", "output"}} {
+		if usd, _ := cost.number(part[1]); usd > 0 {
+			price.set(part[0], strconv.FormatFloat(usd, 'f', -1, 64))
+		} else if part[0] != "cachedInput" {
+			return ""
+		}
+	}
+	return "{ " + strings.Join(price, ", ") + " }"
+}
+
+func (im *importer) convertServer(name string, from object) {
+	var keys table
+	if address := from.word("url", "baseUrl"); address != "" {
+		if im.secrets.inAddress(address) {
+			address = "${" + variableFor(name+" mcp url") + "}"
+		}
+		keys.text("url", address)
+		im.convertHeaders(&keys, name, from.child("headers"))
+	} else {
+		im.convertServerCommand(&keys, name, from)
+	}
+	im.addSetting("mcp."+tomlKey(name), keys)
+}
+
+// convertServerCommand goes through the shell only for a server that has a folder of its own, or a secret among its arguments.
+func (im *importer) convertServerCommand(keys *table, name string, from object) {
+	argv := append([]string{from.word("command")}, from.list("args")...)
+	if !from.has("args") && firstFile(argv[0]) == "" {
+		argv = strings.Fields(argv[0])
+	}
+	var env table
+	words := make([]string, len(argv))
+	for i, safe := range im.secrets.hideArguments(argv) {
+		secret := safe != argv[i] || variables.MatchString(safe)
+		argv[i] = im.from.relocate(safe)
+		words[i] = manifest.Argv{argv[i]}.String()
+		if secret {
+			variable := fmt.Sprintf("%s_%d", variableFor(name+" mcp argument"), i)
+			if !strings.Contains(safe, hidden) {
+				env.text("env."+variable, safe)
+			} else {
+				env.text("env."+variable, "${"+variable+"}")
+				im.remark("%s is for the whole of argument %d of the MCP server %s, which held a secret.", variable, i, name)
+			}
+			words[i] = `"$` + variable + `"`
+		}
+	}
+	if cwd := im.from.relocate(from.word("cwd", "workingDirectory")); cwd != "" {
+		env.text("env.MCP_FOLDER", resolve(im.from.folder, cwd))
+		keys.text("command", `cd "$MCP_FOLDER" && exec `+strings.Join(words, " "))
+	} else if env != nil {
+		keys.text("command", "exec "+strings.Join(words, " "))
+	} else {
+		keys.list("command", argv)
+	}
+	given := from.child("env")
+	for _, variable := range given.keys() {
+		value := given.text(variable)
+		if !isReference(value) && (im.secrets.isSecretVariable(variable, value) || given.child(variable).present()) {
+			value = "${" + variableFor(variable) + "}"
+		}
+		env.text("env."+tomlKey(variable), value)
+	}
+	*keys = append(*keys, env...)
+}
+
+// convertHeaders copies the headers that can hold no secret, and puts a variable in place of each other.
+func (im *importer) convertHeaders(keys *table, owner string, headers object) {
+	for _, name := range headers.keys() {
+		value := headers.text(name)
+		harmless := slices.Contains([]string{"accept", "content-type", "user-agent", "http-referer", "x-title"}, strings.ToLower(name))
+		if scheme := authScheme.FindString(value); !harmless && !isReference(strings.TrimPrefix(value, scheme)) {
+			value = scheme + "${" + variableFor(owner+" "+name) + "}"
+		}
+		keys.text("headers."+tomlKey(name), value)
+	}
+}
+
+func isReference(value string) bool { return value != "" && variables.FindString(value) == value }
+
+// convertSearch carries over a search provider that Vigil has too, unless the settings choose one.
+func (im *importer) convertSearch() {
+	search := im.from.config.child("tools").child("web").child("search")
+	provider := search.term("provider")
+	if provider == "" && search.has("apiKey") {
+		provider = "brave"
+	}
+	_, doc, _ := manifest.DecodeSettings(workspace.SettingsPath, im.settingsText)
+	if provider == "" || doc.Has("search") || !search.flag("enabled", true) {
+		return
+	}
+	plugin := im.from.config.child("plugins").child("entries").child(provider).child("config").child("webSearch")
+	keys := table{"provider = " + quote(provider)}
+	address := cmp.Or(plugin.word("baseUrl"), search.child(provider).word("baseUrl"))
+	if !slices.Contains([]string{"brave", "tavily", "searxng"}, provider) || im.secrets.inAddress(address) {
+		im.remark("OpenClaw searched with %s, which was not carried over. Choose a provider under [search].", provider)
+		return
+	}
+	keys.text("url", address)
+	if names := namesIn(keyReference, cmp.Or(plugin.word("apiKey"), search.word("apiKey"))); names != nil {
+		keys.text("apiKeyEnv", names[0])
+	}
+	if im.addSetting("search", keys) {
+		key, _ := im.searchKey()
+		im.wantKey(key)
+	}
+}
+
+// searchKey returns the variable that a search needs, if any, and whether the settings have a way to search.
+func (im *importer) searchKey() (key string, known bool) {
+	key = im.settings.Providers["openai"].APIKeyEnv
+	return key, im.before.Env.Get(key) != ""
+}
+
+// variableFor makes a variable's name of some words. It differs for different words, in any script.
+func variableFor(words string) string {
+	name := notVariable.ReplaceAllString(strings.ToUpper(words), "_")
+	if len(name) != len(words) {
+		name = strings.Trim(name, "_") + "_" + strings.ToUpper(digest(words)[:6])
+	}
+	if !variableName.MatchString(name) {
+		return "_" + name
+	}
+	return name
+}
+
+func tomlKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return `"` + escape(name, false) + `"`
+}
