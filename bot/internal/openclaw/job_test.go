@@ -58,7 +58,8 @@ func TestEachShapeOfJob(t *testing.T) {
 
 		{name: "model", keys: turn(`model: "local/mid", thinking: "High", timeoutSeconds: 90, lightContext: true`), has: "model = \"local/mid\"\nthinking = \"high\"\ntimeout = \"1m30s\""},
 		{name: "bare model", keys: turn(`model: "small"`), has: `model = "local/small"`},
-		{name: "unknown model", keys: turn(`model: "anthropic/opus"`), lacks: "model", said: `"anthropic/opus"`},
+		{name: "unknown model", keys: turn(`model: "acme/opus"`), lacks: "model", said: `"acme/opus"`},
+		{name: "model without its key", keys: turn(`model: "google/flash"`), off: true, has: `model = "gemini/flash"`, said: "secret set GEMINI_API_KEY"},
 		{name: "unknown effort", keys: turn(`thinking: "adaptive"`), lacks: "thinking", said: `"adaptive"`},
 		{name: "all tools", keys: turn(``), has: `tools = ["fetch", "readFile", "writeFile", "editFile", "recall"]`},
 		{name: "all tools and shell", keys: turn(`toolsAllow: ["*"]`), shell: true, has: `"recall", "shell"]`},

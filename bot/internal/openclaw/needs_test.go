@@ -127,6 +127,7 @@ func TestTheSettingsGainWhatTheyLackAndNoSecret(t *testing.T) {
 			lab: {baseUrl: "http://127.0.0.1:1234/v1", apiKey: "lmstudio"},
 			openai: {baseUrl: "https://proxy.test/v1", apiKey: "${PROXY_KEY}", api: "openai-responses"},
 			odd: {baseUrl: "https://odd.test", api: "anthropic-messages"}}},
+		tools: {web: {search: {apiKey: "SECRET"}}},
 		mcp: {servers: {
 			notion: {command: "npx", args: ["notion-mcp"], env: {NOTION_TOKEN: "SECRET", LANG: "C"}},
 			db: {command: "dbmcp", args: ["it's", "postgres://me:SECRET@nas/shop"]},
@@ -148,7 +149,7 @@ func TestTheSettingsGainWhatTheyLackAndNoSecret(t *testing.T) {
 		"command = [\"npx\", \"notion-mcp\"]\nenv.LANG = \"C\"\nenv.NOTION_TOKEN = \"${NOTION_TOKEN}\"",
 		`"Bearer ${WIKI_AUTHORIZATION}"`, `url = "${HOOK_MCP_URL}"`)
 	wantIn(t, r.after.Settings.MCP["db"].Command.String(), `exec dbmcp 'it'\''s' "$DB_MCP_ARGUMENT_2"`)
-	wantIn(t, r.shown(), "set ACME_API_KEY", "set PROXY_KEY", "set DB_MCP_ARGUMENT_2", "set WIKI_AUTHORIZATION", "provider odd was not added", "ACME_API_KEY, NOTION_TOKEN")
+	wantIn(t, r.shown(), "set ACME_API_KEY", "set BRAVE_API_KEY", "set PROXY_KEY", "set DB_MCP_ARGUMENT_2", "set WIKI_AUTHORIZATION", "provider odd was not added", "ACME_API_KEY, NOTION_TOKEN")
 	for _, part := range []string{token, "elsewhere", "unused", "mcp:wiki"} {
 		if strings.Contains(r.everything(), part) {
 			t.Errorf("%s is in:\n%s", part, r.everything())
@@ -161,5 +162,26 @@ func TestTheSettingsGainWhatTheyLackAndNoSecret(t *testing.T) {
 	keyed := run(t, newWorkspace(t, map[string]string{".env": "ACME_API_KEY=one-key-1\nNOTION_TOKEN=two-key-2\n"}), folder, false)
 	if job := keyed.after.Job("x").Spec; !job.Enabled || job.Model != "acme/fast" || !slices.Contains(job.Payload.Tools, "mcp:notion") {
 		t.Error(keyed.everything())
+	}
+}
+
+func TestEightJobsOfTheUsualKindsArriveOn(t *testing.T) {
+	r := runWith(t, newWorkspace(t, nil), "testdata/eight", Options{Shell: true, ToMe: true})
+	wantIn(t, r.shown(), "Imported 8 jobs", "8 on, 0 off", "OpenClaw's own jobs")
+	home := must(filepath.Abs("testdata/eight/workspace"))
+	for id, part := range map[string]string{
+		"倒回收":            `kind = "systemEvent"`,
+		"backup-check":   "Run sh " + home + "/scripts/check_backups.sh",
+		"power-meter":    `run = ["sh", "scripts/meter.sh"]`,
+		"shed-project":   `model = "house/large"`,
+		"low-tide":       `skills = ["` + home + `/skills/tides"]`,
+		"heat-pump-news": `"search"`,
+		"pool-notices":   `reuse = "4h"`,
+		"shopping-list":  `"mcp:pantry"`,
+	} {
+		wantIn(t, r.after.Files[manifestPath(id)].Text, part, `cwd = "`+home+`"`)
+	}
+	if advice := fmt.Sprint(r.after.Advice()); strings.Contains(advice, "fail") {
+		t.Errorf("check advises: %s", advice)
 	}
 }

@@ -81,8 +81,12 @@ func (im *importer) convertProvider(name string, from object) {
 	}
 	here := im.providerName(name)
 	known, exists := im.settings.Providers[here]
-	defaults, _, _ := manifest.DecodeSettings(workspace.SettingsPath, "")
-	if exists && known.BaseURL == defaults.Providers[here].BaseURL && written != "" && hostOf(address) != hostOf(known.BaseURL) {
+	builtIn, isBuiltIn := manifest.BuiltInProviders()[here]
+	if isBuiltIn && (!exists || known.BaseURL == builtIn.BaseURL) {
+		if written == "" || hostOf(address) == hostOf(builtIn.BaseURL) {
+			im.wantKey(builtIn.APIKeyEnv)
+			return
+		}
 		// A built-in provider keeps its address, since chat may use it.
 		here += "-openclaw"
 		im.renamed[name] = here
@@ -277,8 +281,7 @@ func (im *importer) convertSearch() {
 	if provider == "" && search.has("apiKey") {
 		provider = "brave"
 	}
-	_, doc, _ := manifest.DecodeSettings(workspace.SettingsPath, im.settingsText)
-	if provider == "" || doc.Has("search") || !search.flag("enabled", true) {
+	if provider == "" || im.settings.Search.Provider != "" || !search.flag("enabled", true) {
 		return
 	}
 	plugin := im.from.config.child("plugins").child("entries").child(provider).child("config").child("webSearch")
@@ -300,8 +303,15 @@ func (im *importer) convertSearch() {
 
 // searchKey returns the variable that a search needs, if any, and whether the settings have a way to search.
 func (im *importer) searchKey() (key string, known bool) {
-	key = im.settings.Providers["openai"].APIKeyEnv
-	return key, im.before.Env.Get(key) != ""
+	search, openAI := im.settings.Search, im.settings.Providers["openai"].APIKeyEnv
+	switch search.Provider {
+	case "":
+		return openAI, im.before.Env.Get(openAI) != ""
+	case manifest.SearchOpenAI:
+		return cmp.Or(search.APIKeyEnv, openAI), true
+	default:
+		return search.APIKeyEnv, true
+	}
 }
 
 // variableFor makes a variable's name of some words. It differs for different words, in any script.
