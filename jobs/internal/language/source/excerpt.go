@@ -2,12 +2,13 @@ package source
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/prompts"
 )
 
 // Excerpt is what the model is shown of a source.
@@ -81,30 +82,51 @@ func (r *Reading) list(items []Item) Excerpt {
 	return Excerpt{Text: strings.Join(lines, "\n"), Cut: cut, Left: len(items) - len(lines)}
 }
 
-// Describe says in a few words what the source gave.
-func (r *Reading) Describe() string {
+// Prompt is the whole text that a model is shown of a source that is not condensed.
+// Like Excerpt, it leaves for a later run what does not fit.
+func (r *Reading) Prompt() string {
+	excerpt := r.Excerpt()
+	text := excerpt.Text
+	switch {
+	case excerpt.Left > 0:
+		text += "\n" + prompts.Phrase("left", excerpt.Left)
+	case excerpt.Cut:
+		text += "…" + prompts.Phrase("cut")
+	case text == "" && r.Err == nil && len(r.Look.Items) > 0:
+		text = prompts.Phrase("nothingNew")
+	case text == "" && r.Err == nil:
+		text = prompts.Phrase("nothing")
+	}
 	if r.Err != nil {
-		return "could not be read: " + r.Look.Error
+		text = strings.TrimSpace(prompts.Phrase("unreadable", r.Look.Error) + "\n\n" + text)
 	}
-	var parts []string
+	return text
+}
+
+// Describe is Summary in English.
+func (r *Reading) Describe() string { return r.Summary().String() }
+
+// Summary says in a few words what the source gave.
+func (r *Reading) Summary() message.Message {
+	if r.Err != nil {
+		return message.New("reading.unreadable", "error", r.Err)
+	}
+	var parts []message.Message
 	if r.Look.Status != 0 {
-		parts = append(parts, fmt.Sprintf("status %d", r.Look.Status))
+		parts = append(parts, message.New("reading.status", "status", r.Look.Status))
 	}
-	switch count := len(r.Look.Items); {
-	case count == 1:
-		parts = append(parts, "1 item")
-	case count > 0 || r.listed():
-		parts = append(parts, fmt.Sprintf("%d items", count))
-	default:
-		parts = append(parts, fmt.Sprintf("%d bytes", len(r.Look.Text)))
+	if len(r.Look.Items) > 0 || r.listed() {
+		parts = append(parts, message.New("reading.items", "count", len(r.Look.Items)))
+	} else {
+		parts = append(parts, message.New("reading.bytes", "size", len(r.Look.Text)))
 	}
 	if r.needsNew {
-		parts = append(parts, fmt.Sprintf("%d new", len(r.New)))
+		parts = append(parts, message.New("reading.new", "count", len(r.New)))
 	}
 	if r.Changed() {
-		parts = append(parts, "changed")
+		parts = append(parts, message.New("reading.changed"))
 	}
-	return strings.Join(parts, ", ")
+	return message.List(parts...)
 }
 
 // Sample is the start of what the source gave, on one line.

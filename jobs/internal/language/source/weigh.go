@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -32,9 +33,14 @@ type Reading struct {
 // Changed reports whether a change waits to be handled.
 func (r *Reading) Changed() bool { return r.state.Changed }
 
-// Weigh finds what is news in a look; readErr is the error that came with it.
-// A look that the source's own expressions cannot make sense of is a failed one.
+// Weigh is Assess with no context.
 func (s *Source) Weigh(look Look, readErr error, state State, vars scope.Vars) *Reading {
+	return s.Assess(context.Background(), look, readErr, state, vars)
+}
+
+// Assess finds what is news in a look; readErr is the error that came with it.
+// A look that the source's own expressions cannot make sense of is a failed one.
+func (s *Source) Assess(_ context.Context, look Look, readErr error, state State, vars scope.Vars) *Reading {
 	if state.Signature != s.signature {
 		state = State{Signature: s.signature}
 	}
