@@ -21,6 +21,9 @@ type Source struct {
 	Headers     map[string]string `toml:"headers" doc:"The request's headers. ${NAME} comes from the environment."`
 	Body        string            `toml:"body" doc:"http: the request's body."`
 	Selector    string            `toml:"selector" doc:"http: a CSS selector for the part of the page to read."`
+	Pages       int               `toml:"pages" rule:"positive" doc:"http: how many pages of JSON to read and join, by the Link header. Default 1."`
+	Charset     string            `toml:"charset" doc:"http, feed, calendar, file: the text's encoding, such as big5, where it is not declared or is declared wrongly."`
+	CAFile      string            `toml:"caFile" doc:"http, feed, calendar: a PEM file with a certificate to trust, for this source."`
 	Run         Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
 	Cwd         string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
 	Env         map[string]string `toml:"env" doc:"command: more environment variables."`

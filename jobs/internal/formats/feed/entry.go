@@ -4,20 +4,25 @@ import (
 	"cmp"
 	"encoding/xml"
 	"html"
-	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
 )
 
-// markup tells HTML from text that merely holds a bracket, such as "Vec<T>".
-var markup = regexp.MustCompile(`(?i)</[a-z]|<(?:p|br|hr|img|div|li)[\s/>]|<!--|<[a-z]+\s+[a-z-]+=`)
+var (
+	// markup tells HTML from text that merely holds a bracket, such as "Vec<T>".
+	markup = regexp.MustCompile(`(?i)</[a-z]|<(?:p|br|hr|img|div|li)[\s/>]|<!--|<[a-z]+\s+[a-z-]+=`)
+	// titleMarkup is stricter, since a title may be about a tag: "Why <div> is no button".
+	titleMarkup = regexp.MustCompile(`(?i)</[a-z]|<br\s*/?>|<img\s`)
+)
 
-// entry is an RSS item or an Atom entry: the first child of each name.
-type entry struct {
+// element is an RSS item or an Atom entry: the first child of each name.
+type element struct {
 	fields map[string]field
-	base   *url.URL
+	base   link.Base
 	about  string // RSS 1's id
 	isAtom bool
 }
@@ -27,55 +32,83 @@ type field struct {
 	content string
 }
 
-func (e entry) add(name string, f field) {
-	if href := attribute(f.tag, "href"); href != "" && (name == "link" || name == "atom:link") {
-		name, f.content = "link "+cmp.Or(attribute(f.tag, "rel"), "alternate"), href
+func (e element) add(name string, f field) {
+	href := attribute(f.tag, "href")
+	if href != "" && (name == "link" || name == "atom:link") {
+		name = "link " + cmp.Or(attribute(f.tag, "rel"), "alternate")
+		f.content = href
 	}
 	if e.fields[name].content == "" {
 		e.fields[name] = f
 	}
 }
 
-func (e entry) item() Item {
-	f := e.fields
+func (e element) item() Item {
 	return Item{
-		ID:      cmp.Or(f["guid"].content, f["id"].content, e.about),
-		Title:   e.text("title", "dc:title", "media:title"),
-		Link:    e.link(),
-		Summary: e.text("description", "summary", "content:encoded", "content", "dc:description", "media:description", "itunes:summary"),
-		Time:    firstDate(f["pubdate"].content, f["published"].content, f["dc:date"].content, f["updated"].content, f["atom:updated"].content),
+		ID:    cmp.Or(e.fields["guid"].content, e.fields["id"].content, e.about, e.fields["atom:id"].content),
+		Title: e.text(titleMarkup, "title", "dc:title", "atom:title", "media:title", "itunes:title"),
+		Link:  e.link(),
+		Summary: e.text(markup, "description", "summary", "content:encoded", "content", "dc:description", "media:description", "itunes:summary",
+			"atom:summary", "atom:content", "itunes:subtitle"),
+		Time: e.time("pubdate", "published", "dc:date", "updated", "atom:updated",
+			"atom:published", "issued", "dcterms:issued", "dcterms:created", "created", "dcterms:date", "date", "modified", "dcterms:modified"),
 	}
 }
 
-func (e entry) link() string {
+// formerItem is Entry.Former.
+func (e element) formerItem() Item {
+	e.base = e.base.WithSecretPath(false)
+	item := Item{
+		ID:      cmp.Or(e.fields["guid"].content, e.fields["id"].content, e.about),
+		Title:   e.text(markup, "title", "dc:title", "media:title"),
+		Link:    e.link(),
+		Summary: e.text(markup, "description", "summary", "content:encoded", "content", "dc:description", "media:description", "itunes:summary"),
+		Time:    e.time("pubdate", "published", "dc:date", "updated", "atom:updated"),
+	}
+	if item == (Item{}) {
+		return item
+	}
+	return item.capped()
+}
+
+func (e element) time(names ...string) time.Time {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = e.fields[name].content
+	}
+	return firstDate(texts...)
+}
+
+func (e element) link() string {
 	for _, name := range []string{"link", "link alternate"} {
 		if f := e.fields[name]; f.content != "" {
-			return resolve(rebase(e.base, f.tag), f.content)
+			return e.base.Rebase(attribute(f.tag, "base")).Resolve(f.content)
 		}
 	}
-	if guid := e.fields["guid"]; strings.HasPrefix(guid.content, "http") && attribute(guid.tag, "isPermaLink") != "false" {
+	guid := e.fields["guid"]
+	if strings.HasPrefix(guid.content, "http") && attribute(guid.tag, "isPermaLink") != "false" {
 		return guid.content
 	}
-	return resolve(e.base, cmp.Or(attribute(e.fields["enclosure"].tag, "url"), e.fields["link enclosure"].content))
+	return e.base.Resolve(cmp.Or(attribute(e.fields["enclosure"].tag, "url"), e.fields["link enclosure"].content))
 }
 
 // text returns the first of the named fields that has something to read.
-func (e entry) text(names ...string) string {
+func (e element) text(isHTML *regexp.Regexp, names ...string) string {
 	for _, name := range names {
-		if text := e.plain(e.fields[name]); text != "" {
+		if text := e.plain(e.fields[name], isHTML); text != "" {
 			return text
 		}
 	}
 	return ""
 }
 
-// plain believes the type that Atom declares. RSS declares none.
-func (e entry) plain(f field) string {
+// plain believes the type that Atom declares. RSS declares none, so isHTML decides.
+func (e element) plain(f field, isHTML *regexp.Regexp) string {
 	declared := attribute(f.tag, "type")
 	switch {
 	case e.isAtom && declared == "text":
 		return f.content
-	case strings.HasSuffix(declared, "html"), markup.MatchString(f.content):
+	case strings.HasSuffix(declared, "html"), isHTML.MatchString(f.content):
 		return readable.Fragment(f.content)
 	}
 	return html.UnescapeString(f.content)

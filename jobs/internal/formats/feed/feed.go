@@ -5,18 +5,20 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
 	maxTitle   = 300
 	maxSummary = 1000
+	maxLead    = 100 // the start of a summary, where it stands in for a title
 	maxID      = 200 // bytes; a longer id is replaced by its digest
 )
 
@@ -29,38 +31,67 @@ type Item struct {
 	Time    time.Time `expr:"time" json:"time,omitzero"`
 }
 
-// Parse returns a feed's items, newest first; those without a date follow, in
-// the feed's order. Each has an ID of its own, which the next look will repeat.
-// Links are resolved against base, which may be nil.
-func Parse(body []byte, contentType string, base *url.URL) ([]Item, error) {
-	text, err := decode(body, contentType)
-	if err != nil {
-		return nil, err
-	}
-	base = withoutSecrets(base)
-	var items []Item
-	switch {
-	case text == "":
-		err = errors.New("the feed is an empty document: check the address")
-	case text[0] == '{':
-		items, err = parseJSON(text, base)
-	default:
-		items, err = parseXML(text, base)
-	}
-	if err != nil {
-		return nil, err
-	}
-	items = slices.DeleteFunc(items, func(item Item) bool { return item == Item{} })
-	for i := range items {
-		items[i].tidy()
-	}
-	slices.SortStableFunc(items, func(a, b Item) int { return b.Time.Compare(a.Time) })
-	return distinct(items), nil
+// Entry is an item, with how it used to be read.
+type Entry struct {
+	Item
+	// Former returns the item as the first release read it, or a zero Item if that release could not.
+	// Its state has only that reading's ids, so what Former gives must not change.
+	Former func() Item
 }
 
-// tidy caps the texts and supplies a missing ID. The date is no part of that,
-// since some feeds stamp every item with the time of the request.
-func (item *Item) tidy() {
+// controlReference matches &#0; to &#31;, in either base, but for white space.
+var controlReference = regexp.MustCompile(`&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?i:[0-8bcef]|1[\da-f]));`)
+
+// Parse returns a feed's entries, newest first; those without a date follow, in
+// the feed's order. Each has an ID of its own, which the next look will repeat.
+func Parse(text string, base link.Base) ([]Entry, error) {
+	text = strings.TrimSpace(controlReference.ReplaceAllLiteralString(strings.Map(xmlCharacter, text), ""))
+	var entries []Entry
+	var err error
+	switch {
+	case text == "":
+		err = message.Error("feed.empty")
+	case text[0] == '{':
+		entries, err = parseJSON(text, base)
+	default:
+		entries, err = parseXML(text, base)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Item == Item{} })
+	for i := range entries {
+		entries[i].Item = entries[i].tidied()
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return b.Time.Compare(a.Time) })
+	return distinct(entries), nil
+}
+
+// xmlCharacter drops the control characters that XML forbids.
+func xmlCharacter(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == '\uFEFF' || r == '\uFFFE' || r == '\uFFFF' {
+		return -1
+	}
+	return r
+}
+
+// tidied caps the texts, cleans the addresses, and supplies a missing ID and title.
+func (item Item) tidied() Item {
+	item.Link = link.Clean(item.Link)
+	if strings.HasPrefix(item.ID, "http") {
+		item.ID = link.Clean(item.ID)
+	}
+	item = item.capped()
+	if item.Title == "" {
+		lead, _, _ := strings.Cut(item.Summary, "\n")
+		item.Title = readable.Cut(strings.Join(strings.Fields(lead), " "), maxLead)
+	}
+	return item
+}
+
+// capped returns the item within its limits, and with an ID. The date is no part
+// of that, since some feeds stamp every item with the time of the request.
+func (item Item) capped() Item {
 	item.Title = readable.Cut(strings.Join(strings.Fields(item.Title), " "), maxTitle)
 	item.Summary = readable.Cut(strings.TrimSpace(item.Summary), maxSummary)
 	if item.ID == "" {
@@ -68,23 +99,24 @@ func (item *Item) tidy() {
 	} else if len(item.ID) > maxID {
 		item.ID = digest(item.ID)
 	}
+	return item
 }
 
-// distinct drops repeated items, and tells apart different ones that share an
+// distinct drops repeated entries, and tells apart different ones that share an
 // ID. The oldest keeps it, being the one that an earlier look has seen.
-func distinct(items []Item) []Item {
+func distinct(entries []Entry) []Entry {
 	taken := map[string]bool{}
-	kept := make([]Item, 0, len(items))
-	for _, item := range slices.Backward(items) {
-		longID := digest(item.ID, item.Link, item.Title, item.Summary, item.Time.Format(time.RFC3339))
+	kept := make([]Entry, 0, len(entries))
+	for _, e := range slices.Backward(entries) {
+		longID := digest(e.ID, e.Link, e.Title, e.Summary, e.Time.Format(time.RFC3339))
 		if taken[longID] {
 			continue
 		}
-		if taken[item.ID] {
-			item.ID = longID
+		if taken[e.ID] {
+			e.ID = longID
 		}
-		taken[item.ID], taken[longID] = true, true
-		kept = append(kept, item)
+		taken[e.ID], taken[longID] = true, true
+		kept = append(kept, e)
 	}
 	slices.Reverse(kept)
 	return kept
@@ -93,22 +125,4 @@ func distinct(items []Item) []Item {
 func digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:16])
-}
-
-// withoutSecrets keeps the credentials and the query of a feed's address out of
-// the links that are relative to it.
-func withoutSecrets(base *url.URL) *url.URL {
-	if base == nil {
-		return &url.URL{}
-	}
-	return &url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath}
-}
-
-func resolve(base *url.URL, link string) string {
-	link = strings.TrimSpace(link)
-	ref, err := url.Parse(link)
-	if link == "" || err != nil || ref.IsAbs() || !base.IsAbs() {
-		return link
-	}
-	return base.ResolveReference(ref).String()
 }

@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 )
 
 var (
-	site = &url.URL{Scheme: "https", User: url.User("s3cret"), Host: "example.com", Path: "/news/feed", RawQuery: "key=s3cret"}
+	site = link.From(&url.URL{Scheme: "https", User: url.User("s3cret"), Host: "example.com", Path: "/news/feed", RawQuery: "key=s3cret"})
 	noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 )
 
@@ -21,9 +23,13 @@ func rss(items ...string) string {
 
 func mustParse(t *testing.T, body string) []Item {
 	t.Helper()
-	items, err := Parse([]byte(body), "", site)
+	entries, err := Parse(body, site)
 	if err != nil {
 		t.Fatal(err)
+	}
+	var items []Item
+	for _, e := range entries {
+		items = append(items, e.Item)
 	}
 	return items
 }
@@ -45,6 +51,12 @@ func formats() map[string]string {
 			<content type="xhtml"><div>Hello <i hidden="">no</i><b>you</b></div></content></entry></feed>`,
 		"Atom, prefixed": `<a:feed><a:entry><a:id>a1</a:id><a:title>R&amp;D up</a:title><a:link rel="alternate" href="one"/>
 			<a:updated>2026-03-04T12:00:00Z</a:updated><media:group><media:description>Hello you</media:description></media:group></a:entry></a:feed>`,
+		"RSS 1, with prefixes of its own": `<r:RDF xmlns:rss="http://purl.org/rss/1.0/" xmlns:d="http://purl.org/dc/elements/1.1/"><rss:item r:about="a1">
+			<rss:title>R&amp;D up</rss:title><rss:link>one?utm_source=rss</rss:link><d:date>2026-03-04T12:00:00Z</d:date><d:description>Hello you</d:description></rss:item></r:RDF>`,
+		"RSS 2, with Atom's elements": `<rss xmlns:a10="http://www.w3.org/2005/Atom"><channel><item><guid>a1</guid><title>R&amp;D up</title><a10:link href="one"/>
+			<a10:updated>2026-03-04T12:00:00Z</a10:updated><a10:content>Hello you</a10:content></item></channel></rss>`,
+		"Atom, partly prefixed": `<feed xmlns:a="http://www.w3.org/2005/Atom"><a:entry><id>a1</id><a:title>R&amp;D up</a:title><link href="one"/>
+			<issued>2026-03-04T12:00:00Z</issued><a:summary>Hello you</a:summary></a:entry></feed>`,
 		"JSON Feed": `{"version": "https://jsonfeed.org/version/1.1", "items": [{"id": "a1", "title": "R&D up", "url": "one",
 			"content_html": "<p>Hello you</p>", "date_published": "2026-03-04T12:00:00Z"}]}`,
 	}
@@ -53,8 +65,8 @@ func formats() map[string]string {
 func TestFormats(t *testing.T) {
 	want := []Item{{ID: "a1", Title: "R&D up", Link: "https://example.com/news/one", Summary: "Hello you", Time: noon}}
 	for name, body := range formats() {
-		if got, err := Parse([]byte(body), "text/html", site); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s: got %+v, %v", name, got, err)
+		if got := mustParse(t, body); !slices.Equal(got, want) {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
@@ -62,30 +74,21 @@ func TestFormats(t *testing.T) {
 func TestEveryTruncationIsAnError(t *testing.T) {
 	for name, body := range formats() {
 		for n := range len(body) {
-			if items, err := Parse([]byte(body[:n]), "", site); err == nil {
+			if items, err := Parse(body[:n], site); err == nil {
 				t.Fatalf("%s cut at %d: got %+v", name, n, items)
 			}
 		}
 	}
 }
 
-func TestCharsets(t *testing.T) {
-	const declared = `<?xml version="1.0" encoding="Big5"?>`
-	big5, inUTF8 := rss("<title>\xa4\xa4\xa4\xe5</title>"), rss("<title>中文</title>")
-	utf16 := []byte{0xff, 0xfe}
-	for _, r := range `<?xml version="1.0" encoding="UTF-16"?>` + inUTF8 {
-		utf16 = append(utf16, byte(r), byte(r>>8))
-	}
-	for name, test := range map[string]struct{ body, contentType string }{
-		"declared":                  {declared + big5, "text/xml; charset=iso-8859-1"},
-		"in the header":             {big5, "text/xml; charset=big5"},
-		"UTF-8 declared but untrue": {`<?xml version="1.0" encoding="utf-8"?>` + big5, "text/xml; charset=big5"},
-		"UTF-8 with a bad byte":     {`<?xml version="1.0" encoding="utf-8"?>` + "<!--\xff-->" + inUTF8, "text/xml"},
-		"mislabelled UTF-8":         {declared + inUTF8, ""},
-		"UTF-16":                    {string(utf16), ""},
+func TestTitles(t *testing.T) {
+	for item, want := range map[string]string{
+		"<title>Why &lt;div&gt; is no button</title>":        "Why <div> is no button",
+		"<title><![CDATA[<b>Bold</b> &amp; new]]></title>":   "Bold & new",
+		"<description>&lt;p>First&lt;p>Second</description>": "First",
 	} {
-		if items, err := Parse([]byte(test.body), test.contentType, nil); err != nil || len(items) != 1 || items[0].Title != "中文" {
-			t.Errorf("%s: got %+v, %v", name, items, err)
+		if got := mustParse(t, rss(item))[0].Title; got != want {
+			t.Errorf("%s: got %q, want %q", item, got, want)
 		}
 	}
 }
@@ -96,6 +99,9 @@ func TestDates(t *testing.T) {
 		"Mon, 04 Mar 2026 12:00:00 Z", "Wednesday, 04 March 2026 12:00:00 +0000", "Wed,04 Mar 2026  20:00:00 +0800",
 		"Wed, 04 Mar 2026 20:00:00 +08:00", "Wed, 04 Mar 2026 20:00:00 GMT+8", "Wed, 04 Mar 2026 20:00:00 GMT+0800",
 		"2026-03-04 12:00:00", "2026-03-04T12:00:00.000Z", "2026-03-04T20:00+08:00", "March 4, 2026 12:00 PM", "1772625600",
+		"Wed, 04 Mar 2026 23:00:00 AEDT", "Wed, 04 Mar 2026 17:30:00 GMT+05:30", "Wed, 04 Mar 2026 20:00:00 +0800 (CST)", "Wed, 04 Mar 2026 20:00:00 +0800 CST",
+		"Mi, 04 Mär 2026 13:00:00 MEZ", "mer., 04 mars 2026 13:00:00 +0100", "Weds, 04 Mar 2026 12:00:00 UTC", "2026年3月4日 12:00", "星期三, 04 Mar 2026 12:00:00 GMT",
+		"Wed Mar 04 2026 20:00:00 GMT+0800 (China Standard Time)", "Wed, 04 Mar 2026 09:00:00 UTC-3",
 	} {
 		if got := firstDate("soon", text); !got.Equal(noon) {
 			t.Errorf("%q: got %v", text, got)
@@ -158,14 +164,15 @@ func TestAFeedMayBeEmpty(t *testing.T) {
 
 func TestWhatIsNotAFeed(t *testing.T) {
 	for body, want := range map[string]string{
-		`<!doctype html><link rel=alternate type="application/atom+xml" href="all.xml">`: "HTML page, not a feed: use the feed that it advertises, https://example.com/news/all.xml",
+		`<!doctype html><link rel=alternate type="application/atom+xml" href="all.xml">`:           "HTML page, not a feed: use the feed that it advertises, https://example.com/news/all.xml",
+		`<link type="application/rss+xml" href="/a"><link type="application/feed+json" href="/b">`: "feeds that it advertises: https://example.com/a, https://example.com/b",
 		"<html><body>Log in":       "HTML page, not a feed: find",
 		`{"message": "Not Found"}`: "not a JSON Feed",
 		"<Error>Denied</Error>":    "not RSS, Atom or JSON Feed",
 		"Too many requests":        "not RSS, Atom or JSON Feed",
 		" \n":                      "empty",
 	} {
-		if _, err := Parse([]byte(body), "", site); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(body, site); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", body, err, want)
 		}
 	}
@@ -176,7 +183,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		items, _ := Parse(body, "", site)
+		items, _ := Parse(strings.ToValidUTF8(string(body), ""), site)
 		ids := map[string]bool{"": true}
 		for i, item := range items {
 			if ids[item.ID] || !utf8.ValidString(item.Title+item.Summary) || utf8.RuneCountInString(item.Summary) > maxSummary || i > 0 && item.Time.After(items[i-1].Time) {
@@ -205,12 +212,12 @@ func BenchmarkParse(b *testing.B) {
 			items[i] = fmt.Sprintf("<guid>%d</guid><title>Story %[1]d</title><link>/%[1]d</link><pubDate>%s</pubDate><description><![CDATA[%s]]></description>",
 				i, noon.Add(time.Duration(i)*time.Hour).Format(time.RFC1123Z), strings.Repeat("<p>Shares <b>rose</b> again in Taipei on strong orders.</p>", 25))
 		}
-		body := []byte(rss(items...))
+		body := rss(items...)
 		b.Run(fmt.Sprintf("%d items", n), func(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if got, err := Parse(body, "", site); len(got) != n {
+				if got, err := Parse(body, site); len(got) != n {
 					b.Fatal(len(got), err)
 				}
 			}

@@ -3,12 +3,11 @@ package feed
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/url"
 	"strings"
 
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 type jsonItem struct {
@@ -33,29 +32,33 @@ func (id *jsonID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseJSON(text string, base *url.URL) ([]Item, error) {
+func parseJSON(text string, base link.Base) ([]Entry, error) {
 	var doc struct {
 		Version string     `json:"version"`
 		Items   []jsonItem `json:"items"`
 	}
 	if err := json.Unmarshal([]byte(text), &doc); err != nil {
-		return nil, fmt.Errorf("the JSON Feed is malformed: %w", err)
+		return nil, message.Error("feed.badJSON", "error", err)
 	}
 	if !strings.Contains(doc.Version, "jsonfeed.org") {
-		return nil, errors.New(`the answer is JSON, but not a JSON Feed: read it with kind = "http", items and id`)
+		return nil, message.Error("feed.otherJSON")
 	}
-	items := make([]Item, len(doc.Items))
-	for i, item := range doc.Items {
-		items[i] = Item{
-			ID:      string(item.ID),
-			Title:   item.Title,
-			Link:    resolve(base, cmp.Or(item.URL, item.ExternalURL)),
-			Summary: cmp.Or(item.Summary, item.Text),
-			Time:    firstDate(item.Published, item.Modified),
+	entries := make([]Entry, len(doc.Items))
+	for i, given := range doc.Items {
+		address := cmp.Or(given.URL, given.ExternalURL)
+		item := Item{
+			ID:      string(given.ID),
+			Title:   given.Title,
+			Link:    base.Resolve(address),
+			Summary: cmp.Or(given.Summary, given.Text),
+			Time:    firstDate(given.Published, given.Modified),
 		}
-		if items[i].Summary == "" {
-			items[i].Summary = readable.Fragment(item.HTML)
+		if item.Summary == "" {
+			item.Summary = readable.Fragment(given.HTML)
 		}
+		former := item
+		former.Link = base.WithSecretPath(false).Resolve(address)
+		entries[i] = Entry{Item: item, Former: former.capped}
 	}
-	return items, nil
+	return entries, nil
 }

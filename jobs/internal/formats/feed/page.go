@@ -1,47 +1,80 @@
 package feed
 
 import (
-	"errors"
-	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-// notAFeed explains a document that has no feed at its root.
-func notAFeed(text string, base *url.URL) error {
-	const cause = "the address leads to an HTML page, not a feed"
-	isPage := false
-	for z := html.NewTokenizer(strings.NewReader(text)); z.Next() != html.ErrorToken; {
-		token := z.Token()
-		switch token.DataAtom {
-		case atom.Html, atom.Head, atom.Body, atom.Meta, atom.Div, atom.P, atom.H1, atom.Script:
-			isPage = true
-		case atom.Link:
-			if href := advertisedFeed(token); href != "" {
-				return &fault.Error{Cause: cause, Cure: "use the feed that it advertises, " + readable.Cut(resolve(base, href), maxTitle)}
-			}
+const maxAnnounced = 10
+
+// Announced returns the addresses of the feeds that an HTML page announces, at most ten.
+func Announced(page string, base link.Base) []string {
+	var feeds []string
+	tokens := html.NewTokenizer(strings.NewReader(page))
+	for tokens.Next() != html.ErrorToken && len(feeds) < maxAnnounced {
+		token := tokens.Token()
+		if token.DataAtom == atom.Base {
+			base = base.Rebase(htmlAttribute(token, "href"))
 		}
-		isPage = isPage || token.Type == html.DoctypeToken && strings.HasPrefix(strings.ToLower(token.Data), "html")
+		if token.DataAtom != atom.Link && token.DataAtom != atom.A || !isFeedType(htmlAttribute(token, "type")) {
+			continue
+		}
+		address := readable.Cut(link.Clean(base.Resolve(htmlAttribute(token, "href"))), maxTitle)
+		if address != "" && !slices.Contains(feeds, address) {
+			feeds = append(feeds, address)
+		}
 	}
-	if isPage {
-		return &fault.Error{Cause: cause, Cure: `find the site's feed, or watch the page with kind = "http"`}
-	}
-	return errors.New("the answer is not RSS, Atom or JSON Feed: check the address")
+	return feeds
 }
 
-func advertisedFeed(link html.Token) string {
-	attributes := map[string]string{}
-	for _, a := range link.Attr {
-		attributes[a.Key] = a.Val
-	}
-	switch strings.ToLower(attributes["type"]) {
-	case "application/rss+xml", "application/atom+xml", "application/feed+json":
-		return attributes["href"]
+func isFeedType(contentType string) bool {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	return slices.Contains([]string{"application/rss+xml", "application/atom+xml", "application/feed+json"}, strings.TrimSpace(mediaType))
+}
+
+func htmlAttribute(token html.Token, key string) string {
+	for _, a := range token.Attr {
+		if a.Key == key {
+			return a.Val
+		}
 	}
 	return ""
+}
+
+// notAFeed explains a document that has no feed at its root.
+func notAFeed(text string, base link.Base) error {
+	var feeds []message.Message
+	for _, address := range Announced(text, base) {
+		feeds = append(feeds, message.Quote(address))
+	}
+	switch {
+	case len(feeds) > 0:
+		return fault.New(message.New("feed.isPage"), message.New("feed.useAnnounced", "count", len(feeds), "feeds", message.List(feeds...)))
+	case isPage(text):
+		return fault.New(message.New("feed.isPage"), message.New("feed.isPageCure"))
+	}
+	return message.Error("feed.unknownFormat")
+}
+
+func isPage(text string) bool {
+	tokens := html.NewTokenizer(strings.NewReader(text))
+	for tokens.Next() != html.ErrorToken {
+		token := tokens.Token()
+		switch token.DataAtom {
+		case atom.Html, atom.Head, atom.Body, atom.Meta, atom.Div, atom.P, atom.H1, atom.Script:
+			return true
+		}
+		if token.Type == html.DoctypeToken && strings.HasPrefix(strings.ToLower(token.Data), "html") {
+			return true
+		}
+	}
+	return false
 }

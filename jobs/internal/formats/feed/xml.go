@@ -6,12 +6,26 @@ import (
 	"fmt"
 	"html"
 	"io"
-	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/internal/formats/link"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-var errTruncated = errors.New("the feed is cut short: it ends before its closing tag")
+// usualPrefixes gives the prefix by which each namespace is known here, whichever a feed chooses for it.
+var usualPrefixes = map[string]string{
+	"http://www.w3.org/2005/atom":                "atom",
+	"http://purl.org/atom/ns#":                   "atom",
+	"http://purl.org/rss/1.0":                    "",
+	"http://my.netscape.com/rdf/simple/0.9":      "",
+	"http://backend.userland.com/rss2":           "",
+	"http://purl.org/dc/elements/1.1":            "dc",
+	"http://purl.org/dc/terms":                   "dcterms",
+	"http://purl.org/rss/1.0/modules/content":    "content",
+	"http://search.yahoo.com/mrss":               "media",
+	"http://www.itunes.com/dtds/podcast-1.0.dtd": "itunes",
+}
 
 // bareBracket matches a less-than sign that was left unescaped, and opens no tag.
 var bareBracket = regexp.MustCompile(`<([\s\d=$])`)
@@ -22,51 +36,61 @@ type xmlReader struct {
 	decoder *xml.Decoder
 	prefix  string // of the feed's own elements; nearly always empty
 	isAtom  bool
+	// prefixes holds the usual prefix for each one that the feed has declared so far.
+	prefixes map[string]string
 }
 
-func parseXML(text string, base *url.URL) ([]Item, error) {
+func parseXML(text string, base link.Base) ([]Entry, error) {
 	r := xmlReader{decoder: xml.NewDecoder(strings.NewReader(bareBracket.ReplaceAllString(text, "&lt;$1")))}
+	r.prefixes = map[string]string{}
 	r.decoder.Strict = false
 	r.decoder.Entity = xml.HTMLEntity
 	r.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 
 	root, _, err := r.nextChild(xml.Name{})
-	switch name := strings.ToLower(root.Name.Local); {
+	name := strings.ToLower(root.Name.Local)
+	switch {
 	case err == nil && name == "feed":
 		r.prefix, r.isAtom = root.Name.Space, true
 	case err == nil && (name == "rss" || name == "rdf"):
 	default:
 		return nil, notAFeed(text, base)
 	}
-	return r.items(root, rebase(base, root))
+	return r.entries(root, base.Rebase(attribute(root, "base")))
 }
 
-func (r *xmlReader) items(root xml.StartElement, base *url.URL) ([]Item, error) {
-	var items []Item
+func (r *xmlReader) entries(root xml.StartElement, base link.Base) ([]Entry, error) {
+	var entries []Entry
 	for {
 		child, ok, err := r.nextChild(root.Name)
 		if !ok {
-			return items, err
+			return entries, err
 		}
 		switch r.nameOf(child) {
 		case "channel":
-			base = rebase(base, child)
+			base = base.Rebase(attribute(child, "base"))
 		case "item", "entry":
-			e, err := r.entry(child, rebase(base, child))
+			entry, err := r.entry(child, base.Rebase(attribute(child, "base")))
 			if err != nil {
 				return nil, err
 			}
-			items = append(items, e.item())
+			entries = append(entries, entry)
 		}
 	}
 }
 
-func (r *xmlReader) entry(start xml.StartElement, base *url.URL) (entry, error) {
-	e := entry{base: base, isAtom: r.isAtom, about: attribute(start, "about"), fields: map[string]field{}}
+func (r *xmlReader) entry(start xml.StartElement, base link.Base) (Entry, error) {
+	// The first release took each prefix as it is written.
+	current := element{base: base, isAtom: r.isAtom, about: attribute(start, "about"), fields: map[string]field{}}
+	former := current
+	former.fields = map[string]field{}
 	for {
 		child, ok, err := r.nextChild(start.Name)
+		if err != nil {
+			return Entry{}, err
+		}
 		if !ok {
-			return e, err
+			break
 		}
 		name := r.nameOf(child)
 		if name == "media:group" {
@@ -74,10 +98,16 @@ func (r *xmlReader) entry(start xml.StartElement, base *url.URL) (entry, error) 
 		}
 		f, err := r.field(child)
 		if err != nil {
-			return e, err
+			return Entry{}, err
 		}
-		e.add(name, f)
+		current.add(name, f)
+		former.add(r.writtenName(child), f)
 	}
+	entry := Entry{Item: current.item(), Former: former.formerItem}
+	if start.Name.Space != r.prefix {
+		entry.Former = func() Item { return Item{} }
+	}
+	return entry, nil
 }
 
 // nextChild returns the next start tag, or false at parent's end tag.
@@ -124,7 +154,8 @@ func (r *xmlReader) field(start xml.StartElement) (field, error) {
 			content.WriteByte('>')
 		case xml.EndElement:
 			if token.Name == start.Name {
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					return field{tag: start, content: strings.TrimSpace(content.String())}, nil
 				}
 			}
@@ -137,15 +168,44 @@ func (r *xmlReader) token() (xml.Token, error) {
 	token, err := r.decoder.RawToken()
 	switch {
 	case errors.Is(err, io.EOF):
-		return nil, errTruncated
+		return nil, message.Error("feed.truncated")
 	case err != nil:
-		return nil, fmt.Errorf("the feed is malformed or cut short: %w", err)
+		return nil, message.Error("feed.malformed", "error", err)
+	}
+	if start, ok := token.(xml.StartElement); ok {
+		r.notePrefixes(start)
 	}
 	return token, nil
 }
 
-// nameOf returns a tag's name in lower case, with its prefix if it is an extension's.
+func (r *xmlReader) notePrefixes(tag xml.StartElement) {
+	for _, a := range tag.Attr {
+		if a.Name.Space != "xmlns" {
+			continue
+		}
+		namespace := strings.Replace(strings.ToLower(strings.TrimSuffix(a.Value, "/")), "https:", "http:", 1)
+		if usual, known := usualPrefixes[namespace]; known {
+			r.prefixes[a.Name.Local] = usual
+		} else {
+			delete(r.prefixes, a.Name.Local)
+		}
+	}
+}
+
+// nameOf returns a tag's name in lower case, with the usual prefix if it is an extension's.
 func (r *xmlReader) nameOf(tag xml.StartElement) string {
+	prefix, known := r.prefixes[tag.Name.Space]
+	switch {
+	case tag.Name.Space == "", known && (prefix == "" || prefix == "atom" && r.isAtom):
+		return strings.ToLower(tag.Name.Local)
+	case known:
+		return prefix + ":" + strings.ToLower(tag.Name.Local)
+	}
+	return r.writtenName(tag)
+}
+
+// writtenName is nameOf with the prefix that the feed wrote.
+func (r *xmlReader) writtenName(tag xml.StartElement) string {
 	if tag.Name.Space == r.prefix {
 		return strings.ToLower(tag.Name.Local)
 	}
@@ -159,16 +219,4 @@ func attribute(tag xml.StartElement, name string) string {
 		}
 	}
 	return ""
-}
-
-// rebase applies a tag's xml:base. One that is absurdly long is ignored, since
-// every link below would repeat it.
-func rebase(base *url.URL, tag xml.StartElement) *url.URL {
-	const maxBase = 2000
-	if declared := attribute(tag, "base"); declared != "" {
-		if u, err := base.Parse(declared); err == nil && len(u.String()) <= maxBase {
-			return u
-		}
-	}
-	return base
 }

@@ -2,7 +2,6 @@ package readable
 
 import (
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 )
@@ -37,7 +36,8 @@ func Fragment(source string) string {
 func Cut(text string, limit int) string {
 	count, last := 0, 0
 	for i := range text {
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return text[:last] + "…"
 		}
 		last = i
@@ -85,38 +85,6 @@ func plainText(n *html.Node) string {
 		out.writeNode(n)
 	}
 	return out.text.String()
-}
-
-type gap int
-
-const (
-	noGap gap = iota
-	space
-	newline
-)
-
-// textWriter collapses white space: between two words only the widest gap stays.
-type textWriter struct {
-	text    strings.Builder
-	pending gap
-}
-
-func (w *textWriter) separate(g gap) { w.pending = max(w.pending, g) }
-
-func (w *textWriter) write(text string) {
-	for _, r := range text {
-		switch {
-		case unicode.IsSpace(r):
-			w.separate(space)
-		case unicode.IsControl(r), r == '\u200B', r == '\uFEFF', r == '\u034F': // Newsletters pad with these.
-		default:
-			if w.text.Len() > 0 {
-				w.text.WriteString([...]string{space: " ", newline: "\n"}[w.pending])
-			}
-			w.pending = noGap
-			w.text.WriteRune(r)
-		}
-	}
 }
 
 func (w *textWriter) writeNode(n *html.Node) {

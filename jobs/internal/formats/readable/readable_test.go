@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/internal/formats/link"
 )
 
-var site = &url.URL{Scheme: "https", User: url.User("s3cret"), Host: "example.com", Path: "/a/b", RawQuery: "key=s3cret"}
+var site = link.From(&url.URL{Scheme: "https", User: url.User("s3cret"), Host: "example.com", Path: "/a/b", RawQuery: "key=s3cret"})
 
 const (
 	prose     = "The central bank left its rate alone on Thursday, as most had expected, and said that prices were cooling. "
@@ -18,18 +20,31 @@ const (
 
 func TestPage(t *testing.T) {
 	tests := map[string]struct{ html, want string }{
-		"one word":        {"OK" + invisible, "OK"},
-		"status board":    {`<nav>Home</nav><h1>Status</h1><table><tr> <th>API</th> <td><img alt="up" src="data:,x"></td><tr><td>Web<td>down</table><footer>Legal</footer>`, "# Status\n\nAPI | up\nWeb | down"},
-		"list of links":   {`<ul><li><a href="v2">v2.0</a><li><a href="#v1">v1.0</a></ul>`, "- [v2.0](https://example.com/a/v2)\n- [v1.0](https://example.com/a/b#v1)"},
-		"base tag":        {`<base href="/docs/"><a href="x">x</a>`, "[x](https://example.com/docs/x)"},
-		"nothing escaped": {"<p>1. a_b * 2 &lt; 3 &amp; 4", "1. a_b * 2 < 3 & 4"},
-		"only navigation": {"<nav>Home</nav>", "Home"},
-		"only a title":    {"<title>App</title><div id=root></div>", "App"},
-		"huge spans":      {`<table><tr><td colspan=99999999 rowspan=99999999>a<td>b</table>`, "a | b"},
+		"one word":                   {"OK" + invisible, "OK"},
+		"status board":               {`<nav>Home</nav><h1>Status</h1><table><tr> <th>API</th> <td><img alt="up" src="data:,x"></td><tr><td>Web<td>down</table><footer>Legal</footer>`, "# Status\n\nAPI | up\nWeb | down"},
+		"list of links":              {`<ul><li><a href="v2">v2.0</a><li><a href="#v1">v1.0</a></ul>`, "- [v2.0](https://example.com/a/v2)\n- v1.0"},
+		"base tag":                   {`<base href="/docs/"><a href="x">x</a>`, "[x](https://example.com/docs/x)"},
+		"nothing escaped":            {"<p>1. a_b * 2 &lt; 3 &amp; 4", "1. a_b * 2 < 3 & 4"},
+		"only navigation":            {"<nav>Home</nav>", "Home"},
+		"only a title":               {"<title>App</title><div id=root></div>", "App"},
+		"huge spans":                 {`<table><tr><td colspan=99999999 rowspan=99999999>a<td>b</table>`, "a | b"},
+		"emphasis":                   {"<p><b>sold</b>&nbsp;<i>o<u>u</u></i>&shy;t", "sold out"},
+		"struck price":               {"<p><del>99</del> 79<s></s>", "~~99~~ 79"},
+		"buttons":                    {`<button>Add</button><button>Buy</button><input type=submit value="Sold out"><input type=hidden value=s3cret>`, "Add Buy Sold out"},
+		"links that go nowhere":      {`<a href="JavaScript:void(0)">Share</a> <a href="/a/b?key=s3cret#x">Top</a> <a>Name</a>`, "Share Top Name"},
+		"link to another page of it": {`<a href="?page=2&utm_source=x">Next</a>`, "[Next](https://example.com/a/b?page=2)"},
+		"card":                       {`<a href="/k"><h2>Kettle</h2><p>39</p></a><a href="/t"><p>Tea</p></a>`, "[## Kettle\n39](https://example.com/k)\n[Tea](https://example.com/t)"},
+		"numbered and nested":        {"<ol start=3><li><p>a<ul><li>b</ul><li><li>c</ol>", "3. a\n  - b\n5. c"},
+		"preformatted":               {"<pre>a  b\n  c</pre>", "a  b\n  c"},
+		"content first":              {"<header>Closed today</header><aside>Ad</aside><main>Ferry</main>", "Ferry\n\nClosed today\n\nAd"},
+		"menu of links":              {`<div class="top-menu"><a href=/x>News</a></div><main>Ferry</main>`, "Ferry"},
+		"menu of dishes":             {`<div class=menu><a href=/s>Soup</a> 4.50</div><main>Welcome</main>`, "Welcome\n\n[Soup](https://example.com/s) 4.50"},
+		"menu that may be content":   {`<div class=menu><a href=/s>Soup</a></div><p>Welcome`, "Welcome\n\n[Soup](https://example.com/s)"},
+		"unclosed nav":               {"<p>Hi</p><nav>Home<main>Ferry</main>", "Ferry\n\nHi\n\nHome"},
 	}
 	for name, test := range tests {
-		if got, err := Page(test.html, site); got != test.want || err != nil {
-			t.Errorf("%s: got %q, %v; want %q", name, got, err, test.want)
+		if got := Page(test.html, site).Text; got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }
@@ -39,11 +54,41 @@ func article(paragraphs int) string {
 		strings.Repeat("<p>"+strings.Repeat(prose, 4)+`<a href="/more">More</a></p>`, paragraphs) + "</article>"
 }
 
-func TestPageKeepsOnlyTheArticle(t *testing.T) {
-	got, err := Page(article(3), site)
-	if err != nil || strings.Count(got, "# Rates hold") != 1 || strings.Count(got, strings.TrimSpace(prose)) != 12 ||
-		!strings.Contains(got, "(https://example.com/more)") || strings.Contains(got, "Most read") || strings.Contains(got, "s3cret") {
-		t.Errorf("got %q, %v", got, err)
+func TestPageKeepsShortLinesBesideAnArticle(t *testing.T) {
+	got := Page(article(3)+"<div><span>Sold out</span></div>", site).Text
+	if !strings.HasPrefix(got, "# Rates hold") || strings.Count(got, strings.TrimSpace(prose)) != 12 || strings.Contains(got, "s3cret") ||
+		!strings.HasSuffix(got, "Sold out\n\n[Most read](https://example.com/x)") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnswer(t *testing.T) {
+	const big5 = "\xa4\xa4\xa4\xe5"
+	late := strings.Repeat("x", 2000) + "中文"
+	for name, test := range map[string]struct{ contentType, body, key, selector, want string }{
+		"charset in the header":   {contentType: "text/plain; charset=big5", body: big5, want: "中文"},
+		"charset in the page":     {contentType: "text/html", body: `<meta charset="big5"><p>` + big5, want: "中文"},
+		"charset late in a page":  {body: "<html>" + strings.Repeat("<link>", 400) + `<meta http-equiv=Content-Type content="text/html; charset=big5">` + big5, want: "中文"},
+		"key against the header":  {contentType: "text/plain; charset=iso-8859-1", body: "中文", key: "utf-8", want: "中文"},
+		"UTF-8 after much ASCII":  {contentType: "text/html", body: late, want: late},
+		"BOM":                     {contentType: "application/json", body: "\uFEFF{}", want: "{}"},
+		"JSON with a bad byte":    {contentType: "application/json", body: "\"中\xff\"", want: "\"中\uFFFD\""},
+		"JSON labelled as HTML":   {contentType: "text/html", body: `{"a":"<b>x</b>"}`, want: `{"a":"<b>x</b>"}`},
+		"HTML with no type":       {body: "<html><p>up<script>x()</script>", want: "up"},
+		"text that holds tags":    {contentType: "text/plain", body: "<b>x</b>", want: "<b>x</b>"},
+		"selector, whatever type": {contentType: "text/plain", body: "<p>no<p id=v>42", selector: "#v", want: "42"},
+	} {
+		got, err := Answer{Body: []byte(test.body), ContentType: test.contentType, Charset: test.key}.Read(test.selector)
+		if got.Text != test.want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", name, got.Text, err, test.want)
+		}
+	}
+	if _, err := (Answer{Body: []byte("<p>" + big5), ContentType: "text/html"}).Read(""); err == nil || !strings.Contains(err.Error(), "charset") {
+		t.Errorf("a page that declares nothing: got %v", err)
+	}
+	picture, err := Answer{Body: []byte("\x89PNG\r\n\x1a\n\xff\xfe\xfd"), ContentType: "image/png"}.Read("")
+	if err != nil || !strings.HasPrefix(picture.Text, "[image/png, 11 bytes, SHA-256 ") {
+		t.Errorf("a picture: got %q, %v", picture.Text, err)
 	}
 }
 
@@ -52,10 +97,10 @@ func TestPageKeepsEveryRelease(t *testing.T) {
 	for i, sentences := range []int{1, 12, 5, 6} {
 		fmt.Fprintf(&page, "<section><div><h2>v%d.0</h2><div class=content><p>%s</p></div></div></section>", i, strings.Repeat(prose, sentences))
 	}
-	got, err := Page(page.String(), nil)
+	got := Page(page.String(), site).Text
 	for i := range 4 {
-		if err != nil || !strings.Contains(got, fmt.Sprintf("v%d.0", i)) {
-			t.Errorf("v%d.0 is missing from %q, %v", i, got, err)
+		if !strings.Contains(got, fmt.Sprintf("v%d.0", i)) {
+			t.Errorf("v%d.0 is missing from %q", i, got)
 		}
 	}
 }
@@ -82,8 +127,8 @@ func awkwardPages(n int) map[string]string {
 
 func TestAwkwardPagesKeepTheirText(t *testing.T) {
 	for name, page := range awkwardPages(4000) {
-		if got, err := Page(invisible+page, nil); err != nil || !strings.Contains(got, "needle") || strings.Contains(got, "s3cret") {
-			t.Errorf("%s: got %.60q, %v", name, got, err)
+		if got := Page(invisible+page, site).Text; !strings.Contains(got, "needle") || strings.Contains(got, "s3cret") {
+			t.Errorf("%s: got %.60q", name, got)
 		}
 	}
 }
@@ -94,8 +139,8 @@ func TestSelect(t *testing.T) {
 	for selector, want := range map[string]string{
 		"h1": "Tea", "title": "Shop", ".price, h1": "Tea\n\n4.50", "li a": "[one](https://example.com/1)", "li:nth-child(2)": "two\n\n- deep",
 	} {
-		if got, err := Select(page, selector, site); got != want || err != nil || CheckSelector(selector) != nil {
-			t.Errorf("%s: got %q, %v; want %q", selector, got, err, want)
+		if got, err := Select(page, selector, site); got.Text != want || err != nil || CheckSelector(selector) != nil {
+			t.Errorf("%s: got %q, %v; want %q", selector, got.Text, err, want)
 		}
 	}
 	for selector, want := range map[string]string{"#gone": "matches nothing", "em": "matches nothing", "script": "matches nothing", "a[": "not a CSS selector"} {
@@ -106,7 +151,7 @@ func TestSelect(t *testing.T) {
 	if CheckSelector("a[") == nil {
 		t.Error("CheckSelector accepts a[")
 	}
-	if _, err := Select(awkwardPages(1000)["deep"], "p", nil); err == nil || !strings.Contains(err.Error(), "nested") {
+	if _, err := Select(awkwardPages(1000)["deep"], "p", site); err == nil || !strings.Contains(err.Error(), "nested") {
 		t.Errorf("a deep page: got %v", err)
 	}
 }
@@ -144,11 +189,11 @@ func FuzzPage(f *testing.F) {
 		if text := Fragment(source); !utf8.ValidString(text) || text != strings.TrimSpace(text) || strings.Contains(text, "  ") {
 			t.Errorf("Fragment gave %q", text)
 		}
-		if _, err := Page(source, site); err != nil {
-			t.Error(err)
+		if text := Page(source, site).Text; !utf8.ValidString(text) {
+			t.Errorf("Page gave %q", text)
 		}
-		if text, err := Select(source, "p, td, a", site); err != nil && text != "" {
-			t.Errorf("Select gave both %q and %v", text, err)
+		if content, err := Select(source, "p, td, a", site); err != nil && content.Text != "" {
+			t.Errorf("Select gave both %q and %v", content.Text, err)
 		}
 	})
 }
@@ -161,8 +206,8 @@ func BenchmarkPage(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 				b.SetBytes(int64(len(page)))
 				for b.Loop() {
-					if _, err := Page(page, site); err != nil {
-						b.Fatal(err)
+					if Page(page, site).Blank {
+						b.Fatal("the page is blank")
 					}
 				}
 			})

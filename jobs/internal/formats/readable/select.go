@@ -2,11 +2,14 @@ package readable
 
 import (
 	"fmt"
-	"net/url"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/formats/link"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // CheckSelector reports whether Select would accept a CSS selector.
@@ -15,32 +18,30 @@ func CheckSelector(selector string) error {
 	return err
 }
 
-// Select returns, as Markdown, the visible parts of a page that match a CSS
-// selector. No match is an error, so that a redesigned page is not taken for a
-// quiet one.
-func Select(source, selector string, base *url.URL) (string, error) {
+// Select returns the visible parts of a page that match a CSS selector. No match
+// is an error, so that a redesigned page is not taken for a quiet one.
+func Select(source, selector string, base link.Base) (Content, error) {
 	matcher, err := compile(selector)
 	if err != nil {
-		return "", err
+		return Content{}, err
 	}
-	doc, err := parse(source)
-	if err != nil {
-		return "", fmt.Errorf("cannot apply the selector %q: %w: read the page without one", selector, err)
+	doc, ok := parse(source)
+	if !ok {
+		return Content{}, fault.New(message.New("webPage.tangled", "selector", selector), message.New("webPage.tangledCure"))
 	}
 	matches := outermost(doc, matcher)
 	if len(matches) == 0 {
-		return "", fmt.Errorf("the selector %q matches nothing visible: check it against the page's HTML, as served before scripts run", selector)
+		return Content{}, fault.New(message.New("webPage.noMatch", "selector", selector), message.New("webPage.noMatchCure"))
 	}
-	base = linkBase(doc, base)
-	root := element(atom.Div)
-	for _, match := range matches {
-		root.AppendChild(paragraphOf(match))
+	base = declaredBase(doc, base)
+	for i, match := range matches {
+		removeAll(match, isHiddenNode)
+		matches[i] = paragraphOf(match)
 	}
-	removeAll(root, isHiddenNode)
-	if isLarge(root) {
-		return plainText(root), nil
-	}
-	return markdown(root, base)
+	content := render(matches, base)
+	// A part that is empty, such as a list of alerts, is not a blank page.
+	content.Blank = content.Text == "" && Fragment(source) == ""
+	return content, nil
 }
 
 func compile(selector string) (cascadia.Matcher, error) {
@@ -70,10 +71,10 @@ func outermost(n *html.Node, matcher cascadia.Matcher) []*html.Node {
 // it carries meaning, so that a selected heading or price is a bare value.
 func paragraphOf(match *html.Node) *html.Node {
 	match.Parent.RemoveChild(match)
-	block := element(atom.Div)
+	block := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
 	block.AppendChild(match)
 	switch match.DataAtom {
-	case atom.A, atom.Ol, atom.Ul, atom.Pre, atom.Img:
+	case atom.A, atom.Ol, atom.Ul, atom.Pre, atom.Img, atom.Input, atom.Tr:
 	default:
 		match.DataAtom, match.Data = atom.Div, "div"
 	}

@@ -13,13 +13,13 @@ func isHiddenNode(n *html.Node) bool {
 
 func isHidden(tag atom.Atom, attributes []html.Attribute) bool {
 	switch tag {
-	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Noscript, atom.Noembed, atom.Noframes, atom.Iframe, atom.Svg:
+	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Noscript, atom.Noembed, atom.Noframes, atom.Iframe, atom.Svg, atom.Datalist:
 		return true
 	case atom.Html, atom.Body:
 		return false // Pages hide these only until their scripts have run.
 	}
 	for _, a := range attributes {
-		if a.Key == "hidden" || a.Key == "aria-hidden" && a.Val == "true" || a.Key == "style" && hides(a.Val) {
+		if a.Key == "hidden" && a.Val != "until-found" || a.Key == "aria-hidden" && a.Val == "true" || a.Key == "style" && hides(a.Val) {
 			return true
 		}
 	}

@@ -1,34 +1,25 @@
 package readable
 
 import (
-	"errors"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// The parser, readability and the converter each do work that grows faster than
-// their input. These limits keep it in step.
+// The parser's repairs take time that grows faster than its input. These limits keep it in step; see isTangled.
 const (
-	maxDepth     = 64        // deeper elements are reduced to their text
-	maxWeight    = 400_000   // see isLarge
-	maxReopened  = 1_000_000 // see isTangled
+	maxReopened  = 1_000_000
 	maxStrayEnds = 2_000
 )
 
-var errTangled = errors.New("the page's tags are too deeply nested or too unbalanced")
-
-func parse(source string) (*html.Node, error) {
+// parse reports false if the page's tags are too deeply nested or too unbalanced.
+func parse(source string) (*html.Node, bool) {
 	if isTangled(source) {
-		return nil, errTangled
+		return nil, false
 	}
 	doc, err := html.Parse(strings.NewReader(source))
-	if err != nil {
-		return nil, errTangled
-	}
-	flatten(doc, maxDepth)
-	return doc, nil
+	return doc, err == nil
 }
 
 // isTangled spots what the parser is slow to repair: it copies every unclosed
@@ -60,30 +51,6 @@ func isTangled(source string) bool {
 	return true
 }
 
-func flatten(n *html.Node, depth int) {
-	if depth > 0 {
-		for child := range n.ChildNodes() {
-			flatten(child, depth-1)
-		}
-	} else if n.FirstChild != nil {
-		removeAll(n, isHiddenNode)
-		text := plainText(n)
-		n.FirstChild, n.LastChild = nil, nil
-		n.AppendChild(textNode(text))
-	}
-}
-
-// isLarge weighs each node by its depth, since every ancestor goes over it again.
-func isLarge(root *html.Node) bool { return weight(root, 1) > maxWeight }
-
-func weight(n *html.Node, depth int) int {
-	sum := (depth + 10) * (1 + len(n.Data)/64)
-	for child := range n.ChildNodes() {
-		sum += weight(child, depth+1)
-	}
-	return sum
-}
-
 func removeAll(n *html.Node, unwanted func(*html.Node) bool) {
 	for child := n.FirstChild; child != nil; {
 		next := child.NextSibling
@@ -97,8 +64,13 @@ func removeAll(n *html.Node, unwanted func(*html.Node) bool) {
 }
 
 func find(root *html.Node, tag atom.Atom) *html.Node {
+	return findFunc(root, func(n *html.Node) bool { return n.DataAtom == tag && n.Namespace == "" })
+}
+
+// findFunc returns the first node under root that matches, or nil.
+func findFunc(root *html.Node, matches func(*html.Node) bool) *html.Node {
 	for n := range root.Descendants() {
-		if n.DataAtom == tag && n.Namespace == "" {
+		if matches(n) {
 			return n
 		}
 	}
@@ -113,9 +85,3 @@ func attribute(n *html.Node, key string) string {
 	}
 	return ""
 }
-
-func element(tag atom.Atom) *html.Node {
-	return &html.Node{Type: html.ElementNode, DataAtom: tag, Data: tag.String()}
-}
-
-func textNode(text string) *html.Node { return &html.Node{Type: html.TextNode, Data: text} }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/formats/charset"
 	"github.com/vigil/vigil/jobs/internal/language/cond"
 	"github.com/vigil/vigil/jobs/internal/language/scope"
 	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
@@ -30,7 +31,8 @@ func Compile(name string, spec manifest.Source, doc *manifest.Doc) (*Source, []m
 		problems = append(problems, doc.Problemf(table+"."+key, format, args...))
 	}
 	k, known := kinds()[spec.Kind]
-	switch near := spell.Closest(string(spec.Kind), Kinds()); {
+	near := spell.Closest(string(spec.Kind), Kinds())
+	switch {
 	case scope.Reserved(name):
 		complain("kind", "%q is a built-in variable: give the source another name", name)
 	case spec.Kind == "":
@@ -51,6 +53,9 @@ func Compile(name string, spec manifest.Source, doc *manifest.Doc) (*Source, []m
 	s.checkKeys(doc.Keys(table), complain)
 	if k.check != nil && problems == nil {
 		k.check(spec, complain)
+	}
+	if spec.Charset != "" && !charset.Known(spec.Charset) {
+		complain("charset", "unknown charset %q: use a name such as utf-8, big5, gbk, shift_jis or windows-1252", spec.Charset)
 	}
 	s.declare()
 	s.compileExpressions(complain)
@@ -128,7 +133,8 @@ func checkURL(address string, complain complaint, schemes ...string) {
 		return
 	}
 	parsed, err := url.Parse(address)
-	if scheme, _, _ := strings.Cut(address, "://"); !slices.Contains(schemes, strings.ToLower(scheme)) {
+	scheme, _, _ := strings.Cut(address, "://")
+	if !slices.Contains(schemes, strings.ToLower(scheme)) {
 		complain("url", "url must be a web address: begin it with https://")
 	} else if len(secret.References(address)) == 0 && (err != nil || parsed.Host == "") {
 		complain("url", "url is not a valid address: write it as https://example.com/path")

@@ -51,15 +51,15 @@ func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 
 func TestEachKindHasItsOwnFieldsAndDefaults(t *testing.T) {
 	for keys, want := range map[string]string{
-		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json changed previous; new 20 2000 [KEY SITE]",
-		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json items changed previous new; new 20 2000 [HOST]",
-		`kind = "command"; run = "echo ${X}"; maxTokens = 9`:          "text json exitCode changed previous; new 20 9 []",
-		`kind = "file"; path = "a"`:                                   "text json items changed previous new; all 20 2000 []",
+		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json more url elapsed changed previous added removed; new 20 2000 [KEY SITE]",
+		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json more url elapsed items changed previous new; new 20 2000 [HOST]",
+		`kind = "command"; run = "echo ${X}"; maxTokens = 9`:          "text json exitCode changed previous added removed; new 20 9 []",
+		`kind = "file"; path = "a"`:                                   "text json items changed previous new added removed; all 20 2000 []",
 		`kind = "file"; path = "a"; items = "s.json"`:                 "text json items changed previous new; new 20 2000 []",
-		`kind = "feed"; url = "HTTPS://example.com"; limit = 3`:       "items changed previous new; new 3 2000 []",
-		`kind = "calendar"; url = "webcal://example.com"`:             "items changed previous new; all 20 2000 []",
+		`kind = "feed"; url = "HTTPS://example.com"; limit = 3`:       "url elapsed items changed previous new; new 3 2000 []",
+		`kind = "calendar"; url = "webcal://example.com"`:             "url elapsed items changed previous new; all 20 2000 []",
 		`kind = "imap"; host = "h"; user = "u"; passwordEnv = "MAIL"`: "items changed previous new; new 20 2000 [MAIL]",
-		`kind = "mcp"; server = "a"; tool = "b"; show = "none"`:       "text json changed previous; none 20 2000 []",
+		`kind = "mcp"; server = "a"; tool = "b"; show = "none"`:       "text json changed previous added removed; none 20 2000 []",
 		`kind = "conversation"`:                                       "items changed previous new; all 1000 30000 []",
 		`kind = "changes"`:                                            "items changed previous new; new 20 2000 []",
 	} {

@@ -1,14 +1,20 @@
 package source
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/jobs/internal/language/cond"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/manifest"
-	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/prompts"
+)
+
+const (
+	// A line that differs is shown with so many of its neighbours, each cut at contextTokens.
+	linesBefore   = 2
+	linesAfter    = 1
+	contextTokens = 40
 )
 
 // Excerpt is what the model is shown of a source.
@@ -19,73 +25,14 @@ type Excerpt struct {
 	Left int
 }
 
-// Excerpt returns what the model sees, within maxTokens: the items, one a line, or
-// the text. New items that do not fit are not handled by this run.
-func (r *Reading) Excerpt() Excerpt {
-	if r.Spec.Show == manifest.ShowNone {
-		return Excerpt{}
-	}
-	items := r.New
-	if r.Spec.Show != manifest.ShowNew || r.item == nil {
-		all := r.everything()
-		if !all.Cut || len(r.New) == 0 {
-			return all
-		}
-		items = slices.Concat(r.New, without(r.Look.Items, r.New)) // the news first, or it might never be seen
-	}
-	excerpt := r.list(items)
-	r.shown = min(len(r.New), len(items)-excerpt.Left)
-	return excerpt
-}
-
-// FitNew leaves for a later run the new items that do not fit in maxTokens.
-func (r *Reading) FitNew() {
-	r.New = r.New[:len(r.New)-r.list(r.New).Left]
-	r.shown, r.Value = len(r.New), r.variable()
-}
-
-// everything is all that the source has, and the new items that have left it.
-func (r *Reading) everything() Excerpt {
-	if r.Whole() { // a conversation keeps to its span
-		return r.list(r.Look.Items)
-	}
-	if r.listed() {
-		return r.list(slices.Concat(r.Look.Items, without(r.New, r.Look.Items)))
-	}
-	head, cut := llm.Cut(cmp.Or(r.Look.Text, string(r.Look.JSON)), r.Spec.MaxTokens)
-	return Excerpt{Text: head, Cut: cut}
-}
-
-func without(items, others []Item) []Item {
-	ids := make(map[string]bool, len(others))
-	for _, item := range others {
-		ids[item.ID] = true
-	}
-	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return ids[item.ID] })
-}
-
-func (r *Reading) list(items []Item) Excerpt {
-	var lines []string
-	var cut bool
-	room := r.Spec.MaxTokens
-	for _, item := range items {
-		line := string(item.Data)
-		if room -= llm.Estimate(line); room < 0 && !r.Whole() {
-			if cut = true; len(lines) == 0 { // or it would block the line for good
-				line, _ = llm.Cut(line, r.Spec.MaxTokens)
-				lines = append(lines, line)
-			}
-			break
-		}
-		lines, room = append(lines, line), room-llm.Estimate("\n")
-	}
-	return Excerpt{Text: strings.Join(lines, "\n"), Cut: cut, Left: len(items) - len(lines)}
-}
-
 // Prompt is the whole text that a model is shown of a source that is not condensed.
-// Like Excerpt, it leaves for a later run what does not fit.
-func (r *Reading) Prompt() string {
-	excerpt := r.Excerpt()
+// What does not fit in maxTokens is not handled by this run.
+func (r *Reading) Prompt() string { return r.PromptWithin(r.Spec.MaxTokens) }
+
+// PromptWithin is Prompt where there may be less room than maxTokens. The notes
+// that say what was left out, a few dozen tokens, come on top of that room.
+func (r *Reading) PromptWithin(tokens int) string {
+	excerpt := r.excerpt(min(tokens, r.Spec.MaxTokens))
 	text := excerpt.Text
 	switch {
 	case excerpt.Left > 0:
@@ -97,54 +44,198 @@ func (r *Reading) Prompt() string {
 	case text == "" && r.Err == nil:
 		text = prompts.Phrase("nothing")
 	}
+	if r.Look.More {
+		text += "\n" + prompts.Phrase("morePages")
+	}
 	if r.Err != nil {
 		text = strings.TrimSpace(prompts.Phrase("unreadable", r.Look.Error) + "\n\n" + text)
 	}
 	return text
 }
 
-// Describe is Summary in English.
-func (r *Reading) Describe() string { return r.Summary().String() }
+// Excerpt returns what the model sees, within maxTokens: the items, one a line, or the
+// text with its change first. News that does not fit is not handled by this run.
+func (r *Reading) Excerpt() Excerpt { return r.excerpt(r.Spec.MaxTokens) }
 
-// Summary says in a few words what the source gave.
-func (r *Reading) Summary() message.Message {
-	if r.Err != nil {
-		return message.New("reading.unreadable", "error", r.Err)
+func (r *Reading) excerpt(tokens int) Excerpt {
+	var all Excerpt
+	switch {
+	case r.Spec.Show == manifest.ShowNone:
+		return Excerpt{}
+	case r.Spec.Show == manifest.ShowNew && r.item != nil:
+		return r.listNews(r.New, tokens)
+	case r.Whole(): // A conversation keeps to its span.
+		return r.list(r.Look.Items, tokens)
+	case r.listed():
+		all = r.list(slices.Concat(r.Look.Items, without(r.New, r.Look.Items)), tokens)
+	default:
+		r.textShown = true
+		all.Text, all.Cut = llm.Cut(r.Look.readable(), tokens)
 	}
-	var parts []message.Message
-	if r.Look.Status != 0 {
-		parts = append(parts, message.New("reading.status", "status", r.Look.Status))
+	switch {
+	case all.Cut && len(r.New) > 0:
+		return r.listNews(r.newsFirst(), tokens)
+	case !r.listed() && (all.Cut || len(r.Look.Items) == 0): // A checklist that fits is shown as it stands.
+		return r.changeFirst(tokens)
 	}
-	if len(r.Look.Items) > 0 || r.listed() {
-		parts = append(parts, message.New("reading.items", "count", len(r.Look.Items)))
-	} else {
-		parts = append(parts, message.New("reading.bytes", "size", len(r.Look.Text)))
-	}
-	if r.needsNew {
-		parts = append(parts, message.New("reading.new", "count", len(r.New)))
-	}
-	if r.Changed() {
-		parts = append(parts, message.New("reading.changed"))
-	}
-	return message.List(parts...)
+	return all
 }
 
-// Sample is the start of what the source gave, on one line.
-func (r *Reading) Sample() string {
-	if r.listed() && len(r.Look.Items) > 0 {
-		return r.Look.Items[0].Sample()
-	}
-	return sample(r.Look.Text)
+// newsFirst returns the items with the new ones in front, where they cannot be cut off for good.
+func (r *Reading) newsFirst() []Item { return slices.Concat(r.New, without(r.Look.Items, r.New)) }
+
+// listNews lists items that begin with the new ones, and leaves for a later run those that do not fit.
+func (r *Reading) listNews(items []Item, tokens int) Excerpt {
+	excerpt := r.list(items, tokens)
+	r.shown = min(r.shown, len(items)-excerpt.Left)
+	return excerpt
 }
 
-// Sample is the start of the item, on one line.
-func (i Item) Sample() string { return sample(string(i.Data)) }
+// list gives an item a line. A first item that does not fit is cut, or it would block the others for good.
+func (r *Reading) list(items []Item, tokens int) Excerpt {
+	var lines []string
+	var cut bool
+	room := tokens
+	for _, item := range items {
+		text := string(item.Data)
+		room -= llm.Estimate(text)
+		cut = room < 0 && !r.Whole()
+		if cut && len(lines) == 0 {
+			text, _ = llm.Cut(text, tokens)
+			lines = append(lines, text)
+		}
+		if cut {
+			break
+		}
+		lines = append(lines, text)
+		room -= llm.Estimate("\n")
+	}
+	return Excerpt{Text: strings.Join(lines, "\n"), Cut: cut, Left: len(items) - len(lines)}
+}
 
-func sample(text string) string {
-	const tokens = 50
+// changeFirst shows the lines that differ, and then as much of the whole text as fits.
+func (r *Reading) changeFirst(tokens int) Excerpt {
+	r.textShown = true
+	if !r.Changed() || r.difference().differing(0) == 0 {
+		head, cut := llm.Cut(r.Look.readable(), tokens)
+		return Excerpt{Text: head, Cut: cut}
+	}
+	var text string
+	if r.compare != nil { // The part that counts may lie under much that does not.
+		value, _ := llm.Cut(cond.Format(r.subject), tokens/4)
+		text = prompts.Phrase("compared", r.compare, value) + "\n"
+	}
+	text += prompts.Phrase("change") + "\n"
+	lines, left := r.diff.show(tokens - llm.Estimate(text))
+	text += lines
+	if left > 0 {
+		return Excerpt{Text: text + "\n" + prompts.Phrase("changesLeft", left)}
+	}
+	text += "\n\n" + prompts.Phrase("wholeText") + "\n"
+	head, cut := llm.Cut(r.Look.readable(), max(tokens-llm.Estimate(text), 0))
+	return Excerpt{Text: text + head, Cut: cut}
+}
+
+// show returns the lines that differ, among their neighbours, and how many did not
+// fit. Those are left for a later run. The first is always taken, cut if need be.
+func (d *diff) show(tokens int) (text string, left int) {
+	var out strings.Builder
+	next := 0 // the first line that has not been shown
+	room := tokens
+	for place, l := range d.lines {
+		if l.fate == kept {
+			continue
+		}
+		from, to := d.neighbourhood(place, next)
+		block := d.format(from, to)
+		if from > next && next > 0 {
+			block = "…\n" + block
+		}
+		room -= llm.Estimate(block)
+		if room < 0 && next > 0 {
+			d.end = min(d.end, place)
+			return strings.TrimSuffix(out.String(), "\n"), d.differing(place)
+		}
+		if room < 0 {
+			block, _ = llm.Cut(d.format(place, place+1), max(tokens, contextTokens))
+		}
+		out.WriteString(block)
+		next = to
+	}
+	return strings.TrimSuffix(out.String(), "\n"), 0
+}
+
+// neighbourhood returns the range of a line and the kept lines around it, beginning no earlier than first.
+func (d *diff) neighbourhood(place, first int) (from, to int) {
+	to = place + 1
+	for to < len(d.lines) && to <= place+linesAfter && d.lines[to].fate == kept {
+		to++
+	}
+	return max(place-linesBefore, first), to
+}
+
+func (d *diff) format(from, to int) string {
+	var out strings.Builder
+	for _, l := range d.lines[from:to] {
+		switch l.fate {
+		case added:
+			out.WriteString(prompts.Phrase("lineAdded", l.text))
+		case removed:
+			out.WriteString(prompts.Phrase("lineRemoved", l.text))
+		case kept:
+			out.WriteString(clip(l.text, contextTokens))
+		}
+		out.WriteByte('\n')
+	}
+	return out.String()
+}
+
+func clip(text string, tokens int) string {
 	head, cut := llm.Cut(text, tokens)
 	if cut {
-		head += "…"
+		return head + "…"
 	}
-	return strings.Join(strings.Fields(head), " ")
+	return head
+}
+
+// FitNew is Fit for a template that uses only `new`.
+func (r *Reading) FitNew() { r.Fit(func(path string) bool { return path == r.Name+".new" }) }
+
+// Fit shrinks Value for a template whose values are too long for a prompt; uses says which
+// fields the template reads. They share maxTokens, with the news first in each. The news
+// that does not fit is left for a later run.
+func (r *Reading) Fit(uses func(path string) bool) {
+	usesNew := r.item != nil && uses(r.Name+".new")
+	usesItems := len(r.New) > 0 && uses(r.Name+".items")
+	usesDiff := !r.listed() && (uses(r.Name+".added") || uses(r.Name+".removed"))
+	usesText := !r.listed() && uses(r.Name+".text")
+	shares := 0
+	for _, used := range []bool{usesNew, usesItems, usesDiff, usesText} {
+		if used {
+			shares++
+		}
+	}
+	tokens := r.Spec.MaxTokens / max(shares, 1)
+
+	look, values := r.Look, r.values
+	if usesItems && r.list(look.Items, tokens).Cut {
+		look.Items = r.newsFirst()
+		look.Items = look.Items[:len(look.Items)-r.listNews(look.Items, tokens).Left]
+		values.items, _ = r.typed(look.Items) // They were encoded from that type.
+	}
+	if usesNew {
+		r.listNews(r.New, tokens)
+		r.New = r.New[:r.shown]
+	}
+	if usesDiff {
+		r.difference().show(tokens)
+	}
+	if usesText && llm.Estimate(look.Text) > tokens {
+		excerpt := r.changeFirst(tokens)
+		look.Text = excerpt.Text
+		if excerpt.Cut {
+			look.Text += "…" + prompts.Phrase("cut")
+		}
+	}
+	r.Value = r.variable(look, values)
 }

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/vigil/vigil/jobs/internal/formats/feed"
 	"github.com/vigil/vigil/jobs/manifest"
@@ -21,7 +23,11 @@ func feedKind() kind {
 }
 
 func readFeed(ctx context.Context, r request) (Look, error) {
-	cached, conditions := r.state.Memo, map[string]string{}
+	cached := r.state.Memo
+	if r.state.isFormer() || cached.Charset != r.spec.Charset { // Its items were read in another way.
+		cached = memo{}
+	}
+	conditions := map[string]string{}
 	if cached.ETag != "" {
 		conditions["If-None-Match"] = cached.ETag
 	}
@@ -35,16 +41,40 @@ func readFeed(ctx context.Context, r request) (Look, error) {
 	if len(conditions) > 0 && response.Status == http.StatusNotModified {
 		return Look{Items: slices.Clone(cached.Items), Memo: cached}, nil
 	}
-	items, err := feed.Parse(response.Body, response.Header.Get("Content-Type"), response.URL)
+	entries, err := feed.Parse(string(response.Body), r.linkBase(response))
 	if err != nil {
 		return Look{}, err
 	}
-	for i := range items {
-		items[i].Time = inZone(items[i].Time, r.Now)
+	look := Look{Items: make([]Item, len(entries))}
+	hider := r.tokenHider()
+	for i, entry := range entries {
+		look.Items[i] = r.feedItem(entry.Item, hider)
+		if r.state.isFormer() {
+			look.Items[i].former = new(r.feedItem(entry.Former(), strings.NewReplacer()))
+		}
 	}
-	look, err := itemsOf(items, func(item feed.Item) string { return item.ID })
-	if etag, modified := response.Header.Get("ETag"), response.Header.Get("Last-Modified"); etag != "" || modified != "" {
-		look.Memo = memo{ETag: etag, Modified: modified, Items: look.Items}
+	etag, modified := response.Header.Get("ETag"), response.Header.Get("Last-Modified")
+	if etag != "" || modified != "" {
+		look.Memo = memo{ETag: etag, Modified: modified, Items: look.Items, Charset: r.spec.Charset}
 	}
-	return look, err
+	return look, nil
+}
+
+// feedItem returns the zero Item for a zero one.
+func (r request) feedItem(item feed.Item, hider *strings.Replacer) Item {
+	if item.ID == "" {
+		return Item{}
+	}
+	id := digest(item.ID)
+	item.ID = hider.Replace(item.ID)
+	item.Title = hider.Replace(item.Title)
+	item.Link = hider.Replace(item.Link)
+	item.Summary = hider.Replace(item.Summary)
+	item.Time = inZone(item.Time, r.Now)
+	data, err := encode(item)
+	if err != nil { // In this zone its time falls outside the years that JSON can hold.
+		item.Time = time.Time{}
+		data, _ = encode(item)
+	}
+	return Item{ID: id, Data: data}
 }

@@ -2,27 +2,23 @@ package source
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
 const fileName manifest.SourceKind = "file"
 
 var (
-	checkbox     = regexp.MustCompile(`^[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
-	openingFence = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
+	// checkbox takes any kind of space, since keyboards and editors put in no-break and full-width ones.
+	checkbox = regexp.MustCompile(`^[\s\p{Zs}>]*(?:[-*+]|\d+[.)])[\s\p{Zs}]+\[([\p{Zs}xX]?)\][\s\p{Zs}]+([^\s\p{Zs}].*)`)
+	// formerCheckbox is what the first release took for one.
+	formerCheckbox = regexp.MustCompile(`^[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
+	openingFence   = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
 )
 
 // task is a Markdown checkbox.
@@ -34,6 +30,7 @@ type task struct {
 func fileKind() kind {
 	return kind{
 		required: []string{"path"},
+		optional: []string{"charset"},
 		fields:   []field{textField, jsonField},
 		item:     reflect.TypeFor[task](),
 		defaults: manifest.Source{Show: manifest.ShowAll},
@@ -46,18 +43,23 @@ func readFile(_ context.Context, r request) (Look, error) {
 	if err != nil {
 		return Look{}, err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
-	if err != nil {
-		return Look{}, err
+	look := Look{Text: strings.TrimRight(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")}
+	lines := checkboxLines(look.Text)
+	look.Items = tasksOf(lines)
+	if r.state.isFormer() {
+		for i, line := range lines {
+			look.Items[i].former = new(taskOf(line, formerCheckbox))
+			look.Reread = look.Reread || r.spec.Compare != "" && look.Items[i].former.ID != look.Items[i].ID
+		}
 	}
-	return withCheckboxes(Look{Text: strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")})
+	return look, nil
 }
 
-// withCheckboxes gives a look the checkboxes of its text as items, less those in code blocks.
-func withCheckboxes(look Look) (Look, error) {
-	var tasks []task
+// checkboxLines returns the lines of a text that are checkboxes, less those in code blocks.
+func checkboxLines(text string) []string {
+	var lines []string
 	var fence string // what opened the code block, within one
-	for line := range strings.Lines(look.Text) {
+	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if fence != "" {
 			if strings.HasPrefix(line, fence) && strings.Trim(line, fence) == "" {
@@ -65,30 +67,29 @@ func withCheckboxes(look Look) (Look, error) {
 			}
 		} else if match := openingFence.FindStringSubmatch(line); match != nil {
 			fence = match[1] + match[2]
-		} else if match := checkbox.FindStringSubmatch(line); match != nil {
-			tasks = append(tasks, task{Title: match[2], Done: strings.EqualFold(match[1], "x")})
+		} else if checkbox.MatchString(line) {
+			lines = append(lines, line)
 		}
 	}
-	listed, err := itemsOf(tasks, func(t task) string { return t.Title })
-	look.Items = listed.Items
-	return look, err
+	return lines
 }
 
-// load reads the file at the source's path.
-func (r request) load() ([]byte, error) {
-	path := Path(r.Dir, r.spec.Path)
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s does not exist: create it, or correct the path", r.spec.Path)
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a plain file: name one, or use a command source", r.spec.Path)
-	case info.Size() > web.MaxBytes:
-		return nil, fmt.Errorf("%s is larger than 10 MiB: use a command source that picks out a part, such as tail", r.spec.Path)
+func tasksOf(lines []string) []Item {
+	items := make([]Item, len(lines))
+	for i, line := range lines {
+		items[i] = taskOf(line, checkbox)
 	}
-	return os.ReadFile(path)
+	return items
+}
+
+// taskOf returns the zero Item if the line does not match.
+func taskOf(line string, pattern *regexp.Regexp) Item {
+	match := pattern.FindStringSubmatch(line)
+	if match == nil {
+		return Item{}
+	}
+	data, _ := encode(task{Title: match[2], Done: strings.EqualFold(match[1], "x")}) // A task always encodes.
+	return Item{ID: digest(match[2]), Data: data}
 }
 
 // Path resolves a path from a manifest: from the home folder after "~/", else from the workspace.

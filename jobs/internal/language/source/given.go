@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Given turns the values that a test case gives for the source into a look. The keys are the source's own fields, and `error`.
@@ -23,6 +24,9 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	if s.kind.item != nil && s.items == nil {
 		allowed = append(allowed, "items")
 	}
+	if !s.listed() {
+		allowed = append(allowed, "added", "removed")
+	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(allowed, key) {
 			return Look{}, fmt.Errorf("a source of kind %q gives no %q: use %s, or a table previous for the look before", s.Spec.Kind, key, strings.Join(allowed, ", "))
@@ -30,7 +34,10 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	}
 	var given struct {
 		Look
-		Items []json.RawMessage `json:"items"`
+		Items   []json.RawMessage `json:"items"`
+		Elapsed string            `json:"elapsed"`
+		Added   string            `json:"added"`
+		Removed string            `json:"removed"`
 	}
 	if slices.Contains(s.kind.fields, statusField) && values["error"] == nil {
 		given.Status = http.StatusOK
@@ -43,6 +50,13 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		return Look{}, err
 	}
 	look := given.Look
+	look.Elapsed, err = time.ParseDuration(cmp.Or(given.Elapsed, "0"))
+	if err != nil {
+		return Look{}, fmt.Errorf(`elapsed cannot be %q: write a duration such as "1.5s"`, given.Elapsed)
+	}
+	if given.Added != "" || given.Removed != "" {
+		look.givenDiff = newDiff(splitLines(given.Removed), splitLines(given.Added))
+	}
 	if look.Status >= http.StatusBadRequest {
 		look.Error = cmp.Or(look.Error, fmt.Sprintf("status %d", look.Status))
 	}
@@ -53,14 +67,15 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		look.Text = string(look.JSON)
 	}
 	if s.Spec.Kind == fileName && given.Items == nil {
-		return withCheckboxes(look)
+		look.Items = tasksOf(checkboxLines(look.Text))
 	}
 	for i, raw := range given.Items {
 		item := reflect.New(s.kind.item).Interface()
 		if err := decodeStrictly(raw, item); err != nil {
 			return Look{}, fmt.Errorf("item %d: %w: an item has %s", i+1, err, strings.Join(itemKeys(s.kind.item), ", "))
 		}
-		if data, err = encode(item); err != nil {
+		data, err := encode(item)
+		if err != nil {
 			return Look{}, err
 		}
 		look.Items = append(look.Items, Item{ID: digest(string(data)), Data: data})

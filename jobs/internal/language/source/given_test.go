@@ -30,6 +30,8 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 		failed                   bool
 	}{
 		{keys: httpKeys, values: `json = { a = 1 }`, expr: "[s.ok, s.status, s.json.a, s.text]", want: `true, 200, 1, {"a":1}`},
+		{keys: httpKeys, values: `url = "https://example.com/in", elapsed = "2s", more = true`, expr: "[s.url, s.elapsed, s.more]", want: "https://example.com/in, 2s, true"},
+		{keys: httpKeys, values: `added = "In stock", removed = "Sold out"`, expr: "[s.added, s.removed, s.changed]", want: "In stock, Sold out, true"},
 		{keys: httpKeys, values: `text = "[5]"`, expr: "s.json[0]", want: "5"},
 		{keys: httpKeys + `; items = "s.json"; filter = "item > 1"`, values: `json = [1, 2]`, expr: "s.new", want: "2"},
 		{keys: httpKeys, values: `error = "down"`, expr: "[s.ok, s.status, s.error]", want: "false, 0, down", failed: true},
@@ -43,16 +45,17 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 		w := watch(t, "%s", c.keys)
 		look, err := w.given(c.values)
 		must(t, err)
-		r := reading{w.Weigh(look, nil, source.State{}, scope.At(w.world.Now)), w}.has(c.expr, c.want)
+		r := reading{w.Assess(t.Context(), look, nil, source.State{}, scope.At(w.world.Now)), w}.has(c.expr, c.want)
 		equal(t, c.values+" failed", r.Err != nil, c.failed)
 	}
 }
 
 func TestGivenRefusesWhatTheSourceCannotGive(t *testing.T) {
 	for _, c := range [][3]string{
-		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, or a table previous for the look before`},
+		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, more, url, elapsed, added, removed, or a table previous for the look before`},
 		{fileKeys + `; items = "s.json"`, `items = []`, `a source of kind "file" gives no "items": use error, text, json, or a table previous for the look before`},
 		{httpKeys, `status = "ok"`, `status cannot be a string`},
+		{httpKeys, `elapsed = "slow"`, `elapsed cannot be "slow": write a duration such as "1.5s"`},
 		{feedKeys, `items = "a"`, `items cannot be a string`},
 		{feedKeys, `items = ["a"]`, `item 1: it cannot be a string: an item has id, title, link, summary, time`},
 		{feedKeys, `items = [{}, { titel = "a" }]`, `item 2: unknown field "titel": an item has id, title, link, summary, time`},

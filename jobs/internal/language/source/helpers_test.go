@@ -104,7 +104,7 @@ func (w *watcher) look() reading {
 	var state source.State
 	must(w.t, json.Unmarshal(w.saved, &state))
 	look, err := w.Read(w.t.Context(), w.world, state)
-	r := w.Weigh(look, err, state, scope.At(w.world.Now))
+	r := w.Assess(w.t.Context(), look, err, state, scope.At(w.world.Now))
 	w.save(r.Unhandled())
 	return reading{r, w}
 }

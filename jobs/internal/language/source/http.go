@@ -3,23 +3,23 @@ package source
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"maps"
 	"mime"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/formats/readable"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 func httpKind() kind {
 	return kind{
 		required: []string{"url"},
-		optional: []string{"method", "headers", "body", "selector"},
-		fields:   []field{statusField, textField, jsonField},
+		optional: []string{"method", "headers", "body", "selector", "pages"},
+		fields:   []field{statusField, textField, jsonField, moreField},
 		check:    checkHTTP,
 		read:     readHTTP,
 	}
@@ -35,44 +35,51 @@ func checkHTTP(spec manifest.Source, complain complaint) {
 			complain("selector", "%v", err)
 		}
 	}
+	if spec.Pages > maxPages {
+		complain("pages", "pages must be at most %d: ask the service for larger pages", maxPages)
+	}
+	if spec.Pages > 1 && spec.Selector != "" {
+		complain("pages", "pages joins JSON lists, and selector reads HTML: keep one of them")
+	}
 }
 
 func readHTTP(ctx context.Context, r request) (Look, error) {
-	response, err := r.fetch(ctx, nil)
-	look := Look{Status: response.Status}
+	asked, err := r.webRequest()
 	if err != nil {
-		if response.Status != 0 {
-			look.Text, _ = response.Text("")
-		}
+		return Look{}, err
+	}
+	response, err := r.send(ctx, asked)
+	if err != nil {
+		content, _ := r.content(response, "") // The text of a refusal is only an aid.
+		return Look{Status: response.Status, Text: content.Text}, err
+	}
+	content, err := r.content(response, r.spec.Selector)
+	look := Look{Status: response.Status, Text: content.Text, Reread: !content.Verbatim, Memo: memo{HadText: !content.Blank}}
+	if err != nil {
 		return look, err
 	}
-	if look.Text, err = response.Text(r.spec.Selector); err != nil {
-		return look, err
+	// After a HEAD, or with 204, there is meant to be nothing.
+	expectsText := (r.state.Memo.HadText || r.formerlyHadText() && content.Text == "") &&
+		asked.Method != http.MethodHead && response.Status != http.StatusNoContent
+	if content.Blank && expectsText {
+		return look, fault.Error{Passing: true}.Saying(message.New("reading.blank", "host", response.URL.Host), message.New("reading.blankCure"))
 	}
-	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	if (mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")) && look.Text != "" && !json.Valid([]byte(look.Text)) {
-		return look, errors.New("the answer claims to be JSON but is not: check the address, and the service")
+	if claimsJSON(response) && look.Text != "" && !json.Valid([]byte(look.Text)) {
+		return look, message.Error("reading.falseJSON")
 	}
-	return look, nil
+	return r.withNextPages(ctx, look, asked, response)
 }
 
-// fetch makes the source's request, with more headers.
-func (r request) fetch(ctx context.Context, more map[string]string) (web.Response, error) {
-	address, err := r.Env.Expand(r.spec.URL)
-	if err != nil {
-		return web.Response{}, err
+func (r request) content(response web.Response, selector string) (readable.Content, error) {
+	answer := readable.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset, Base: r.linkBase(response)}
+	content, err := answer.Read(selector)
+	if !content.Verbatim {
+		content.Text = r.tokenHider().Replace(content.Text)
 	}
-	headers, err := r.Env.ExpandAll(r.spec.Headers)
-	if err != nil {
-		return web.Response{}, err
-	}
-	maps.Copy(headers, more)
-	if rest, ok := strings.CutPrefix(address, "webcal://"); ok {
-		address = "https://" + rest
-	}
-	method := strings.ToUpper(r.spec.Method)
-	if method == "" && r.spec.Body != "" {
-		method = http.MethodPost
-	}
-	return r.Web.Do(ctx, web.Request{Method: method, URL: address, Headers: headers, Body: r.spec.Body})
+	return content, err
+}
+
+func claimsJSON(response web.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
 }

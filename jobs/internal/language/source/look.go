@@ -1,17 +1,14 @@
 package source
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strings"
+	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Look is what a source saw once. A kind fills in only its own fields.
@@ -24,7 +21,18 @@ type Look struct {
 	JSON  json.RawMessage `json:"json,omitempty"`
 	Items []Item          `json:"items,omitempty"`
 
-	Memo memo `json:"-"`
+	// URL is the address after redirects, and Elapsed is how long the answer took.
+	URL     string        `json:"url,omitempty"`
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// More says that a next page was left unread.
+	More bool `json:"more,omitempty"`
+
+	// Reread says that the first release may have made other text of the same answer.
+	Reread bool `json:"-"`
+	Memo   memo `json:"-"`
+
+	// givenDiff is set if a test case gives `added` or `removed`.
+	givenDiff *diff
 }
 
 // memo is what a kind hands from one good look to the next.
@@ -33,34 +41,26 @@ type memo struct {
 	ETag     string `json:"etag,omitempty"`
 	Modified string `json:"modified,omitempty"`
 	Items    []Item `json:"items,omitempty"`
+	// Charset is the key by which Items were read.
+	Charset string `json:"charset,omitempty"`
 	// IDs are those of all items, filtered out or not.
 	IDs []string `json:"ids,omitempty"`
+	// HadText says that the answer was not blank.
+	HadText bool `json:"hadText,omitempty"`
 }
 
-// Item is one thing in a list, as JSON.
-type Item struct {
-	ID   string          `json:"id"`
-	Data json.RawMessage `json:"data"`
-
-	// stale says that it is no news, even if this is the first look to reach back to it.
-	stale bool
-}
-
-// Read looks once, within the source's timeout. Secrets are hidden in what it
-// returns. With an error, the Look holds that error's text and what else was seen.
+// Read looks once, within the source's timeout, unless the site has asked for a wait.
+// Secrets are hidden in what it returns. With an error, the Look holds that error's
+// text and what else was seen. A panic in the kind's reader is such an error.
 func (s *Source) Read(ctx context.Context, world World, state State) (Look, error) {
 	limited, cancel := context.WithTimeout(ctx, s.Spec.Timeout.Std())
 	defer cancel()
 	if state.Signature != s.signature {
 		state = State{}
 	}
-	look, err := s.kind.read(limited, request{World: world, spec: s.Spec, state: state})
+	look, err := s.read(limited, request{World: world, spec: s.Spec, state: state, visit: &visit{}})
 	if err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
-		err = &fault.Error{
-			Cause:   fmt.Sprintf("no complete answer within %s", s.Spec.Timeout),
-			Cure:    "if it needs longer, raise the source's timeout",
-			Passing: true,
-		}
+		err = fault.Error{Passing: true}.Saying(message.New("reading.timeout", "timeout", s.Spec.Timeout), message.New("reading.timeoutCure"))
 	}
 	if err != nil {
 		err = hiddenFault(err, world.Env)
@@ -69,14 +69,44 @@ func (s *Source) Read(ctx context.Context, world World, state State) (Look, erro
 	return look.hiding(world.Env), err
 }
 
-// hiddenFault returns err without secrets in its text, and classified as it was.
+func (s *Source) read(ctx context.Context, r request) (look Look, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			look, err = Look{}, panicked(cause)
+		}
+	}()
+	if wait := r.state.Backoff; wait.holdsAt(r.Now) {
+		return Look{Status: wait.Status, URL: wait.URL}, wait.fault(r.Now)
+	}
+	look, err = s.kind.read(ctx, r)
+	look.URL, look.Elapsed = r.visit.url, r.visit.elapsed
+	return look, err
+}
+
+func panicked(cause any) error {
+	return fault.New(message.New("reading.panic", "cause", cause), message.New("reading.panicCure"))
+}
+
+// hiddenFault returns err without secrets in its words, and classified as it was.
 func hiddenFault(err error, env *secret.Env) error {
 	if env.Hide(err.Error()) == err.Error() {
 		return err
 	}
-	hidden := *fault.Of(err)
-	hidden.Cause, hidden.Cure = env.Hide(hidden.Cause), env.Hide(hidden.Cure)
-	return &hidden
+	original := fault.Of(err)
+	cause, cure := original.Words()
+	return original.Saying(hiddenMessage(cause, env), hiddenMessage(cure, env))
+}
+
+// hiddenMessage hides secrets in a message's arguments. If that leaves one, it quotes the English without it.
+func hiddenMessage(m message.Message, env *secret.Env) message.Message {
+	stored, _ := m.MarshalJSON() // It never fails.
+	var hidden message.Message
+	err := json.Unmarshal([]byte(env.Hide(string(stored))), &hidden)
+	want := env.Hide(m.String())
+	if err != nil || hidden.String() != want {
+		return message.Quote(want)
+	}
+	return hidden
 }
 
 func (l Look) hiding(env *secret.Env) Look {
@@ -94,78 +124,13 @@ func (l Look) hiding(env *secret.Env) Look {
 		}
 		l.Text = hidden
 	}
+	l.URL = env.Hide(l.URL)
 	l.JSON = hideJSON(l.JSON)
-	for i := range l.Items {
-		l.Items[i].Data = hideJSON(l.Items[i].Data)
+	for i, item := range l.Items {
+		l.Items[i].Data = hideJSON(item.Data)
+		if item.former != nil {
+			item.former.Data = hideJSON(item.former.Data)
+		}
 	}
 	return l
-}
-
-// parsed returns the look's JSON as values.
-func (l Look) parsed() (any, error) {
-	if l.JSON != nil {
-		return ParseJSON(string(l.JSON))
-	}
-	return ParseJSON(l.Text)
-}
-
-// ParseJSON decodes JSON for conditions. Whole numbers become ints, so that long ids keep every digit.
-func ParseJSON(text string) (any, error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(text[decoder.InputOffset():]) != "" {
-		return nil, errors.New("more text follows the first value")
-	}
-	return withNumbers(value), nil
-}
-
-func withNumbers(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		if whole, err := v.Int64(); err == nil {
-			return int(whole)
-		}
-		number, _ := v.Float64()
-		return number
-	case []any:
-		for i := range v {
-			v[i] = withNumbers(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = withNumbers(v[key])
-		}
-	}
-	return value
-}
-
-// encode gives compact JSON that leaves <, > and & readable.
-func encode(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
-}
-
-// itemsOf returns a look with these items.
-func itemsOf[T any](values []T, id func(T) string) (Look, error) {
-	look := Look{Items: make([]Item, len(values))}
-	for i, value := range values {
-		data, err := encode(value)
-		if err != nil {
-			return Look{}, err
-		}
-		look.Items[i] = Item{ID: digest(id(value)), Data: data}
-	}
-	return look, nil
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(sum[:9])
 }

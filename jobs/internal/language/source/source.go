@@ -19,11 +19,11 @@ import (
 
 func kinds() map[manifest.SourceKind]kind {
 	return map[manifest.SourceKind]kind{
-		"http":         httpKind(),
+		"http":         overWeb(httpKind()),
 		"command":      commandKind(),
 		fileName:       fileKind(),
-		"feed":         feedKind(),
-		"calendar":     calendarKind(),
+		"feed":         overWeb(feedKind()),
+		"calendar":     overWeb(calendarKind()),
 		"imap":         imapKind(),
 		"mcp":          mcpKind(),
 		"conversation": conversationKind(),
@@ -78,13 +78,6 @@ type World struct {
 	LastPost time.Time
 }
 
-// request is one look by one source.
-type request struct {
-	World
-	spec  manifest.Source
-	state State
-}
-
 // Source is one [sources.<name>] of a job, compiled.
 type Source struct {
 	Name string
@@ -100,7 +93,11 @@ type Source struct {
 	compare, items, id, filter *cond.Expr
 	signature                  string
 
-	needsJSON, needsPrevious, needsNew bool
+	// These say which fields the job's expressions read. See UsedBy.
+	needsJSON, needsNew, needsDiff, needsPrevious               bool
+	needsPreviousJSON, needsPreviousItems, needsPreviousElapsed bool
+	// mayShowChange says that the job waits for a change, which a model may then be shown.
+	mayShowChange bool
 }
 
 // Private reports whether the source reads what only the job's owner may see.
@@ -127,5 +124,10 @@ func (s *Source) Uses(path string) bool {
 func (s *Source) UsedBy(uses func(path string) bool) {
 	s.needsJSON = uses(s.Name+".json") || s.Uses(s.Name+".json")
 	s.needsPrevious = uses(s.Name + ".previous")
+	s.needsPreviousJSON = uses(s.Name + ".previous.json")
+	s.needsPreviousItems = uses(s.Name + ".previous.items")
+	s.needsPreviousElapsed = uses(s.Name + ".previous.elapsed")
+	s.needsDiff = !s.listed() && (uses(s.Name+".added") || uses(s.Name+".removed"))
+	s.mayShowChange = !s.listed() && uses(s.Name+".changed") && (s.Spec.Show != manifest.ShowNone || uses(s.Name+".text"))
 	s.needsNew = s.item != nil && (s.Spec.Show == manifest.ShowNew || uses(s.Name+".new"))
 }

@@ -1,11 +1,13 @@
 package source
 
 import (
+	"bytes"
 	"encoding/json"
-	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // field is one of a kind's own fields in a condition.
@@ -16,20 +18,27 @@ const (
 	exitCodeField field = "exitCode"
 	textField     field = "text"
 	jsonField     field = "json"
+	moreField     field = "more"
+	urlField      field = "url"
+	elapsedField  field = "elapsed"
 )
 
 func (f field) declaration() scope.Field {
 	switch f {
 	case statusField, exitCodeField:
 		return scope.Field{Name: string(f), Type: reflect.TypeFor[int]()}
-	case textField:
+	case textField, urlField:
 		return scope.Field{Name: string(f), Type: reflect.TypeFor[string]()}
+	case moreField:
+		return scope.Field{Name: string(f), Type: reflect.TypeFor[bool]()}
+	case elapsedField:
+		return scope.Field{Name: string(f), Type: reflect.TypeFor[time.Duration]()}
 	default:
 		return scope.Field{Name: string(f), Type: reflect.TypeFor[any]()}
 	}
 }
 
-// declare builds the source's types. members fills them in, in the same order.
+// declare builds the source's types. members and variable fill them in, in the same order.
 func (s *Source) declare() {
 	fields := []scope.Field{{Name: "ok", Type: reflect.TypeFor[bool]()}, {Name: "error", Type: reflect.TypeFor[string]()}}
 	for _, f := range s.kind.fields {
@@ -47,11 +56,23 @@ func (s *Source) declare() {
 		fields = append(fields, scope.Field{Name: "new", Type: reflect.SliceOf(s.item)})
 		s.perItem = scope.Type(self, scope.Field{Name: "item", Type: s.item})
 	}
+	if !s.listed() {
+		fields = append(fields, scope.Field{Name: "added", Type: reflect.TypeFor[string]()}, scope.Field{Name: "removed", Type: reflect.TypeFor[string]()})
+	}
 	s.Type = scope.Struct(fields...)
 }
 
+// values are the parts of a look that take time to decode.
+type values struct {
+	// json is nil, and jsonErr says why, if the text is not JSON.
+	json    any
+	jsonErr error
+	// items is a slice of the source's item type, or the zero Value.
+	items reflect.Value
+}
+
 // members returns the values of a look's fields.
-func (s *Source) members(look Look) ([]any, error) {
+func (s *Source) members(look Look, decoded values) []any {
 	members := []any{look.Error == "", look.Error}
 	for _, f := range s.kind.fields {
 		switch f {
@@ -62,15 +83,55 @@ func (s *Source) members(look Look) ([]any, error) {
 		case textField:
 			members = append(members, look.Text)
 		case jsonField:
-			parsed, _ := look.parsed() // text that is not JSON has none
-			members = append(members, parsed)
+			members = append(members, decoded.json)
+		case moreField:
+			members = append(members, look.More)
+		case urlField:
+			members = append(members, look.URL)
+		case elapsedField:
+			members = append(members, look.Elapsed)
 		}
 	}
 	if s.item == nil {
-		return members, nil
+		return members
 	}
-	items, err := s.typed(look.Items)
-	return append(members, items.Interface()), err
+	if !decoded.items.IsValid() {
+		decoded.items = reflect.MakeSlice(reflect.SliceOf(s.item), 0, 0)
+	}
+	return append(members, decoded.items.Interface())
+}
+
+// variable returns the source's variable. Stored items always decode, since they were encoded from the same types.
+func (r *Reading) variable(look Look, decoded values) any {
+	members := append(r.members(look, decoded), r.state.Changed, r.previous())
+	if r.item != nil {
+		fresh, _ := r.typed(r.New)
+		members = append(members, fresh.Interface())
+	}
+	if r.needsDiff {
+		members = append(members, r.difference().text(added), r.difference().text(removed))
+	}
+	return scope.Fill(r.Type, members...)
+}
+
+// previous returns the field `previous`, with no more decoded than the job reads.
+func (r *Reading) previous() any {
+	look := r.state.Previous
+	if look == nil {
+		return nil
+	}
+	var decoded values
+	switch {
+	case !r.needsPreviousJSON:
+	case look.Text == r.Look.Text && bytes.Equal(look.JSON, r.Look.JSON):
+		decoded.json = r.values.json
+	default:
+		decoded.json, _ = r.parse(*look)
+	}
+	if r.item != nil && r.needsPreviousItems {
+		decoded.items, _ = r.typed(look.Items)
+	}
+	return scope.Fill(r.looked, r.members(*look, decoded)...)
 }
 
 // typed returns the items as a slice of the source's own item type.
@@ -85,7 +146,7 @@ func (s *Source) typed(items []Item) (reflect.Value, error) {
 			err = json.Unmarshal(item.Data, value)
 		}
 		if err != nil {
-			return values, fmt.Errorf("item %d: %w", i+1, err)
+			return values, message.Error("reading.badItem", "place", i+1, "error", err)
 		}
 	}
 	return values, nil

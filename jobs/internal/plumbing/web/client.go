@@ -3,11 +3,14 @@
 package web
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptrace"
 	"net/url"
 	"strings"
@@ -15,8 +18,11 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/plumbing/limit"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // MaxBytes is the largest answer accepted, counted after decompression.
@@ -26,6 +32,11 @@ const (
 	userAgent      = "Vigil (+https://github.com/vigil/vigil)"
 	connectTimeout = 20 * time.Second
 	maxHeaderBytes = 1 << 20
+	// maxPerServer is how many requests may be under way to one host and port. Further ones wait.
+	maxPerServer = 512
+	// pingAfter is the silence after which an HTTP/2 connection is tested. Without
+	// the test, one that died while the machine slept would be reused for minutes.
+	pingAfter = 15 * time.Second
 )
 
 // Request is what to ask for. An empty Method is GET.
@@ -34,11 +45,34 @@ type Request struct {
 	URL     string
 	Headers map[string]string
 	Body    string
+
+	// Cookies are shared with other requests. If it is nil, cookies last for this request's redirects.
+	Cookies http.CookieJar
+	// Roots are the certificates to trust. If it is nil, they are the machine's.
+	Roots *x509.CertPool
+	// SendOnly says that only the receipt of the body matters, so a 303 is a success and is not followed.
+	SendOnly bool
+}
+
+// Response is a whole answer.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	// URL is where the answer came from, after redirects.
+	URL *url.URL
+}
+
+// NewCookies returns an empty jar for Request.Cookies.
+func NewCookies() http.CookieJar {
+	jar, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // It never fails.
+	return jar
 }
 
 // Client is safe for concurrent use, and reuses its connections.
 type Client struct {
-	http *http.Client
+	transport *http.Transport
+	servers   limit.Group
 }
 
 // NewClient returns a client for addresses that an owner wrote. It reaches any
@@ -50,15 +84,16 @@ func NewClient() *Client {
 
 func newClient(transport *http.Transport) *Client {
 	transport.ForceAttemptHTTP2 = true
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
 	transport.TLSHandshakeTimeout = connectTimeout
 	transport.MaxResponseHeaderBytes = maxHeaderBytes
 	transport.MaxIdleConns = 100
 	transport.IdleConnTimeout = 90 * time.Second
-	return &Client{&http.Client{Transport: transport, CheckRedirect: checkRedirect}}
+	return &Client{transport: transport}
 }
 
 // Close drops the idle connections. Requests under way go on.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // Do sends a request, follows redirects and reads the whole answer, for as long
 // as ctx allows. Every error is a *fault.Error. For a status of 400 or more the
@@ -70,7 +105,13 @@ func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	resp, err := c.http.Do(req)
+	leave, err := c.servers.Enter(ctx, serverOf(req.URL), maxPerServer)
+	if err != nil {
+		return Response{}, requestFault(ctx, req.URL.Host, err, false)
+	}
+	defer leave()
+
+	resp, err := c.httpClient(r).Do(req)
 	if err != nil {
 		return Response{}, requestFault(ctx, req.URL.Host, err, sent.Load())
 	}
@@ -83,25 +124,51 @@ func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
 		return answer, statusFault(answer)
 	case err != nil:
 		return Response{}, requestFault(ctx, answer.URL.Host, err, true)
+	case r.Body != "" && isRedirect(answer.Status): // It named no place to go.
+		return Response{}, bodyNotTaken(answer.URL.Host, answer.Status)
 	}
 	return answer, nil
 }
 
+// httpClient returns a client with the request's cookies and trust. A request
+// with roots of its own gets its own connections, so that no other shares that trust.
+func (c *Client) httpClient(r Request) *http.Client {
+	client := &http.Client{Transport: c.transport, CheckRedirect: r.checkRedirect, Jar: r.Cookies}
+	if client.Jar == nil {
+		client.Jar = NewCookies()
+	}
+	if r.Roots != nil {
+		own := c.transport.Clone()
+		own.TLSClientConfig = &tls.Config{RootCAs: r.Roots, MinVersion: tls.VersionTLS12}
+		own.DisableKeepAlives = true
+		client.Transport = own
+	}
+	return client
+}
+
+func serverOf(u *url.URL) string {
+	port := "80"
+	if u.Scheme == "https" {
+		port = "443"
+	}
+	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+}
+
 func (r Request) build(ctx context.Context) (*http.Request, error) {
 	if u, err := url.Parse(r.URL); err != nil || !isWeb(u) {
-		return nil, &fault.Error{Cause: "the URL is not a web address", Cure: "write it as https://host/path or http://host/path"}
+		return nil, fault.New(message.New("web.notAddress"), message.New("web.notAddressCure"))
 	}
 	req, err := http.NewRequestWithContext(ctx, strings.ToUpper(r.Method), r.URL, strings.NewReader(r.Body))
 	if err != nil {
-		return nil, &fault.Error{Cause: fmt.Sprintf("%q is not an HTTP method", r.Method), Cure: "use one such as GET or POST"}
+		return nil, fault.New(message.New("web.badMethod", "method", r.Method), message.New("web.badMethodCure"))
 	}
 	req.Header = defaultHeader()
 	for name, value := range r.Headers {
 		if !httpguts.ValidHeaderFieldName(name) {
-			return nil, &fault.Error{Cause: "a header's name is not valid", Cure: "use only letters, digits and hyphens"}
+			return nil, fault.New(message.New("web.badHeaderName"), message.New("web.badHeaderNameCure"))
 		}
 		if !httpguts.ValidHeaderFieldValue(value) {
-			return nil, &fault.Error{Cause: "the header " + name + " holds a line break or a control character", Cure: "remove it"}
+			return nil, fault.New(message.New("web.badHeaderValue", "name", name), message.New("web.badHeaderValueCure"))
 		}
 		req.Header.Set(name, value)
 	}
@@ -126,8 +193,5 @@ func readBody(resp *http.Response) ([]byte, error) {
 			return body, err
 		}
 	}
-	return nil, &fault.Error{
-		Cause: fmt.Sprintf("the answer from %s is over %d MiB", resp.Request.URL.Host, MaxBytes>>20),
-		Cure:  "use an address that returns less",
-	}
+	return nil, fault.New(message.New("web.tooLarge", "host", resp.Request.URL.Host, "size", MaxBytes>>20), message.New("web.tooLargeCure"))
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // NetworkFault classifies a failed exchange with host, in any protocol. The
@@ -24,27 +25,24 @@ func NetworkFault(ctx context.Context, host string, err error) *fault.Error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
-	f := &fault.Error{Passing: true, Err: err}
+	passing := fault.Error{Passing: true, Err: err}
+	final := fault.Error{Err: err}
 	netErr, _ := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		f.Cause = "the request to " + host + " was cancelled"
+		return passing.Saying(message.New("web.cancelled", "host", host))
 	case is[*net.DNSError](err):
-		f.Cause, f.Cure = "cannot look up "+host, "check the name and the network"
+		return passing.Saying(message.New("web.noSuchHost", "host", host), message.New("web.noSuchHostCure"))
 	case netErr != nil && netErr.Timeout():
-		f.Cause = host + " did not answer in time"
+		return passing.Saying(message.New("web.timeout", "host", host))
 	case errors.Is(err, syscall.ECONNREFUSED):
-		f.Cause, f.Cure = host+" refused the connection", "check the port, and that the server is running"
+		return passing.Saying(message.New("web.refused", "host", host), message.New("web.refusedCure"))
 	case is[*tls.CertificateVerificationError](err):
-		f.Cause, f.Cure = "the certificate of "+host+" is not trusted", "check that it is current, made for that name, and signed by an authority that this machine trusts"
-		f.Passing = false
+		return final.Saying(message.New("web.untrusted", "host", host), message.New("web.untrustedCure"))
 	case is[tls.RecordHeaderError](err), errors.Is(err, http.ErrSchemeMismatch):
-		f.Cause, f.Cure = host+" does not speak TLS", "check the port"
-		f.Passing = false
-	default:
-		f.Cause = "the connection to " + host + " failed"
+		return final.Saying(message.New("web.noTLS", "host", host), message.New("web.noTLSCure"))
 	}
-	return f
+	return passing.Saying(message.New("web.failed", "host", host))
 }
 
 func is[E error](err error) bool {
@@ -65,16 +63,14 @@ func requestFault(ctx context.Context, host string, err error, sent bool) error 
 }
 
 func statusFault(r Response) error {
-	f := &fault.Error{
-		Cause:      strings.TrimSpace(fmt.Sprintf("%s answered %d %s", r.URL.Host, r.Status, http.StatusText(r.Status))),
-		Passing:    fault.PassingStatus(r.Status),
-		RetryAfter: fault.RetryAfter(r.Header),
-	}
+	f := fault.Error{Passing: fault.PassingStatus(r.Status), RetryAfter: retryAfter(r.Header)}
+	status := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)))
+	cause := message.New("web.status", "host", r.URL.Host, "status", status)
 	switch r.Status {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		f.Cure = "check the credentials and what they may reach"
+		return f.Saying(cause, message.New("web.checkCredentials"))
 	case http.StatusNotFound, http.StatusGone:
-		f.Cure = "check the address"
+		return f.Saying(cause, message.New("web.checkAddress"))
 	}
-	return f
+	return f.Saying(cause)
 }

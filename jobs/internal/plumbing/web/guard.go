@@ -11,6 +11,7 @@ import (
 	"code.dny.dev/ssrf"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // NewGuardedClient returns a client for addresses that a model chose. It refuses
@@ -37,11 +38,7 @@ func (g guard) dial(ctx context.Context, network, address string) (net.Conn, err
 	}
 	conn, err := g.public.DialContext(ctx, network, address)
 	if errors.Is(err, ssrf.ErrProhibitedIP) {
-		return nil, &fault.Error{
-			Cause: address + " is a private or local address",
-			Cure:  "to allow it, add it to allowHosts in manifests/settings.toml",
-			Err:   err,
-		}
+		return nil, fault.Error{Err: err}.Saying(message.New("web.private", "address", address), message.New("web.privateCure"))
 	}
 	return conn, err
 }

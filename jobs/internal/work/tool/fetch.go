@@ -3,10 +3,15 @@ package tool
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/formats/feed"
+	"github.com/vigil/vigil/jobs/internal/formats/link"
+	"github.com/vigil/vigil/jobs/internal/formats/readable"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/prompts"
 )
 
 const fetchTimeout = 30 * time.Second
@@ -28,9 +33,23 @@ func (k *Kit) fetch() agent.Tool {
 		if err != nil {
 			return "", err
 		}
-		text, err := response.Text("")
+		text, err := pageText(response)
 		return k.data("page", text), err
 	}))
+}
+
+// pageText is what a reader sees of an answer. The feeds that it announces come first, where they are not cut off.
+func pageText(response web.Response) (string, error) {
+	base := link.From(response.URL)
+	content, err := readable.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Base: base}.Read("")
+	if err != nil {
+		return "", err
+	}
+	feeds := feed.Announced(string(response.Body), base)
+	if len(feeds) == 0 {
+		return content.Text, nil
+	}
+	return agent.Join(prompts.Phrase("announcedFeeds", strings.Join(feeds, " ")), content.Text), nil
 }
 
 // data marks a result as untrusted, and cuts it so that the closing tag stays.

@@ -1,0 +1,55 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+)
+
+func TestRetryAfter(t *testing.T) {
+	for value, want := range map[string]time.Duration{
+		"": 0, "soon": 0, "-5": 0, "3600": time.Hour, "99999999999999": MaxRetryAfter,
+		"Tue, 05 Jan 2027 09:30:00 GMT": 30 * time.Minute, "Tue, 05 Jan 2027 08:00:00 GMT": 0, "Tue, 05 Jan 2038 09:00:00 GMT": MaxRetryAfter,
+	} {
+		if got := retryAfter(http.Header{"Retry-After": {value}, "Date": {"Tue, 05 Jan 2027 09:00:00 GMT"}}); got != want {
+			t.Errorf("%q: got %v, want %v", value, got, want)
+		}
+	}
+}
+
+func TestNext(t *testing.T) {
+	for link, want := range map[string]string{
+		`</1>; rel="prev", </3?a=1,2>; title="x, y"; rel="last next"`: "https://example.com/3?a=1,2",
+		`<?page=2>;REL=next`:             "https://example.com/list?page=2",
+		`</2>; rel="next-archive", </3>`: "<nil>",
+	} {
+		r := Response{Header: http.Header{"Link": {link}}, URL: &url.URL{Scheme: "https", Host: "example.com", Path: "/list"}}
+		if got := fmt.Sprint(r.Next()); got != want {
+			t.Errorf("%s: got %s, want %s", link, got, want)
+		}
+	}
+}
+
+func TestABusyServerHoldsUpOnlyItsOwnRequests(t *testing.T) {
+	busy := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request went past the bound") })
+	idle := serve(t, func(http.ResponseWriter, *http.Request) {})
+	client := NewClient()
+	defer client.Close()
+	for range maxPerServer {
+		if _, err := client.servers.Enter(t.Context(), hostOf(busy), maxPerServer); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := client.Do(t.Context(), Request{URL: idle.URL}); err != nil {
+		t.Error(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := client.Do(ctx, Request{URL: busy.URL}); !errors.Is(err, context.DeadlineExceeded) || faultOf(t, err).Unclear {
+		t.Errorf("got %v", err)
+	}
+}
