@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/formats/feed"
@@ -46,11 +45,10 @@ func readFeed(ctx context.Context, r request) (Look, error) {
 		return Look{}, err
 	}
 	look := Look{Items: make([]Item, len(entries))}
-	hider := r.tokenHider()
 	for i, entry := range entries {
-		look.Items[i] = r.feedItem(entry.Item, hider)
+		look.Items[i] = r.feedItem(entry.Item)
 		if r.state.isFormer() {
-			look.Items[i].former = new(r.feedItem(entry.Former(), strings.NewReplacer()))
+			look.Items[i].former = new(r.feedItem(entry.Former()))
 		}
 	}
 	etag, modified := response.Header.Get("ETag"), response.Header.Get("Last-Modified")
@@ -61,20 +59,15 @@ func readFeed(ctx context.Context, r request) (Look, error) {
 }
 
 // feedItem returns the zero Item for a zero one.
-func (r request) feedItem(item feed.Item, hider *strings.Replacer) Item {
+func (r request) feedItem(item feed.Item) Item {
 	if item.ID == "" {
 		return Item{}
 	}
-	id := digest(item.ID)
-	item.ID = hider.Replace(item.ID)
-	item.Title = hider.Replace(item.Title)
-	item.Link = hider.Replace(item.Link)
-	item.Summary = hider.Replace(item.Summary)
 	item.Time = inZone(item.Time, r.Now)
 	data, err := encode(item)
 	if err != nil { // In this zone its time falls outside the years that JSON can hold.
 		item.Time = time.Time{}
 		data, _ = encode(item)
 	}
-	return Item{ID: id, Data: data}
+	return Item{ID: digest(item.ID), Data: data}
 }

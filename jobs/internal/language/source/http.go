@@ -72,11 +72,7 @@ func readHTTP(ctx context.Context, r request) (Look, error) {
 
 func (r request) content(response web.Response, selector string) (readable.Content, error) {
 	answer := readable.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset, Base: r.linkBase(response)}
-	content, err := answer.Read(selector)
-	if !content.Verbatim {
-		content.Text = r.tokenHider().Replace(content.Text)
-	}
-	return content, err
+	return answer.Read(selector)
 }
 
 func claimsJSON(response web.Response) bool {

@@ -123,6 +123,7 @@ func (l Look) hiding(env *secret.Env) Look {
 			l.JSON = json.RawMessage(l.Text)
 		}
 		l.Text = hidden
+		l.Reread = true // The first release hid fewer forms of a secret.
 	}
 	l.URL = env.Hide(l.URL)
 	l.JSON = hideJSON(l.JSON)

@@ -187,16 +187,3 @@ func (r request) shownAddress(address url.URL) string {
 	}
 	return link.Clean(address.String())
 }
-
-// tokenHider hides the parts of a secret address that look like tokens, since a site's own links may repeat them.
-func (r request) tokenHider() *strings.Replacer {
-	const shortest, longestWord = 8, 20
-	var pairs []string
-	inPath, inQuery := r.secretParts()
-	for _, part := range append(inPath, inQuery...) {
-		if len(part) > longestWord || len(part) >= shortest && strings.ContainsAny(part, "0123456789") {
-			pairs = append(pairs, part, secret.Hidden)
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
