@@ -53,6 +53,22 @@ linters:
           deny:
             - pkg: github.com/vigil/vigil/jobs$
               desc: the engine imports its parts, never the other way
+        # The levels under jobs/internal, from the lowest: plumbing, formats, language, work.
+        plumbing-level:
+          files: ["${base-path}/jobs/internal/plumbing/**"]
+          deny:
+            - { pkg: github.com/vigil/vigil/jobs/internal/formats/, desc: &level "a level imports only those below it: plumbing, then formats, then language, then work" }
+            - { pkg: github.com/vigil/vigil/jobs/internal/language/, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
+        formats-level:
+          files: ["${base-path}/jobs/internal/formats/**"]
+          deny:
+            - { pkg: github.com/vigil/vigil/jobs/internal/language/, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
+        language-level:
+          files: ["${base-path}/jobs/internal/language/**"]
+          deny:
+            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
         fakes:
           files: ["$all", "!$test", "!${base-path}/bot/internal/cmd/bench/**", "!${base-path}/bot/internal/rig/**"]
           deny:

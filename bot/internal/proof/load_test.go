@@ -66,7 +66,8 @@ func (t *trial) load() *load {
 	l.hush = hush
 	for i, person := range []string{slacktest.Owner, slacktest.Member} {
 		l.people.Go(func() {
-			for n, dice := 0, rand.New(rand.NewPCG(*seed, uint64(i))); ; n++ {
+			dice := rand.New(rand.NewPCG(*seed, uint64(i)))
+			for n := 0; ; n++ {
 				select {
 				case <-ctx.Done():
 					return
@@ -109,7 +110,8 @@ func (l *load) answer(call llmtest.Call) llmtest.Reply {
 	case <-time.After(time.Duration(n*37%100) * time.Millisecond):
 	case <-call.Gone:
 	}
-	switch last := call.Last(); {
+	last := call.Last()
+	switch {
 	case strings.Contains(call.Messages[0].Text, "running summary"):
 		return llmtest.Say("They counted.")
 	case strings.HasSuffix(last, "»"):
@@ -200,11 +202,14 @@ func (l *load) audit(runs []store.Run) {
 			repeated = append(repeated, mark)
 		}
 	}
-	acknowledged, fetched := 0, 0
+	var acknowledged, fetched int
 	for mark, acked := range l.said {
 		if !acked {
 			fetched += min(arrived[mark], 1)
-		} else if acknowledged++; arrived[mark] == 0 {
+			continue
+		}
+		acknowledged++
+		if arrived[mark] == 0 {
 			unanswered = append(unanswered, mark)
 		}
 	}
@@ -212,14 +217,16 @@ func (l *load) audit(runs []store.Run) {
 	for job, n := range starts {
 		ran, err := filepath.Glob(filepath.Join(l.Dir, "ran", job+".*"))
 		l.must(err)
-		if commands += len(ran); len(ran) > n {
+		commands += len(ran)
+		if len(ran) > n {
 			rerun = append(rerun, fmt.Sprintf("%s %d times for %d runs", job, len(ran), n))
 		}
 	}
 	l.Logf("%d runs %v; %d Slack messages; %d commands started; %d messages acknowledged, and %d of %d others answered too",
 		len(runs), outcomes, len(posts), commands, acknowledged, fetched, len(l.said)-acknowledged)
 	for what, list := range map[string][]string{"lost": lost, "repeated": repeated, "posted with no record": unrecorded, "unanswered": unanswered, "run twice": rerun} {
-		if slices.Sort(list); len(list) > 0 {
+		slices.Sort(list)
+		if len(list) > 0 {
 			l.Errorf("%d %s: %v", len(list), what, list[:min(len(list), 10)])
 		}
 	}

@@ -44,17 +44,27 @@ func TestMain(m *testing.M) {
 		serveMCP()
 		return
 	}
-	folder, err := os.MkdirTemp("", "vigil-proof")
+	// The tests mostly wait, so they all run at once, unless -parallel says otherwise.
+	err := flag.Set("test.parallel", "8")
 	if err == nil {
-		if binary, err = rig.Build(context.Background(), folder); err == nil {
-			m.Run()
-		}
-		err = errors.Join(err, os.RemoveAll(folder))
+		err = buildAndRun(m)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func buildAndRun(m *testing.M) error {
+	folder, err := os.MkdirTemp("", "vigil-proof")
+	if err != nil {
+		return err
+	}
+	binary, err = rig.Build(context.Background(), folder)
+	if err == nil {
+		m.Run()
+	}
+	return errors.Join(err, os.RemoveAll(folder))
 }
 
 func serveMCP() {
@@ -86,7 +96,8 @@ func newTrial(t *testing.T) *trial {
 	tr.log, err = os.Create(filepath.Join(t.TempDir(), "log"))
 	tr.must(err)
 	t.Cleanup(func() {
-		if tr.must(tr.log.Close()); t.Failed() {
+		tr.must(tr.log.Close())
+		if t.Failed() {
 			log := tr.logged()
 			t.Logf("seed %d; the log ends:\n%s", *seed, log[max(0, len(log)-3000):])
 		}
@@ -110,7 +121,8 @@ func (t *trial) logged() string {
 // until polls, since neither a database nor a file tells of another process's changes.
 func (t *trial) until(what string, done func() bool) {
 	t.Helper()
-	poll, giveUp := time.Tick(20*time.Millisecond), time.After(patience)
+	poll := time.Tick(50 * time.Millisecond)
+	giveUp := time.After(patience)
 	for !done() {
 		select {
 		case <-poll:
@@ -162,7 +174,8 @@ func (p process) signal(s syscall.Signal) { p.t.must(p.Process.Signal(s)) }
 
 func (p process) kill() {
 	p.signal(syscall.SIGKILL)
-	if err := p.Wait(); p.ProcessState.Exited() {
+	err := p.Wait()
+	if p.ProcessState.Exited() {
 		p.t.Fatalf("the bot had ended by itself: %v", err)
 	}
 }

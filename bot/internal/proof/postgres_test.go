@@ -38,7 +38,8 @@ func TestStandbyTakesOver(t *testing.T) {
 	killed := time.Now()
 	l.until("the second's socket", func() bool { return l.Slack.Calls("apps.connections.open") > 1 })
 	took := time.Since(killed)
-	if t.Logf("took over in %v", took); took > 15*time.Second {
+	t.Logf("took over in %v", took)
+	if took > 15*time.Second {
 		t.Error("that is past the 15 seconds promised")
 	}
 	l.untilBusy()
