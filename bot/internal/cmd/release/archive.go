@@ -16,7 +16,8 @@ import (
 // contents are an archive's files, by slash-separated path.
 type contents map[string][]byte
 
-// readDocuments leaves out hidden files, which differ from one checkout to the next.
+// readDocuments returns the documents that every archive holds. It leaves out hidden files,
+// which differ from one checkout to the next.
 func readDocuments(root fs.FS) (contents, error) {
 	documents := contents{}
 	for _, top := range []string{"README.md", "app-manifest.yml", "docs"} {
@@ -46,7 +47,7 @@ func (r release) archive(ctx context.Context, p platform, folder string, documen
 	return files.pack(folder)
 }
 
-// pack takes no order, time, owner or mode from the machine.
+// pack returns the files as a .tar.gz. It takes no order, time, owner or mode from the machine.
 func (c contents) pack(folder string) ([]byte, error) {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)

@@ -16,7 +16,7 @@ const (
 
 type platform struct{ os, arch string }
 
-// env also overrides the builder's own settings, which would change the program.
+// env returns the variables for a build. They override the builder's own settings, which would change the program.
 func (p platform) env() []string {
 	return []string{"GOOS=" + p.os, "GOARCH=" + p.arch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly -buildvcs=false", "GOWORK=off"}
 }

@@ -65,7 +65,8 @@ func (r release) components(ctx context.Context, p platform) ([]*component, erro
 		return nil, err
 	}
 	modules := map[string]*component{}
-	for decoder := json.NewDecoder(strings.NewReader(listing)); decoder.More(); {
+	decoder := json.NewDecoder(strings.NewReader(listing))
+	for decoder.More() {
 		var pkg struct {
 			ImportPath string
 			Module     *component
@@ -82,7 +83,7 @@ func (r release) components(ctx context.Context, p platform) ([]*component, erro
 	}
 	version, root, _ := strings.Cut(toolchain, "\n")
 	if filepath.Base(root) == "libexec" {
-		root = filepath.Dir(root) // Homebrew moves the license up
+		root = filepath.Dir(root) // Homebrew keeps the license one folder up.
 	}
 	sorted := slices.SortedFunc(maps.Values(modules), func(a, b *component) int { return strings.Compare(a.Path, b.Path) })
 	return append([]*component{{Path: "go", Version: version, Dir: root}}, sorted...), nil
@@ -97,21 +98,26 @@ func (c *component) legalFiles() (contents, error) {
 			folders[folder] = true
 		}
 	}
-	files, licensed := contents{}, false
+	files := contents{}
+	licensed := false
 	for folder := range folders {
 		entries, err := os.ReadDir(filepath.Join(c.Dir, folder))
 		if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
-			name, isLicense := path.Join(folder, entry.Name()), licenseName.MatchString(entry.Name())
-			if entry.IsDir() || path.Ext(name) == ".go" || !isLicense && !noticeName.MatchString(entry.Name()) {
+			name := path.Join(folder, entry.Name())
+			isLicense := licenseName.MatchString(entry.Name())
+			isLegal := isLicense || noticeName.MatchString(entry.Name())
+			if !isLegal || entry.IsDir() || path.Ext(name) == ".go" {
 				continue
 			}
 			if files[name], err = os.ReadFile(filepath.Join(c.Dir, name)); err != nil {
 				return nil, err
 			}
-			licensed = licensed || isLicense && folder == "."
+			if isLicense && folder == "." {
+				licensed = true
+			}
 		}
 	}
 	if !licensed {

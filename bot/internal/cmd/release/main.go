@@ -17,7 +17,7 @@ import (
 
 var versionForm = regexp.MustCompile(`^\w[\w.+-]*$`)
 
-// release is one run's work.
+// release says what to build, from which source, and where to put it.
 type release struct {
 	root, version, out string
 	platforms          []platform
@@ -27,7 +27,8 @@ func main() {
 	r := release{root: ".", platforms: []platform{{"darwin", "amd64"}, {"darwin", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}}}
 	flag.StringVar(&r.version, "version", "", "the version to stamp (default: what git describe says)")
 	flag.StringVar(&r.out, "out", ".dist", "the folder to write to")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
