@@ -26,10 +26,12 @@ func (w *World) Serve(ctx context.Context, out io.Writer) (*Bot, error) {
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	hurry, hurryUp := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, gone := context.WithCancel(ctx)
-	started, ended := make(chan *jobs.Server, 1), make(chan error, 1)
+	started := make(chan *jobs.Server, 1)
+	ended := make(chan error, 1)
+	options := app.Options{Out: out, Unpaced: true, Hurry: hurry, Started: func(s *jobs.Server) { started <- s }}
 	go func() {
 		defer gone()
-		ended <- app.Serve(serving, engine, app.Options{Out: out, Unpaced: true, Hurry: hurry, Started: func(s *jobs.Server) { started <- s }})
+		ended <- app.Serve(serving, engine, options)
 	}()
 	b := &Bot{Stop: sync.OnceValue(func() error {
 		defer hurryUp()

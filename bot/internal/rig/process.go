@@ -4,17 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 )
 
 // Build compiles the program into a folder, and returns its path. The working folder must be in the module.
-// Tests add nothing to env, since another setting would compile most dependencies a second time.
-func Build(ctx context.Context, folder string, env ...string) (string, error) {
+// The program is stripped, as a release is, which also makes it quicker to link.
+func Build(ctx context.Context, folder string) (string, error) {
 	binary := filepath.Join(folder, "vigil")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "github.com/vigil/vigil/bot/cmd/vigil")
-	build.Env = append(os.Environ(), env...)
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, "github.com/vigil/vigil/bot/cmd/vigil")
 	if said, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building vigil: %w\n%s", err, said)
 	}

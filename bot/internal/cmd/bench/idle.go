@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"strings"
 	"time"
-
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 )
 
 // footprint is what a process has taken of the machine.
@@ -36,7 +34,7 @@ func (s *site) footprint() (f footprint, err error) {
 		*into *= 1024
 	}
 	// The process's own counters tick only 100 times a second. Go keeps its threads, so their sum loses nothing.
-	threads, _ := filepath.Glob(dir + "/task/*/schedstat") // the pattern is valid
+	threads, _ := filepath.Glob(dir + "/task/*/schedstat") // The pattern is valid.
 	for _, path := range threads {
 		var ran time.Duration
 		text, err := os.ReadFile(path)
@@ -51,80 +49,64 @@ func (s *site) footprint() (f footprint, err error) {
 	return f, nil
 }
 
-// rest watches connected processes that have nothing to do, all at the same time.
+// resting is a process that has nothing to do, with its footprint at the start of the watch.
+type resting struct {
+	*site
+	build  build
+	before footprint
+}
+
+// rest watches connected processes of both builds, all at the same time.
 func (b *bench) rest(ctx context.Context) (t table, err error) {
-	t = besidePeers("At rest", "Vigil, just started", fmt.Sprintf("With %d jobs, after a chat turn", b.together))
+	t = speedTable()
 	if !hasProc {
-		t.add("Measured only on Linux", "", "", "", "", "")
+		t.add("Idle CPU and memory are measured only on Linux", "", "", "", "", "")
 		return t, nil
 	}
-	const kinds = 2
-	sites := make([]*site, kinds*b.runs)
-	for i := range sites {
-		used := i%kinds == 1
-		files := manifestsOf(1, watcher)
-		if used {
-			files = manifestsOf(b.together, watcher)
-		}
-		if sites[i], err = b.newSite(files); err != nil {
+	var processes []resting
+	for _, build := range byTurns(b.runs) {
+		var s *site
+		s, err = b.newSite(b.binaryOf(build), manifestsOf(b.together, watcher))
+		if err != nil {
 			return t, err
 		}
-		defer sites[i].close(&err)
-		if _, err = sites[i].start(ctx); err == nil && used {
-			_, err = sites[i].chat(ctx)
+		defer s.close(&err)
+		if _, err := s.start(ctx); err != nil {
+			return t, err
 		}
+		if _, err := s.chat(ctx); err != nil {
+			return t, err
+		}
+		processes = append(processes, resting{site: s, build: build})
+	}
+
+	// What the start and the chat set off in the background is no part of idling.
+	if err := sleepUntil(ctx, time.Now().Add(min(b.idle, 10*time.Second))); err != nil {
+		return t, err
+	}
+	began := time.Now()
+	for i := range processes {
+		processes[i].before, err = processes[i].footprint()
 		if err != nil {
 			return t, err
 		}
 	}
-	before, err := footprintsAfter(ctx, b.idle/6, sites)
-	if err != nil {
+	if err := sleepUntil(ctx, began.Add(b.idle)); err != nil {
 		return t, err
 	}
-	after, err := footprintsAfter(ctx, b.idle, sites)
-	if err != nil {
-		return t, err
+	watched := time.Since(began)
+	var cpu, resident, own pair[[]float64]
+	for _, p := range processes {
+		after, err := p.footprint()
+		if err != nil {
+			return t, err
+		}
+		cpu[p.build] = append(cpu[p.build], float64(after.cpu-p.before.cpu)/float64(watched))
+		resident[p.build] = append(resident[p.build], after.resident)
+		own[p.build] = append(own[p.build], after.own)
 	}
-	var resident, own, percent [kinds][]float64
-	for i, f := range after {
-		kind := i % kinds
-		resident[kind], own[kind] = append(resident[kind], f.resident), append(own[kind], f.own)
-		percent[kind] = append(percent[kind], 100*float64(f.cpu-before[i].cpu)/float64(b.idle))
-	}
-	t.add("Resident memory", mebibytes(resident[0]), mebibytes(resident[1]), "50 MiB, then 33", "878 MiB", "33 MiB")
-	t.add("The part that is not mapped files", mebibytes(own[0]), mebibytes(own[1]), "", "", "")
-	t.add("CPU, of one core", fmt.Sprintf("%.2f%%", median(percent[0])), fmt.Sprintf("%.2f%%", median(percent[1])), "1%, then 0.3%", "2.1%", "0.3%")
+	t.addAmounts(fmt.Sprintf("Idle CPU with %d jobs, of one core", b.together), cpu, percent, "0.3")
+	t.addAmounts("Idle memory, resident", resident, mebibytes, "1.15")
+	t.addAmounts("The part that is not mapped files", own, mebibytes, "")
 	return t, nil
-}
-
-func footprintsAfter(ctx context.Context, wait time.Duration, sites []*site) (all []footprint, err error) {
-	if err := sleepUntil(ctx, time.Now().Add(wait)); err != nil {
-		return nil, err
-	}
-	all = make([]footprint, len(sites))
-	for i, s := range sites {
-		if all[i], err = s.footprint(); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
-}
-
-// chat has the owner ask a question, waits for the answer, and returns how long it took the question to reach the model.
-func (s *site) chat(ctx context.Context) (time.Duration, error) {
-	s.Model.Script(converse)
-	s.Model.Forget()
-	posts, began := len(s.Slack.Posts()), time.Now()
-	if _, err := s.Slack.Say(ctx, slacktest.Message{Text: question(posts)}); err != nil {
-		return 0, err
-	}
-	if _, err := s.Slack.WaitPosts(ctx, posts+1); err != nil {
-		return 0, err
-	}
-	for _, call := range s.Model.Calls() {
-		if isChat(call) {
-			return call.At.Sub(began), nil
-		}
-	}
-	return 0, fmt.Errorf("a question reached no model\n%s", s.log)
 }

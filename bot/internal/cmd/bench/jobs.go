@@ -3,29 +3,27 @@ package main
 import (
 	"context"
 	"time"
+
+	"github.com/vigil/vigil/bot/internal/cmd/bench/scenario"
 )
 
 // manyJobs shows how the real binary's costs grow with the number of jobs.
 func (b *bench) manyJobs(ctx context.Context) (table, error) {
 	t := labelled("Growth with jobs", "Jobs", "First start to connected, one run", "Restart to connected", "From saving one file to its taking effect",
-		"Resident memory, after those reloads", "From one job's slot to its model call", "The last of all, due together, one run")
+		"Resident memory, after those reloads", "From one job's slot to its model call")
 	for _, size := range b.sizes {
 		cells, err := b.among(ctx, size)
 		if err != nil {
 			return t, err
 		}
-		late, _, err := b.crowd(ctx, size)
-		if err != nil {
-			return t, err
-		}
-		t.addColumn(append(cells, times{late}.String())...)
+		t.addColumn(cells...)
 	}
 	return t, nil
 }
 
 // among measures a workspace of so many jobs, of which one is edited and then run.
 func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error) {
-	site, err := b.newSite(manifestsOf(jobs, watcher))
+	site, err := b.newSite(b.binary, manifestsOf(jobs, watcher))
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +42,7 @@ func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error)
 		if err := sleepUntil(ctx, time.Now().Add(calm)); err != nil {
 			return 0, err
 		}
-		return site.save(ctx, jobPath("job0"), watcher(jobs+run))
+		return site.save(ctx, scenario.JobPath("job0"), watcher(jobs+run))
 	})
 	if err != nil {
 		return nil, err
@@ -57,8 +55,9 @@ func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error)
 		}
 		memory = mebibytes([]float64{f.resident})
 	}
-	slot, calls := wholeSecondAfter(2*calm), site.calls(b.runs)
-	if _, err := site.save(ctx, jobPath("job0"), isolatedJob(slot, "1s")); err != nil {
+	slot := wholeSecondAfter(2 * calm)
+	calls := site.calls(b.runs)
+	if _, err := site.save(ctx, scenario.JobPath("job0"), isolatedJob(slot, "1s")); err != nil {
 		return nil, err
 	}
 	lateness, err := repeat(b.runs, func(run int) (time.Duration, error) {
@@ -73,7 +72,8 @@ func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error)
 
 // save writes a file, and returns how long it took the scheduler to follow it.
 func (s *site) save(ctx context.Context, path, text string) (time.Duration, error) {
-	loaded, began := s.log.nextLoad(), time.Now()
+	loaded := s.log.nextLoad()
+	began := time.Now()
 	if err := s.Write(path, text); err != nil {
 		return 0, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,7 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/vigil/vigil/bot/internal/cmd/bench/scenario"
 	"github.com/vigil/vigil/bot/internal/rig"
+	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
@@ -26,35 +27,10 @@ type site struct {
 	ended chan struct{}
 }
 
-// newWorld makes a workspace with these files, by path.
-func (b *bench) newWorld(now func() time.Time, files map[string]string) (*rig.World, error) {
-	dir, err := os.MkdirTemp(b.scratch, "workspace")
-	if err != nil {
-		return nil, err
-	}
-	w, err := rig.NewWorld(dir, now)
-	if err != nil {
-		return nil, err
-	}
-	if err := writeAll(w, files); err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
-}
-
-func writeAll(w *rig.World, files map[string]string) error {
-	for path, text := range files {
-		if err := w.Write(path, text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b *bench) newSite(files map[string]string) (*site, error) {
-	w, err := b.newWorld(nil, files)
-	return &site{World: w, binary: b.binary}, err
+// newSite makes a workspace with these files, by path, for a build of the program to serve.
+func (b *bench) newSite(binary string, files map[string]string) (*site, error) {
+	world, err := scenario.NewWorld(b.scratch, nil, files)
+	return &site{World: world, binary: binary}, err
 }
 
 // start runs `vigil serve`, and returns how long it took to connect to Slack.
@@ -63,7 +39,8 @@ func (s *site) start(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	s.log = &journal{}
-	process, ended := s.Command(ctx, s.binary, s.log, "serve"), make(chan struct{})
+	process := s.Command(ctx, s.binary, s.log, "serve")
+	ended := make(chan struct{})
 	began := time.Now()
 	if err := process.Start(); err != nil {
 		return 0, err
@@ -73,7 +50,7 @@ func (s *site) start(ctx context.Context) (time.Duration, error) {
 	go func() {
 		defer close(ended)
 		defer died()
-		_ = process.Wait() // stop reads the status
+		_ = process.Wait() // The method stop reads the status.
 	}()
 	if err := s.Slack.WaitConnected(alive); err != nil {
 		return 0, fmt.Errorf("%s did not connect: %w\n%s", filepath.Base(s.binary), err, s.log)
@@ -84,11 +61,13 @@ func (s *site) start(ctx context.Context) (time.Duration, error) {
 // stop ends the process, if there is one, as a service manager would.
 func (s *site) stop() error {
 	process := s.process
-	if s.process = nil; process == nil {
+	if process == nil {
 		return nil
 	}
-	_ = process.Process.Signal(syscall.SIGTERM) // fails if it has exited, which its status then says
-	if <-s.ended; !process.ProcessState.Success() {
+	s.process = nil
+	_ = process.Process.Signal(syscall.SIGTERM) // This fails if the process has exited, which its status then shows.
+	<-s.ended
+	if !process.ProcessState.Success() {
 		return fmt.Errorf("the program ended with %s\n%s", process.ProcessState, s.log)
 	}
 	return nil
@@ -115,9 +94,29 @@ func (s *site) calls(most int) <-chan llmtest.Call {
 		case calls <- c:
 		default:
 		}
-		return llmtest.Say(silence)
+		return llmtest.Say("NO_REPLY")
 	})
 	return calls
+}
+
+// chat has the owner ask a question, waits for the answer, and returns how long it took the question to reach the model.
+func (s *site) chat(ctx context.Context) (time.Duration, error) {
+	s.Model.Script(scenario.Converse)
+	s.Model.Forget()
+	posts := len(s.Slack.Posts())
+	began := time.Now()
+	if _, err := s.Slack.Say(ctx, slacktest.Message{Text: scenario.Question(posts)}); err != nil {
+		return 0, err
+	}
+	if _, err := s.Slack.WaitPosts(ctx, posts+1); err != nil {
+		return 0, err
+	}
+	for _, call := range s.Model.Calls() {
+		if scenario.IsChat(call) {
+			return call.At.Sub(began), nil
+		}
+	}
+	return 0, fmt.Errorf("a question reached no model\n%s", s.log)
 }
 
 func receive[T any](ctx context.Context, from <-chan T) (value T, err error) {

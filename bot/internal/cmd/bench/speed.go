@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -10,55 +9,77 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// slotsARun is how many slots one process is timed on. The first is shown apart.
-const slotsARun = 4
-
-// speed times the real binary, with a baseline beside each run.
-func (b *bench) speed(ctx context.Context) (t table, err error) {
-	var s speeds
-	for range b.runs {
-		if err := errors.Join(s.timeSlots(ctx, b), s.timeCrowd(ctx, b)); err != nil {
-			return t, err
-		}
-	}
-	if err := s.timeRestarts(ctx, b); err != nil {
-		return t, err
-	}
-	t = besidePeers("Speed", "Vigil", "Baseline")
-	t.add("From a slot to its model call", s.slot.String(), s.bareSlot.String(), "15 ms, then 6", "222 ms", "6 ms")
-	t.add("The same, for a process's first call", s.firstSlot.String(), s.bareFirstSlot.String(), "", "", "")
-	t.add(fmt.Sprintf("The last of %d jobs due together", b.together), s.crowd.String(), s.bareCrowd.String(), "600 ms", "182 s", "3.0 s")
-	t.add(fmt.Sprintf("Restart to connected, with %d jobs", b.together), s.restart.String(), "", "150 ms", "11 s", "0.1 s")
-	t.add("One synced write to this disk", "", s.sync.String(), "", "", "")
-	return t, nil
-}
-
-type speeds struct {
-	slot, firstSlot, crowd, restart          times
-	bareSlot, bareFirstSlot, bareCrowd, sync times
-}
-
 // wholeSecondAfter returns a slot that is at least so far ahead.
 func wholeSecondAfter(wait time.Duration) time.Time {
 	return time.Now().Add(wait + time.Second).Truncate(time.Second)
 }
 
-// timeSlots times a job that runs every second. The baseline takes the half seconds.
-func (s *speeds) timeSlots(ctx context.Context, b *bench) (err error) {
-	slot := wholeSecondAfter(time.Second)
-	site, err := b.newSite(map[string]string{jobPath("probe"): isolatedJob(slot, "1s")})
+// due is a running program whose jobs have their first slot still ahead.
+type due struct {
+	*site
+	slot  time.Time
+	calls <-chan llmtest.Call
+}
+
+// startAhead starts a build with so many jobs, which share a first slot and an interval, and
+// expects so many calls. If the start comes too close to the slot, it begins again with a
+// later one, so that no part of a start is counted as lateness.
+func (b *bench) startAhead(ctx context.Context, which build, jobs int, every string, calls int) (due, error) {
+	calm := 200*time.Millisecond + time.Duration(jobs)*100*time.Microsecond
+	for ahead := 3*calm + time.Duration(jobs)*400*time.Microsecond; ; ahead *= 2 {
+		slot := wholeSecondAfter(ahead)
+		files := manifestsOf(jobs, func(int) string { return isolatedJob(slot, every) })
+		// The default budget would stop the largest crowd halfway.
+		files[workspace.SettingsPath] = "budget.dailyTokens = 100_000_000\n"
+		s, err := b.newSite(b.binaryOf(which), files)
+		if err != nil {
+			return due{}, err
+		}
+		d := due{site: s, slot: slot, calls: s.calls(calls)}
+		_, err = s.start(ctx)
+		if err == nil && time.Until(slot) >= calm {
+			return d, nil
+		}
+		s.close(&err)
+		if err != nil {
+			return due{}, err
+		}
+	}
+}
+
+// slotTimes are the samples of the part slot. A process's first slot is kept apart from the later ones.
+type slotTimes struct {
+	first, later                 pair[times]
+	bareFirst, bareLater, synced times
+}
+
+// slot times one job's way from its slot to its model call.
+func (b *bench) slot(ctx context.Context) (table, error) {
+	t := speedTable()
+	var s slotTimes
+	for _, which := range byTurns(b.runs) {
+		if err := b.timeSlots(ctx, which, &s); err != nil {
+			return t, err
+		}
+	}
+	t.addTimes("From a slot to its model call", s.later, "1.0", s.bareLater)
+	t.addTimes("The same, for a process's first call", s.first, "", s.bareFirst)
+	t.add("One synced write to this disk", "", "", "", "", s.synced.String())
+	return t, nil
+}
+
+// timeSlots times a job that runs every second in a new process. The baseline takes the half seconds.
+func (b *bench) timeSlots(ctx context.Context, which build, s *slotTimes) (err error) {
+	d, err := b.startAhead(ctx, which, 1, "1s", b.slots)
 	if err != nil {
 		return err
 	}
-	defer site.close(&err)
+	defer d.close(&err)
 	bare := newBaseline()
 	defer bare.close()
-	calls := site.calls(slotsARun)
-	if _, err := site.start(ctx); err != nil {
-		return err
-	}
-	for i := range slotsARun {
-		call, err := receive(ctx, calls)
+	for i := range b.slots {
+		slot := d.slot.Add(time.Duration(i) * time.Second)
+		call, err := receive(ctx, d.calls)
 		if err != nil {
 			return err
 		}
@@ -66,72 +87,73 @@ func (s *speeds) timeSlots(ctx context.Context, b *bench) (err error) {
 		if err != nil {
 			return err
 		}
-		synced, err := syncedWrite(site.Dir)
+		synced, err := syncedWrite(d.Dir)
 		if err != nil {
 			return err
 		}
-		if late := call.At.Sub(slot); i == 0 {
-			s.firstSlot, s.bareFirstSlot = append(s.firstSlot, late), append(s.bareFirstSlot, bareLate)
+		s.synced = append(s.synced, synced)
+		if i == 0 {
+			s.first[which] = append(s.first[which], call.At.Sub(slot))
+			s.bareFirst = append(s.bareFirst, bareLate)
 		} else {
-			s.slot, s.bareSlot = append(s.slot, late), append(s.bareSlot, bareLate)
+			s.later[which] = append(s.later[which], call.At.Sub(slot))
+			s.bareLater = append(s.bareLater, bareLate)
 		}
-		s.sync, slot = append(s.sync, synced), slot.Add(time.Second)
 	}
 	return nil
 }
 
-func (s *speeds) timeCrowd(ctx context.Context, b *bench) error {
-	late, call, err := b.crowd(ctx, b.together)
-	if err != nil {
-		return err
-	}
-	bare := newBaseline()
-	defer bare.close()
-	bareLate, err := bare.call(ctx, time.Now().Add(100*time.Millisecond), call, b.together)
-	s.crowd, s.bareCrowd = append(s.crowd, late), append(s.bareCrowd, bareLate)
-	return err
-}
-
-// crowd gives so many jobs the same slot in a new process, and returns the last call, and how late it came.
-func (b *bench) crowd(ctx context.Context, jobs int) (late time.Duration, last llmtest.Call, err error) {
-	slot := wholeSecondAfter(time.Second + time.Duration(jobs)*time.Millisecond)
-	site, err := b.newSite(manifestsOf(jobs, func(int) string { return isolatedJob(slot, "1d") }))
-	if err != nil {
-		return 0, last, err
-	}
-	defer site.close(&err)
-	// The default budget would stop the largest crowd halfway.
-	if err := site.Write(workspace.SettingsPath, site.Settings()+"budget.dailyTokens = 100_000_000\n"); err != nil {
-		return 0, last, err
-	}
-	calls := site.calls(jobs)
-	if _, err := site.start(ctx); err != nil {
-		return 0, last, err
-	}
-	for range jobs {
-		if last, err = receive(ctx, calls); err != nil {
-			return 0, last, fmt.Errorf("waiting for %d calls: %w\n%s", jobs, err, site.log)
-		}
-		late = max(late, last.At.Sub(slot))
-	}
-	return late, last, nil
-}
-
-func (s *speeds) timeRestarts(ctx context.Context, b *bench) (err error) {
-	site, err := b.newSite(manifestsOf(b.together, watcher))
-	if err != nil {
-		return err
-	}
-	defer site.close(&err)
-	if _, err := site.start(ctx); err != nil {
-		return err
-	}
-	for range b.runs {
-		took, err := site.restart(ctx)
+// crowd times the last of many jobs that are due together.
+func (b *bench) crowd(ctx context.Context) (table, error) {
+	t := speedTable()
+	var samples pair[times]
+	var baseline times
+	for _, which := range byTurns(b.runs) {
+		late, call, err := b.timeLast(ctx, which, b.together)
 		if err != nil {
-			return err
+			return t, err
 		}
-		s.restart = append(s.restart, took)
+		samples[which] = append(samples[which], late)
+		bare := newBaseline()
+		bareLate, err := bare.call(ctx, time.Now().Add(50*time.Millisecond), call, b.together)
+		bare.close()
+		if err != nil {
+			return t, err
+		}
+		baseline = append(baseline, bareLate)
 	}
-	return nil
+	t.addTimes(fmt.Sprintf("The last of %s jobs due together", number(b.together)), samples, "0.7", baseline)
+	return t, nil
+}
+
+// surge is crowd with far more jobs, and one run of each build.
+func (b *bench) surge(ctx context.Context) (table, error) {
+	t := speedTable()
+	var samples pair[times]
+	for _, which := range byTurns(1) {
+		late, _, err := b.timeLast(ctx, which, b.surgeSize)
+		if err != nil {
+			return t, err
+		}
+		samples[which] = times{late}
+	}
+	t.addTimes(fmt.Sprintf("The last of %s, in one run", number(b.surgeSize)), samples, "0.35", nil)
+	return t, nil
+}
+
+// timeLast gives so many jobs the same slot in a new process. It returns how late the last call came, and a call.
+func (b *bench) timeLast(ctx context.Context, which build, jobs int) (late time.Duration, call llmtest.Call, err error) {
+	d, err := b.startAhead(ctx, which, jobs, "1d", jobs)
+	if err != nil {
+		return 0, call, err
+	}
+	defer d.close(&err)
+	for range jobs {
+		call, err = receive(ctx, d.calls)
+		if err != nil {
+			return 0, call, fmt.Errorf("waiting for %d calls: %w\n%s", jobs, err, d.log)
+		}
+		late = max(late, call.At.Sub(d.slot))
+	}
+	return late, call, nil
 }

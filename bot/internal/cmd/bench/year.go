@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/bot/internal/cmd/bench/scenario"
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// The past is of so many hourly jobs, each of which calls the model and posts at every sixth slot.
+// The past holds pastJobs hourly jobs. Each calls the model and posts at one slot in postEvery.
 const pastJobs, postEvery = 10, 6
 
 // year compares a day's database with a year's, under a retention that keeps the year.
@@ -33,7 +34,7 @@ func (b *bench) year(ctx context.Context) (table, error) {
 }
 
 func (b *bench) aged(ctx context.Context, days int) (cells []string, err error) {
-	site, err := b.newSite(manifestsOf(pastJobs, watcher))
+	site, err := b.newSite(b.binary, manifestsOf(pastJobs, watcher))
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		tally := record.Tally{Job: job, Kind: record.IsolatedWork, Runs: 1, Saved: 1}
 		if hour%postEvery == 0 {
 			run.Verdict = record.Verdict{Outcome: record.Posted, Detail: "len(news.new) > 0 is true: len(news.new) = 3"}
-			run.Model, run.Text, run.Usage = "fake/small", words(30), record.NewUsage(900, 0, 60, 0, 0.0001)
+			run.Model, run.Text, run.Usage = "fake/small", scenario.Words(30), record.NewUsage(900, 0, 60, 0, 0.0001)
 			tally.Saved, tally.Calls, tally.Usage = 0, 1, run.Usage
 			w.AddMessage(store.Message{Session: store.ToldSession(owner), Owner: owner, Role: store.Told, Job: job, At: at, Text: run.Text})
 			messages++
@@ -121,13 +122,13 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		w.AddTally(store.DayOf(at), tally)
 	}
 	session := store.MainSession(owner)
-	for turn := range turnsADay {
+	for turn := range scenario.TurnsADay {
 		at := start.Add(time.Duration(turn) * time.Hour)
-		w.AddMessage(store.Message{Session: session, Owner: owner, Role: store.User, At: at, Text: question(turn)})
-		id := w.AddMessage(store.Message{Session: session, Owner: owner, Role: store.Assistant, At: at, Text: answerText})
-		if turn == turnsADay-uncovered {
-			w.SaveSummary(session, words(300), w.Transcript(session, 0).Through, id)
+		w.AddMessage(store.Message{Session: session, Owner: owner, Role: store.User, At: at, Text: scenario.Question(turn)})
+		id := w.AddMessage(store.Message{Session: session, Owner: owner, Role: store.Assistant, At: at, Text: scenario.Answer})
+		if turn == scenario.TurnsADay-uncovered {
+			w.SaveSummary(session, scenario.Words(300), w.Transcript(session, 0).Through, id)
 		}
 	}
-	return messages + 2*turnsADay
+	return messages + 2*scenario.TurnsADay
 }
