@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,41 +17,80 @@ import (
 )
 
 // ErrBacklog says that a job has as many runs waiting as it may have.
-var ErrBacklog = fmt.Errorf("%d runs of this job are waiting already: try again later", run.MaxWaiting)
+var ErrBacklog = message.Error("request.backlog", "count", run.MaxWaiting)
+
+// ErrRedelivered says that a webhook's delivery has started a run already.
+var ErrRedelivered = errors.New("this delivery was accepted before")
+
+// deliveriesKept is how long a delivery's id is known. GitHub can send one again for three days.
+const deliveriesKept = 7 * 24 * time.Hour
 
 // RunNow queues a run by hand, which ignores the job's hours and any pause, and returns its id. force passes `when`.
 func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (int64, error) {
 	rec := run.Waiting(job.ID, record.ByHand, e.Now())
 	rec.Forced = force
-	return e.enqueue(ctx, rec)
+	return e.enqueue(ctx, rec, "")
 }
 
 // Hook queues a run with a webhook's body, which is JSON or any text, and returns its id.
+// Without an error, the event is stored for whichever process leads. A process that
+// has lost the lead stores nothing, and returns store.ErrDeposed.
 func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body string) (int64, error) {
+	return e.HookOnce(ctx, job, body, "")
+}
+
+// HookOnce is Hook for a delivery to which its sender has given an id. If the job has
+// accepted that id in the last seven days, it returns ErrRedelivered. An empty id is always new.
+func (e *Engine) HookOnce(ctx context.Context, job *workspace.Job, body, delivery string) (int64, error) {
+	if s := e.server.Load(); s != nil {
+		select {
+		case <-s.Lost():
+			return 0, store.ErrDeposed
+		default:
+		}
+	}
 	rec := run.Waiting(job.ID, record.ByWebhook, e.Now())
 	rec.Event = e.eventOf(body)
-	return e.enqueue(ctx, rec)
+	var mark string
+	if delivery != "" {
+		// The sender chooses the id, so it may be of any length and hold any bytes.
+		mark = fmt.Sprintf("delivery:%s:%x", job.ID, sha256.Sum256([]byte(delivery)))
+	}
+	return e.enqueue(ctx, rec, mark)
 }
 
 // eventOf returns a body as JSON, less secrets.
 func (e *Engine) eventOf(body string) string {
-	if body = e.Snapshot().Env.Hide(body); json.Valid([]byte(body)) {
+	body = e.Snapshot().Env.Hide(body)
+	if json.Valid([]byte(body)) {
 		return body
 	}
-	quoted, _ := json.Marshal(body) // any string can be
+	quoted, _ := json.Marshal(body) // Any string can be encoded.
 	return string(quoted)
 }
 
-func (e *Engine) enqueue(ctx context.Context, rec store.Run) (id int64, err error) {
-	err = e.Change(ctx, func(w *store.Tx) {
-		if w.CountWaitingRuns(rec.Job) < run.MaxWaiting {
+// enqueue stores a waiting run together with its mark, if it has one. A run that is refused leaves no mark.
+func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark string) (int64, error) {
+	now := e.Now()
+	var id int64
+	var refusal error
+	err := e.Change(ctx, func(w *store.Tx) {
+		switch {
+		case mark != "" && w.Marked(mark, now):
+			refusal = ErrRedelivered
+		case w.CountWaitingRuns(rec.Job) >= run.MaxWaiting:
+			refusal = ErrBacklog
+		default:
 			id = w.AddRun(rec)
+			if mark != "" {
+				w.Mark(mark, now, now.Add(deliveriesKept))
+			}
 		}
 	})
-	if err == nil && id == 0 {
-		err = ErrBacklog
+	if err != nil {
+		return 0, err
 	}
-	return id, err
+	return id, refusal
 }
 
 // Await waits for a run to finish, and for a first try at its post.
@@ -62,19 +102,21 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 		var p store.Post
 		var found bool
 		err := e.db.Read(ctx, func(r *store.Reader) {
-			if rec, found = r.Run(id); rec.Post != 0 {
+			rec, found = r.Run(id)
+			if rec.Post != 0 {
 				p, _ = r.Post(rec.Post)
 			}
 		})
-		switch sending := rec.Outcome == record.Pending && rec.Reason == record.Delivery; {
+		sending := rec.Outcome == record.Pending && rec.Reason == record.Delivery
+		switch {
 		case err != nil:
 			return rec.Run, err
 		case !found:
-			return rec.Run, errors.New("the run's record is gone: raise retention")
+			return rec.Run, message.Error("request.recordGone")
 		case rec.Waiting:
 			lastWaiting = time.Now()
 		case sending && p.Problem != "":
-			rec.Detail = "the post waits in the outbox: " + p.Problem
+			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", p.Problem))
 			return rec.Run, nil
 		case !sending || time.Since(lastWaiting) > postPatience:
 			return rec.Run, nil
@@ -90,6 +132,11 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 // Notify sends the first owner a notice, in their language. A failure is logged.
 func (e *Engine) Notify(ctx context.Context, notice message.Message) {
 	e.Tell(ctx, e.Snapshot().Say(notice))
+}
+
+// NotifyUser queues a notice for one user's DM, in the settings' language.
+func (e *Engine) NotifyUser(ctx context.Context, user string, notice message.Message) error {
+	return e.Change(ctx, func(w *store.Tx) { outbox.Notify(w, user, e.Snapshot().Say(notice), e.Now()) })
 }
 
 // Tell sends the first owner a notice. A failure is logged.

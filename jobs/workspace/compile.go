@@ -105,6 +105,9 @@ func (c *compiler) timing() {
 	if s.Anchor != nil {
 		spec.Anchor = s.Anchor.In(c.Zone)
 	}
+	if s.Until != nil {
+		spec.Until = s.Until.In(c.Zone)
+	}
 	if s.CatchUp != nil {
 		spec.CatchUp = new(s.CatchUp.Std())
 	}

@@ -6,57 +6,69 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
-// Destination says in words where the job's posts go. Of an address it gives the host alone, since the rest may be a secret.
-func (j *Job) Destination() string {
-	switch d := j.Spec.Delivery; {
+// Destination is DestinationWords in English.
+func (j *Job) Destination() string { return j.DestinationWords().String() }
+
+// DestinationWords says where the job's posts go. Of an address it gives the host alone, since the rest may be a secret.
+func (j *Job) DestinationWords() message.Message {
+	d := j.Spec.Delivery
+	switch {
 	case d.Mode == manifest.DeliverNone:
-		return "nowhere"
+		return message.New("jobWords.nowhere")
 	case d.Mode == manifest.DeliverWebhook:
 		if address, err := url.Parse(d.To); err == nil && address.Host != "" {
-			return "a webhook at " + address.Host
+			return message.New("jobWords.webhookAt", "host", address.Host)
 		}
-		return "a webhook"
+		return message.New("jobWords.webhook")
 	case d.To == "":
-		return "the owner's DM"
+		return message.New("jobWords.ownersDM")
 	default:
-		return d.To
+		return message.Quote(d.To)
 	}
 }
 
-// Timing says in words what starts the job.
-func (j *Job) Timing() string {
-	var triggers []string
+// Timing is TimingWords in English.
+func (j *Job) Timing() string { return j.TimingWords().String() }
+
+// TimingWords says what starts the job.
+func (j *Job) TimingWords() message.Message {
+	var triggers []message.Message
 	if j.Schedule != nil {
-		triggers = append(triggers, j.Schedule.String())
+		triggers = append(triggers, j.Schedule.Words())
 	}
 	if j.Spec.After != "" {
-		triggers = append(triggers, "after "+j.Spec.After)
+		triggers = append(triggers, message.New("jobWords.after", "job", j.Spec.After))
 	}
 	if j.Spec.Webhook != nil {
-		triggers = append(triggers, "on a webhook")
+		triggers = append(triggers, message.New("jobWords.onWebhook"))
 	}
-	return cmp.Or(strings.Join(triggers, "; "), "only by hand")
+	return cmp.Or(message.Clauses(triggers...), message.New("jobWords.byHand"))
 }
 
-// Work says in words what a run does.
-func (j *Job) Work() string {
-	work := "posts a text, with no model"
-	switch kind := j.Spec.Payload.Kind; {
+// Work is WorkWords in English.
+func (j *Job) Work() string { return j.WorkWords().String() }
+
+// WorkWords says what a run does.
+func (j *Job) WorkWords() message.Message {
+	work := message.New("jobWords.postsText")
+	kind := j.Spec.Payload.Kind
+	switch {
 	case kind == manifest.Command:
-		work = "runs a command, with no model"
+		work = message.New("jobWords.runsCommand")
 	case j.Spec.WakeMode == manifest.WakeNextHeartbeat:
-		work = "queues an event for the next heartbeat"
+		work = message.New("jobWords.queuesEvent")
 	case j.Spec.SessionTarget == manifest.Main:
-		work = "asks " + j.Models[0].ID + ", in the main session"
+		work = message.New("jobWords.asksInMain", "model", j.Models[0].ID)
 	case j.Spec.SessionTarget == manifest.Isolated:
-		work = "asks " + j.Models[0].ID + ", isolated"
+		work = message.New("jobWords.asksIsolated", "model", j.Models[0].ID)
 	case kind.UsesModel():
-		work = "asks " + j.Models[0].ID + ", in " + string(j.Spec.SessionTarget)
+		work = message.New("jobWords.asksInSession", "model", j.Models[0].ID, "session", j.Spec.SessionTarget)
 	}
 	if j.When != nil {
-		work += ", when " + strings.Join(strings.Fields(j.When.String()), " ")
+		work = message.New("jobWords.gated", "work", work, "condition", strings.Join(strings.Fields(j.When.String()), " "))
 	}
 	return work
 }

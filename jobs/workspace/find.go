@@ -1,13 +1,14 @@
 package workspace
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 func (s *Snapshot) find(id string) (place int, found bool) {
@@ -39,12 +40,17 @@ func (s *Snapshot) Find(name string) (*Job, error) {
 			return job, nil
 		}
 	}
-	if problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml"); s.Broken(name) && len(problems) > 0 {
-		return nil, fmt.Errorf("%s has never loaded: %w", name, problems[0])
-	} else if err := s.LostSettings(); err != nil {
-		return nil, fmt.Errorf("jobs cannot load until the settings do: %w", err)
+	problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml")
+	if s.Broken(name) && len(problems) > 0 {
+		return nil, message.Error("jobWords.neverLoaded", "job", name, "problem", problems[0])
 	}
-	return nil, unknown("job", name, s.ids(), "`list` shows the jobs")
+	if err := s.LostSettings(); err != nil {
+		return nil, message.Error("jobWords.settingsLost", "problem", err)
+	}
+	if meant := manifest.Suggest(name, s.ids()); meant != "" {
+		return nil, message.Error("jobWords.didYouMean", "name", strconv.Quote(name), "meant", strconv.Quote(meant))
+	}
+	return nil, message.Error("jobWords.unknown", "name", strconv.Quote(name))
 }
 
 // ProblemsOf returns the problems of one file, and that of the prompt file which breaks it.

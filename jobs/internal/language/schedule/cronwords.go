@@ -2,29 +2,31 @@ package schedule
 
 import (
 	"fmt"
-	"time"
+	"strconv"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // maxListed is the most times or days that are spelled out one by one.
 const maxListed = 6
 
-// words says the expression in English, or quotes it if that would be no clearer.
-func (c *cron) words() string {
+// words says the expression plainly, or quotes it if that would be no clearer.
+func (c *cron) words() message.Message {
 	times, listed := c.timeWords()
 	days, ok := c.dayWords()
 	switch {
-	case times == "" || !ok:
-		return fmt.Sprintf("cron %q", c.text)
-	case days != "":
-		return times + ", " + days
+	case times.IsZero() || !ok:
+		return message.New("slots.cron", "expression", strconv.Quote(c.text))
+	case !days.IsZero():
+		return message.New("slots.timesOnDays", "times", times, "days", days)
 	case listed:
-		return times + " every day"
+		return message.New("slots.timesDaily", "times", times)
 	}
 	return times
 }
 
 // timeWords says the times of day, and whether it listed them one by one.
-func (c *cron) timeWords() (text string, listed bool) {
+func (c *cron) timeWords() (words message.Message, listed bool) {
 	minutes, hours := c.minutes.members(), c.hours.members()
 	var times []millis
 	for _, h := range hours {
@@ -35,44 +37,45 @@ func (c *cron) timeWords() (text string, listed bool) {
 	step, even := evenStep(times)
 	switch {
 	case len(times) <= 4 || !even && len(times) <= maxListed:
-		return "at " + listWords(mapped(times, clock)), true
+		return message.New("slots.at", "times", listWords(mapped(times, clockWords))), true
 	case even && step*millis(len(times)) == day && times[0] == 0:
 		return everyWords(step), false
 	case c.hours == allHours && len(minutes) <= maxListed:
-		return "every hour at " + listWords(mapped(minutes, func(m int) string { return fmt.Sprintf(":%02d", m) })), false
+		return message.New("slots.hourlyAt", "minutes", listWords(mapped(minutes, minuteWords))), false
 	case even:
-		return everyWords(step) + " from " + clock(times[0]) + " to " + clock(times[len(times)-1]), false
+		stretch := message.New("slots.fromTo", "first", clock(times[0]), "last", clock(times[len(times)-1]))
+		return message.New("slots.everyDuring", "every", everyWords(step), "stretches", stretch), false
 	}
 	return c.stretchWords(), false
 }
 
 // stretchWords says times that are even within each of a few stretches of
-// hours, as "*/15 9-11,14-16" is. It returns "" for any others.
-func (c *cron) stretchWords() string {
+// hours, as "*/15 9-11,14-16" is. It says nothing of any others.
+func (c *cron) stretchWords() message.Message {
 	minutes := c.minutes.members()
 	step := 60 / len(minutes)
 	for i, m := range minutes {
 		if m != minutes[0]+i*step || step*len(minutes) != 60 {
-			return ""
+			return message.Message{}
 		}
 	}
-	var parts []string
+	var parts []message.Message
 	for hours := c.hours; hours != 0; {
 		first := hours.lowest()
 		last := first + (^(hours >> first)).lowest() - 1
 		from := clock(millis(first)*hour + millis(minutes[0])*minute)
 		to := clock(millis(last)*hour + millis(minutes[len(minutes)-1])*minute)
 		if from == to {
-			parts = append(parts, "at "+from)
+			parts = append(parts, message.New("slots.at", "times", from))
 		} else {
-			parts = append(parts, "from "+from+" to "+to)
+			parts = append(parts, message.New("slots.fromTo", "first", from, "last", to))
 		}
 		hours &^= 1<<(last+1) - 1
 	}
 	if len(parts) > 3 {
-		return ""
+		return message.Message{}
 	}
-	return everyWords(millis(step)*minute) + " " + listWords(parts)
+	return message.New("slots.everyDuring", "every", everyWords(millis(step)*minute), "stretches", listWords(parts))
 }
 
 // evenStep returns the gap between times, if there is one and it is the same throughout.
@@ -89,72 +92,81 @@ func evenStep(times []millis) (millis, bool) {
 	return step, true
 }
 
-// dayWords says the days, "" being every day. It fails if they are too many to list.
-func (c *cron) dayWords() (string, bool) {
-	months := listWords(runs(c.months, func(m int) string { return time.Month(m).String() }))
-	in, of := " in "+months, " of "+months
-	if c.months == allMonths {
-		in, of = "", " of the month"
+// dayWords says the days, or nothing if they are all days. It fails if they are too many to list.
+func (c *cron) dayWords() (message.Message, bool) {
+	months := listWords(runs(c.months, monthName))
+	ofMonths := func(days message.Message) message.Message {
+		if c.months == allMonths {
+			return message.New("slots.ofEachMonth", "days", days)
+		}
+		return message.New("slots.ofMonths", "days", days, "months", months)
 	}
-	dates, weekdays := c.dateParts(), c.weekdayPhrase()
+	weekdays := c.weekdayPhrase()
 	if len(c.nthDays) > 0 {
-		weekdays += of
-	} else {
-		weekdays += in
+		weekdays = ofMonths(weekdays)
+	} else if c.months != allMonths {
+		weekdays = message.New("slots.inMonths", "days", weekdays, "months", months)
 	}
+	dates := c.dateParts()
+	onDates := ofMonths(message.New("slots.onDates", "dates", listWords(dates)))
 	anyDate, anyWeekday := c.days == allDays, c.weekdays == allWeekdays
-	onDates := "on the " + listWords(dates) + of
 	switch {
 	case anyDate && anyWeekday, c.eitherDay && (anyDate || anyWeekday):
 		if c.months == allMonths {
-			return "", true
+			return message.Message{}, true
 		}
-		return "every day" + in, true
+		return message.New("slots.everyDayIn", "months", months), true
 	case anyDate:
 		return weekdays, true
 	case len(dates) > maxListed:
-		return "", false
+		return message.Message{}, false
 	case anyWeekday:
 		return onDates, true
 	case c.eitherDay:
-		return onDates + ", and also " + weekdays, true
+		return message.New("slots.andAlso", "dates", onDates, "weekdays", weekdays), true
 	}
-	return "", false
+	return message.Message{}, false
 }
 
-func (c *cron) dateParts() []string {
-	parts := runs(c.days, ordinal)
+func (c *cron) dateParts() []message.Message {
+	parts := runs(c.days, func(n int) message.Message { return message.New("slots.dayOfMonth", "ordinal", ordinal(n)) })
 	for _, last := range c.lastDays {
 		if last.N == 0 {
-			parts = append(parts, "last day")
+			parts = append(parts, message.New("slots.lastDay"))
 		} else {
-			parts = append(parts, ordinal(last.N+1)+" last day")
+			parts = append(parts, message.New("slots.nthLastDay", "ordinal", ordinal(last.N+1)))
 		}
 	}
 	return parts
 }
 
-func (c *cron) weekdayPhrase() string {
-	var parts []string
+func (c *cron) weekdayPhrase() message.Message {
+	var parts []message.Message
 	switch c.weekdays.size() {
 	case 0:
 	case 1, 2:
-		parts = append(parts, "every "+weekdayWords(c.weekdays))
+		parts = append(parts, message.New("slots.everyWeekday", "days", weekdayWords(c.weekdays)))
 	default:
 		parts = append(parts, weekdayWords(c.weekdays))
 	}
 	for _, nth := range c.nthDays {
-		which := "last"
 		if nth.N > 0 {
-			which = ordinal(nth.N)
+			parts = append(parts, message.New("slots.nthWeekday", "ordinal", ordinal(nth.N), "weekday", weekdayName(nth.Weekday)))
+		} else {
+			parts = append(parts, message.New("slots.lastWeekday", "weekday", weekdayName(nth.Weekday)))
 		}
-		parts = append(parts, "on the "+which+" "+time.Weekday(nth.Weekday).String())
 	}
 	return listWords(parts)
 }
 
-func mapped[T any](values []T, name func(T) string) []string {
-	names := make([]string, len(values))
+func clockWords(t millis) message.Message { return message.Quote(clock(t)) }
+
+func minuteWords(m int) message.Message {
+	return message.New("slots.minutePast", "minute", fmt.Sprintf("%02d", m))
+}
+
+func mapped[T any](values []T, name func(T) message.Message) []message.Message {
+	names := make([]message.Message, len(values))
 	for i, value := range values {
 		names[i] = name(value)
 	}

@@ -5,6 +5,9 @@ import "time"
 // staleAt is how long before a job appeared its single time may lie and still run.
 const staleAt = time.Hour
 
+// lastSlotGrace is how long after a schedule's end a slot may still start, since no timer is exact.
+const lastSlotGrace = minute
+
 // Cursor is how far a job has come in its schedule.
 type Cursor struct {
 	// Since is when the schedule was first loaded, last edited or re-enabled.
@@ -37,9 +40,10 @@ func (s *Schedule) Due(c Cursor, now time.Time) Due {
 		return Due{}
 	}
 	var due Due
-	n, latest := s.timing.tally(first, instant(now))
+	n, latest := s.timing.tally(first, min(instant(now), s.until))
 	slot := latest.in(s.zone)
-	if stale := s.IsOnce() && c.Since.Sub(slot) > staleAt; !stale && !s.TooLate(slot, now) {
+	stale := s.IsOnce() && c.Since.Sub(slot) > staleAt
+	if !stale && !s.TooLate(slot, now) {
 		due.Run = slot
 		if n == 1 {
 			return due
@@ -50,9 +54,9 @@ func (s *Schedule) Due(c Cursor, now time.Time) Due {
 	return due
 }
 
-// TooLate reports whether slot is older at now than CatchUp allows.
+// TooLate reports whether slot is older at now than CatchUp allows, or the schedule has ended.
 func (s *Schedule) TooLate(slot, now time.Time) bool {
-	return instant(now)-instant(slot) > s.catchUp
+	return instant(now)-instant(slot) > s.catchUp || instant(now) > s.until+lastSlotGrace
 }
 
 // Count returns how many slots lie in (from, to], as After would find them.
@@ -61,7 +65,7 @@ func (s *Schedule) Count(from, to time.Time) int {
 	if first > instant(to) {
 		return 0
 	}
-	n, _ := s.timing.tally(first, instant(to))
+	n, _ := s.timing.tally(first, min(instant(to), s.until))
 	return n
 }
 
@@ -113,11 +117,21 @@ func (s *Schedule) busiestDay(slots series) int {
 
 func (s *Schedule) next(c Cursor) millis {
 	if c.Last.IsZero() {
-		return s.timing.start(instant(c.Since))
+		return s.bounded(s.timing.start(instant(c.Since)))
 	}
-	return s.timing.next(instant(c.Last), instant(c.Since))
+	return s.bounded(s.timing.next(instant(c.Last), instant(c.Since)))
 }
 
-func (s *Schedule) after(t time.Time) millis { return s.timing.next(instant(t), instant(t)) }
+func (s *Schedule) after(t time.Time) millis {
+	return s.bounded(s.timing.next(instant(t), instant(t)))
+}
+
+// bounded returns never in place of a slot that lies after the schedule's end.
+func (s *Schedule) bounded(slot millis) millis {
+	if slot > s.until {
+		return never
+	}
+	return slot
+}
 
 func (s *Schedule) result(slot millis) (time.Time, bool) { return slot.in(s.zone), slot != never }

@@ -27,6 +27,8 @@ type Spec struct {
 	Every time.Duration
 	// Anchor is the first slot of Every, and ties the rest to a grid.
 	At, Anchor time.Time
+	// Until, unless zero, is the last instant at which there can be a slot.
+	Until time.Time
 	// Zone is that of Cron and of the times returned. It defaults to UTC.
 	Zone *time.Location
 	// Window, if set, drops the slots of Cron outside it and moves those of
@@ -49,6 +51,7 @@ type Schedule struct {
 	cron    *cron  // nil unless the spec has one
 	timing  timing
 	catchUp millis
+	until   millis // never if the spec has no end
 }
 
 // New checks a spec, and refuses one that can never fire.
@@ -61,6 +64,10 @@ func New(spec Spec) (*Schedule, error) {
 		zone:    cmp.Or(spec.Zone, time.UTC),
 		window:  Window{End: 24 * time.Hour},
 		catchUp: spec.catchUp(),
+		until:   never,
+	}
+	if !spec.Until.IsZero() {
+		s.until = instant(spec.Until)
 	}
 	if spec.Window != nil {
 		s.window = *spec.Window
@@ -94,6 +101,8 @@ func (spec Spec) check() error {
 		return fmt.Errorf(`every %s is too short: use at least "1s"`, spec.Every)
 	case !hasEvery && !spec.Anchor.IsZero():
 		return errors.New("anchor goes only with every: remove it")
+	case !spec.Until.IsZero() && (spec.At.After(spec.Until) || spec.Anchor.After(spec.Until)):
+		return errors.New("until is before the first slot, so it never fires: choose a later one, or remove it")
 	case spec.Stagger < 0:
 		return errors.New(`stagger is negative: use a duration such as "5m"`)
 	case spec.CatchUp != nil && *spec.CatchUp < 0:
@@ -146,7 +155,7 @@ func (s *Schedule) planCron() (err error) {
 
 func (s *Schedule) planOnce() error {
 	if !s.window.Contains(s.spec.At) {
-		return fmt.Errorf("at %s %w (%s): change one of the two", dateWords(s.spec.At.In(s.window.Zone)), ErrOutsideWindow, s.window)
+		return fmt.Errorf("at %s %w (%s): change one of the two", momentWords(s.spec.At.In(s.window.Zone)), ErrOutsideWindow, s.window)
 	}
 	s.timing = once{instant(s.spec.At)}
 	return nil
@@ -175,7 +184,7 @@ func (s *Schedule) IsCron() bool { return s.spec.Cron != "" }
 func (s *Schedule) IsOnce() bool { return !s.spec.At.IsZero() }
 
 // Key identifies the timing: it changes with anything in the spec that can
-// move a slot, other than ID. CatchUp is no part of it.
+// move a slot, other than ID. CatchUp and Until move none, and are no part of it.
 func (s *Schedule) Key() string {
 	var key string
 	switch {

@@ -44,13 +44,7 @@ func (w Window) NextClosing(t time.Time) time.Time {
 }
 
 // String gives the hours and days, as in "09:00-17:00, Monday to Friday".
-func (w Window) String() string {
-	text := clock(length(w.Start)) + "-" + clock(length(w.End))
-	if days := w.weekdays(); days != allWeekdays {
-		text += ", " + weekdayWords(days)
-	}
-	return text
-}
+func (w Window) String() string { return w.words().String() }
 
 func (w Window) check() error {
 	switch {

@@ -3,56 +3,97 @@ package schedule
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
-// String says the schedule in plain English. It names the zone where that
-// matters, unless it is the machine's or was left unset.
-func (s *Schedule) String() string {
-	var text string
-	switch {
-	case s.IsCron():
-		text = s.cron.words()
-	case s.IsOnce():
-		text = "once, on " + dateWords(s.spec.At.In(s.zone))
-	default:
-		text = everyWords(length(s.spec.Every))
-		if !s.spec.Anchor.IsZero() {
-			text += " from " + dateWords(s.spec.Anchor.In(s.zone))
-		}
-	}
+// String is Words in English.
+func (s *Schedule) String() string { return s.Words().String() }
+
+// Words says the schedule plainly. It names the zone where that matters, unless
+// it is the machine's or was left unset.
+func (s *Schedule) Words() message.Message {
+	words := s.slotWords()
 	var zone string
 	if s.spec.Every == 0 || !s.spec.Anchor.IsZero() {
-		zone = zoneWords(s.spec.Zone)
+		zone = zoneName(s.spec.Zone)
 	}
-	if !s.window.alwaysOpen() && !s.IsOnce() {
-		if own := zoneWords(cmp.Or(s.spec.Window.Zone, s.spec.Zone)); own != zone {
-			text, zone = text+zone, own
+	if s.IsOnce() {
+		return inZone(words, zone)
+	}
+	if !s.window.alwaysOpen() {
+		if own := zoneName(cmp.Or(s.spec.Window.Zone, s.spec.Zone)); own != zone {
+			words = inZone(words, zone)
+			zone = own
 		}
-		text += ", "
 		if s.IsCron() {
-			text += "only "
+			words = message.New("slots.onlyWithin", "schedule", words, "window", s.window.words())
+		} else {
+			words = message.New("slots.within", "schedule", words, "window", s.window.words())
 		}
-		text += s.window.String()
 	}
-	text += zone
-	if delay := s.spec.delay(); delay > 0 && !s.IsOnce() {
-		text += ", delayed by " + lengthWords(delay)
+	words = inZone(words, zone)
+	if delay := s.spec.delay(); delay > 0 {
+		words = message.New("slots.delayed", "schedule", words, "length", lengthWords(delay))
 	}
-	return text
+	if !s.spec.Until.IsZero() {
+		words = message.New("slots.until", "schedule", words, "time", endWords(s.spec.Until.In(s.zone)))
+	}
+	return words
 }
 
-func zoneWords(zone *time.Location) string {
-	if zone == nil || zone == time.Local || zone.String() == "" {
+// slotWords says the slots as they are before a window, a delay or an end applies.
+func (s *Schedule) slotWords() message.Message {
+	switch {
+	case s.IsCron():
+		return s.cron.words()
+	case s.IsOnce():
+		return message.New("slots.once", "time", momentWords(s.spec.At.In(s.zone)))
+	case s.spec.Anchor.IsZero():
+		return everyWords(length(s.spec.Every))
+	}
+	return message.New("slots.anchored", "every", everyWords(length(s.spec.Every)), "time", momentWords(s.spec.Anchor.In(s.zone)))
+}
+
+func (w Window) words() message.Message {
+	hours := message.Quote(clock(length(w.Start)) + "-" + clock(length(w.End)))
+	if days := w.weekdays(); days != allWeekdays {
+		return message.New("slots.windowOn", "hours", hours, "days", weekdayWords(days))
+	}
+	return hours
+}
+
+// zoneName returns "" for a zone that need not be named.
+func zoneName(zone *time.Location) string {
+	if zone == nil || zone == time.Local {
 		return ""
 	}
-	return " (" + zone.String() + ")"
+	return zone.String()
 }
 
-func dateWords(t time.Time) string {
-	return t.Format("Monday 2 January 2006 at ") + strings.TrimSuffix(t.Format(time.TimeOnly), ":00")
+func inZone(words message.Message, zone string) message.Message {
+	if zone == "" {
+		return words
+	}
+	return message.New("slots.inZone", "schedule", words, "zone", zone)
+}
+
+func dateWords(t time.Time) message.Message {
+	return message.New("slots.date", "weekday", weekdayName(int(t.Weekday())), "day", t.Day(), "month", monthName(int(t.Month())), "year", t.Year())
+}
+
+func momentWords(t time.Time) message.Message {
+	return message.New("slots.dateAndTime", "date", dateWords(t), "time", strings.TrimSuffix(t.Format(time.TimeOnly), ":00"))
+}
+
+// endWords says the last instant of a day as that day's date.
+func endWords(t time.Time) message.Message {
+	if t.Add(time.Millisecond).Day() != t.Day() {
+		return dateWords(t)
+	}
+	return momentWords(t)
 }
 
 // clock writes a time of day, with seconds only if it has any.
@@ -60,59 +101,91 @@ func clock(t millis) string {
 	return strings.TrimSuffix(fmt.Sprintf("%02d:%02d:%02d", t/hour, t%hour/minute, t%minute/second), ":00")
 }
 
-// lengthWords writes a length of time, as in "1 hour 30 minutes".
-func lengthWords(d millis) string {
-	units := []struct {
-		name string
-		size millis
-	}{{"day", day}, {"hour", hour}, {"minute", minute}, {"second", second}, {"millisecond", 1}}
-	var parts []string
-	for _, unit := range units {
-		if n := int(d / unit.size); n > 0 {
-			parts = append(parts, counted(n, unit.name))
-		}
-		d %= unit.size
+// lengthWords says a length of time, as in "1 hour 30 minutes".
+func lengthWords(d millis) message.Message {
+	var larger message.Message
+	switch {
+	case d >= day:
+		larger = message.New("slots.days", "count", d/day)
+		d %= day
+	case d >= hour:
+		larger = message.New("slots.hours", "count", d/hour)
+		d %= hour
+	case d >= minute:
+		larger = message.New("slots.minutes", "count", d/minute)
+		d %= minute
+	case d >= second:
+		larger = message.New("slots.seconds", "count", d/second)
+		d %= second
+	default:
+		return message.New("slots.milliseconds", "count", d)
 	}
-	return strings.Join(parts, " ")
+	if d == 0 {
+		return larger
+	}
+	return message.New("slots.length", "larger", larger, "smaller", lengthWords(d))
 }
 
-// everyWords writes an interval, as in "every hour" or "every 2 hours".
-func everyWords(d millis) string {
-	text := lengthWords(d)
-	if d%week == 0 {
-		text = counted(int(d/week), "week")
+// everyWords says an interval, as in "every hour" or "every 2 hours".
+func everyWords(d millis) message.Message {
+	switch {
+	case d == week:
+		return message.New("slots.everyWeek")
+	case d == day:
+		return message.New("slots.everyDay")
+	case d == hour:
+		return message.New("slots.everyHour")
+	case d == minute:
+		return message.New("slots.everyMinute")
+	case d == second:
+		return message.New("slots.everySecond")
+	case d%week == 0:
+		return message.New("slots.every", "length", message.New("slots.weeks", "count", d/week))
 	}
-	if unit, ok := strings.CutPrefix(text, "1 "); ok && !strings.Contains(unit, " ") {
-		text = unit
-	}
-	return "every " + text
+	return message.New("slots.every", "length", lengthWords(d))
 }
 
-func counted(n int, unit string) string {
-	if n != 1 {
-		unit += "s"
+func ordinal(n int) message.Message {
+	teen := n/10 == 1
+	switch {
+	case n%10 == 1 && !teen:
+		return message.New("slots.st", "n", n)
+	case n%10 == 2 && !teen:
+		return message.New("slots.nd", "n", n)
+	case n%10 == 3 && !teen:
+		return message.New("slots.rd", "n", n)
 	}
-	return strconv.Itoa(n) + " " + unit
+	return message.New("slots.th", "n", n)
 }
 
-func ordinal(n int) string {
-	if last := n % 10; last >= 1 && last <= 3 && n/10 != 1 {
-		return strconv.Itoa(n) + [...]string{"st", "nd", "rd"}[last-1]
-	}
-	return strconv.Itoa(n) + "th"
+// weekdayName takes both 0 and 7 for Sunday.
+func weekdayName(weekday int) message.Message {
+	return []message.Message{
+		message.New("slots.sunday"), message.New("slots.monday"), message.New("slots.tuesday"), message.New("slots.wednesday"),
+		message.New("slots.thursday"), message.New("slots.friday"), message.New("slots.saturday"),
+	}[weekday%7]
 }
 
-func weekdayWords(days set) string {
+// monthName takes 1 for January.
+func monthName(month int) message.Message {
+	return []message.Message{
+		message.New("slots.january"), message.New("slots.february"), message.New("slots.march"), message.New("slots.april"),
+		message.New("slots.may"), message.New("slots.june"), message.New("slots.july"), message.New("slots.august"),
+		message.New("slots.september"), message.New("slots.october"), message.New("slots.november"), message.New("slots.december"),
+	}[month-1]
+}
+
+func weekdayWords(days set) message.Message {
 	// People's weeks start on Monday, unless a run of days starts on Sunday.
 	if days.has(0) && (days.has(6) || !days.has(1)) {
 		days = days&^1 | 1<<7
 	}
-	return listWords(runs(days, func(d int) string { return time.Weekday(d % 7).String() }))
+	return listWords(runs(days, weekdayName))
 }
 
 // runs names the members of s, three or more in a row as "first to last".
-func runs(s set, name func(int) string) []string {
-	var parts []string
+func runs(s set, name func(int) message.Message) []message.Message {
+	var parts []message.Message
 	for s != 0 {
 		first := s.lowest()
 		last := first + (^(s >> first)).lowest() - 1
@@ -120,7 +193,7 @@ func runs(s set, name func(int) string) []string {
 			last = first
 			parts = append(parts, name(first))
 		} else {
-			parts = append(parts, name(first)+" to "+name(last))
+			parts = append(parts, message.New("slots.range", "first", name(first), "last", name(last)))
 		}
 		s &^= 1<<(last+1) - 1
 	}
@@ -128,9 +201,9 @@ func runs(s set, name func(int) string) []string {
 }
 
 // listWords joins parts as "a, b and c".
-func listWords(parts []string) string {
+func listWords(parts []message.Message) message.Message {
 	if last := len(parts) - 1; last > 0 {
-		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+		return message.New("slots.and", "rest", message.List(parts[:last]...), "last", parts[last])
 	}
-	return strings.Join(parts, "")
+	return message.List(parts...)
 }

@@ -1,0 +1,48 @@
+package jobs
+
+import (
+	"context"
+
+	"github.com/vigil/vigil/jobs/store"
+)
+
+// Database describes where an engine keeps its state.
+type Database struct {
+	// Name is "SQLite" or "PostgreSQL".
+	Name string
+	// Shared says that several processes may serve from it, one leading and the rest standing by.
+	Shared bool
+}
+
+// Database describes the database that is open.
+func (e *Engine) Database() Database { return Database{Name: e.db.Name(), Shared: e.db.Shared()} }
+
+// Running reports whether some process, this one or another, carries out the database's work.
+func (e *Engine) Running(ctx context.Context) bool { return e.Serving() || e.db.Led(ctx) }
+
+// CheckDatabase reads the whole database, and returns an error if it is damaged or refuses writes.
+func (e *Engine) CheckDatabase(ctx context.Context) error {
+	if err := e.db.Inspect(ctx); err != nil {
+		return err
+	}
+	return e.db.Write(ctx, func(*store.Tx) {})
+}
+
+// Backup writes a consistent copy of the database to a file that must not exist yet. A Server may be running.
+func (e *Engine) Backup(ctx context.Context, file string) error { return e.db.Backup(ctx, file) }
+
+// Fact names one value that the program around the engine keeps in the database,
+// as JSON, for its other processes and its next start. The engine does not read it.
+type Fact[T any] string
+
+// Get returns the value, or zero if it was never set.
+func (f Fact[T]) Get(ctx context.Context, e *Engine) (T, error) {
+	var value T
+	err := e.db.Read(ctx, func(r *store.Reader) { value = store.Fact[T](f).Get(r) })
+	return value, err
+}
+
+// Set replaces the value. It is stored as it is, so it must hold no secret.
+func (f Fact[T]) Set(ctx context.Context, e *Engine, value T) error {
+	return e.db.Write(ctx, func(w *store.Tx) { store.Fact[T](f).Set(w, value) })
+}
