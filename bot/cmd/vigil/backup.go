@@ -18,9 +18,9 @@ func (b backup) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		return command.Answer{}, err
 	}
 	restore := "stop the bot, delete .vigil/vigil.db*, and copy it to .vigil/vigil.db"
-	if engine.DB().Shared() {
+	if engine.Database().Shared {
 		restore = "run pg_restore into an empty database"
 	}
 	answer := view.View{view.Text("Wrote " + b.File + ". To restore it, " + restore + ".")}
-	return command.Answer{View: answer, JSON: map[string]string{"file": b.File}}, engine.DB().Backup(ctx, b.File)
+	return command.Answer{View: answer, JSON: map[string]string{"file": b.File}}, engine.Backup(ctx, b.File)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -115,17 +116,15 @@ func fileFindings(snapshot *workspace.Snapshot) findings {
 }
 
 func databaseFindings(ctx context.Context, engine *jobs.Engine) findings {
-	var outbox store.Outbox
-	var gitTrouble string
-	err := engine.DB().Inspect(ctx)
-	if err == nil {
-		err = engine.DB().Write(ctx, func(w *store.Tx) { outbox, gitTrouble = w.Outbox(), edit.GitTrouble.Get(&w.Reader) })
+	checkErr := engine.CheckDatabase(ctx)
+	outbox, outboxErr := engine.Outbox(ctx)
+	gitTrouble, gitErr := edit.GitTrouble.Get(ctx, engine)
+	err := cmp.Or(checkErr, outboxErr, gitErr)
+	found := findings{judge("database ("+engine.Database().Name+")", failure, words(err)), judge("outbox", warning, outbox.Problem)}
+	if !gitTrouble.IsZero() {
+		found = append(found, judge("git", warning, gitTrouble.String()))
 	}
-	found := findings{judge("database ("+engine.DB().Name()+")", failure, words(err)), judge("outbox", warning, outbox.Problem)}
-	if gitTrouble != "" {
-		found = append(found, judge("git", warning, gitTrouble))
-	}
-	if !engine.DB().Led(ctx) {
+	if !engine.Running(ctx) {
 		found = append(found, judge("the bot", warning, "it is not running: start `vigil serve`, or `vigil service install`"))
 	}
 	return found

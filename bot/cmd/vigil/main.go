@@ -114,7 +114,7 @@ func (sh *shell) untilSignal() (context.Context, func()) {
 
 func (sh *shell) print(answer command.Answer) error {
 	if !sh.json || answer.JSON == nil {
-		console.Render(os.Stdout, answer.View, console.Colour(os.Stdout))
+		console.Render(os.Stdout, answer.View.Map(sh.hide), console.Colour(os.Stdout))
 		return nil
 	}
 	encoder := json.NewEncoder(os.Stdout)

@@ -36,9 +36,10 @@ func (n next) answer(_ context.Context, sh *shell) (command.Answer, error) {
 	at := time.Now().Truncate(time.Second)
 	if n.From != "" {
 		from, err := manifest.ParseMoment(n.From)
-		if at = from.In(job.Zone); err != nil {
+		if err != nil {
 			return command.Answer{}, fmt.Errorf("--from: %w", err)
 		}
+		at = from.In(job.Zone)
 	}
 	slots := []string{}
 	for more := job.Schedule != nil; more && len(slots) < n.Count; {

@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 type serve struct {
@@ -34,7 +35,7 @@ func (s serve) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		return command.Answer{}, err
 	}
 	if s.Console {
-		banner := view.View{view.Note("Vigil is watching. Type /list, /help, a message, or Ctrl-D to leave.")}
+		banner := view.View{view.Note(engine.Snapshot().Say(message.New("serving.banner")))}
 		console.Render(os.Stdout, banner, console.Colour(os.Stdout))
 		fmt.Println()
 	}

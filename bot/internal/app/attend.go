@@ -7,8 +7,8 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
-	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -16,7 +16,8 @@ import (
 // called. Posts go to the terminal only in a workspace that has no token and has never been on Slack.
 func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.Messenger) (stop func()) {
 	const poll = 500 * time.Millisecond
-	slack, host := &link{engine: engine}, jobs.Host{Messenger: terminal, Only: job}
+	slack := &link{engine: engine}
+	host := jobs.Host{Messenger: terminal, Only: job}
 	if engine.Snapshot().Env.Get(workspace.BotTokenVar) != "" {
 		host.Messenger = slack
 	} else if onSlack(ctx, engine) {
@@ -28,7 +29,8 @@ func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.
 		defer slack.close()
 		for {
 			if server, err := engine.Start(ctx, host); err == nil {
-				_ = engine.DB().Write(ctx, func(w *store.Tx) { command.ConnectionFact.Set(w, command.Connection{Front: attending}) }) // only a courtesy
+				// Without this, `serve` would give up at once and not wait its turn.
+				_ = command.ConnectionFact.Set(ctx, engine, command.Connection{Front: attending})
 				<-stopping
 				server.Stop(ctx)
 				return
@@ -40,26 +42,30 @@ func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.
 			}
 		}
 	}()
-	return func() { close(stopping); <-stopped }
+	return func() {
+		close(stopping)
+		<-stopped
+	}
 }
 
 // attending is the Front of a process that has the lead only for one run, and that `serve` waits for.
 const attending = "a run in a shell"
 
-func attended(ctx context.Context, engine *jobs.Engine) (is bool) {
-	err := engine.DB().Read(ctx, func(r *store.Reader) { is = command.ConnectionFact.Get(r).Front == attending })
-	return is && err == nil
+func attended(ctx context.Context, engine *jobs.Engine) bool {
+	connection, err := command.ConnectionFact.Get(ctx, engine)
+	return err == nil && connection.Front == attending
 }
 
-func onSlack(ctx context.Context, engine *jobs.Engine) (has bool) {
-	err := engine.DB().Read(ctx, func(r *store.Reader) { has = !caughtUpTo.Get(r).IsZero() })
-	return has || err != nil
+// onSlack reports whether the workspace has ever been on Slack, or may have been.
+func onSlack(ctx context.Context, engine *jobs.Engine) bool {
+	fetched, err := caughtUpTo.Get(ctx, engine)
+	return err != nil || !fetched.IsZero()
 }
 
 // leftForTheBot keeps every post in the outbox.
 type leftForTheBot struct{ post.Messenger }
 
-var errNoToken = &fault.Error{Cause: workspace.BotTokenVar + " is not set in this shell", Cure: "the bot posts it when it next runs", Passing: true}
+var errNoToken = fault.Error{Passing: true}.Saying(message.New("serving.noToken", "name", workspace.BotTokenVar), message.New("serving.postedLater"))
 
 func (leftForTheBot) Resolve(context.Context, string) (string, error)    { return "", errNoToken }
 func (leftForTheBot) Send(context.Context, post.Message) (string, error) { return "", errNoToken }

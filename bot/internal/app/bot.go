@@ -5,9 +5,7 @@ package app
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/command"
@@ -16,15 +14,12 @@ import (
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
-	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
-const (
-	notAdmitted = view.Text("This assistant is private. An owner can add you to members in its settings.")
-	// holdTurns is the longest that a new message waits for those that were missed before it.
-	holdTurns = 10 * time.Second
-)
+// longestHold is the longest that a new message waits for those that were missed before it.
+const longestHold = 10 * time.Second
 
 // bot answers people, whichever front end they come through.
 type bot struct {
@@ -32,11 +27,11 @@ type bot struct {
 	editor  *edit.Editor
 	pairing pairing
 
-	// catching guards catchingUp, so that no turn is held after the rest were released.
-	catching   sync.RWMutex
-	catchingUp bool
-	// unheard says that a message could not be stored. Slack gives up on it within minutes, so it must be fetched.
-	unheard atomic.Bool
+	// behind has a value while messages may have been missed, and no fetch has begun since.
+	behind chan struct{}
+	// holding says that new turns wait for missed ones. Its lock sees that no turn is held after the rest were released.
+	holding   bool
+	holdingMu sync.RWMutex
 }
 
 var _ front.Handler = (*bot)(nil)
@@ -49,6 +44,15 @@ func (b *bot) admits(user string) bool { return b.engine.Snapshot().Settings.Adm
 
 // Hear stores a message that is meant for the bot, from someone who may speak.
 func (b *bot) Hear(ctx context.Context, m front.Message) error {
+	err := b.hear(ctx, m)
+	if store.Failed(err) {
+		// Slack gives up on the message within minutes, so it must be fetched.
+		b.requestCatchUp()
+	}
+	return err
+}
+
+func (b *bot) hear(ctx context.Context, m front.Message) error {
 	if !b.admits(m.User) {
 		return b.pair(ctx, m)
 	}
@@ -56,15 +60,12 @@ func (b *bot) Hear(ctx context.Context, m front.Message) error {
 	if err != nil || !meant {
 		return err
 	}
-	b.catching.RLock()
-	defer b.catching.RUnlock()
-	if b.catchingUp {
-		turn.Due = b.engine.Now().Add(holdTurns)
+	b.holdingMu.RLock()
+	defer b.holdingMu.RUnlock()
+	if b.holding {
+		turn.Due = b.engine.Now().Add(longestHold)
 	}
-	if err = b.engine.Hear(ctx, turn); store.Failed(err) {
-		b.unheard.Store(true)
-	}
-	return err
+	return b.engine.Hear(ctx, turn)
 }
 
 // turnOf gives a DM its user's main session, and a thread a session of its own. In a channel
@@ -80,59 +81,46 @@ func (b *bot) turnOf(ctx context.Context, m front.Message) (turn store.Turn, mea
 	if m.Direct || m.Mentioned || m.Thread == "" {
 		return turn, m.Direct || m.Mentioned, nil
 	}
-	err = b.engine.DB().Read(ctx, func(r *store.Reader) {
-		_, posted := r.PostAt(m.Channel, m.Thread)
-		_, asked := r.TurnAt(m.Channel, m.Thread)
-		meant = posted || asked || r.HasSession(turn.Session)
-	})
+	meant, err = b.engine.TakesPart(ctx, m.Channel, m.Thread)
 	return turn, meant, err
 }
 
 // Command answers a slash command.
 func (b *bot) Command(ctx context.Context, user, line string) view.View {
 	if !b.admits(user) {
-		return view.View{notAdmitted}
+		return b.notAdmitted()
 	}
-	return b.shown(b.caller(user).Line(ctx, line))
+	answer, err := b.caller(user).Line(ctx, line)
+	return b.shown(answer.View, err)
 }
 
-func (b *bot) shown(answer command.Answer, err error) view.View {
+// shown is the door through which every view goes to a person: it hides secrets, and shows an error in place of the view.
+func (b *bot) shown(v view.View, err error) view.View {
+	snapshot := b.engine.Snapshot()
 	if err != nil {
-		return view.Failure(errors.New(b.engine.Snapshot().Env.Hide(err.Error())))
+		v = view.Failure(err, snapshot.Language())
 	}
-	return answer.View
+	return v.Map(snapshot.Env.Hide)
 }
 
-// Click answers a button.
-func (b *bot) Click(ctx context.Context, user string, button post.Button) front.Clicked {
-	switch deciding := button.Action == post.Approve || button.Action == post.Reject; {
-	case !b.admits(user):
-		return front.Clicked{Answer: view.View{notAdmitted}}
-	case !deciding:
-		return front.Clicked{Answer: b.shown(b.caller(user).Words(ctx, string(button.Action), "--", button.Value))}
-	case !b.engine.Snapshot().Settings.IsOwner(user):
-		return front.Clicked{Answer: view.View{view.Text("Only an owner can decide this.")}}
-	case edit.Owns(button):
-		settled, err := b.editor.Decide(ctx, user, button)
-		if err != nil {
-			return front.Clicked{Answer: b.shown(command.Answer{}, err)}
-		}
-		return front.Clicked{Settled: settled}
-	case !b.engine.Decide(user, button):
-		return front.Clicked{Settled: "This request is no longer open."}
-	case button.Action == post.Approve:
-		return front.Clicked{Settled: "Approved."}
+func (b *bot) text(m message.Message) view.View {
+	return view.View{view.Text(b.engine.Snapshot().Say(m))}
+}
+
+// notAdmitted answers someone who may not speak to the bot.
+func (b *bot) notAdmitted() view.View {
+	if !b.paired() {
+		return b.text(message.New("pairing.whereIsTheCode"))
 	}
-	return front.Clicked{Settled: "Rejected."}
+	return b.text(message.New("pairing.private"))
 }
 
 // Home gives the Home tab.
 func (b *bot) Home(ctx context.Context, user string) view.View {
 	if !b.admits(user) {
-		return view.View{notAdmitted}
+		return b.notAdmitted()
 	}
-	home, err := b.caller(user).Home(ctx)
-	return b.shown(command.Answer{View: home}, err)
+	return b.shown(b.caller(user).Home(ctx))
 }
 
 // ownerTools lets the model read and propose configuration, and give commands as the owner.
@@ -145,6 +133,6 @@ func (b *bot) ownerTools(turn jobs.OwnerTurn) []jobs.Tool {
 		caller := b.caller(turn.Owner)
 		caller.Turn = &turn
 		answer, err := caller.Line(ctx, a.Line)
-		return console.Plain(answer.View), err
+		return console.Plain(b.shown(answer.View, nil)), err
 	}})
 }

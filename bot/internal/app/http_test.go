@@ -13,18 +13,24 @@ import (
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
+// address waits for the bot to listen, and returns where it does.
+func (s *scene) address() string {
+	for tick := ticks(s); ; tick() {
+		if found := regexp.MustCompile(`listening address=(\S+)`).FindStringSubmatch(s.log.String()); found != nil {
+			return found[1]
+		}
+	}
+}
+
 // listening serves with [http] on a free port, and returns a way to call it.
 func (s *scene) listening() func(method, path, token, body string) (int, string) {
 	s.settings(`http.listen = "127.0.0.1:0"`)
 	s.serve()
-	var address []string
-	for tick := ticks(s); address == nil; tick() {
-		address = regexp.MustCompile(`listening address=(\S+)`).FindStringSubmatch(s.log.String())
-	}
+	address := s.address()
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return func(method, path, token, body string) (int, string) {
 		s.t.Helper()
-		request, err := http.NewRequestWithContext(s.ctx, method, "http://"+address[1]+path, strings.NewReader(body))
+		request, err := http.NewRequestWithContext(s.ctx, method, "http://"+address+path, strings.NewReader(body))
 		s.must(err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := client.Do(request)

@@ -2,14 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"github.com/vigil/vigil/jobs/store"
 )
 
 func (p *process) metrics() http.Handler {
@@ -43,27 +42,31 @@ func (m measures) Collect(out chan<- prometheus.Metric) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	err := m.engine.DB().Read(ctx, func(r *store.Reader) {
-		outbox, states, latest := r.Outbox(), r.Jobs(), r.LatestRuns()
-		give(gauge, "outbox_waiting", "Posts not yet delivered.", float64(outbox.Waiting), nil)
-		give(gauge, "outbox_held", "Posts held for quiet hours.", float64(outbox.Held), nil)
-		for _, job := range snapshot.Jobs {
-			give(gauge, "job_failures", "A job's failed runs in a row.", float64(states[job.ID].Progress.Failures), prometheus.Labels{"id": job.ID})
-			if run, ran := latest[job.ID]; ran {
-				give(gauge, "job_last_run_timestamp_seconds", "When a job's latest run was due, by its outcome.",
-					float64(run.ScheduledAt.Unix()), prometheus.Labels{"id": job.ID, "outcome": string(run.Outcome)})
-			}
+	outbox, outboxErr := m.engine.Outbox(ctx)
+	standings, standingsErr := m.engine.Standings(ctx)
+	spending, spendingErr := m.engine.Spending(ctx, time.Time{})
+	readable := errors.Join(outboxErr, standingsErr, spendingErr) == nil
+	give(gauge, "database_up", "Whether the database could be read.", oneIf[readable], nil)
+	if !readable {
+		return
+	}
+	give(gauge, "outbox_waiting", "Posts not yet delivered.", float64(outbox.Waiting), nil)
+	give(gauge, "outbox_held", "Posts held for quiet hours.", float64(outbox.Held), nil)
+	for _, job := range snapshot.Jobs {
+		give(gauge, "job_failures", "A job's failed runs in a row.", float64(standings[job.ID].State.Progress.Failures), prometheus.Labels{"id": job.ID})
+		for _, run := range standings[job.ID].Runs {
+			give(gauge, "job_last_run_timestamp_seconds", "When a job's latest run was due, by its outcome.",
+				float64(run.ScheduledAt.Unix()), prometheus.Labels{"id": job.ID, "outcome": string(run.Outcome)})
 		}
-		for _, t := range r.Tallies("") {
-			labels := prometheus.Labels{"id": t.Job, "kind": string(t.Kind)}
-			give(counter, "model_runs_total", "Finished runs of jobs that may call a model.", float64(t.Runs), labels)
-			give(counter, "model_calls_total", "Calls to a model.", float64(t.Calls), labels)
-			give(counter, "model_calls_saved_total", "Runs that needed no model.", float64(t.Saved), labels)
-			give(counter, "input_tokens_total", "Input tokens, cached ones included.", float64(t.InputTokens), labels)
-			give(counter, "cached_tokens_total", "Cached input tokens.", float64(t.CachedTokens), labels)
-			give(counter, "output_tokens_total", "Output tokens.", float64(t.OutputTokens), labels)
-			give(counter, "cost_usd_total", "The cost of the tokens whose price is known.", t.KnownUSD(), labels)
-		}
-	})
-	give(gauge, "database_up", "Whether the database could be read.", oneIf[err == nil], nil)
+	}
+	for _, t := range spending.Tallies {
+		labels := prometheus.Labels{"id": t.Job, "kind": string(t.Kind)}
+		give(counter, "model_runs_total", "Finished runs of jobs that may call a model.", float64(t.Runs), labels)
+		give(counter, "model_calls_total", "Calls to a model.", float64(t.Calls), labels)
+		give(counter, "model_calls_saved_total", "Runs that needed no model.", float64(t.Saved), labels)
+		give(counter, "input_tokens_total", "Input tokens, cached ones included.", float64(t.InputTokens), labels)
+		give(counter, "cached_tokens_total", "Cached input tokens.", float64(t.CachedTokens), labels)
+		give(counter, "output_tokens_total", "Output tokens.", float64(t.OutputTokens), labels)
+		give(counter, "cost_usd_total", "The cost of the tokens whose price is known.", t.KnownUSD(), labels)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -19,11 +20,13 @@ type pairing struct {
 	code string
 }
 
+func (b *bot) paired() bool { return len(b.engine.Snapshot().Settings.Owners) > 0 }
+
 // offerPairing prints a new code when the settings have come to name no owner.
 func (b *bot) offerPairing(out io.Writer) {
 	b.pairing.mu.Lock()
 	defer b.pairing.mu.Unlock()
-	if len(b.engine.Snapshot().Settings.Owners) > 0 {
+	if b.paired() {
 		b.pairing.code = ""
 	} else if b.pairing.code == "" {
 		b.pairing.code = rand.Text()[:10]
@@ -31,27 +34,25 @@ func (b *bot) offerPairing(out io.Writer) {
 	}
 }
 
-// pair makes the sender of the code the owner. Any other message from a stranger is dropped, and stays so if they are let in later.
+// pair makes the sender of the code the owner, and until then answers each DM with where the code is.
+// Any other message from a stranger is dropped, and stays so if they are let in later.
 func (b *bot) pair(ctx context.Context, m front.Message) error {
-	b.pairing.mu.Lock()
-	defer b.pairing.mu.Unlock()
-	code, given := b.pairing.code, strings.ToUpper(strings.Trim(m.Text, " \n`*_\"."))
-	// As a finished turn, it is not taken for a missed message.
-	finished := store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Channel: m.Channel, TS: m.TS, At: b.engine.Now()}
 	if !m.Direct {
 		return nil
-	} else if code == "" || len(b.engine.Snapshot().Settings.Owners) > 0 || subtle.ConstantTimeCompare([]byte(code), []byte(given)) != 1 {
-		return b.engine.DB().Write(ctx, func(w *store.Tx) { w.AddTurn(finished) })
 	}
-	answer := "Paired: you are the owner. Say what you want watched, in any language, or type `/vigil help`."
+	b.pairing.mu.Lock()
+	defer b.pairing.mu.Unlock()
+	turn := store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Channel: m.Channel, TS: m.TS, Thread: m.Thread}
+	if b.paired() {
+		return b.engine.Dismiss(ctx, turn, message.Message{})
+	}
+	given := strings.ToUpper(strings.Trim(m.Text, " \n`*_\"."))
+	if b.pairing.code == "" || subtle.ConstantTimeCompare([]byte(b.pairing.code), []byte(given)) != 1 {
+		return b.engine.Dismiss(ctx, turn, message.New("pairing.whereIsTheCode"))
+	}
 	if err := b.editor.Pair(ctx, m.User); err != nil {
-		answer = "That is the code, but the settings could not be written. Mend this, and send it again: " + err.Error()
-	} else {
-		b.pairing.code = ""
+		return b.engine.Dismiss(ctx, turn, message.New("pairing.notWritten", "problem", err))
 	}
-	return b.engine.Change(ctx, func(w *store.Tx) {
-		if w.AddTurn(finished) {
-			w.AddPost(store.Post{Kind: store.ReplyPost, Owner: m.User, Target: m.Channel, Text: answer, Known: true, CreatedAt: b.engine.Now()})
-		}
-	})
+	b.pairing.code = ""
+	return b.engine.Dismiss(ctx, turn, message.New("pairing.paired"))
 }

@@ -51,19 +51,21 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 	if snapshot := engine.Snapshot(); snapshot.LostSettings() != nil && len(snapshot.Jobs) == 0 {
 		return fmt.Errorf("the settings have never loaded: %w", snapshot.LostSettings())
 	}
-	p := &process{bot: &bot{engine: engine}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
+	p := &process{bot: &bot{engine: engine, behind: make(chan struct{}, 1)}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
 	defer p.slack.close()
 	host := jobs.Host{Messenger: p.slack, Working: p.slack.working, OwnerTools: p.ownerTools}
 	p.editor = edit.New(engine, p.slack.userName)
 	if p.Console != nil {
-		host.Messenger, host.Working, p.editor = p.Console, p.Console.Working, edit.New(engine, Unnamed)
+		host.Messenger = p.Console
+		host.Working = p.Console.Working
+		p.editor = edit.New(engine, Unnamed)
 	} else if err := NeedSlack(engine.Snapshot()); err != nil {
 		return err
 	}
 	host.Authors = p.editor.Authors
 
 	server, err := p.lead(ctx, host, false)
-	if server == nil && (!engine.DB().Shared() || !errors.Is(err, store.ErrTaken)) {
+	if server == nil && (!engine.Database().Shared || !errors.Is(err, store.ErrTaken)) {
 		return err
 	}
 	if err := dotenv.Protect(engine.Snapshot().Dir); err != nil {
@@ -103,7 +105,8 @@ func Unnamed(_ context.Context, user string) string { return user }
 func (p *process) lead(ctx context.Context, host jobs.Host, standby bool) (*jobs.Server, error) {
 	for began, poll := time.Now(), lockPoll; ; {
 		server, err := p.engine.Start(ctx, host)
-		switch taken := errors.Is(err, store.ErrTaken); {
+		taken := errors.Is(err, store.ErrTaken)
+		switch {
 		case standby && err != nil:
 			poll = standbyPoll
 		case taken && time.Since(began) > lockPatience && !attended(ctx, p.engine):
@@ -159,15 +162,15 @@ func (p *process) term(ctx context.Context, server *jobs.Server) (lost bool, err
 
 // hearConsole makes the person at the terminal the first owner. At the end of their input it finishes what is due.
 func (p *process) hearConsole(ctx context.Context, server *jobs.Server) error {
-	p.publish(ctx, command.Connection{Front: "the console", Connected: true, Since: p.engine.Now()})
+	p.publish(ctx, command.Connection{Front: command.ConsoleFront, Connected: true, Since: p.engine.Now()})
 	err := p.Console.Listen(ctx, p.engine.Snapshot().Settings.FirstOwner(), p.bot)
-	_ = server.Settle(ctx) // fails only when there is no reason left to wait
+	_ = server.Settle(ctx) // It fails only when there is no reason left to wait.
 	return err
 }
 
 // publish tells `status` how the connection stands.
 func (p *process) publish(ctx context.Context, c command.Connection) {
-	if err := p.engine.DB().Write(ctx, func(w *store.Tx) { command.ConnectionFact.Set(w, c) }); err != nil && ctx.Err() == nil {
+	if err := command.ConnectionFact.Set(ctx, p.engine, c); err != nil && ctx.Err() == nil {
 		p.engine.Log().Warn("the connection's state was not stored", "error", err)
 	}
 }

@@ -23,7 +23,11 @@ func TestPairingMakesTheSenderOfTheCodeTheOwner(t *testing.T) {
 	s.send(slacktest.Message{User: stranger, Text: "AAAAAAAAAA"})
 	s.send(slacktest.Message{User: stranger, Channel: slacktest.General, Text: mention + code[1]})
 	s.settle()
-	equal(s, "posts before pairing", len(s.Slack.Posts()), 0)
+	equal(s, "posts before pairing", len(s.Slack.Posts()), 1)
+	hint := s.waitPost("pairing code")
+	equal(s, "where the hint went", hint.Channel, slacktest.DM(stranger))
+	s.lacks(hint.Text, code[1])
+	s.has(s.command(stranger, "list"), "pairing code")
 
 	s.send(slacktest.Message{Text: " " + strings.ToLower(code[1])})
 	s.waitPost("Paired")
@@ -49,7 +53,7 @@ func TestWhoMayGiveWhichCommand(t *testing.T) {
 	s.lacks(s.command(member, `show "my job"`)+s.command(member, "help"), "ledger", "undo")
 
 	s.has(s.command(owner, "Run “my job” —force"), "my job: posted")
-	s.has(s.command(owner, ""), "run JOB [--force]", "pause JOB [FOR]")
+	s.has(s.command(owner, ""), "run JOB [--force]", "pause JOB [UNTIL]")
 	s.has(s.command(owner, "lsit"), `did you mean "list"`)
 	s.has(s.command(owner, `why "my jbo"`), `did you mean "my job"`)
 	s.has(s.command(owner, "pause all 30"), "has no unit")

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -13,24 +14,24 @@ func (c Caller) Home(ctx context.Context) (view.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := view.View{view.Heading(view.Count(len(infos), "job"))}
+	home := view.View{c.jobsHeading(len(infos))}
 	for _, info := range byUrgency(infos) {
-		entry := info.entry(c.Now())
-		button := func(action post.Action, label string) {
-			entry.Buttons = append(entry.Buttons, post.Button{Action: action, Label: label, Value: info.ID})
+		entry := c.jobEntry(info)
+		button := func(action post.Action, label message.Message) {
+			entry.Buttons = append(entry.Buttons, post.Button{Action: action, Label: c.say(label), Value: info.ID})
 		}
 		if c.isOwner() && info.State != broken {
-			button(post.Run, "Run")
+			button(post.Run, message.New("list.run"))
 			switch info.State {
 			case paused:
-				button(post.Resume, "Resume")
+				button(post.Resume, message.New("list.resume"))
 			case active:
-				button(post.Pause, "Pause")
+				button(post.Pause, message.New("list.pause"))
 			}
 		}
-		button(post.Why, "Why")
+		button(post.Why, message.New("list.why"))
 		home = append(home, entry)
 	}
 	week, err := c.usageOver(ctx, 7)
-	return append(home, week.bars()...), err
+	return append(home, c.usageBars(week)...), err
 }

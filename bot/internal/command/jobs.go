@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -43,9 +44,13 @@ type jobInfo struct {
 	Problems []manifest.Problem `json:"problems,omitempty"`
 }
 
-func (c Caller) describe(job *workspace.Job, state store.JobState, last store.Run) jobInfo {
+func (c Caller) describe(job *workspace.Job, standing jobs.Standing) jobInfo {
 	now := c.Now()
-	info := jobInfo{ID: job.ID, Description: job.Spec.Description, Enabled: job.Spec.Enabled, State: active, Kind: job.Spec.Payload.Kind, Schedule: job.Timing()}
+	state := standing.State
+	info := jobInfo{
+		ID: job.ID, Description: c.Snapshot().Env.Hide(job.Spec.Description), Enabled: job.Spec.Enabled,
+		State: active, Kind: job.Spec.Payload.Kind, Schedule: c.say(job.TimingWords()),
+	}
 	if next := jobs.NextSlots(job, state, now, 1); len(next) > 0 {
 		info.Next = next[0]
 	}
@@ -53,15 +58,16 @@ func (c Caller) describe(job *workspace.Job, state store.JobState, last store.Ru
 	case !job.Spec.Enabled || job.Spec.Schedule != nil && job.Schedule == nil:
 		info.State = off
 	case state.PausedUntil.After(now):
-		info.State, info.PausedUntil = paused, state.PausedUntil.In(job.Zone)
+		info.State = paused
+		info.PausedUntil = state.PausedUntil.In(job.Zone)
 	case job.Schedule != nil && info.Next.IsZero():
 		info.State = done
 	}
 	if !state.Progress.LastPost.IsZero() {
 		info.LastPost = state.Progress.LastPost.In(job.Zone)
 	}
-	if last.ID != 0 {
-		info.Last = new(c.shown(job, last))
+	if len(standing.Runs) > 0 {
+		info.Last = new(c.shown(job, standing.Runs[0]))
 	}
 	if c.isOwner() && len(c.Snapshot().Problems) > 0 {
 		info.Problems = c.Snapshot().ProblemsOf(job.Path)
@@ -70,20 +76,20 @@ func (c Caller) describe(job *workspace.Job, state store.JobState, last store.Ru
 }
 
 // shown returns a record in its job's zone, less what the caller may not see.
-func (c Caller) shown(job *workspace.Job, run store.Run) record.Run {
+func (c Caller) shown(job *workspace.Job, run record.Run) record.Run {
 	if !c.reads(job) {
-		run.Detail, run.Text = "", ""
+		run.Verdict = record.Verdict{Outcome: run.Outcome, Reason: run.Reason}
+		run.Text = ""
 	}
 	return run.In(job.Zone)
 }
 
 func (c Caller) describeAll(ctx context.Context) ([]jobInfo, error) {
-	var states map[string]store.JobState
-	var latest map[string]store.Run
-	err := c.DB().Read(ctx, func(r *store.Reader) { states, latest = r.Jobs(), r.LatestRuns() })
-	snapshot, infos := c.Snapshot(), []jobInfo{}
+	standings, err := c.Standings(ctx)
+	snapshot := c.Snapshot()
+	infos := []jobInfo{}
 	for _, job := range snapshot.Jobs {
-		infos = append(infos, c.describe(job, states[job.ID], latest[job.ID]))
+		infos = append(infos, c.describe(job, standings[job.ID]))
 	}
 	for path := range snapshot.Files {
 		if id, isJob := workspace.JobID(path); isJob && snapshot.Job(id) == nil && c.isOwner() {
@@ -95,24 +101,24 @@ func (c Caller) describeAll(ctx context.Context) ([]jobInfo, error) {
 }
 
 // coming says what happens next.
-func (j jobInfo) coming(now time.Time) string {
+func (j jobInfo) coming(now time.Time) message.Message {
 	switch {
 	case j.State == broken:
-		return "it has never loaded"
+		return message.New("list.neverLoaded")
 	case j.State == off:
-		return "switched off"
+		return message.New("list.off")
 	case j.State == done:
-		return "done"
+		return message.New("list.done")
 	case j.State == paused && j.PausedUntil.Equal(store.Forever()):
-		return "paused until resumed"
+		return message.New("list.pausedForever")
 	case j.State == paused:
-		return "paused until " + view.Moment(j.PausedUntil, now)
+		return message.New("list.pausedUntil", "time", view.Moment(j.PausedUntil, now))
 	case j.Next.IsZero():
-		return "it waits to be started"
+		return message.New("list.waits")
 	case !j.Next.After(now):
-		return "due now"
+		return message.New("list.due")
 	}
-	return "next " + view.Moment(j.Next, now)
+	return message.New("list.next", "time", view.Moment(j.Next, now))
 }
 
 func (j jobInfo) tone() view.Tone {
@@ -139,14 +145,15 @@ func toneOf(outcome record.Outcome) view.Tone {
 	}[outcome]
 }
 
-func (j jobInfo) entry(now time.Time) view.Entry {
+func (c Caller) jobEntry(j jobInfo) view.Entry {
 	entry := view.Entry{Tone: j.tone(), Title: j.ID}
 	if j.Description != "" {
-		entry.Title += ": " + j.Description
+		entry.Title = c.say(titled(message.Quote(j.ID), message.Quote(j.Description)))
 	}
-	facts := []string{j.Schedule, j.coming(now)}
+	facts := []string{j.Schedule, c.say(j.coming(c.Now()))}
 	if j.Last != nil {
-		facts = append(facts, "last "+j.Last.Label()+" "+view.Moment(j.Last.ScheduledAt.Truncate(time.Minute), now))
+		at := c.moment(j.Last.ScheduledAt.Truncate(time.Minute))
+		facts = append(facts, c.say(message.New("list.last", "outcome", verdictLabel(j.Last.Verdict), "time", at)))
 	}
 	entry.Lines = []string{strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")}
 	if len(j.Problems) > 0 {
@@ -163,16 +170,20 @@ func byUrgency(infos []jobInfo) []jobInfo {
 	return slices.SortedStableFunc(slices.Values(infos), func(a, b jobInfo) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
+func (c Caller) jobsHeading(n int) view.Heading {
+	return c.heading(message.New("list.jobs", "count", n, "n", view.Number(n)))
+}
+
 type list struct{}
 
 func (list) Answer(ctx context.Context, c Caller) (Answer, error) {
 	infos, err := c.describeAll(ctx)
-	answer := Answer{JSON: infos, View: view.View{view.Heading(view.Count(len(infos), "job"))}}
+	answer := Answer{JSON: infos, View: view.View{c.jobsHeading(len(infos))}}
 	for _, info := range byUrgency(infos) {
-		answer.View = append(answer.View, info.entry(c.Now()))
+		answer.View = append(answer.View, c.jobEntry(info))
 	}
 	if len(infos) == 0 {
-		answer.View = append(answer.View, view.Note("Ask for one in chat, or add a file to manifests/."))
+		answer.View = append(answer.View, c.note(message.New("list.none")))
 	}
 	return answer, err
 }
@@ -192,12 +203,19 @@ func (s show) Answer(ctx context.Context, c Caller) (Answer, error) {
 		Target   string `json:"target,omitempty"`
 		Manifest string `json:"manifest,omitempty"`
 	}{jobInfo: info}
-	answer := view.View{info.entry(c.Now())}
-	if env := c.Snapshot().Env; c.isOwner() {
-		details.Work, details.Target, details.Manifest = env.Hide(job.Work()), job.Destination(), env.Hide(job.Inputs[job.Path])
-		answer = append(answer, view.Fields{{Label: "Each run", Value: details.Work}, {Label: "Posts to", Value: details.Target}, {Label: "File", Value: job.Path}})
+	answer := view.View{c.jobEntry(info)}
+	if c.isOwner() {
+		env := c.Snapshot().Env
+		details.Work = env.Hide(job.Work())
+		details.Target = job.Destination()
+		details.Manifest = env.Hide(job.Inputs[job.Path])
+		answer = append(answer, view.Fields{
+			c.field(message.New("show.eachRun"), job.WorkWords()),
+			c.field(message.New("show.postsTo"), job.DestinationWords()),
+			c.field(message.New("show.file"), message.Quote(job.Path)),
+		})
 		if job.Stale {
-			answer = append(answer, view.Note("The file has an error, so this last good version of it runs:"))
+			answer = append(answer, c.note(message.New("show.stale")))
 		}
 		answer = append(answer, view.Code(strings.TrimSpace(details.Manifest)))
 	}
@@ -205,17 +223,15 @@ func (s show) Answer(ctx context.Context, c Caller) (Answer, error) {
 }
 
 // lookUp returns a job, how it stands, and its latest records.
-func (c Caller) lookUp(ctx context.Context, name string, records int) (job *workspace.Job, info jobInfo, runs []record.Run, err error) {
-	if job, err = c.find(name); err != nil {
-		return nil, info, nil, err
+func (c Caller) lookUp(ctx context.Context, name string, records int) (*workspace.Job, jobInfo, []record.Run, error) {
+	job, err := c.find(name)
+	if err != nil {
+		return nil, jobInfo{}, nil, err
 	}
-	runs = []record.Run{}
-	err = c.DB().Read(ctx, func(r *store.Reader) {
-		stored := append(r.History(job.ID, records), store.Run{})
-		info = c.describe(job, r.Job(job.ID), stored[0])
-		for _, run := range stored[:len(stored)-1] {
-			runs = append(runs, c.shown(job, run))
-		}
-	})
-	return job, info, runs, err
+	standing, err := c.Standing(ctx, job.ID, records)
+	runs := []record.Run{}
+	for _, run := range standing.Runs {
+		runs = append(runs, c.shown(job, run))
+	}
+	return job, c.describe(job, standing), runs, err
 }

@@ -5,37 +5,40 @@ import (
 	"fmt"
 
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
 type memory struct{}
 
 func (memory) Answer(ctx context.Context, c Caller) (Answer, error) {
-	const most = 1000
-	snapshot, notes := c.Snapshot(), []store.Note{}
-	err := c.DB().Read(ctx, func(r *store.Reader) {
-		for _, kind := range []store.NoteKind{store.Watch, store.Reminder, store.Handled, store.FactNote} {
-			notes = append(notes, r.Notes(c.User, kind, most)...)
-		}
-	})
-	answer := view.View{view.Heading("Memory")}
+	notes, err := c.Notes(ctx, c.User)
+	answer := view.View{c.heading(message.New("notes.title"))}
 	for _, n := range notes {
-		entry := view.Entry{Title: fmt.Sprintf("%d · %s", n.ID, n.Kind), Lines: []string{n.Text}}
-		if at := view.Moment(n.Expires.In(snapshot.Settings.Zone), c.Now()); n.Kind == store.Reminder {
-			entry.Title += " for " + at
-		} else if !n.Expires.IsZero() {
-			entry.Title += " until " + at
-		}
-		if n.Kind == store.Watch && len(snapshot.Watchers(c.User)) == 0 {
-			entry.Tone, entry.Lines = view.Warning, append(entry.Lines, "No job that reads memory looks at anything, so nothing can notice this.")
-		}
-		answer = append(answer, entry)
+		answer = append(answer, c.noteEntry(n))
 	}
-	hint := view.Note("`forget ID` drops one.")
+	hint := message.New("notes.howToForget")
 	if len(notes) == 0 {
-		hint = "Nothing yet. In chat, ask to be reminded, or to be told when something happens."
+		hint = message.New("notes.none")
 	}
-	return Answer{View: append(answer, hint), JSON: notes}, err
+	return Answer{View: append(answer, c.note(hint)), JSON: notes}, err
+}
+
+func (c Caller) noteEntry(n store.Note) view.Entry {
+	snapshot := c.Snapshot()
+	label := noteLabel(n.Kind)
+	expires := c.moment(n.Expires.In(snapshot.Settings.Zone))
+	if n.Kind == store.Reminder {
+		label = message.New("notes.dueAt", "note", label, "time", expires)
+	} else if !n.Expires.IsZero() {
+		label = message.New("notes.keptUntil", "note", label, "time", expires)
+	}
+	entry := view.Entry{Title: fmt.Sprintf("%d · %s", n.ID, c.say(label)), Lines: []string{n.Text}}
+	if n.Kind == store.Watch && len(snapshot.Watchers(c.User)) == 0 {
+		entry.Tone = view.Warning
+		entry.Lines = append(entry.Lines, c.say(message.New("notes.unwatched")))
+	}
+	return entry
 }
 
 type forget struct {
@@ -43,22 +46,20 @@ type forget struct {
 }
 
 func (f forget) Answer(ctx context.Context, c Caller) (Answer, error) {
-	var found bool
-	err := c.Change(ctx, func(w *store.Tx) { found = w.DeleteNote(c.User, f.ID) })
+	found, err := c.Forget(ctx, c.User, f.ID)
 	if err == nil && !found {
-		err = fmt.Errorf("you have no note %d: `memory` lists them", f.ID)
+		err = message.Error("notes.unknown", "number", f.ID)
 	}
-	return Answer{View: view.View{view.Text("Forgotten.")}, JSON: map[string]int64{"forgotten": f.ID}}, err
+	return Answer{View: view.View{c.text(message.New("notes.forgotten"))}, JSON: map[string]int64{"forgotten": f.ID}}, err
 }
 
 type fresh struct{}
 
 func (fresh) Answer(ctx context.Context, c Caller) (Answer, error) {
-	session := store.MainSession(c.User)
-	err := c.Change(ctx, func(w *store.Tx) { w.RestartSession(session) })
-	text := view.Text("The next message starts a fresh session.")
+	said := message.New("notes.fresh")
 	if c.isOwner() {
-		text += " Memory stays, and what was said can still be recalled."
+		said = message.New("notes.freshKeeping")
 	}
-	return Answer{View: view.View{text}, JSON: map[string]store.Session{"restarted": session}}, err
+	out := map[string]store.Session{"restarted": store.MainSession(c.User)}
+	return Answer{View: view.View{c.text(said)}, JSON: out}, c.RestartSession(ctx, c.User)
 }

@@ -2,16 +2,14 @@ package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mattn/go-runewidth"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -20,20 +18,26 @@ import (
 // allRecords is more than retention leaves of any but the busiest job.
 const allRecords = 100_000
 
-func recordEntry(run record.Run, now time.Time) view.Entry {
-	entry := view.Entry{Tone: toneOf(run.Outcome), Title: view.Moment(run.ScheduledAt, now) + " " + run.Label()}
+// recordTitle says when a run was due, and how it went.
+func (c Caller) recordTitle(run record.Run) string {
+	return c.say(c.moment(run.ScheduledAt)) + " " + c.say(verdictLabel(run.Verdict))
+}
+
+func (c Caller) recordEntry(run record.Run) view.Entry {
+	entry := view.Entry{Tone: toneOf(run.Outcome), Title: c.recordTitle(run)}
 	if run.Trigger != record.BySchedule {
-		entry.Title += " (" + string(run.Trigger) + ")"
+		entry.Title = c.say(message.New("history.triggered", "record", entry.Title, "trigger", triggerLabel(run.Trigger)))
 	}
-	if run.Detail != "" {
-		entry.Lines = append(entry.Lines, run.Detail)
+	if explanation := run.Explanation(); !explanation.IsZero() {
+		entry.Lines = append(entry.Lines, c.say(explanation))
 	}
 	if run.Tokens() > 0 {
-		entry.Lines = append(entry.Lines, run.Model+": "+view.Cost(run.Usage))
+		entry.Lines = append(entry.Lines, c.say(modelCost(run.Model, run.Usage)))
 	}
 	return entry
 }
 
+// excerpt shortens text, whose secrets must be hidden first: one that is cut would not be found.
 func excerpt(text string) string {
 	const width = 160
 	return "“" + runewidth.Truncate(strings.Join(strings.Fields(text), " "), width, "…") + "”"
@@ -49,7 +53,7 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 	read, shown := usual, usual
 	switch {
 	case h.Limit < 0:
-		return Answer{}, errors.New("-n cannot be negative")
+		return Answer{}, message.Error("history.negative")
 	case h.Limit > 0:
 		read, shown = h.Limit, h.Limit
 	case c.Shell:
@@ -59,16 +63,16 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil && c.Shell {
 		runs, err = c.orphans(ctx, h.Job, read, err)
 	}
-	answer := Answer{JSON: runs, View: view.View{view.Heading("History of " + h.Job)}}
+	answer := Answer{JSON: runs, View: view.View{c.heading(message.New("history.title", "job", h.Job))}}
 	for _, run := range runs[:min(shown, len(runs))] {
-		entry := recordEntry(run, c.Now())
+		entry := c.recordEntry(run)
 		if run.Text != "" {
-			entry.Lines = append(entry.Lines, excerpt(run.Text))
+			entry.Lines = append(entry.Lines, excerpt(c.Snapshot().Env.Hide(run.Text)))
 		}
 		answer.View = append(answer.View, entry)
 	}
 	if len(runs) == 0 {
-		answer.View = append(answer.View, view.Note("It has not run yet."))
+		answer.View = append(answer.View, c.note(message.New("history.none")))
 	}
 	return answer, err
 }
@@ -76,11 +80,10 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 // orphans returns the records of a job that is not loaded, or else notFound.
 func (c Caller) orphans(ctx context.Context, id string, limit int, notFound error) ([]record.Run, error) {
 	runs := []record.Run{}
-	err := c.DB().Read(ctx, func(r *store.Reader) {
-		for _, run := range r.History(id, limit) {
-			runs = append(runs, run.In(c.Snapshot().Settings.Zone))
-		}
-	})
+	standing, err := c.Standing(ctx, id, limit)
+	for _, run := range standing.Runs {
+		runs = append(runs, run.In(c.Snapshot().Settings.Zone))
+	}
 	if len(runs) == 0 && !c.Snapshot().Broken(id) {
 		return nil, notFound
 	}
@@ -94,72 +97,94 @@ type why struct {
 func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 	const lookBack = 200
 	job, info, runs, err := c.lookUp(ctx, w.Job, lookBack)
-	if snapshot := c.Snapshot(); err != nil && c.isOwner() && snapshot.Broken(w.Job) {
-		info = jobInfo{ID: w.Job, State: broken, Problems: snapshot.ProblemsOf("manifests/" + w.Job + ".toml")}
-		return Answer{View: view.View{info.entry(c.Now())}, JSON: info}, nil
-	} else if err != nil {
+	if err != nil && c.isOwner() && c.Snapshot().Broken(w.Job) {
+		info = jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + w.Job + ".toml")}
+		return Answer{View: view.View{c.jobEntry(info)}, JSON: info}, nil
+	}
+	if err != nil {
 		return Answer{}, err
 	}
-	out := struct {
-		jobInfo
-		Hints []string `json:"hints"`
-	}{jobInfo: info}
-	answer := view.View{view.Heading("Why " + job.ID)}
+	answer := view.View{c.heading(message.New("why.title", "job", job.ID))}
 	// The latest record alone may only say that a run is in hand, or was skipped.
 	for _, run := range runs[:min(len(runs), 3)] {
-		if answer = append(answer, recordEntry(run, c.Now())); run.Reason != record.Running && run.Reason != record.Overlap {
+		answer = append(answer, c.recordEntry(run))
+		if run.Reason != record.Running && run.Reason != record.Overlap {
 			break
 		}
 	}
 	if len(runs) == 0 {
-		answer = append(answer, view.Text("It has not run yet."))
+		answer = append(answer, c.text(message.New("history.none")))
 	}
-	fields := view.Fields{{Label: "Runs", Value: info.Schedule}, {Label: "Now", Value: info.coming(c.Now())}}
-	if !info.LastPost.IsZero() {
-		fields = append(fields, view.Field{Label: "Last post", Value: view.Moment(info.LastPost, c.Now())})
-	}
-	if at := slices.IndexFunc(runs, func(r record.Run) bool { return r.Reason == record.Missed || r.Outcome == record.Failed }); at > 0 {
-		fields = append(fields, view.Field{Label: "Last trouble", Value: strings.TrimSpace(view.Moment(runs[at].ScheduledAt, c.Now()) + " " + runs[at].Label() + " " + runs[at].Detail)})
-	}
-	answer = append(answer, fields)
-	out.Hints, err = c.hints(ctx, job, info)
-	for _, hint := range out.Hints {
-		answer = append(answer, view.Entry{Tone: view.Warning, Title: hint})
+	answer = append(answer, c.whyFields(job, info, runs))
+
+	out := struct {
+		jobInfo
+		Hints []string `json:"hints"`
+	}{info, []string{}}
+	hints, err := c.hints(ctx, job, info)
+	for _, hint := range hints {
+		out.Hints = append(out.Hints, hint.String())
+		answer = append(answer, view.Entry{Tone: view.Warning, Title: c.say(hint)})
 	}
 	return Answer{View: answer, JSON: out}, err
 }
 
-// hints says what stands in a job's way now, beyond what its records tell.
-func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]string, error) {
-	snapshot, hints := c.Snapshot(), []string{}
-	if !c.isOwner() {
-		return hints, nil
+func (c Caller) whyFields(job *workspace.Job, info jobInfo, runs []record.Run) view.Fields {
+	fields := view.Fields{
+		c.field(message.New("why.runs"), job.TimingWords()),
+		c.field(message.New("why.now"), info.coming(c.Now())),
 	}
+	if !info.LastPost.IsZero() {
+		fields = append(fields, c.field(message.New("why.lastPost"), c.moment(info.LastPost)))
+	}
+	troubled := func(r record.Run) bool { return r.Reason == record.Missed || r.Outcome == record.Failed }
+	if at := slices.IndexFunc(runs, troubled); at > 0 {
+		trouble := strings.TrimSpace(c.recordTitle(runs[at]) + " " + c.say(runs[at].Explanation()))
+		fields = append(fields, view.Field{Label: c.say(message.New("why.lastTrouble")), Value: trouble})
+	}
+	return fields
+}
+
+// hints says what stands in a job's way now, beyond what its records tell.
+func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]message.Message, error) {
+	if !c.isOwner() {
+		return nil, nil
+	}
+	snapshot := c.Snapshot()
+	var hints []message.Message
 	for _, p := range info.Problems {
-		hints = append(hints, p.Error())
+		hints = append(hints, message.Of(p))
 	}
 	if job.Stale {
-		hints = append(hints, "Its last good version runs until that is mended.")
+		hints = append(hints, message.New("why.stale"))
 	}
 	if !job.Spec.Enabled {
-		hints = append(hints, "It has enabled = false in "+job.Path+".")
+		hints = append(hints, message.New("why.disabled", "path", job.Path))
 	}
 	idle := info.Last != nil && info.Last.Reason == record.Empty
 	for _, name := range job.Needs(snapshot.Settings) {
-		if snapshot.Env.Get(name) == "" && !idle && !c.Shell { // a shell's environment is not the bot's
-			hints = append(hints, fmt.Sprintf("%s is not set: run `vigil secret set %s`.", name, name))
+		// A shell's environment is not the bot's, so it cannot tell what is set.
+		if snapshot.Env.Get(name) == "" && !idle && !c.Shell {
+			hints = append(hints, message.New("why.unset", "name", name))
 		}
 	}
-	if !c.Serving() && !c.DB().Led(ctx) {
-		hints = append(hints, "Vigil is not running, so no job is: start `vigil serve`.")
+	if !c.Running(ctx) {
+		hints = append(hints, message.New("why.notRunning"))
 	}
-	err := c.DB().Read(ctx, func(r *store.Reader) {
-		if beat := snapshot.Heartbeat(job.Owner); job.Spec.WakeMode == manifest.WakeNextHeartbeat && beat != nil {
-			hints = append(hints, fmt.Sprintf("Its events wait for %s (%s).", beat.ID, c.describe(beat, r.Job(beat.ID), store.Run{}).coming(c.Now())))
+	beat := snapshot.Heartbeat(job.Owner)
+	if beat != nil && job.Spec.WakeMode == manifest.WakeNextHeartbeat {
+		standing, err := c.Standing(ctx, beat.ID, 1)
+		if err != nil {
+			return nil, err
 		}
-		if problem := r.Outbox().Problem; problem != "" && info.Last != nil && info.Last.Reason == record.Delivery {
-			hints = append(hints, "Posts wait in the outbox: "+problem)
-		}
-	})
+		hints = append(hints, message.New("why.eventsWait", "heartbeat", beat.ID, "coming", c.describe(beat, standing).coming(c.Now())))
+	}
+	outbox, err := c.Outbox(ctx)
+	if outbox.Problem != "" && info.Last != nil && info.Last.Reason == record.Delivery {
+		hints = append(hints, message.New("why.postsWait", "problem", outboxProblem(outbox)))
+	}
 	return hints, err
 }
+
+// outboxProblem says what holds up the posts.
+func outboxProblem(outbox store.Outbox) message.Message { return message.Quote(outbox.Problem) }

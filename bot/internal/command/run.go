@@ -3,13 +3,13 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
-	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type runNow struct {
@@ -31,11 +31,11 @@ func (r runNow) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}
 	run, err := c.Await(ctx, id)
 	if err != nil {
-		return Answer{}, fmt.Errorf("the run is queued, and `history %s` will show how it went: %w", job.ID, err)
+		return Answer{}, message.Error("try.queued", "job", job.ID, "problem", err)
 	}
-	run = c.shown(job, store.Run{Run: run})
-	entry := recordEntry(run, c.Now())
-	entry.Title = job.ID + ": " + run.Label()
+	run = c.shown(job, run)
+	entry := c.recordEntry(run)
+	entry.Title = c.say(titled(message.Quote(job.ID), verdictLabel(run.Verdict)))
 	answer := Answer{View: view.View{entry}, JSON: run, Failed: run.Outcome == record.Failed}
 	if run.Text != "" && (c.Shell || run.Outcome != record.Posted) {
 		answer.View = append(answer.View, view.Code(run.Text))
@@ -56,47 +56,58 @@ func (t try) Answer(ctx context.Context, c Caller) (Answer, error) {
 	case err != nil:
 		return Answer{}, err
 	case !c.reads(job):
-		return Answer{}, fmt.Errorf("only its own owner can rehearse %s, since what it sees is theirs", job.ID)
-	case c.Turn != nil && t.Event != "": // it could hand the job's fetch an address that its own may not reach
+		return Answer{}, message.Error("try.notYours", "job", job.ID)
+	case c.Turn != nil && t.Event != "":
+		// The model could hand the job's fetch an address that its own may not reach.
 		return Answer{}, errors.New("only a person can give --event: ask the owner to run the command")
 	}
 	r, err := c.Try(ctx, job, jobs.TryOptions{Model: t.Model, Force: t.Force, Event: t.Event})
-	answer := append(view.View{view.Heading("Rehearsal of " + job.ID)}, sightEntries(r.Sources)...)
+	answer := append(view.View{c.heading(message.New("try.title", "job", job.ID))}, c.sourceEntries(r.Sources)...)
 	for _, condition := range r.Conditions {
 		answer = append(answer, view.Entry{Title: condition})
 	}
 	if len(r.Prompt) > 0 {
-		answer = append(answer, view.Heading("Prompt: about "+view.Count(r.PromptTokens, "token")))
+		answer = append(answer, c.heading(message.New("try.prompt", "tokens", view.Tokens(r.PromptTokens))))
 		for _, part := range r.Prompt {
 			answer = append(answer, view.Code("["+part.Role+"]\n"+part.Text))
 		}
 	}
-	fields := view.Fields{{Label: "Outcome", Value: r.Label() + ": " + r.Detail}, {Label: "Posts to", Value: r.Target}}
-	switch {
-	case r.Outcome == "" && r.Command != "":
-		fields[0].Value = "it would run its command, which a rehearsal never does"
-	case r.Outcome == "":
-		fields[0].Value = "it would call the model; --model does"
-	case r.Outcome == record.Posted:
-		fields[0].Value = "it would post: " + r.Detail
-	}
-	for _, f := range (view.Fields{{Label: "Command", Value: r.Command}, {Label: "Tools", Value: strings.Join(r.Tools, ", ")}}) {
-		if f.Value != "" {
-			fields = append(fields, f)
-		}
-	}
-	if r.Tokens() > 0 {
-		fields = append(fields, view.Field{Label: "Spent", Value: r.Model + ": " + view.Cost(r.Usage)})
-	}
-	if answer = append(answer, fields); r.Text != "" {
+	answer = append(answer, c.rehearsalFields(job, r))
+	if r.Text != "" {
 		answer = append(answer, view.Code(r.Text))
 	}
 	return Answer{View: answer, JSON: r, Failed: r.Outcome == record.Failed}, err
 }
 
-func sightEntries(sights []jobs.Sight) (entries view.View) {
+func (c Caller) rehearsalFields(job *workspace.Job, r jobs.Rehearsal) view.Fields {
+	outcome := titled(verdictLabel(r.Verdict), r.Explanation())
+	switch {
+	case r.Outcome == "" && r.Command != "":
+		outcome = message.New("try.wouldRun")
+	case r.Outcome == "":
+		outcome = message.New("try.wouldCall")
+	case r.Outcome == record.Posted:
+		outcome = message.New("try.wouldPost", "detail", r.Explanation())
+	}
+	fields := view.Fields{
+		c.field(message.New("try.outcome"), outcome),
+		c.field(message.New("show.postsTo"), job.DestinationWords()),
+	}
+	if r.Command != "" {
+		fields = append(fields, c.field(message.New("try.command"), message.Quote(r.Command)))
+	}
+	if len(r.Tools) > 0 {
+		fields = append(fields, c.field(message.New("try.tools"), message.Quote(strings.Join(r.Tools, ", "))))
+	}
+	if r.Tokens() > 0 {
+		fields = append(fields, c.field(message.New("try.spent"), modelCost(r.Model, r.Usage)))
+	}
+	return fields
+}
+
+func (c Caller) sourceEntries(sights []jobs.Sight) (entries view.View) {
 	for _, s := range sights {
-		entry := view.Entry{Tone: view.Good, Title: "source " + s.Name + ": " + s.Summary}
+		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Summary))}
 		if !s.OK {
 			entry.Tone = view.Bad
 		}

@@ -1,21 +1,22 @@
 package command
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // Connection is how the serving process reaches people.
 type Connection struct {
-	// Front is "Slack" or "the console".
+	// Front is "Slack" or ConsoleFront.
 	Front     string    `json:"front"`
 	Connected bool      `json:"connected"`
 	Since     time.Time `json:"since,omitzero"`
@@ -23,7 +24,10 @@ type Connection struct {
 }
 
 // ConnectionFact is where the serving process tells other processes of its Connection.
-const ConnectionFact = store.Fact[Connection]("connection")
+const ConnectionFact = jobs.Fact[Connection]("connection")
+
+// ConsoleFront is the Front of a process that serves in a terminal.
+const ConsoleFront = "the console"
 
 type statusInfo struct {
 	Running       bool               `json:"running"`
@@ -36,54 +40,77 @@ type statusInfo struct {
 	Outbox        store.Outbox       `json:"outbox"`
 	ContextTokens int                `json:"contextTokens"`
 	ContextCap    int                `json:"contextCap"`
+
+	gitTrouble message.Message
 }
 
 type status struct{}
 
 func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
+	s, err := c.status(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
 	snapshot := c.Snapshot()
-	s := statusInfo{
-		Running: c.Serving() || c.DB().Led(ctx), Database: c.DB().Name(), Jobs: len(snapshot.Jobs), Problems: append([]manifest.Problem{}, snapshot.Problems...),
-		ReloadWaits: workspace.Busy(snapshot.Dir), ContextCap: snapshot.Settings.Chat.ContextTokens,
-	}
-	err := c.DB().Read(ctx, func(r *store.Reader) {
-		if s.Outbox, s.ContextTokens = r.Outbox(), jobs.ContextTokens(r, snapshot.Settings, c.User); s.Running {
-			s.Connection, s.GitTrouble = ConnectionFact.Get(r), edit.GitTrouble.Get(r)
-		}
-	})
-	if !c.isOwner() {
-		s.Problems, s.ReloadWaits, s.GitTrouble, s.Outbox.Problem, s.Connection.Problem = nil, "", "", "", ""
-	}
-	answer := view.View{view.Heading("Status"), view.Fields{
-		{Label: "Vigil", Value: s.running(c.Now().In(snapshot.Settings.Zone))},
-		{Label: "Jobs", Value: fmt.Sprintf("%d loaded, %s", s.Jobs, view.Count(len(snapshot.Problems), "error"))},
-		{Label: "Outbox", Value: fmt.Sprintf("%d waiting, %d held for quiet hours", s.Outbox.Waiting, s.Outbox.Held)},
-		{Label: "Context", Value: fullness(s.ContextTokens, s.ContextCap)},
-		{Label: "Database", Value: s.Database},
+	answer := view.View{c.heading(message.New("status.title")), view.Fields{
+		c.field(message.Quote("Vigil"), s.running(c.Now().In(snapshot.Settings.Zone))),
+		c.field(message.New("status.jobs"), message.New("status.loaded", "jobs", s.Jobs, "count", len(snapshot.Problems))),
+		c.field(message.New("status.outbox"), message.New("status.waiting", "waiting", s.Outbox.Waiting, "held", s.Outbox.Held)),
+		c.field(message.New("status.context"), fullness(s.ContextTokens, s.ContextCap)),
+		c.field(message.New("status.database"), message.Quote(s.Database)),
 	}}
 	for _, trouble := range []view.Field{
-		{Label: "Slack", Value: s.Connection.Problem}, {Label: "Posts wait", Value: s.Outbox.Problem},
-		{Label: "Edits wait", Value: s.ReloadWaits}, {Label: "git is out of step", Value: s.GitTrouble},
+		{Label: "Slack", Value: s.Connection.Problem},
+		c.field(message.New("status.postsWait"), outboxProblem(s.Outbox)),
+		c.field(message.New("status.editsWait"), message.Quote(s.ReloadWaits)),
+		c.field(message.New("status.git"), s.gitTrouble),
 	} {
 		if trouble.Value != "" {
 			answer = append(answer, view.Entry{Tone: view.Warning, Title: trouble.Label, Lines: []string{trouble.Value}})
 		}
 	}
-	return Answer{View: append(answer, ProblemEntries(s.Problems, view.Bad)...), JSON: s}, err
+	return Answer{View: append(answer, ProblemEntries(s.Problems, view.Bad)...), JSON: s}, nil
 }
 
-func (s statusInfo) running(now time.Time) string {
+// status returns how things stand. What is wrong, beyond counts, is for owners alone.
+func (c Caller) status(ctx context.Context) (statusInfo, error) {
+	snapshot := c.Snapshot()
+	s := statusInfo{Running: c.Running(ctx), Database: c.Database().Name, Jobs: len(snapshot.Jobs), ContextCap: snapshot.Settings.Chat.ContextTokens}
+	var outboxErr, sessionErr, connectionErr, gitErr error
+	s.Outbox, outboxErr = c.Outbox(ctx)
+	s.ContextTokens, sessionErr = c.SessionTokens(ctx, c.User)
+	if s.Running {
+		s.Connection, connectionErr = ConnectionFact.Get(ctx, c.Engine)
+	}
+	if s.Running && c.isOwner() {
+		s.gitTrouble, gitErr = edit.GitTrouble.Get(ctx, c.Engine)
+		s.GitTrouble = s.gitTrouble.String()
+	}
+	if c.isOwner() {
+		s.Problems = append([]manifest.Problem{}, snapshot.Problems...)
+		s.ReloadWaits = workspace.Busy(snapshot.Dir)
+	} else {
+		s.Outbox = store.Outbox{Waiting: s.Outbox.Waiting, Held: s.Outbox.Held}
+		s.Connection = Connection{Front: s.Connection.Front, Connected: s.Connection.Connected, Since: s.Connection.Since}
+	}
+	return s, cmp.Or(outboxErr, sessionErr, connectionErr, gitErr)
+}
+
+func (s statusInfo) running(now time.Time) message.Message {
+	since := view.Moment(s.Connection.Since.In(now.Location()), now)
 	switch {
 	case !s.Running:
-		return "not running: start `vigil serve`"
+		return message.New("status.notRunning")
 	case !s.Connection.Connected:
-		return "running, but not connected"
+		return message.New("status.notConnected")
+	case s.Connection.Front == ConsoleFront:
+		return message.New("status.onConsole", "time", since)
 	}
-	return "connected to " + s.Connection.Front + " since " + view.Moment(s.Connection.Since.In(now.Location()), now)
+	return message.New("status.connected", "front", s.Connection.Front, "time", since)
 }
 
-func fullness(tokens, limit int) string {
-	return fmt.Sprintf("about %s of %s (%d%%)", view.Number(tokens), view.Count(limit, "token"), 100*tokens/limit)
+func fullness(tokens, limit int) message.Message {
+	return message.New("amount.fullness", "used", view.Number(tokens), "limit", view.Tokens(limit), "percent", 100*tokens/limit)
 }
 
 // ProblemEntries shows problems, one a line.

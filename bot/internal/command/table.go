@@ -3,17 +3,16 @@ package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/google/shlex"
 
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -40,7 +39,7 @@ type Command interface {
 	Answer(context.Context, Caller) (Answer, error)
 }
 
-// Answer is what a command has to say, to a person and as --json.
+// Answer is what a command has to say, to a person and as --json. Whoever shows the View hides the secrets in it.
 type Answer struct {
 	View view.View
 	JSON any
@@ -63,6 +62,8 @@ type Caller struct {
 
 func (c Caller) isOwner() bool { return c.Shell || c.Snapshot().Settings.IsOwner(c.User) }
 
+func (c Caller) may(command *kong.Node) bool { return c.isOwner() || command.Tag.Has("members") }
+
 // reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
 	return c.Shell || c.User == job.Owner || c.isOwner() && !job.Private() && strings.TrimPrefix(job.Target(), "user:") != job.Owner
@@ -70,27 +71,25 @@ func (c Caller) reads(job *workspace.Job) bool {
 
 // find returns a job. Why a file does not load is for owners alone.
 func (c Caller) find(name string) (*workspace.Job, error) {
-	job, err := c.Snapshot().Find(name)
-	if err != nil && !c.isOwner() {
-		err = fmt.Errorf("no job %q is loaded: `list` shows the jobs", name)
+	snapshot := c.Snapshot()
+	job, err := snapshot.Find(name)
+	if err == nil {
+		return job, nil
 	}
-	return job, err
+	if job, err := snapshot.Find(plainDashes(name)); err == nil {
+		return job, nil
+	}
+	if !c.isOwner() {
+		return nil, message.Error("cmd.notLoaded", "name", strconv.Quote(name))
+	}
+	return nil, err
 }
-
-var (
-	errOwnersOnly = errors.New("only an owner can do that")
-	// plainly undoes what keyboards do to quotes and dashes.
-	plainly = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'", "—", "--", "\u3000", " ", "\u00a0", " ")
-)
 
 // Line answers a line such as "why news".
 func (c Caller) Line(ctx context.Context, line string) (Answer, error) {
-	words, err := shlex.Split(plainly.Replace(line))
+	words, err := split(line)
 	if err != nil {
-		return Answer{}, errors.New("a quote is not closed: put a name with spaces in \"double quotes\"")
-	}
-	if len(words) > 0 && strings.TrimPrefix(words[0], "/") == "vigil" {
-		words = words[1:]
+		return Answer{}, err
 	}
 	return c.Words(ctx, words...)
 }
@@ -106,45 +105,18 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 	}
 	parsed, err := parser.Parse(append([]string{strings.ToLower(words[0])}, words[1:]...))
 	if err != nil {
-		return Answer{}, fmt.Errorf("%w (`help` lists the commands)", err)
+		return Answer{}, message.Error("cmd.notUnderstood", "problem", err)
 	}
 	node := parsed.Selected()
-	if !c.isOwner() && !node.Tag.Has("members") {
-		return Answer{}, errOwnersOnly
+	if !c.may(node) {
+		return Answer{}, message.Error("cmd.ownersOnly")
 	}
 	if c.Turn != nil && node.Tag.Has("changes") {
 		if err := c.Turn.BeforeEffect(ctx); err != nil {
 			return Answer{}, err
 		}
 	}
-	_ = c.Reload(ctx) // the file may have been saved just now; if git is at work, the snapshot in force serves
+	// The file may have been saved just now. If git is at work, the snapshot in force serves.
+	_ = c.Reload(ctx)
 	return node.Target.Addr().Interface().(Command).Answer(ctx, c)
-}
-
-func (c Caller) help(model *kong.Application) Answer {
-	var fields view.Fields
-	for _, node := range model.Children {
-		if !c.isOwner() && !node.Tag.Has("members") {
-			continue
-		}
-		form := node.Name
-		for _, argument := range node.Positional {
-			if name := strings.ToUpper(argument.Name); argument.Required {
-				form += " " + name
-			} else {
-				form += " [" + name + "]"
-			}
-		}
-		for _, flag := range node.Flags {
-			if flag.IsBool() {
-				form += " [--" + flag.Name + "]"
-			}
-		}
-		fields = append(fields, view.Field{Label: form, Value: node.Help})
-	}
-	answer := view.View{view.Heading("Commands"), fields}
-	if c.isOwner() {
-		answer = append(answer, view.Note("Or just say what you want in a direct message, in any language: the bot can create and change jobs."))
-	}
-	return Answer{View: answer}
 }

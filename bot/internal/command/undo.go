@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 type undo struct {
@@ -17,9 +18,14 @@ func (u undo) Answer(ctx context.Context, c Caller) (Answer, error) {
 		return Answer{View: view.View{view.Text(told)}}, err
 	}
 	undone, err := c.Editor.Undo(ctx, c.User, u.Skip)
-	answer := view.View{view.Entry{Tone: view.Good, Title: "Undone: " + undone.Summary, Lines: undone.Paths}}
-	if undone.Trouble != "" {
-		answer = append(answer, view.Entry{Tone: view.Warning, Title: undone.Trouble})
+	answer := view.View{view.Entry{Tone: view.Good, Title: c.say(message.New("undo.done", "summary", undone.Summary)), Lines: undone.Paths}}
+	if !undone.Trouble.IsZero() {
+		answer = append(answer, view.Entry{Tone: view.Warning, Title: c.say(undone.Trouble)})
 	}
-	return Answer{View: answer, JSON: undone}, err
+	out := struct {
+		Summary string   `json:"summary"`
+		Paths   []string `json:"paths"`
+		Trouble string   `json:"trouble,omitempty"`
+	}{undone.Summary, undone.Paths, c.Snapshot().Env.Hide(undone.Trouble.String())}
+	return Answer{View: answer, JSON: out}, err
 }

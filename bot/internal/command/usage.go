@@ -3,17 +3,14 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
-	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
-	"github.com/vigil/vigil/jobs/store"
 )
 
 type usageInfo struct {
@@ -24,9 +21,11 @@ type usageInfo struct {
 	ContextTokens int            `json:"contextTokens"`
 	ContextCap    int            `json:"contextCap"`
 	// BudgetUsed is what today's work has taken of budget.dailyTokens.
-	BudgetUsed  int      `json:"budgetUsed"`
-	DailyTokens int      `json:"dailyTokens"`
-	Savings     []saving `json:"savings"`
+	BudgetUsed  int `json:"budgetUsed"`
+	DailyTokens int `json:"dailyTokens"`
+	// Saved estimates what the runs that needed no model would have cost.
+	Saved   record.Usage `json:"saved"`
+	Savings []saving     `json:"savings"`
 }
 
 type usage struct {
@@ -34,49 +33,68 @@ type usage struct {
 }
 
 func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
-	days, _ := strconv.Atoi(strings.TrimSuffix(u.Days, "d")) // no number is 0, which is refused
+	const century = 36_500
+	days, err := strconv.Atoi(strings.TrimSuffix(u.Days, "d"))
+	if err != nil || days < 1 || days > century {
+		return Answer{}, message.Error("usage.badDays")
+	}
 	info, err := c.usageOver(ctx, days)
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := append(info.bars(), view.Fields{
-		{Label: "Cached", Value: fmt.Sprintf("%s of %s", view.Number(info.Total.CachedTokens), view.Count(info.Total.InputTokens, "input token"))},
-		{Label: "Calls saved", Value: fmt.Sprintf("%s of %s needed no model", view.Number(info.Total.Saved), view.Count(info.Total.Runs, "run"))},
-		{Label: "Main session", Value: fullness(info.ContextTokens, info.ContextCap)},
-		{Label: "Today's budget", Value: fullness(info.BudgetUsed, info.DailyTokens)},
-	})
+	info.ContextTokens, err = c.SessionTokens(ctx, c.User)
+	if err != nil {
+		return Answer{}, err
+	}
+	info.Savings, err = c.savings(ctx, info.ByJob)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := append(c.usageBars(info), c.usageFields(info))
 	if len(info.Savings) > 0 {
-		answer = append(answer, view.Heading("What would save most"))
+		answer = append(answer, c.heading(message.New("usage.savings")))
 		for _, s := range info.Savings {
-			answer = append(answer, view.Entry{Title: s.Job + ": " + s.Change, Lines: []string{s.Effect}})
+			answer = append(answer, view.Entry{Title: c.say(titled(message.Quote(s.Job), message.Quote(s.Change))), Lines: []string{s.Effect}})
 		}
-		answer = append(answer, view.Note("Ask for one in chat, and the bot proposes the change."))
+		answer = append(answer, c.note(message.New("usage.askInChat")))
 	}
 	return Answer{View: answer, JSON: info}, nil
 }
 
-func (c Caller) usageOver(ctx context.Context, days int) (usageInfo, error) {
-	const century = 36_500
-	if days < 1 || days > century {
-		return usageInfo{}, errors.New("DAYS is a number of days, such as 1 or 30")
+func (c Caller) usageFields(u usageInfo) view.Fields {
+	total := u.Total
+	input := message.New("amount.inputTokens", "count", total.InputTokens, "n", view.Number(total.InputTokens))
+	saved := message.New("usage.savedOf", "saved", view.Number(total.Saved), "count", total.Runs, "n", view.Number(total.Runs))
+	fields := view.Fields{
+		c.field(message.New("usage.cached"), message.New("usage.cachedOf", "cached", view.Number(total.CachedTokens), "input", input)),
+		c.field(message.New("usage.callsSaved"), saved),
 	}
+	if u.Saved.Tokens() > 0 {
+		fields = append(fields, c.field(message.New("usage.worth"), view.Cost(u.Saved)))
+	}
+	return append(fields,
+		c.field(message.New("usage.mainSession"), fullness(u.ContextTokens, u.ContextCap)),
+		c.field(message.New("usage.budget"), fullness(u.BudgetUsed, u.DailyTokens)))
+}
+
+// usageOver adds up the last days, today included.
+func (c Caller) usageOver(ctx context.Context, days int) (usageInfo, error) {
 	settings := c.Snapshot().Settings
-	today := c.Now().In(settings.Zone)
-	info := usageInfo{Days: days, ContextCap: settings.Chat.ContextTokens, DailyTokens: *settings.Budget.DailyTokens}
-	byKind, byJob := map[string]record.Tally{}, map[string]record.Tally{}
-	err := c.DB().Read(ctx, func(r *store.Reader) {
-		info.ContextTokens, info.BudgetUsed = jobs.ContextTokens(r, settings, c.User), r.Charged(store.DayOf(today), "").Tokens
-		for _, t := range r.Tallies(store.DayOf(today.AddDate(0, 0, 1-days))) {
-			info.Total = info.Total.Plus(t)
-			byKind[string(t.Kind)] = record.Tally{Kind: t.Kind}.Plus(t).Plus(byKind[string(t.Kind)])
-			if t.Job != "" {
-				byJob[t.Job] = t.Plus(byJob[t.Job])
-			}
+	spending, err := c.Spending(ctx, c.Now().In(settings.Zone).AddDate(0, 0, 1-days))
+	info := usageInfo{Days: days, ContextCap: settings.Chat.ContextTokens, BudgetUsed: spending.BudgetUsed, DailyTokens: *settings.Budget.DailyTokens}
+	info.Total.Usage = record.NewUsage(0, 0, 0, 0, 0)
+	byKind := map[string]record.Tally{}
+	byJob := map[string]record.Tally{}
+	for _, t := range spending.Tallies {
+		info.Total = info.Total.Plus(t)
+		byKind[string(t.Kind)] = record.Tally{Kind: t.Kind}.Plus(t).Plus(byKind[string(t.Kind)])
+		if t.Job != "" {
+			byJob[t.Job] = t.Plus(byJob[t.Job])
 		}
-	})
-	info.Total = info.Total.Plus(record.Tally{})
-	info.ByKind, info.ByJob = largestFirst(byKind), largestFirst(byJob)
-	info.Savings = savings(c.Snapshot(), info.ByJob)
+	}
+	info.ByKind = largestFirst(byKind)
+	info.ByJob = largestFirst(byJob)
+	info.Saved = worthOfSaved(info.ByJob)
 	return info, err
 }
 
@@ -88,25 +106,24 @@ func largestFirst(tallies map[string]record.Tally) []record.Tally {
 	return sorted
 }
 
-func (u usageInfo) bars() view.View {
+func (c Caller) usageBars(u usageInfo) view.View {
 	const mostJobs = 12
-	answer := view.View{view.Heading(fmt.Sprintf("Usage in %s: %s", view.Count(u.Days, "day"), view.Cost(u.Total.Usage)))}
-	names := map[record.Kind]string{record.MainWork: "main-session jobs", record.IsolatedWork: "isolated jobs", record.MemoryWork: "summaries, vectors"}
+	answer := view.View{c.heading(message.New("usage.title", "count", u.Days, "n", view.Number(u.Days), "cost", view.Cost(u.Total.Usage)))}
 	var kinds, jobBars view.Bars
 	for _, t := range u.ByKind {
-		kinds = append(kinds, view.Bar{Label: cmp.Or(names[t.Kind], string(t.Kind)), Amount: float64(t.Tokens()), Words: view.Cost(t.Usage)})
+		kinds = append(kinds, view.Bar{Label: c.say(workLabel(t.Kind)), Amount: float64(t.Tokens()), Words: c.say(view.Cost(t.Usage))})
 	}
 	for _, t := range u.ByJob[:min(len(u.ByJob), mostJobs)] {
-		jobBars = append(jobBars, view.Bar{Label: t.Job, Amount: float64(t.Tokens()), Words: view.Cost(t.Usage)})
+		jobBars = append(jobBars, view.Bar{Label: t.Job, Amount: float64(t.Tokens()), Words: c.say(view.Cost(t.Usage))})
 	}
 	if len(kinds) > 0 {
 		answer = append(answer, kinds)
 	}
 	if len(jobBars) > 0 {
-		answer = append(answer, view.Heading("By job"), jobBars)
+		answer = append(answer, c.heading(message.New("usage.byJob")), jobBars)
 	}
 	if more := len(u.ByJob) - mostJobs; more > 0 {
-		answer = append(answer, view.Note(fmt.Sprintf("… and %d more, which `vigil usage --json` lists", more)))
+		answer = append(answer, c.note(message.New("usage.more", "count", more)))
 	}
 	return answer
 }

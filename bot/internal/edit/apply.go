@@ -1,64 +1,68 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/patch"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/prompts"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // errWouldBreak is wrapped when the other files have changed so that a change no longer loads.
-var errWouldBreak = errors.New("other files have changed, and it would now bring errors")
+var errWouldBreak = message.Error("editing.otherFiles")
 
 // Owns reports whether a button is a proposal's.
 func Owns(button post.Button) bool { return strings.HasPrefix(button.Value, tokenPrefix) }
 
 // Decide takes an owner's click on a proposal, and returns how the proposal now stands. With an error it stays open.
-func (e *Editor) Decide(ctx context.Context, user string, button post.Button) (string, error) {
-	to := store.Rejected
-	if button.Action == post.Approve {
-		to = store.Approved
-	}
-	var p store.Proposal
-	var found, first bool
-	err := e.engine.DB().Write(ctx, func(w *store.Tx) {
-		if p, found = w.Proposal(button.Value); found {
-			first = w.MoveProposal(p.ID, store.Proposed, to, e.engine.Now())
-		}
-		if first && to == store.Rejected { // or the model would go on taking it for open
-			w.AddMessage(store.Message{Session: store.MainSession(p.Asker), Role: store.User, At: e.engine.Now(), Text: prompts.Phrase("rejected", p.Summary)})
-		}
-	})
+func (e *Editor) Decide(ctx context.Context, user string, button post.Button) (message.Message, error) {
+	approve := button.Action == post.Approve
+	p, err := e.engine.DecideProposal(ctx, button.Value, approve)
 	switch {
 	case err != nil:
-		return "", err
-	case !found:
-		return "This proposal is too old: ask again.", nil
-	case !first:
-		return "This proposal is " + string(p.Status) + " already.", nil
-	case to == store.Rejected:
-		return "Rejected by " + e.name(ctx, user) + ". Nothing was changed.", nil
+		return message.Message{}, err
+	case p.Status != store.Proposed:
+		return whyClosed(p.Status), nil
+	case !approve:
+		return message.New("editing.rejectedBy", "name", e.name(ctx, user)), nil
 	}
 	applied, err := e.carryOut(ctx, p)
 	if !applied {
-		return "Not applied: the files have changed since.", err
+		return message.New("editing.outdated"), err
 	}
-	return "Approved by " + e.name(ctx, user) + ", and in force.", nil
+	return message.New("editing.approvedBy", "name", e.name(ctx, user)), nil
+}
+
+// whyClosed says why a proposal can no longer be decided. One that was pruned has no status.
+func whyClosed(status store.ProposalStatus) message.Message {
+	switch status {
+	case store.Approved:
+		return message.New("editing.approvedAlready")
+	case store.Applied:
+		return message.New("editing.appliedAlready")
+	case store.Rejected:
+		return message.New("editing.rejectedAlready")
+	case store.Outdated:
+		return message.New("editing.outdatedAlready")
+	case store.Undone:
+		return message.New("editing.undoneAlready")
+	default:
+		return message.New("editing.tooOld")
+	}
 }
 
 // Resume finishes what a crash interrupted.
 func (e *Editor) Resume(ctx context.Context) error {
-	var approved []store.Proposal
-	err := errors.Join(
-		e.exclusively(ctx, func() error { return patch.Recover(e.dir) }),
-		e.engine.DB().Read(ctx, func(r *store.Reader) { approved = r.Proposals(store.Approved) }))
+	recoverErr := e.exclusively(ctx, func() error { return patch.Recover(e.dir) })
+	approved, err := e.engine.Proposals(ctx, store.Approved)
+	err = errors.Join(recoverErr, err)
 	for _, p := range slices.Backward(approved) {
 		_, failure := e.carryOut(ctx, p)
 		err = errors.Join(err, failure)
@@ -70,27 +74,35 @@ func (e *Editor) Resume(ctx context.Context) error {
 func (e *Editor) carryOut(ctx context.Context, p store.Proposal) (applied bool, err error) {
 	t, trouble, err := e.apply(context.WithoutCancel(ctx), p)
 	if outdated(err) {
-		return false, e.tell(ctx, p.Asker, fmt.Sprintf("**Not applied:** %s\n\n%v\n\nNothing was overwritten. Ask again, and I will start from the files as they are now.", literal(p.Summary), err))
-	} else if err != nil {
+		return false, e.engine.NotifyUser(ctx, p.Asker, message.New("editing.notApplied", "summary", literal(p.Summary), "problem", err))
+	}
+	if err != nil {
 		return false, err
 	}
-	lines := []string{"**Applied:** " + literal(p.Summary) + " (`/vigil undo` reverts it)"}
-	if trouble != "" {
-		lines = append(lines, "", trouble)
+	notice := message.New("editing.applied", "summary", literal(p.Summary))
+	if !trouble.IsZero() {
+		notice = message.New("editing.appliedWithTrouble", "applied", notice, "trouble", trouble)
 	}
 	for _, job := range t.touched() {
-		if !job.Spec.Enabled || job.Owner != p.Asker {
-			continue
-		}
-		sights, _ := e.engine.Look(ctx, job) // the change stands whether or not this can be told
-		for _, s := range sights {
-			lines = append(lines, fmt.Sprintf("- A first look by %s at %s: %s", quote(job.ID), quote(s.Name), s.Summary))
-			if s.Sample != "" {
-				lines[len(lines)-1] += ", starting " + quote(s.Sample)
-			}
+		if job.Spec.Enabled && job.Owner == p.Asker {
+			notice = message.Lines(notice, e.firstLook(ctx, job))
 		}
 	}
-	return true, e.tell(context.WithoutCancel(ctx), p.Asker, strings.Join(lines, "\n"))
+	return true, e.engine.NotifyUser(context.WithoutCancel(ctx), p.Asker, notice)
+}
+
+// firstLook says what each of a job's sources gives now.
+func (e *Editor) firstLook(ctx context.Context, job *workspace.Job) message.Message {
+	sights, _ := e.engine.Look(ctx, job) // The change stands whether or not this can be told.
+	var lines []message.Message
+	for _, s := range sights {
+		line := message.New("editing.firstLook", "job", quote(job.ID), "source", quote(s.Name), "summary", s.Summary)
+		if s.Sample != "" {
+			line = message.New("editing.firstLookWithSample", "look", line, "sample", quote(s.Sample))
+		}
+		lines = append(lines, line)
+	}
+	return message.Lines(lines...)
 }
 
 func outdated(err error) bool {
@@ -99,36 +111,29 @@ func outdated(err error) bool {
 }
 
 // apply moves an approved proposal on: to applied, to outdated or, after a fault that can be mended, back to proposed.
-func (e *Editor) apply(ctx context.Context, p store.Proposal) (t transition, trouble string, err error) {
+func (e *Editor) apply(ctx context.Context, p store.Proposal) (t transition, trouble message.Message, err error) {
 	var changes []patch.Change
 	if err := json.Unmarshal(p.Changes, &changes); err != nil {
-		return t, "", err
+		return t, trouble, err
 	}
 	err = e.exclusively(ctx, func() error {
 		preview, problems, err := e.preview(changes)
-		if t = preview; err != nil {
+		if err != nil {
 			return err
-		} else if len(problems) > 0 && p.Undoes == 0 { // an undo may well go back to a broken file
-			return fmt.Errorf("%w:\n%w", errWouldBreak, problemsError(problems))
 		}
+		// An undo may well go back to a broken file.
+		if len(problems) > 0 && p.Undoes == 0 {
+			return message.Error("editing.wouldBreak", "cause", errWouldBreak, "problems", problemsError(problems))
+		}
+		t = preview
 		trouble, err = e.write(ctx, changes, p.Summary, p.Asker)
 		return err
 	})
-	to := store.Applied
+	status := store.Applied
 	if outdated(err) {
-		to = store.Outdated
+		status = store.Outdated
 	} else if err != nil {
-		to = store.Proposed
+		status = store.Proposed
 	}
-	return t, trouble, errors.Join(err, e.engine.DB().Write(ctx, func(w *store.Tx) {
-		if w.MoveProposal(p.ID, store.Approved, to, e.engine.Now()) && to == store.Applied && p.Undoes != 0 {
-			w.MoveProposal(p.Undoes, store.Applied, store.Undone, e.engine.Now())
-		}
-	}))
-}
-
-func (e *Editor) tell(ctx context.Context, owner, text string) error {
-	return e.engine.Change(ctx, func(w *store.Tx) {
-		w.AddPost(store.Post{Kind: store.NoticePost, Owner: owner, Target: owner, Text: e.engine.Snapshot().Env.Hide(text), CreatedAt: e.engine.Now()})
-	})
+	return t, trouble, cmp.Or(e.engine.FinishProposal(ctx, p, status), err)
 }

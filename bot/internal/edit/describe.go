@@ -30,13 +30,13 @@ func (e *Editor) describe(ctx context.Context, t transition) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var states map[string]store.JobState
-	if err := e.engine.DB().Read(ctx, func(r *store.Reader) { states = r.Jobs() }); err != nil {
+	standings, err := e.engine.Standings(ctx)
+	if err != nil {
 		return "", err
 	}
 	var parts []string
 	for i, job := range touched {
-		parts = append(parts, t.describeJob(job, states[job.ID], forecasts[i], e.engine.Now()))
+		parts = append(parts, t.describeJob(job, standings[job.ID].State, forecasts[i], e.engine.Now()))
 	}
 	for _, change := range t.changes {
 		switch id, isJob := workspace.JobID(change.Path); {

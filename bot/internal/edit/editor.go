@@ -3,6 +3,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -51,14 +53,14 @@ func (e *Editor) exclusively(ctx context.Context, work func() error) error {
 
 // write makes the changes, all or none, and commits them. The caller holds the lock.
 // A commit that fails leaves the changes in force, and is returned as trouble.
-func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, asker string) (trouble string, err error) {
+func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, asker string) (trouble message.Message, err error) {
 	if err := patch.Recover(e.dir); err != nil {
-		return "", err
+		return trouble, err
 	}
 	if busy := workspace.Busy(e.dir); busy != "" {
 		// After a crash the files may be written, and git still at work on their commit.
 		if made, _ := patch.Made(e.dir, changes); !made {
-			return "", errors.New(busy)
+			return trouble, errors.New(busy)
 		}
 	}
 	who := e.name(ctx, asker)
@@ -68,18 +70,18 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 	e.credit(changes, "the bot, for "+who)
 	if err := patch.Apply(e.dir, changes); err != nil {
 		e.credit(changes, "")
-		return "", err
+		return trouble, err
 	}
 	if repo, ok := git.Open(ctx, e.dir); ok {
 		if err := repo.Commit(ctx, summary+"\n\n"+askedForBy+who+".", patch.Paths(changes)); err != nil {
-			trouble = "The change is in force, but it is not committed: " + e.engine.Snapshot().Env.Hide(err.Error())
+			trouble = message.New("editing.notCommitted", "problem", err)
 		}
 		select {
 		case e.committed <- struct{}{}:
 		default:
 		}
 	}
-	_ = e.engine.Reload(ctx) // if it must wait, the watcher sees to it
+	_ = e.engine.Reload(ctx) // If it must wait, the watcher sees to it.
 	return trouble, nil
 }
 
@@ -119,11 +121,12 @@ func (e *Editor) Pair(ctx context.Context, user string) error {
 		}
 		change := patch.Change{Path: workspace.SettingsPath}
 		file, found := files[change.Path]
-		if change.After = new(patch.SetOwner(file.Text, user)); found {
+		change.After = new(patch.SetOwner(file.Text, user))
+		if found {
 			change.Before = &file.Text
 		}
 		if _, problems, err := e.preview([]patch.Change{change}); err != nil || len(problems) > 0 {
-			return errors.Join(err, problemsError(problems))
+			return cmp.Or(err, problemsError(problems))
 		}
 		_, err = e.write(ctx, []patch.Change{change}, "Pair the first owner", user)
 		return err

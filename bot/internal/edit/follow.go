@@ -2,18 +2,18 @@ package edit
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/git"
+	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/manifest"
-	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
 	// GitTrouble is what keeps the workspace from its upstream, as the owner has last heard it.
-	GitTrouble = store.Fact[string]("gitTrouble")
+	GitTrouble = jobs.Fact[message.Message]("gitTrouble")
 	// passingTries is how often in a row the remote may be out of reach before the owner hears.
 	passingTries = 3
 	// pushAgain is how long a push that failed, or another process's commit, waits where no pull comes sooner.
@@ -28,7 +28,8 @@ func (e *Editor) Follow(ctx context.Context) error {
 	for {
 		reloaded := e.engine.Reloaded()
 		if now := e.engine.Snapshot().Settings.Git; now != settings {
-			settings, next = now, time.After(0)
+			settings = now
+			next = time.After(0)
 		}
 		select {
 		case <-ctx.Done():
@@ -39,13 +40,15 @@ func (e *Editor) Follow(ctx context.Context) error {
 		case <-next:
 		}
 		err := e.exchange(ctx, settings)
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		}
 		if ctx.Err() == nil && (err == nil || !fault.Of(err).Passing || failures >= passingTries) {
 			e.report(ctx, err)
 		}
-		if next = nil; settings.Pull > 0 {
+		next = nil
+		if settings.Pull > 0 {
 			next = time.After(settings.Pull.Std())
 		} else if settings.Push {
 			next = time.After(pushAgain)
@@ -59,7 +62,7 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 	}
 	repo, ok := git.Open(ctx, e.dir)
 	if !ok {
-		return errors.New("[git] is set, but the workspace is no git repository: run `git init` and give it an upstream, or remove [git] from the settings")
+		return message.Error("editing.noRepository")
 	}
 	if settings.Pull > 0 {
 		if err := repo.Fetch(ctx); err != nil {
@@ -80,18 +83,25 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 }
 
 // report tells the owner of each new trouble once. A process that stands by only logs it.
-func (e *Editor) report(ctx context.Context, err error) {
-	var trouble, told string
-	if err != nil {
-		trouble = e.engine.Snapshot().Env.Hide(err.Error())
+func (e *Editor) report(ctx context.Context, problem error) {
+	trouble := message.Of(problem)
+	// A trouble that holds a secret is stored as cleared English text, as all were in format 1.
+	inEnglish := message.Quote(e.engine.Snapshot().Env.Hide(trouble.String()))
+	if inEnglish != message.Quote(trouble.String()) {
+		trouble = inEnglish
 	}
-	if e.engine.DB().Read(ctx, func(r *store.Reader) { told = GitTrouble.Get(r) }) != nil || told == trouble {
+	told, err := GitTrouble.Get(ctx, e.engine)
+	if err != nil || told == trouble || told == inEnglish {
 		return
 	}
-	if err != nil {
-		e.engine.Log().Warn("git cannot follow the upstream branch", "error", err)
+	if problem != nil {
+		e.engine.Log().Warn("git cannot follow the upstream branch", "error", problem)
 	}
-	if e.engine.Serving() && e.engine.DB().Write(ctx, func(w *store.Tx) { GitTrouble.Set(w, trouble) }) == nil && err != nil {
-		e.engine.Tell(ctx, "git cannot keep the workspace in step with its upstream. Jobs run on as they are, and nothing was lost.\n"+trouble)
+	if !e.engine.Serving() {
+		return
+	}
+	err = GitTrouble.Set(ctx, e.engine, trouble)
+	if err == nil && problem != nil {
+		e.engine.Notify(ctx, message.New("editing.outOfStep", "problem", trouble))
 	}
 }

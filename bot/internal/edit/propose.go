@@ -87,18 +87,16 @@ func (e *Editor) propose(ctx context.Context, turn jobs.OwnerTurn, summary strin
 	if err != nil {
 		return "", err
 	}
-	hide, now := t.after.Env.Hide, e.engine.Now()
+	hide := t.after.Env.Hide
 	summary = runewidth.Truncate(hide(cmp.Or(oneLine(summary), "Change "+strings.Join(patch.Paths(changes), ", "))), 200, "…")
 	token := newToken()
-	err = e.engine.Change(ctx, func(w *store.Tx) {
-		w.AddProposal(store.Proposal{Token: token, Asker: turn.Owner, Summary: summary, Changes: stored, Status: store.Proposed, Undoes: undoes, ChangedAt: now})
-		w.AddPost(store.Post{
-			Kind: store.ReplyPost, Owner: turn.Owner, Target: turn.Channel, Thread: turn.Thread, Known: true, CreatedAt: now,
-			Text: hide(fmt.Sprintf("**Proposal:** %s\n\n%s\n\n%s", literal(summary), account, post.Code("diff", diff))),
-			Extras: store.Extras{Buttons: []post.Button{
-				{Action: post.Approve, Label: "Approve", Value: token}, {Action: post.Reject, Label: "Reject", Value: token},
-			}},
-		})
+	proposal := store.Proposal{Token: token, Asker: turn.Owner, Summary: summary, Changes: stored, Status: store.Proposed, Undoes: undoes}
+	_, err = e.engine.Propose(ctx, proposal, post.Message{
+		Channel: turn.Channel, Thread: turn.Thread,
+		Text: hide(fmt.Sprintf("**Proposal:** %s\n\n%s\n\n%s", literal(summary), account, post.Code("diff", diff))),
+		Buttons: []post.Button{
+			{Action: post.Approve, Label: "Approve", Value: token}, {Action: post.Reject, Label: "Reject", Value: token},
+		},
 	})
 	return prompts.Phrase("proposed", account), err
 }

@@ -4,19 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
 // Undone is a change that was reverted.
 type Undone struct {
-	Summary string   `json:"summary"`
-	Paths   []string `json:"paths"`
-	// Trouble says why it is not committed, or is empty.
-	Trouble string `json:"trouble,omitempty"`
+	Summary string
+	Paths   []string
+	// Trouble says why it is not committed, or is zero.
+	Trouble message.Message
 }
 
 // Undo reverts the last change that the bot made, and on the next call the one before.
@@ -26,11 +27,11 @@ func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	p := store.Proposal{Token: newToken(), Asker: user, Summary: "Undo: " + last.Summary, Status: store.Approved, Undoes: last.ID, ChangedAt: e.engine.Now()}
+	p := store.Proposal{Token: newToken(), Asker: user, Summary: "Undo: " + last.Summary, Status: store.Approved, Undoes: last.ID}
 	if p.Changes, err = json.Marshal(reverse); err != nil {
 		return Undone{}, err
 	}
-	if err := e.engine.DB().Write(ctx, func(w *store.Tx) { p.ID = w.AddProposal(p) }); err != nil {
+	if p.ID, err = e.engine.Propose(ctx, p); err != nil {
 		return Undone{}, err
 	}
 	_, trouble, err := e.apply(context.WithoutCancel(ctx), p)
@@ -48,8 +49,8 @@ func (e *Editor) ProposeUndo(ctx context.Context, turn jobs.OwnerTurn, skip bool
 
 // lastApplied returns the latest change that is still in force, and the changes that undo it.
 func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Proposal, []patch.Change, error) {
-	var applied []store.Proposal
-	if err := e.engine.DB().Read(ctx, func(r *store.Reader) { applied = r.Proposals(store.Applied) }); err != nil {
+	applied, err := e.engine.Proposals(ctx, store.Applied)
+	if err != nil {
 		return store.Proposal{}, nil, err
 	}
 	for _, p := range applied {
@@ -66,11 +67,10 @@ func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Proposal, []
 		switch {
 		case reverted, edited && skip:
 		case edited:
-			return p, nil, fmt.Errorf("%q was not undone, since that would overwrite a later edit of %s: "+
-				"revert it by hand, or ask in chat; `undo --skip` reverts the change before it", p.Summary, conflict.Path)
+			return p, nil, message.Error("editing.editedSince", "summary", strconv.Quote(p.Summary), "path", conflict.Path)
 		default:
 			return p, reverse, err
 		}
 	}
-	return store.Proposal{}, nil, errors.New("there is no change by the bot to undo: for an edit by hand, use git")
+	return store.Proposal{}, nil, message.Error("editing.nothingToUndo")
 }

@@ -3,13 +3,15 @@ package git
 import (
 	"context"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Commit commits the paths as they are on disk, and leaves whatever else is
 // staged as it is. Paths that git ignores are left out. Having nothing to commit
 // is no error, so Commit can be repeated after a crash. The user's hooks run,
 // and if one refuses, the paths stay staged. The commit is not signed.
-func (r *Repo) Commit(ctx context.Context, message string, paths []string) error {
+func (r *Repo) Commit(ctx context.Context, text string, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -24,10 +26,10 @@ func (r *Repo) Commit(ctx context.Context, message string, paths []string) error
 		dir:    r.dir,
 		config: r.identity(ctx),
 		args:   withPaths(staged, "commit", "--quiet", "--only", "--cleanup=whitespace", "--file=-"),
-		stdin:  message,
+		stdin:  text,
 	}
 	if _, err := commit.run(ctx); err != nil {
-		return r.indexFailure(err, "git cannot commit", "run `git commit -- "+quote(staged...)+"`")
+		return r.indexFailure(err, message.New("git.noCommit"), message.New("git.run", "command", "git commit -- "+quote(staged...)))
 	}
 	return nil
 }
@@ -40,7 +42,7 @@ func (r *Repo) stage(ctx context.Context, paths []string) ([]string, error) {
 	}
 	// Unlike git add, this takes a path whose deletion is already staged.
 	if _, err := r.git(ctx, append([]string{"update-index", "--add", "--remove", "--"}, changed...)...); err != nil {
-		return nil, r.indexFailure(err, "git cannot stage the change", "run `git add -- "+quote(changed...)+"` and `git commit`")
+		return nil, r.indexFailure(err, message.New("git.noStage"), message.New("git.noStageCure", "paths", quote(changed...)))
 	}
 	out, err := r.git(ctx, withPaths(changed, "diff", "--cached", "--name-only", "-z", "--no-renames", "--relative")...)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 var (
@@ -51,16 +52,16 @@ func stopped(err error) bool {
 }
 
 // refusal returns a permanent fault whose cure is carried out in the workspace.
-func (r *Repo) refusal(cause, cure string) *fault.Error {
-	return &fault.Error{Cause: cause, Cure: "in " + quote(r.dir) + ", " + cure}
+func (r *Repo) refusal(cause, cure message.Message) *fault.Error {
+	return fault.New(cause, message.New("git.inFolder", "folder", quote(r.dir), "cure", cure))
 }
 
 // failure is a refusal that a run of git led to. Git's words vary, so they
 // follow the cure and stay out of the cause.
-func (r *Repo) failure(err error, cause, cure string) *fault.Error {
-	f := r.refusal(cause, fmt.Sprintf("%s (git: %v)", cure, err))
+func (r *Repo) failure(err error, cause, cure message.Message) *fault.Error {
+	f := r.refusal(cause, message.New("git.said", "cure", cure, "output", err))
 	if stopped(err) {
-		f = r.refusal("git did not finish in time", "check the network, and that no hook in .git/hooks hangs")
+		f = r.refusal(message.New("git.slow"), message.New("git.slowCure"))
 		f.Passing = true
 	}
 	f.Err = err
@@ -68,25 +69,24 @@ func (r *Repo) failure(err error, cause, cure string) *fault.Error {
 }
 
 // indexFailure is a failure of a command that needs the index's lock.
-func (r *Repo) indexFailure(err error, cause, cure string) *fault.Error {
+func (r *Repo) indexFailure(err error, cause, cure message.Message) *fault.Error {
 	if stopped(err) || !r.has("index.lock") {
 		return r.failure(err, cause, cure)
 	}
-	f := r.refusal("another git command is using the repository",
-		"let it finish, or if none is running, run `rm "+quote(filepath.Join(r.gitDir, "index.lock"))+"`")
-	f.Passing, f.Err = true, err
+	f := r.refusal(message.New("git.locked"), message.New("git.lockedCure", "lock", quote(filepath.Join(r.gitDir, "index.lock"))))
+	f.Passing = true
+	f.Err = err
 	return f
 }
 
 func (r *Repo) unreadable(err error) *fault.Error {
-	return r.failure(err, "git cannot read the repository", "run `git status` to see why")
+	return r.failure(err, message.New("git.unreadable"), message.New("git.seeWhy", "verb", "status"))
 }
 
 // unreachable is Passing whatever the reason: git's exit status is the same for
 // a network that is down and for credentials that are refused.
 func (r *Repo) unreachable(err error, verb string) *fault.Error {
-	f := r.failure(err, "git cannot "+verb,
-		"check that `git "+verb+"` works without asking anything; it needs a credential helper, or an SSH key with no passphrase and a known host")
+	f := r.failure(err, message.New("git.unreachable", "verb", verb), message.New("git.unreachableCure", "verb", verb))
 	f.Passing = true
 	return f
 }

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-)
 
-const pullByHand = "run `git pull --rebase --autostash`; mend any file that it names, then `git add` it and run `git rebase --continue`"
+	"github.com/vigil/vigil/jobs/message"
+)
 
 // Integrate brings in what Fetch downloaded: by fast-forward, or by rebasing
 // the local commits if that goes cleanly. Uncommitted work, staged or not, stays.
@@ -38,25 +38,26 @@ func (r *Repo) rebaseAside(ctx context.Context, p position) (string, error) {
 		return "", r.unreadable(err)
 	}
 	if merges != "" { // A rebase would drop any edit that was made in the merge itself.
-		return "", r.refusal("the git branch has diverged from its upstream, and holds a merge", "run `git pull --no-rebase && git push`")
+		return "", r.refusal(message.New("git.diverged"), message.New("git.run", "command", "git pull --no-rebase && git push"))
 	}
 
 	scratch := filepath.Join(r.gitDir, "vigil-rebase")
 	r.removeWorktree(ctx, scratch) // A crash may have left it.
 	defer r.removeWorktree(context.WithoutCancel(ctx), scratch)
 
+	pullByHand := message.New("git.pullByHand")
 	config := append(r.identity(ctx), noHooks, "rerere.enabled=false", "rebase.updateRefs=false")
 	add := command{dir: r.dir, config: config, args: []string{"worktree", "add", "--quiet", "--force", "--detach", scratch, p.head}}
 	if _, err := add.run(ctx); err != nil {
-		return "", r.failure(err, "git cannot try a rebase", pullByHand)
+		return "", r.failure(err, message.New("git.noRebase"), pullByHand)
 	}
 	aside := &Repo{dir: scratch}
 	rebase := command{dir: scratch, config: config, args: []string{"rebase", "--quiet", "--merge", p.upstream}}
 	if _, err := rebase.run(ctx); err != nil {
 		if out, _ := aside.git(ctx, "diff", "--name-only", "-z", "--diff-filter=U"); out != "" {
-			return "", r.refusal("local and upstream commits conflict", pullByHand+" (expect "+strings.Join(records(out), ", ")+")")
+			return "", r.refusal(message.New("git.conflict"), message.New("git.expect", "cure", pullByHand, "files", strings.Join(records(out), ", ")))
 		}
-		return "", r.failure(err, "git cannot try a rebase", pullByHand)
+		return "", r.failure(err, message.New("git.noRebase"), pullByHand)
 	}
 	rebased, err := aside.git(ctx, "rev-parse", "HEAD")
 	if err != nil {
@@ -78,7 +79,7 @@ func (r *Repo) move(ctx context.Context, b branch, from, to string) error {
 		return r.unreadable(err)
 	}
 	if now != from+"\nrefs/heads/"+b.name {
-		f := r.refusal("the git branch moved during a pull", "wait for the next pull, or run `git pull --rebase`")
+		f := r.refusal(message.New("git.moved"), message.New("git.movedCure"))
 		f.Passing = true
 		return f
 	}
@@ -91,8 +92,8 @@ func (r *Repo) move(ctx context.Context, b branch, from, to string) error {
 	}
 	// A shutdown must not stop it with half of the files written.
 	if _, err := checkout.run(context.WithoutCancel(ctx)); err != nil {
-		return r.indexFailure(err, "uncommitted changes are in the way of a pull",
-			"commit them with `git add FILE && git commit`, or move them away, then run `git pull --rebase`")
+		return r.indexFailure(err, message.New("git.dirty"),
+			message.New("git.dirtyCure"))
 	}
 	return nil
 }

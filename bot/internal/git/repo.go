@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Repo is the repository that holds a workspace. Calls to Commit and Integrate
@@ -61,10 +62,10 @@ func Init(ctx context.Context, dir string) (*Repo, error) {
 	r := &Repo{dir: dir}
 	_, err := r.git(ctx, "init", "--quiet")
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, &fault.Error{Cause: "git is not installed", Cure: "install it, then run `git init " + quote(dir) + "`", Err: err}
+		return nil, fault.Error{Err: err}.Saying(message.New("git.missing"), message.New("git.missingCure", "folder", quote(dir)))
 	}
 	if err != nil {
-		return nil, r.failure(err, "git cannot create a repository", "run `git init` to see why")
+		return nil, r.failure(err, message.New("git.noInit"), message.New("git.seeWhy", "verb", "init"))
 	}
 	made, err := open(ctx, dir)
 	if err != nil {
@@ -95,8 +96,7 @@ func (r *Repo) checkIdle() error {
 		{"REVERT_HEAD", "revert"},
 	} {
 		if r.has(state.file) {
-			verb := "git " + state.verb
-			return r.refusal("a "+verb+" is unfinished", "run `"+verb+" --continue` or `"+verb+" --abort`")
+			return r.refusal(message.New("git.unfinished", "verb", state.verb), message.New("git.unfinishedCure", "verb", state.verb))
 		}
 	}
 	return nil

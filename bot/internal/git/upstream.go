@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // branch is the current branch and its upstream.
@@ -20,7 +22,7 @@ func (r *Repo) branch(ctx context.Context) (branch, error) {
 	}
 	ref, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
 	if exited(err, 1) {
-		return branch{}, r.refusal("git is on no branch (detached HEAD)", "run `git switch BRANCH`, or `git switch -c NAME` to keep commits made here")
+		return branch{}, r.refusal(message.New("git.detached"), message.New("git.detachedCure"))
 	}
 	if err != nil {
 		return branch{}, r.unreadable(err)
@@ -31,8 +33,8 @@ func (r *Repo) branch(ctx context.Context) (branch, error) {
 	}
 	name, upstream := strings.TrimPrefix(ref, "refs/heads/"), records(out)
 	if len(upstream) != 3 {
-		return branch{}, r.refusal("the git branch has no upstream",
-			"run `git push --set-upstream origin "+quote(name)+"`, after `git remote add origin URL` if there is no remote")
+		return branch{}, r.refusal(message.New("git.noUpstream"),
+			message.New("git.noUpstreamCure", "branch", quote(name)))
 	}
 	return branch{name: name, remote: upstream[0], remoteRef: upstream[1], tracking: upstream[2]}, nil
 }
@@ -49,7 +51,8 @@ func (r *Repo) position(ctx context.Context, b branch) (position, error) {
 	if err != nil {
 		return p, r.unreadable(err)
 	}
-	if p.head, p.upstream, _ = strings.Cut(out, "\n"); p.upstream == "" || p.upstream == p.head {
+	p.head, p.upstream, _ = strings.Cut(out, "\n")
+	if p.upstream == "" || p.upstream == p.head {
 		return p, nil
 	}
 	out, err = r.git(ctx, "rev-list", "--left-right", "--count", p.head+"..."+p.upstream, "--")
@@ -71,8 +74,8 @@ func (r *Repo) checkNotRewritten(ctx context.Context, b branch, head string) err
 	fork, err := r.git(ctx, "merge-base", "--fork-point", b.tracking, head)
 	if err == nil {
 		if _, err = r.git(ctx, "merge-base", "--is-ancestor", fork, b.tracking); exited(err, 1) {
-			return r.refusal("the upstream branch's history was rewritten",
-				"run `git pull --rebase` to drop the commits that it dropped, or `git pull --no-rebase && git push` to keep them")
+			return r.refusal(message.New("git.rewritten"),
+				message.New("git.rewrittenCure"))
 		}
 	}
 	if err != nil && !exited(err, 1) { // With 1, the reflog knows no fork point.
@@ -96,8 +99,8 @@ func (r *Repo) Fetch(ctx context.Context) error {
 	if !stopped(err) {
 		const noSuchRef = 2
 		if _, err := r.git(ctx, "ls-remote", "--exit-code", "--", b.remote, b.remoteRef); exited(err, noSuchRef) {
-			return r.refusal("the upstream branch is not on the remote",
-				"run `git push` to create it, or `git fetch && git branch --set-upstream-to origin/BRANCH` to follow another")
+			return r.refusal(message.New("git.upstreamGone"),
+				message.New("git.upstreamGoneCure"))
 		}
 	}
 	return r.unreachable(err, "fetch")
@@ -134,9 +137,9 @@ func (r *Repo) Push(ctx context.Context) error {
 	// The porcelain format is flag, refs and summary, with tabs between them.
 	switch {
 	case strings.Contains(out, "\t[rejected]"):
-		return r.failure(err, "the upstream branch has commits that are not here", "run `git pull --rebase && git push`")
+		return r.failure(err, message.New("git.behind"), message.New("git.run", "command", "git pull --rebase && git push"))
 	case strings.Contains(out, "\t[remote rejected]"):
-		return r.failure(err, "the remote refuses the push", "run `git push` to see why, and check the branch's protection rules")
+		return r.failure(err, message.New("git.refused"), message.New("git.refusedCure"))
 	}
 	return r.unreachable(err, "push")
 }

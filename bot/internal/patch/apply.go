@@ -2,9 +2,10 @@ package patch
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // ConflictError says that a file is no longer what a change started from.
@@ -12,8 +13,11 @@ type ConflictError struct {
 	Path string
 }
 
-func (e *ConflictError) Error() string {
-	return e.Path + " has changed in the meantime, so nothing was written: ask for the change again"
+func (e *ConflictError) Error() string { return e.Message().String() }
+
+// Message returns what Error says.
+func (e *ConflictError) Message() message.Message {
+	return message.New("editing.conflict", "path", e.Path)
 }
 
 // Apply writes all of the changes or none. A file that is already as After is
@@ -88,7 +92,7 @@ func (w writer) apply(changes []Change) error {
 	}
 	if err := w.commit(entries); err != nil {
 		if stuck := w.rollBack(entries); stuck != nil {
-			return errors.Join(err, fmt.Errorf("the change could not be taken back; mend this and restart Vigil to settle it: %w", stuck))
+			return message.Error("editing.stuck", "problem", err, "stuck", stuck)
 		}
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -39,14 +41,14 @@ func (d rootDisk) stage(e entry) error {
 	}
 	file, err := d.root.OpenFile(stagedName(e.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(e.Mode, 0o644))
 	if err != nil {
-		return fmt.Errorf("write %s: %w", e.Path, err)
+		return message.Error("editing.notWritten", "path", e.Path, "problem", err)
 	}
 	_, err = file.WriteString(*e.After)
 	if err == nil && e.Mode != 0 {
 		err = file.Chmod(e.Mode) // The umask may have taken bits away.
 	}
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", e.Path, err)
+		return message.Error("editing.notWritten", "path", e.Path, "problem", err)
 	}
 	return nil
 }
@@ -115,7 +117,7 @@ func readJournal(root *os.Root) ([]entry, error) {
 	}
 	var entries []entry
 	if err := json.Unmarshal(data, &entries); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): look over the latest change to the files, then delete it", journalName, err)
+		return nil, message.Error("editing.journalDamaged", "path", journalName, "problem", err)
 	}
 	return entries, nil
 }

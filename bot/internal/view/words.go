@@ -6,10 +6,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 )
 
-// Count writes a number with its noun: "1 job", "1,200 runs".
+// Count writes a number with its noun, in English, for the shell's own commands: "1 job", "1,200 runs".
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -20,47 +21,58 @@ func Count(n int, noun string) string {
 // Number writes a number with commas.
 func Number(n int) string { return humanize.Comma(int64(n)) }
 
-// Dollars writes an amount with as many digits as it takes to show that it is not zero.
-func Dollars(usd float64) string {
+// Tokens says a number of tokens.
+func Tokens(n int) message.Message { return message.New("amount.tokens", "count", n, "n", Number(n)) }
+
+// Dollars says an amount with as many digits as it takes to show that it is not zero.
+func Dollars(usd float64) message.Message {
 	switch {
 	case usd == 0 || usd >= 0.1:
-		return fmt.Sprintf("$%.2f", usd)
+		return message.Quote(fmt.Sprintf("$%.2f", usd))
 	case usd < 0.0001:
-		return "under $0.0001"
+		return message.New("amount.tiny")
 	}
-	return fmt.Sprintf("$%.4f", usd)
+	return message.Quote(fmt.Sprintf("$%.4f", usd))
 }
 
-// Cost writes tokens and money. A price that is unknown is said to be.
-func Cost(u record.Usage) string {
-	switch tokens := Count(u.Tokens(), "token"); {
+// Cost says tokens and money. A price that is unknown is said to be.
+func Cost(u record.Usage) message.Message {
+	tokens := Tokens(u.Tokens())
+	switch {
 	case u.Tokens() == 0:
-		return "nothing"
+		return message.New("amount.nothing")
 	case u.CostUSD == nil:
-		return tokens + ", price unknown"
+		return message.New("amount.unpriced", "tokens", tokens)
 	case u.UnpricedTokens > 0:
-		return tokens + ", " + Dollars(*u.CostUSD) + " and " + Number(u.UnpricedTokens) + " at an unknown price"
-	default:
-		return tokens + ", " + Dollars(*u.CostUSD)
+		return message.New("amount.partlyPriced", "tokens", tokens, "cost", Dollars(*u.CostUSD), "unpriced", Number(u.UnpricedTokens))
 	}
+	return message.New("amount.priced", "tokens", tokens, "cost", Dollars(*u.CostUSD))
 }
 
-// Moment writes a time in its own zone, with only as much as tells it from now.
-func Moment(t, now time.Time) string {
+// Moment says a time in its own zone, with only as much as tells it from now.
+func Moment(t, now time.Time) message.Message {
 	clock := t.Format("15:04")
 	if t.Second() != 0 {
 		clock = t.Format(time.TimeOnly)
 	}
-	now = now.In(t.Location())
-	for days, name := range map[int]string{-1: "yesterday", 0: "today", 1: "tomorrow"} {
-		if now.AddDate(0, 0, days).Format(time.DateOnly) == t.Format(time.DateOnly) {
-			return name + " " + clock
-		}
+	dateIn := func(days int) string { return now.In(t.Location()).AddDate(0, 0, days).Format(time.DateOnly) }
+	date := t.Format(time.DateOnly)
+	switch date {
+	case dateIn(0):
+		return message.New("moment.today", "time", clock)
+	case dateIn(-1):
+		return message.New("moment.yesterday", "time", clock)
+	case dateIn(1):
+		return message.New("moment.tomorrow", "time", clock)
 	}
-	return t.Format("Mon 2006-01-02 ") + clock
+	weekdays := []message.Message{
+		message.New("moment.sun"), message.New("moment.mon"), message.New("moment.tue"), message.New("moment.wed"),
+		message.New("moment.thu"), message.New("moment.fri"), message.New("moment.sat"),
+	}
+	return message.New("moment.dated", "weekday", weekdays[t.Weekday()], "date", date, "time", clock)
 }
 
-// Failure shows an error.
-func Failure(err error) View {
-	return View{Entry{Tone: Bad, Title: "That did not work", Lines: []string{err.Error()}}}
+// Failure shows an error in a language.
+func Failure(err error, language message.Language) View {
+	return View{Entry{Tone: Bad, Title: message.New("cmd.failed").In(language), Lines: []string{message.Of(err).In(language)}}}
 }

@@ -1,0 +1,77 @@
+package app
+
+import (
+	"context"
+	"strings"
+
+	"github.com/vigil/vigil/bot/internal/edit"
+	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+)
+
+// clickHandler answers a click by someone who may speak to the bot. It checks for itself whether they must be an owner.
+type clickHandler func(ctx context.Context, user string, button post.Button) (front.Clicked, error)
+
+// clickHandlers registers what each action does.
+func (b *bot) clickHandlers() map[post.Action]clickHandler {
+	return map[post.Action]clickHandler{
+		post.Approve: b.decide,
+		post.Reject:  b.decide,
+		post.Run:     b.onJob("run"),
+		post.Pause:   b.onJob("pause"),
+		post.Resume:  b.onJob("resume"),
+		post.Why:     b.onJob("why"),
+		post.Snooze:  b.snooze,
+	}
+}
+
+// Click answers a button.
+func (b *bot) Click(ctx context.Context, user string, button post.Button) front.Clicked {
+	if !b.admits(user) {
+		return front.Clicked{Answer: b.notAdmitted()}
+	}
+	handle, known := b.clickHandlers()[button.Action]
+	if !known {
+		return front.Clicked{Answer: b.text(message.New("click.unknown"))}
+	}
+	clicked, err := handle(ctx, user, button)
+	if err != nil {
+		return front.Clicked{Answer: b.shown(nil, err)}
+	}
+	clicked.Answer = b.shown(clicked.Answer, nil)
+	return clicked
+}
+
+// onJob returns a handler that gives a command, with the job that the button carries.
+func (b *bot) onJob(name string) clickHandler {
+	return func(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+		answer, err := b.caller(user).Words(ctx, name, "--", button.Value)
+		return front.Clicked{Answer: answer.View}, err
+	}
+}
+
+func (b *bot) snooze(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+	length, job, _ := strings.Cut(button.Value, " ")
+	answer, err := b.caller(user).Words(ctx, "pause", "--", job, length)
+	return front.Clicked{Answer: answer.View}, err
+}
+
+// decide answers a proposal, or a tool's call that waits for consent.
+func (b *bot) decide(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+	var outcome message.Message
+	var err error
+	switch {
+	case !b.engine.Snapshot().Settings.IsOwner(user):
+		return front.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
+	case edit.Owns(button):
+		outcome, err = b.editor.Decide(ctx, user, button)
+	case !b.engine.Decide(user, button):
+		outcome = message.New("click.closed")
+	case button.Action == post.Approve:
+		outcome = message.New("click.approved")
+	default:
+		outcome = message.New("click.rejected")
+	}
+	return front.Clicked{Settled: b.engine.Snapshot().Say(outcome)}, err
+}

@@ -1,0 +1,78 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
+)
+
+// helpOf returns what a command does. In English it is the help tag, which the shell shows.
+func helpOf(node *kong.Node) message.Message {
+	switch node.Name {
+	case "list":
+		return message.New("help.list")
+	case "show":
+		return message.New("help.show")
+	case "status":
+		return message.New("help.status")
+	case "why":
+		return message.New("help.why")
+	case "history":
+		return message.New("help.history")
+	case "run":
+		return message.New("help.run")
+	case "try":
+		return message.New("help.try")
+	case "pause":
+		return message.New("help.pause")
+	case "resume":
+		return message.New("help.resume")
+	case "usage":
+		return message.New("help.usage")
+	case "memory":
+		return message.New("help.memory")
+	case "forget":
+		return message.New("help.forget")
+	case "new":
+		return message.New("help.new")
+	case "undo":
+		return message.New("help.undo")
+	}
+	return message.Quote(node.Help)
+}
+
+// formOf returns how a command is typed, as in "run JOB [--force]".
+func formOf(node *kong.Node) string {
+	form := node.Name
+	for _, argument := range node.Positional {
+		name := strings.ToUpper(argument.Name)
+		if argument.Required {
+			form += " " + name
+		} else {
+			form += " [" + name + "]"
+		}
+	}
+	for _, flag := range node.Flags {
+		if flag.IsBool() {
+			form += " [--" + flag.Name + "]"
+		}
+	}
+	return form
+}
+
+func (c Caller) help(model *kong.Application) Answer {
+	var fields view.Fields
+	for _, node := range model.Children {
+		if c.may(node) {
+			fields = append(fields, view.Field{Label: formOf(node), Value: c.say(helpOf(node))})
+		}
+	}
+	answer := view.View{c.heading(message.New("help.title")), fields}
+	if c.isOwner() {
+		answer = append(answer, c.note(message.New("help.orSay")))
+	}
+	return Answer{View: answer}
+}

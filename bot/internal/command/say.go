@@ -1,0 +1,40 @@
+package command
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+)
+
+// Language is the one that the caller is answered in. The shell and the model read English.
+func (c Caller) Language() message.Language {
+	if c.Shell || c.Turn != nil {
+		return message.English
+	}
+	return c.Snapshot().Language()
+}
+
+// say puts a message into words. Secrets are hidden later, where the whole view leaves the program.
+func (c Caller) say(m message.Message) string { return m.In(c.Language()) }
+
+func (c Caller) heading(m message.Message) view.Heading { return view.Heading(c.say(m)) }
+func (c Caller) text(m message.Message) view.Text       { return view.Text(c.say(m)) }
+func (c Caller) note(m message.Message) view.Note       { return view.Note(c.say(m)) }
+
+func (c Caller) field(label, value message.Message) view.Field {
+	return view.Field{Label: c.say(label), Value: c.say(value)}
+}
+
+func (c Caller) moment(t time.Time) message.Message { return view.Moment(t, c.Now()) }
+
+// titled says "title: detail".
+func titled(title, detail message.Message) message.Message {
+	return message.New("cmd.titled", "title", title, "detail", detail)
+}
+
+// modelCost says what was spent, and on which model.
+func modelCost(model string, usage record.Usage) message.Message {
+	return titled(message.Quote(model), view.Cost(usage))
+}
