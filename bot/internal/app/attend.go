@@ -69,6 +69,7 @@ var errNoToken = fault.Error{Passing: true}.Saying(message.New("serving.noToken"
 
 func (leftForTheBot) Resolve(context.Context, string) (string, error)    { return "", errNoToken }
 func (leftForTheBot) Send(context.Context, post.Message) (string, error) { return "", errNoToken }
+func (leftForTheBot) Update(context.Context, string, post.Message) error { return errNoToken }
 func (leftForTheBot) Find(context.Context, post.Message, time.Time) (string, error) {
 	return "", errNoToken
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
@@ -26,6 +27,8 @@ type bot struct {
 	engine  *jobs.Engine
 	editor  *edit.Editor
 	pairing pairing
+	// profile asks Slack about a person.
+	profile func(ctx context.Context, user string) (slack.Profile, error)
 
 	// behind has a value while messages may have been missed, and no fetch has begun since.
 	behind chan struct{}

@@ -94,7 +94,10 @@ func (p *process) healthz(w http.ResponseWriter, _ *http.Request) {
 	err := server.Health()
 	if err == nil && p.Console == nil {
 		state := p.slack.current().State()
-		if state.Problem != "" && state.Connected || !state.Connected && time.Since(state.Since) > socketPatience {
+		// Restarting this process would not close another's socket, so that is no ill health.
+		refused := state.Connected && !state.Trouble.IsZero() && state.Trouble.ID() != "slack.otherConnections"
+		down := !state.Connected && time.Since(state.Since) > socketPatience
+		if refused || down {
 			err = errors.New("no working connection to Slack: " + state.Problem)
 		}
 	}

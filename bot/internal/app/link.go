@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -23,7 +24,11 @@ type link struct {
 	client *slack.Client
 }
 
-var _ post.Messenger = (*link)(nil)
+var (
+	_ post.Messenger = (*link)(nil)
+	_ post.Updater   = (*link)(nil)
+	_ post.Channels  = (*link)(nil)
+)
 
 // SlackConfig returns how a workspace reaches Slack.
 func SlackConfig(snapshot *workspace.Snapshot) slack.Config {
@@ -47,14 +52,19 @@ func NeedSlack(snapshot *workspace.Snapshot) error {
 
 func (l *link) current() *slack.Client {
 	config := SlackConfig(l.engine.Snapshot())
-	config.Log, config.Unpaced = l.engine.Log(), l.unpaced
+	config.Log = l.engine.Log()
+	config.Unpaced = l.unpaced
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.client == nil || config != l.config {
-		l.config, l.client = config, slack.New(config)
+		l.config = config
+		l.client = slack.New(config)
+		l.client.Language = l.language
 	}
 	return l.client
 }
+
+func (l *link) language() message.Language { return l.engine.Snapshot().Language() }
 
 func (l *link) close() { l.current().Close() }
 
@@ -70,6 +80,22 @@ func (l *link) Send(ctx context.Context, m post.Message) (string, error) {
 
 func (l *link) Find(ctx context.Context, m post.Message, since time.Time) (string, error) {
 	return l.current().Find(ctx, m, since)
+}
+
+func (l *link) Update(ctx context.Context, ts string, m post.Message) error {
+	return l.current().Update(ctx, ts, m)
+}
+
+func (l *link) History(ctx context.Context, target string, since time.Time) (post.History, error) {
+	return l.current().History(ctx, target, since)
+}
+
+func (l *link) Thread(ctx context.Context, channel, ts string) ([]post.Said, error) {
+	return l.current().Thread(ctx, channel, ts)
+}
+
+func (l *link) profile(ctx context.Context, user string) (slack.Profile, error) {
+	return l.current().Profile(ctx, user)
 }
 
 func (l *link) working(ctx context.Context, channel, ts string) func() {

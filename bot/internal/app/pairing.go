@@ -50,7 +50,11 @@ func (b *bot) pair(ctx context.Context, m front.Message) error {
 	if b.pairing.code == "" || subtle.ConstantTimeCompare([]byte(b.pairing.code), []byte(given)) != 1 {
 		return b.engine.Dismiss(ctx, turn, message.New("pairing.whereIsTheCode"))
 	}
-	if err := b.editor.Pair(ctx, m.User); err != nil {
+	profile, err := b.profile(ctx, m.User)
+	if err != nil {
+		b.engine.Log().Warn("the new owner's language and time zone are not known", "error", err)
+	}
+	if err := b.editor.Pair(ctx, m.User, profile.Locale, profile.Zone); err != nil {
 		return b.engine.Dismiss(ctx, turn, message.New("pairing.notWritten", "problem", err))
 	}
 	b.pairing.code = ""

@@ -76,5 +76,5 @@ func (p *process) watchLink(ctx context.Context, client *slack.Client) {
 
 func connection(client *slack.Client) command.Connection {
 	state := client.State()
-	return command.Connection{Front: "Slack", Connected: state.Connected, Since: state.Since, Problem: state.Problem}
+	return command.Connection{Front: "Slack", Connected: state.Connected, Since: state.Since, Problem: state.Problem, Trouble: state.Trouble}
 }

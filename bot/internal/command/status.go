@@ -21,6 +21,8 @@ type Connection struct {
 	Connected bool      `json:"connected"`
 	Since     time.Time `json:"since,omitzero"`
 	Problem   string    `json:"problem,omitempty"`
+	// Trouble is Problem for any language. It is stored, and is no part of --json.
+	Trouble message.Message `json:"trouble,omitzero"`
 }
 
 // ConnectionFact is where the serving process tells other processes of its Connection.
@@ -60,7 +62,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 		c.field(message.New("status.database"), message.Quote(s.Database)),
 	}}
 	for _, trouble := range []view.Field{
-		{Label: "Slack", Value: s.Connection.Problem},
+		c.field(message.Quote("Slack"), s.Connection.Trouble),
 		c.field(message.New("status.postsWait"), outboxProblem(s.Outbox)),
 		c.field(message.New("status.editsWait"), message.Quote(s.ReloadWaits)),
 		c.field(message.New("status.git"), s.gitTrouble),
@@ -69,6 +71,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 			answer = append(answer, view.Entry{Tone: view.Warning, Title: trouble.Label, Lines: []string{trouble.Value}})
 		}
 	}
+	s.Connection.Trouble = message.Message{}
 	return Answer{View: append(answer, ProblemEntries(s.Problems, view.Bad)...), JSON: s}, nil
 }
 

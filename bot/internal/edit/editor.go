@@ -112,8 +112,9 @@ func (e *Editor) Authors(ctx context.Context, paths []string) map[string]string 
 	return authors
 }
 
-// Pair writes the first owner into the settings.
-func (e *Editor) Pair(ctx context.Context, user string) error {
+// Pair writes the first owner into the settings, with their language and time
+// zone where the settings have none. One that is empty or would not load is left out.
+func (e *Editor) Pair(ctx context.Context, user, language, zone string) error {
 	return e.exclusively(ctx, func() error {
 		files, err := workspace.Read(e.dir)
 		if err != nil {
@@ -125,10 +126,23 @@ func (e *Editor) Pair(ctx context.Context, user string) error {
 		if found {
 			change.Before = &file.Text
 		}
-		if _, problems, err := e.preview([]patch.Change{change}); err != nil || len(problems) > 0 {
-			return cmp.Or(err, problemsError(problems))
+		if err := e.check(change); err != nil {
+			return err
+		}
+		for _, setting := range []struct{ key, value string }{{"language", language}, {"timezone", zone}} {
+			fuller := change
+			fuller.After = new(patch.SetDefault(*change.After, setting.key, setting.value))
+			if setting.value != "" && e.check(fuller) == nil {
+				change = fuller
+			}
 		}
 		_, err = e.write(ctx, []patch.Change{change}, "Pair the first owner", user)
 		return err
 	})
+}
+
+// check returns the errors that a change would bring.
+func (e *Editor) check(change patch.Change) error {
+	_, problems, err := e.preview([]patch.Change{change})
+	return cmp.Or(err, problemsError(problems))
 }

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 )
 
 var (
-	ownersKey      = regexp.MustCompile(`^\s*["']?owners["']?\s*=`)
-	ownersExample  = regexp.MustCompile(`^\s*#+\s*owners\s*=`)
 	commentToEnd   = regexp.MustCompile(`[ \t]*#[^\r\n]*`)
 	tableHeader    = regexp.MustCompile(`^\s*\[`)
 	commentOrBlank = regexp.MustCompile(`^\s*(#|$)`)
@@ -20,29 +19,46 @@ var (
 // SetOwner returns the settings with user, a Slack id, as the only owner. All
 // comments, the BOM and the line endings stay.
 func SetOwner(settingsText, user string) string {
-	mark := bomOf(settingsText)
-	lines := slices.Collect(strings.Lines(settingsText[len(mark):]))
-	start, end := ownersPlace(lines)
-
-	before := strings.Join(lines[:start], "")
-	owners := fmt.Sprintf("owners = [%q]", user) + commentsOf(lines[start:end])
-	if before != "" && !strings.HasSuffix(before, "\n") {
-		owners = "\n" + owners
-	}
-	return mark + before + withEndingsOf(settingsText, owners) + strings.Join(lines[end:], "")
+	return setKey(settingsText, "owners", fmt.Sprintf("[%q]", user))
 }
 
-// ownersPlace returns the lines that set owners. If none does, it returns the
+// SetDefault returns the settings with a top-level key set to a string, unless they have that key. The rest stays as with SetOwner.
+func SetDefault(settingsText, key, value string) string {
+	keys, err := toml.Decode(settingsText, &struct{}{})
+	if err != nil || keys.IsDefined(key) {
+		return settingsText
+	}
+	return setKey(settingsText, key, strconv.Quote(value))
+}
+
+// setKey sets a top-level key to a value that is written in TOML.
+func setKey(settingsText, key, value string) string {
+	mark := bomOf(settingsText)
+	lines := slices.Collect(strings.Lines(settingsText[len(mark):]))
+	start, end := placeOf(key, lines)
+
+	before := strings.Join(lines[:start], "")
+	statement := key + " = " + value + commentsOf(lines[start:end])
+	if before != "" && !strings.HasSuffix(before, "\n") {
+		statement = "\n" + statement
+	}
+	return mark + before + withEndingsOf(settingsText, statement) + strings.Join(lines[end:], "")
+}
+
+// placeOf returns the lines that set a key. If none does, it returns the
 // empty range where one belongs: at a commented-out example, or else after the
 // last top-level key or #:schema line.
-func ownersPlace(lines []string) (start, end int) {
+func placeOf(key string, lines []string) (start, end int) {
+	setsKey := regexp.MustCompile(`^\s*["']?` + key + `["']?\s*=`)
+	showsKey := regexp.MustCompile(`^\s*#+\s*` + key + `\s*=`)
 	example, afterKeys := -1, 0
 	for ; start < len(lines) && !tableHeader.MatchString(lines[start]); start = end {
 		end = start + statementLength(lines[start:])
-		switch line := lines[start]; {
-		case ownersKey.MatchString(line):
+		line := lines[start]
+		switch {
+		case setsKey.MatchString(line):
 			return start, end
-		case ownersExample.MatchString(line):
+		case showsKey.MatchString(line):
 			example = start
 		case strings.HasPrefix(line, "#:") || !commentOrBlank.MatchString(line):
 			afterKeys = end

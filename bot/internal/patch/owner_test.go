@@ -40,3 +40,14 @@ func TestSetOwner(t *testing.T) {
 		})
 	}
 }
+
+func TestSetDefaultLeavesAKeyThatIsSet(t *testing.T) {
+	for before, want := range map[string]string{
+		"# timezone = \"UTC\"\n[chat]\n": "timezone = \"Asia/Taipei\"\n# timezone = \"UTC\"\n[chat]\n",
+		"timezone = \"UTC\"\n":           "timezone = \"UTC\"\n",
+	} {
+		if got := SetDefault(before, "timezone", "Asia/Taipei"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
