@@ -55,7 +55,7 @@ func TestUsageSuggestsReuseFromRecordsAndNothingFromWords(t *testing.T) {
 	s.serve()
 	s.run("recap", llmtest.Say("A quiet day."))
 	s.run("pages", llmtest.Say("News."))
-	s.lacks(s.command(owner, "usage"), "reuse", "recap: ")
+	s.lacks(s.command(owner, "usage"), "reuse", "make it an isolated")
 	s.run("pages")
 	s.run("pages")
 	s.has(s.command(owner, "usage"), `pages: set reuse = "4h"`, "2 of its last 3")
