@@ -77,7 +77,7 @@ func (c Caller) byCheaperModel(job *workspace.Job, t record.Tally) saving {
 	change := c.say(message.New("usage.cheaper", "alias", strconv.Quote(alias)))
 	price := settings.Models[alias].Price
 	if price == nil || t.KnownUSD() == 0 {
-		return saving{Change: change, Effect: c.say(message.New("usage.tookOnDearer", "cost", view.Cost(t.Usage))), share: 0.5}
+		return saving{Change: change, Effect: c.say(message.New("usage.tookOnDearer", "cost", view.CostWords(t.Usage))), share: 0.5}
 	}
 	would := (float64(t.InputTokens)*price.Input + float64(t.OutputTokens)*price.Output) / 1e6
 	effect := message.New("usage.wouldHaveCost", "would", view.Dollars(would), "did", view.Dollars(t.KnownUSD()))
@@ -92,7 +92,7 @@ func (c Caller) byCondition(job *workspace.Job, t record.Tally) saving {
 	if job.Spec.Payload.Kind == manifest.Heartbeat {
 		change = message.New("usage.gateHeartbeat")
 	}
-	effect := message.New("usage.everyRunCalls", "count", t.Calls, "n", view.Number(t.Calls), "cost", view.Cost(t.Usage))
+	effect := message.New("usage.everyRunCalls", "count", t.Calls, "n", view.Number(t.Calls), "cost", view.CostWords(t.Usage))
 	return saving{Change: c.say(change), Effect: c.say(effect), share: 0.7}
 }
 

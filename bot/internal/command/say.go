@@ -36,5 +36,5 @@ func titled(title, detail message.Message) message.Message {
 
 // modelCost says what was spent, and on which model.
 func modelCost(model string, usage record.Usage) message.Message {
-	return titled(message.Quote(model), view.Cost(usage))
+	return titled(message.Quote(model), view.CostWords(usage))
 }

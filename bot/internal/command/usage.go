@@ -70,7 +70,7 @@ func (c Caller) usageFields(u usageInfo) view.Fields {
 		c.field(message.New("usage.callsSaved"), saved),
 	}
 	if u.Saved.Tokens() > 0 {
-		fields = append(fields, c.field(message.New("usage.worth"), view.Cost(u.Saved)))
+		fields = append(fields, c.field(message.New("usage.worth"), view.CostWords(u.Saved)))
 	}
 	return append(fields,
 		c.field(message.New("usage.mainSession"), fullness(u.ContextTokens, u.ContextCap)),
@@ -108,13 +108,13 @@ func largestFirst(tallies map[string]record.Tally) []record.Tally {
 
 func (c Caller) usageBars(u usageInfo) view.View {
 	const mostJobs = 12
-	answer := view.View{c.heading(message.New("usage.title", "count", u.Days, "n", view.Number(u.Days), "cost", view.Cost(u.Total.Usage)))}
+	answer := view.View{c.heading(message.New("usage.title", "count", u.Days, "n", view.Number(u.Days), "cost", view.CostWords(u.Total.Usage)))}
 	var kinds, jobBars view.Bars
 	for _, t := range u.ByKind {
-		kinds = append(kinds, view.Bar{Label: c.say(workLabel(t.Kind)), Amount: float64(t.Tokens()), Words: c.say(view.Cost(t.Usage))})
+		kinds = append(kinds, view.Bar{Label: c.say(workLabel(t.Kind)), Amount: float64(t.Tokens()), Words: c.say(view.CostWords(t.Usage))})
 	}
 	for _, t := range u.ByJob[:min(len(u.ByJob), mostJobs)] {
-		jobBars = append(jobBars, view.Bar{Label: t.Job, Amount: float64(t.Tokens()), Words: c.say(view.Cost(t.Usage))})
+		jobBars = append(jobBars, view.Bar{Label: t.Job, Amount: float64(t.Tokens()), Words: c.say(view.CostWords(t.Usage))})
 	}
 	if len(kinds) > 0 {
 		answer = append(answer, kinds)

@@ -35,8 +35,11 @@ func Dollars(usd float64) message.Message {
 	return message.Quote(fmt.Sprintf("$%.4f", usd))
 }
 
-// Cost says tokens and money. A price that is unknown is said to be.
-func Cost(u record.Usage) message.Message {
+// Cost is CostWords in English.
+func Cost(u record.Usage) string { return CostWords(u).String() }
+
+// CostWords says tokens and money. A price that is unknown is said to be.
+func CostWords(u record.Usage) message.Message {
 	tokens := Tokens(u.Tokens())
 	switch {
 	case u.Tokens() == 0:
