@@ -21,7 +21,7 @@ func explained(err error) error {
 	return err
 }
 
-func (sqlite) inspect(ctx context.Context, db *sql.DB) error {
+func (*sqlite) inspect(ctx context.Context, db *sql.DB) error {
 	var verdict string
 	if err := db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil || verdict == "ok" {
 		return err

@@ -13,6 +13,10 @@ type JobState struct {
 	Rhythm
 	PausedUntil time.Time
 	Progress    Progress
+	// Fingerprint stands for what its manifest said when it was last loaded. By it, a renamed job is known.
+	Fingerprint string
+	// LastEvent is when its latest event came or, before any, when it was first loaded.
+	LastEvent time.Time
 }
 
 // Rhythm is the scheduler's part of a job's state.
@@ -37,14 +41,17 @@ type Progress struct {
 	// Announced says that the owner was told of this job's failures. Alarm is the mark of their cause, if other jobs can share it.
 	Announced bool   `json:"announced,omitempty"`
 	Alarm     string `json:"alarm,omitempty"`
+	// Means stands for the checklist, and the means to check it, that a heartbeat last had.
+	Means string `json:"means,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }
 
-const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress FROM jobs `
+const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress, fingerprint, last_event FROM jobs `
 
 func jobColumns(j *JobState) []any {
-	return []any{&j.ID, &j.Timing, millis{&j.Since}, millis{&j.LastSlot}, millis{&j.VanishedAt}, millis{&j.PausedUntil}, fromJSON{&j.Progress}}
+	return []any{&j.ID, &j.Timing, millis{&j.Since}, millis{&j.LastSlot}, millis{&j.VanishedAt}, millis{&j.PausedUntil}, fromJSON{&j.Progress},
+		&j.Fingerprint, millis{&j.LastEvent}}
 }
 
 // Job returns a job's state, which is zero for one never seen.
@@ -69,6 +76,12 @@ func (w *Tx) SaveRhythm(job string, r Rhythm) {
 		job, r.Timing, r.Since, r.LastSlot, r.VanishedAt)
 }
 
+// SaveFingerprint notes that a job has been loaded, and what its manifest says.
+func (w *Tx) SaveFingerprint(job, fingerprint string, now time.Time) {
+	w.exec(`INSERT INTO jobs (id, fingerprint, last_event) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
+		SET fingerprint = excluded.fingerprint, last_event = COALESCE(NULLIF(jobs.last_event, 0), excluded.last_event)`, job, fingerprint, now)
+}
+
 // SaveProgress replaces the runs' part of a job's state.
 func (w *Tx) SaveProgress(job string, p Progress) {
 	w.exec(`INSERT INTO jobs (id, progress) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET progress = excluded.progress`, job, w.toJSON(p))
@@ -77,6 +90,7 @@ func (w *Tx) SaveProgress(job string, p Progress) {
 // Pause pauses a job until then. The zero time resumes it.
 func (w *Tx) Pause(job string, until time.Time) {
 	w.exec(`INSERT INTO jobs (id, paused_until) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until`, job, until)
+	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND due_at > 0`, job) // Its reminders keep to the pause.
 }
 
 // SourceStates returns what each of a job's sources remembers, by name.
@@ -93,4 +107,17 @@ func (r *Reader) SourceStates(job string) map[string]json.RawMessage {
 func (w *Tx) SaveSourceState(job, name string, state json.RawMessage) {
 	w.exec(`INSERT INTO sources (job, name, state) VALUES ($1, $2, $3) ON CONFLICT (job, name) DO UPDATE SET state = excluded.state`,
 		job, name, string(state))
+}
+
+// Silence returns what a job's latest silent turn rested on, or nil.
+func (r *Reader) Silence(job string) json.RawMessage {
+	return scalar[[]byte](r, `SELECT silence FROM silences WHERE job = $1`, job)
+}
+
+// SaveSilence replaces what a job's latest silent turn rested on. Nil forgets it.
+func (w *Tx) SaveSilence(job string, silence json.RawMessage) {
+	w.exec(`DELETE FROM silences WHERE job = $1`, job)
+	if silence != nil {
+		w.exec(`INSERT INTO silences (job, silence) VALUES ($1, $2)`, job, w.hiddenJSON(silence))
+	}
 }

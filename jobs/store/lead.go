@@ -17,7 +17,6 @@ type Lead struct {
 	// Lost is closed when the right is gone. On SQLite that never happens.
 	Lost <-chan struct{}
 
-	epoch   int64
 	release func()
 }
 
@@ -31,12 +30,13 @@ func (db *DB) TakeLead(ctx context.Context) (*Lead, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = db.writer.QueryRowContext(ctx, `UPDATE leader SET epoch = epoch + 1 RETURNING epoch`).Scan(&lead.epoch)
+	var epoch int64
+	err = db.pools().writer.QueryRowContext(ctx, `UPDATE leader SET epoch = epoch + 1 RETURNING epoch`).Scan(&epoch)
 	if err != nil {
 		lead.Release()
 		return nil, err
 	}
-	db.epoch.Store(lead.epoch)
+	db.epoch.Store(epoch)
 	return lead, nil
 }
 

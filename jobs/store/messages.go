@@ -56,6 +56,7 @@ func (r *Reader) messages(where string, args ...any) []Message {
 
 // AddMessage stores a message, indexes it for its owner's recall, and returns its id.
 func (w *Tx) AddMessage(m Message) int64 {
+	m.Text = w.hidden(m.Text)
 	id := scalar[int64](&w.Reader, `INSERT INTO messages (session, owner, role, job, at, text) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
 		m.Session, m.Owner, m.Role, m.Job, m.At, m.Text)
 	if terms := termList(m.Owner, m.Text); terms != "" {
@@ -101,7 +102,7 @@ func (r *Reader) HasSession(session Session) bool {
 // SaveSummary stores a summary, unless the session has moved on from the one that it was made from.
 func (w *Tx) SaveSummary(session Session, summary string, from, through int64) {
 	w.exec(`INSERT INTO sessions (name, summary, through) VALUES ($1, $2, $3) ON CONFLICT (name)
-		DO UPDATE SET summary = excluded.summary, through = excluded.through WHERE sessions.through = $4`, session, summary, through, from)
+		DO UPDATE SET summary = excluded.summary, through = excluded.through WHERE sessions.through = $4`, session, w.hidden(summary), through, from)
 }
 
 // RestartSession leaves all that was said out of the session's later prompts. It can still be recalled.

@@ -6,18 +6,15 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/rivermigrate"
 )
 
 // format is the number of the latest file in migrations/. Add a file, if only
 // an empty one, whenever a new River brings a migration of its own.
-const format = 1
+const format = 2
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -28,7 +25,8 @@ type schemaDialect struct {
 	words *strings.Replacer
 	// found counts the tables named facts.
 	found string
-	river func(*sql.DB) riverdriver.Driver[*sql.Tx]
+	// first, unless nil, runs before the migrations.
+	first func(context.Context, *sql.DB) error
 }
 
 // migrate brings the schema up to date. Only the lock's holder changes it.
@@ -42,7 +40,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		case found > format:
 			return fmt.Errorf("the database is from a newer release (format %d; this one reads up to %d) and was left untouched: upgrade vigil", found, format)
 		}
-		if err := db.connect(ctx, db.writer); err != nil {
+		if err := db.connect(ctx, db.pools().writer); err != nil {
 			return fmt.Errorf("opening the %s database: %w", db.name(), err)
 		}
 		if found == format {
@@ -77,24 +75,22 @@ func (db *DB) storedFormat(ctx context.Context) (found int, err error) {
 
 func (db *DB) applyMigrations(ctx context.Context) error {
 	schema := db.schema()
-	queue, err := rivermigrate.New(schema.river(db.writer), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
+	if schema.first != nil {
+		if err := schema.first(ctx, db.pools().writer); err != nil {
+			return err
+		}
 	}
 	var steps []*goose.Migration
 	for number := int64(1); number <= format; number++ {
 		steps = append(steps, goose.NewGoMigration(number, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", number))
-			w := &Tx{Reader{ctx: ctx, tx: tx, err: err}}
+			w := &Tx{Reader{ctx: ctx, tx: tx, db: db, err: err}}
 			w.exec(schema.words.Replace(string(script)))
 			Fact[int64]("format").Set(w, number)
 			return w.err
 		}}, nil))
 	}
-	provider, err := goose.NewProvider(schema.goose, db.writer, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(schema.goose, db.pools().writer, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

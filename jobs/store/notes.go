@@ -11,14 +11,19 @@ const (
 	Handled  NoteKind = "handled"
 	FactNote NoteKind = "fact"
 	Reminder NoteKind = "reminder"
+	// A Preference is what the owner wants of a job's posts, and Unwanted a post of which they want fewer.
+	Preference NoteKind = "preference"
+	Unwanted   NoteKind = "unwanted"
 )
 
 // Note is an entry of an owner's shared memory.
 type Note struct {
-	ID        int64     `json:"id"`
-	Owner     string    `json:"-"`
-	Kind      NoteKind  `json:"kind"`
-	Text      string    `json:"text"`
+	ID    int64    `json:"id"`
+	Owner string   `json:"-"`
+	Kind  NoteKind `json:"kind"`
+	Text  string   `json:"text"`
+	// Job is the one job that a Preference or an Unwanted post is for, if there is one.
+	Job       string    `json:"job,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
 	// Expires is when a reminder is posted, or another note is dropped. It is zero for one that stays.
 	Expires time.Time `json:"expires,omitzero"`
@@ -26,8 +31,8 @@ type Note struct {
 
 func (r *Reader) notes(where string, args ...any) []Note {
 	return list(r, func(n *Note) []any {
-		return []any{&n.ID, &n.Owner, &n.Kind, &n.Text, millis{&n.CreatedAt}, millis{&n.Expires}}
-	}, `SELECT n.id, n.owner, n.kind, m.text, m.at, n.expires_at FROM notes n JOIN messages m ON m.id = n.message `+where, args...)
+		return []any{&n.ID, &n.Owner, &n.Kind, &n.Job, &n.Text, millis{&n.CreatedAt}, millis{&n.Expires}}
+	}, `SELECT n.id, n.owner, n.kind, n.job, m.text, m.at, n.expires_at FROM notes n JOIN messages m ON m.id = n.message `+where, args...)
 }
 
 // Notes returns an owner's notes of one kind, newest first.
@@ -46,10 +51,26 @@ func (r *Reader) NextExpiry() (next time.Time) {
 	return next
 }
 
-// AddNote stores a note.
+// mostPreferences is how many preferences, and how many unwanted posts, are kept for one job, and for all.
+const mostPreferences = 50
+
+// Preferences returns an owner's preferences and unwanted posts for one job, and those for no job in particular, newest first.
+func (r *Reader) Preferences(owner, job string) []Note {
+	return r.notes(`WHERE n.owner = $1 AND n.kind IN ('preference', 'unwanted') AND n.job IN ($2, '') ORDER BY n.id DESC`, owner, job)
+}
+
+// AddNote stores a note. A preference or an unwanted post takes the place of its like, and of the oldest if there are too many.
 func (w *Tx) AddNote(n Note) {
-	message := w.AddMessage(Message{Session: Session("notes:" + n.Owner), Owner: n.Owner, Role: Noted, At: n.CreatedAt, Text: n.Text})
-	w.exec(`INSERT INTO notes (owner, kind, message, expires_at) VALUES ($1, $2, $3, $4)`, n.Owner, n.Kind, message, n.Expires)
+	text := Message{Session: Session("notes:" + n.Owner), Owner: n.Owner, Role: Noted, At: n.CreatedAt, Text: n.Text}
+	if n.Kind == Preference || n.Kind == Unwanted {
+		text.Owner = "" // Recall would bring it to other jobs.
+		for place, earlier := range w.notes(`WHERE n.owner = $1 AND n.kind = $2 AND n.job = $3 ORDER BY n.id DESC`, n.Owner, n.Kind, n.Job) {
+			if earlier.Text == n.Text || place >= mostPreferences-1 {
+				w.DeleteNote(n.Owner, earlier.ID)
+			}
+		}
+	}
+	w.exec(`INSERT INTO notes (owner, kind, job, message, expires_at) VALUES ($1, $2, $3, $4, $5)`, n.Owner, n.Kind, n.Job, w.AddMessage(text), n.Expires)
 }
 
 // DeleteNote drops an owner's note from memory and from recall, and reports whether it was there.

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -21,6 +23,8 @@ const (
 	ReplyPost PostKind = "reply"
 	// NoticePost is Vigil's own word to an owner.
 	NoticePost PostKind = "notice"
+	// UpdatePost makes the first message of its Parent show what that row now holds.
+	UpdatePost PostKind = "update"
 )
 
 // Post is a row of the outbox.
@@ -32,6 +36,8 @@ type Post struct {
 	Job, Owner     string
 	Target, Thread string
 	Text           string
+	// Parent is the post that this one updates or, for any other kind, in whose thread it goes. It is 0 for none.
+	Parent int64
 	Extras
 	// Known says that the main session has it, or has been shown it.
 	Known bool
@@ -45,12 +51,19 @@ type Post struct {
 type Extras struct {
 	Mention []string      `json:"mention,omitempty"`
 	Buttons []post.Button `json:"buttons,omitempty"`
+	Footer  string        `json:"footer,omitempty"`
+	Menu    []post.Button `json:"menu,omitempty"`
+	Chart   *post.Chart   `json:"chart,omitempty"`
+	// Alert says that the post opens an alert. Such a one is never joined with another.
+	Alert bool `json:"alert,omitempty"`
 }
 
 // Sending is how far a post has come.
 type Sending struct {
-	Attempts  int
+	Attempts int
+	// Problem is why the latest attempt failed, in English, and Failure the same for any language.
 	Problem   string
+	Failure   message.Message
 	PartsSent int
 	// UnsureAt is when the next part was first sent with no answer, or zero.
 	UnsureAt time.Time
@@ -62,14 +75,19 @@ type Sending struct {
 
 func (r *Reader) posts(where string, args ...any) []Post {
 	return list(r, func(p *Post) []any {
-		return []any{&p.ID, &p.Token, &p.Kind, &p.Job, &p.Owner, &p.Target, &p.Thread, &p.Text, fromJSON{&p.Extras}, &p.Known, &p.Held,
-			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, &p.PartsSent, millis{&p.UnsureAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
-	}, `SELECT id, token, kind, job, owner, target, thread, text, extras, known, held,
-		created_at, attempts, problem, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
+		return []any{&p.ID, &p.Token, &p.Kind, &p.Job, &p.Owner, &p.Target, &p.Thread, &p.Text, &p.Parent, fromJSON{&p.Extras}, &p.Known, &p.Held,
+			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, fromJSON{&p.Failure}, &p.PartsSent, millis{&p.UnsureAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
+	}, `SELECT id, token, kind, job, owner, target, thread, text, parent, extras, known, held,
+		created_at, attempts, problem, failure, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
 }
 
 // Post returns the post with this id.
 func (r *Reader) Post(id int64) (Post, bool) { return first(r.posts(`WHERE id = $1`, id)) }
+
+// PostWith returns the post with this token.
+func (r *Reader) PostWith(token string) (Post, bool) {
+	return first(r.posts(`WHERE token = $1`, token))
+}
 
 // PostAt returns the post that begins with this message.
 func (r *Reader) PostAt(channel, ts string) (Post, bool) {
@@ -88,18 +106,39 @@ func (w *Tx) MarkKnown(channel string, through int64) {
 	w.exec(`UPDATE posts SET known = TRUE WHERE channel = $1 AND NOT known AND ts <> '' AND id <= $2`, channel, through)
 }
 
-// AddPost puts a post in the outbox and returns its id. A held post joins its job's held post, if there is one.
+// NewToken returns a post's token, for one whose buttons must carry it.
+func NewToken() string { return rand.Text() }
+
+// AddPost puts a post in the outbox and returns its id. It gets a token if it has
+// none. A held post joins its job's held post, if there is one.
 func (w *Tx) AddPost(p Post) int64 {
-	if p.Held && p.Kind == JobPost {
-		joined := scalar[int64](&w.Reader, `UPDATE posts SET text = text || $4 WHERE due_at = $5 AND held
-			AND kind = 'job' AND job = $1 AND target = $2 AND thread = $3 RETURNING id`, p.Job, p.Target, p.Thread, "\n\n"+p.Text, p.Due)
-		if joined != 0 {
-			return joined
-		}
+	if earlier, found := w.heldToJoin(p); found {
+		earlier.Text += "\n\n" + p.Text
+		earlier.Chart = p.Chart
+		w.AmendPost(earlier)
+		return earlier.ID
 	}
-	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, extras, known, held, created_at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id`,
-		rand.Text(), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, w.toJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
+	if p.Kind != WebhookPost { // Its text is JSON, whose values are hidden as it is made.
+		p.Text = w.hidden(p.Text)
+	}
+	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, parent, extras, known, held, created_at, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
+		cmp.Or(p.Token, NewToken()), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, p.Parent, w.hiddenJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
+}
+
+// heldToJoin finds the post that waits for the same morning, in the same place.
+func (r *Reader) heldToJoin(p Post) (Post, bool) {
+	joins := func(p Post) bool { return p.Held && p.Kind == JobPost && p.Parent == 0 && !p.Alert }
+	if !joins(p) {
+		return Post{}, false
+	}
+	alike := r.posts(`WHERE due_at = $1 AND job = $2 AND target = $3 AND thread = $4 ORDER BY id`, p.Due, p.Job, p.Target, p.Thread)
+	return first(slices.DeleteFunc(alike, func(earlier Post) bool { return !joins(earlier) }))
+}
+
+// AmendPost stores a post's new extras and, while it is held, its new text. One that has been sent changes only by an UpdatePost.
+func (w *Tx) AmendPost(p Post) {
+	w.exec(`UPDATE posts SET text = CASE WHEN held THEN $2 ELSE text END, extras = $3 WHERE id = $1`, p.ID, w.hidden(p.Text), w.hiddenJSON(p.Extras))
 }
 
 // HoldingJobs returns the jobs that have posts held.
@@ -114,8 +153,8 @@ func (w *Tx) HoldNoLonger(job string, until time.Time) {
 
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
 func (w *Tx) SaveSending(id int64, s Sending) {
-	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8
-		WHERE id = $1`, id, s.Attempts, s.Problem, s.PartsSent, s.UnsureAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due))
+	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8,
+		failure = $9 WHERE id = $1`, id, s.Attempts, w.hidden(s.Problem), s.PartsSent, s.UnsureAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due), w.hiddenJSON(s.Failure))
 }
 
 // Outbox is the state of the posts not yet delivered.
@@ -124,11 +163,17 @@ type Outbox struct {
 	Held    int `json:"held"`
 	// Problem is what keeps a waiting post back.
 	Problem string `json:"problem,omitempty"`
+	// Failure is Problem for any language.
+	Failure message.Message `json:"-"`
 }
 
 // Outbox sums up the posts not yet delivered.
 func (r *Reader) Outbox() (o Outbox) {
 	r.each(`SELECT COUNT(CASE WHEN NOT held THEN 1 END), COUNT(CASE WHEN held THEN 1 END), COALESCE(MAX(problem), '')
 		FROM posts WHERE due_at IS NOT NULL`, nil, []any{&o.Waiting, &o.Held, &o.Problem}, func() {})
+	if o.Problem != "" {
+		r.each(`SELECT failure FROM posts WHERE due_at IS NOT NULL AND problem = $1 LIMIT 1`, []any{o.Problem}, []any{fromJSON{&o.Failure}}, func() {})
+		o.Failure = cmp.Or(o.Failure, message.Quote(o.Problem))
+	}
 	return o
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"
@@ -100,6 +101,6 @@ func TestOutboxCountsWhatIsNotDelivered(t *testing.T) {
 		w.AddPost(jobPost("news", "U1", "fresh", at(0)))
 		w.SaveSending(w.AddPost(jobPost("news", "U1", "stuck", at(0))), store.Sending{Problem: "rate limited", Waiting: true})
 		w.SaveSending(w.AddPost(jobPost("news", "U1", "given up", at(0))), store.Sending{Problem: "unknown channel"})
-		equal(t, "outbox", w.Outbox(), store.Outbox{Waiting: 2, Held: 1, Problem: "rate limited"})
+		equal(t, "outbox", w.Outbox(), store.Outbox{Waiting: 2, Held: 1, Problem: "rate limited", Failure: message.Quote("rate limited")})
 	})
 }

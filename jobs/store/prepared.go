@@ -14,7 +14,7 @@ import (
 // A connection keeps so many statements, of at most so many bytes. Those with their values written in would have no end.
 const keptStatements, longestKept = 96, 8 << 10
 
-// openPrepared opens a SQLite database whose connections keep their statements, River's too.
+// openPrepared opens a SQLite database whose connections keep their statements.
 // The driver parses each one anew, which takes longer than running it.
 func openPrepared(address string) (*sql.DB, error) {
 	connector, err := modernc.NewConnector(address)

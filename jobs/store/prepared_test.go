@@ -44,19 +44,11 @@ func TestAStatementThatFailedRunsAgain(t *testing.T) {
 	}
 }
 
-func TestEveryWriteWaitsForTheDiskAndTheQueueDoesNot(t *testing.T) {
-	const normal, full = 1, 2
-	db := openSQLite(t)
-	for range 3 {
-		var within, between int
-		if err := db.Write(t.Context(), func(w *Tx) { within = scalar[int](&w.Reader, `PRAGMA synchronous`) }); err != nil {
-			t.Fatal(err)
-		}
-		if err := db.writer.QueryRowContext(t.Context(), `PRAGMA synchronous`).Scan(&between); err != nil {
-			t.Fatal(err)
-		}
-		if within != full || between != normal {
-			t.Errorf("synchronous is %d within a write and %d after it", within, between)
-		}
+func TestEveryWriteWaitsForTheDisk(t *testing.T) {
+	const full = 2
+	var got int
+	err := openSQLite(t).Write(t.Context(), func(w *Tx) { got = scalar[int](&w.Reader, `PRAGMA synchronous`) })
+	if err != nil || got != full {
+		t.Errorf("synchronous is %d, %v", got, err)
 	}
 }

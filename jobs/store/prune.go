@@ -30,9 +30,12 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 		w.exec(`DELETE FROM marks WHERE expires_at < $1`, gone)
 		w.exec(`DELETE FROM charges WHERE day < $1`, DayOf(gone))
 		w.exec(`DELETE FROM jobs WHERE vanished_at > 0 AND vanished_at < $1`, gone)
-		w.exec(`DELETE FROM sources WHERE job NOT IN (SELECT id FROM jobs)`)
+		for _, table := range []string{"sources", "silences", "alerts"} {
+			w.exec(`DELETE FROM ` + table + ` WHERE job NOT IN (SELECT id FROM jobs)`)
+		}
+		w.exec(`DELETE FROM alerts WHERE state = 'pending' AND since < $1`, gone)
+		w.prunePoints(old)
 		w.exec(`DELETE FROM good_files WHERE path NOT IN (SELECT path FROM files) AND path <> 'manifests/settings.toml'`)
-		w.exec(`DELETE FROM river_job WHERE finalized_at IS NOT NULL`)
 		jobs = column[string](&w.Reader, `SELECT job FROM runs GROUP BY job HAVING COUNT(*) > $1`, QuietRecords)
 		told = column[Session](&w.Reader, `SELECT DISTINCT session FROM messages WHERE session LIKE $1`, ToldSession("%"))
 	})
@@ -50,7 +53,9 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 			})
 		}
 	}
-	inBatches("posts", `due_at IS NULL AND created_at < $2 ORDER BY id LIMIT $1`, old)
+	inBatches("posts", `due_at IS NULL AND created_at < $2
+		AND id NOT IN (SELECT post FROM alerts UNION SELECT escalation FROM alerts UNION SELECT parent FROM posts WHERE due_at IS NOT NULL)
+		ORDER BY id LIMIT $1`, old)
 	// A job's latest record stays, so that `why` has an answer for one that runs once a year.
 	inBatches("runs", `outcome <> 'pending' AND scheduled_at < $2
 		AND id NOT IN (SELECT (SELECT COALESCE(MAX(id), 0) FROM runs WHERE job = jobs.id) FROM jobs) ORDER BY id LIMIT $1`, old)

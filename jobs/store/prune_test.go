@@ -54,7 +54,6 @@ func TestDatabaseStopsGrowing(t *testing.T) {
 		return s.rows(t)
 	}
 	settled := live()
-	equal(t, "finished tasks", settled["river_job"], 0)
 	equal(t, "rows, seven weeks later", live(), settled)
 }
 

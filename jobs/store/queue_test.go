@@ -140,20 +140,3 @@ func TestQueueWakesForEveryTask(t *testing.T) {
 		equal(t, "task", receive(t, started).ID, id)
 	}
 }
-
-func TestNewLeaderDropsTheTasksOfTheLast(t *testing.T) {
-	s := newSite(t)
-	old, next := s.open(t), s.open(t)
-	lead := takeLead(t, old)
-	stopped := startQueue(t, old, lead, func(context.Context, store.Task) { t.Error("a stopped queue worked") })
-	must(t, stopped.Stop(t.Context()))
-	must(t, stopped.Add(t.Context(), someTasks(4)))
-	lead.Release()
-
-	started := make(chan store.Task, 5)
-	queue := startQueue(t, next, takeLead(t, next), func(_ context.Context, task store.Task) { started <- task })
-	must(t, queue.Add(t.Context(), []store.Task{{Lane: store.Lane{Kind: store.RunTask}, ID: 99}}))
-	equal(t, "task", receive(t, started).ID, 99)
-	must(t, queue.Stop(t.Context()))
-	equal(t, "rows of the queue", s.rows(t)["river_job"], 1)
-}

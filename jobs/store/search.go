@@ -66,7 +66,7 @@ func (r *Reader) SearchText(owner, text string, limit int) []Message {
 		return nil
 	}
 	pattern := "%" + strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace(text) + "%"
-	like := r.like
+	like := r.db.like()
 	if strings.ToLower(text) == strings.ToUpper(text) {
 		like = "LIKE" // much faster on PostgreSQL
 	}

@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
+
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // Folder is where a workspace keeps its database and lock.
@@ -18,20 +21,28 @@ const Folder = ".vigil"
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
 	dialect
-	writer, reader *sql.DB
-	folder         string
+	open   atomic.Pointer[pools]
+	writes writeLine
+	// swapping is held by reads, and by Restore while it replaces the pools.
+	swapping sync.RWMutex
 	// epoch is the term in which this process took the lead, or 0 if it never did.
 	epoch atomic.Int64
+	hide  func(string) string
 }
+
+// pools are the connections: one that writes, and a few that read.
+type pools struct{ writer, reader *sql.DB }
+
+func (db *DB) pools() *pools { return db.open.Load() }
+
+func (p *pools) close() error { return errors.Join(p.reader.Close(), p.writer.Close()) }
 
 // dialect is all that differs between the two databases.
 type dialect interface {
 	name() string
-	open(ctx context.Context) (writer, reader *sql.DB, err error)
+	open(ctx context.Context) (*pools, error)
 	// connect readies the writer, once the format is known not to be a newer one.
 	connect(ctx context.Context, writer *sql.DB) error
-	// begin starts a write that is on disk once committed. end rolls it back if it is not.
-	begin(ctx context.Context, writer *sql.DB) (tx *sql.Tx, end func(), err error)
 	// lock takes the right to lead, or returns ErrTaken.
 	lock(ctx context.Context) (*Lead, error)
 	// fence is run first in every write. It waits for other writers, and selects the current epoch.
@@ -46,23 +57,37 @@ type dialect interface {
 // of the workspace in dir. It makes and migrates the schema as needed, and
 // refuses one from a newer release.
 func Open(ctx context.Context, dir, url string) (*DB, error) {
-	db := &DB{folder: filepath.Join(dir, Folder)}
-	if err := makeFolder(db.folder); err != nil {
+	return OpenIn(ctx, filepath.Join(dir, Folder), url)
+}
+
+// OpenIn is Open for a state folder that may lie outside the workspace.
+func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
+	folder, err := filepath.Abs(folder)
+	if err == nil {
+		err = makeFolder(folder)
+	}
+	if err != nil {
 		return nil, err
 	}
-	db.dialect = sqlite{folder: db.folder}
+	db := &DB{dialect: &sqlite{folder: folder}, hide: func(text string) string { return text }}
+	db.writes.turn = make(chan struct{}, 1)
 	if url != "" {
 		db.dialect = postgres{url: url}
 	}
-	var err error
-	if db.writer, db.reader, err = db.open(ctx); err != nil {
+	opened, err := db.dialect.open(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("opening the %s database: %w", db.name(), explained(err))
 	}
+	db.open.Store(opened)
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
+
+// HideSecrets has all that is stored of runs, posts, conversations and changes pass
+// through hide. Call it before the database is shared.
+func (db *DB) HideSecrets(hide func(string) string) { db.hide = hide }
 
 // makeFolder makes the folder private, and has git ignore it whatever the workspace's own rules.
 func makeFolder(folder string) error {
@@ -76,57 +101,44 @@ func makeFolder(folder string) error {
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return errors.Join(db.reader.Close(), db.writer.Close()) }
+func (db *DB) Close() error { return db.pools().close() }
 
 // Name is "SQLite" or "PostgreSQL".
 func (db *DB) Name() string { return db.name() }
 
 // Read runs look on one consistent state of the database, and returns the first error that it met.
 func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
-	tx, err := db.reader.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	db.swapping.RLock()
+	tx, err := db.pools().reader.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	db.swapping.RUnlock()
 	if err != nil {
-		return failed(ctx, "reading", err)
+		return failed(ctx, reading, err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	r := Reader{ctx: ctx, tx: tx, like: db.like()}
-	if look(&r); r.err != nil {
-		return failed(ctx, "reading", r.err)
+	r := db.reading(ctx, tx)
+	look(&r)
+	if r.err != nil {
+		return failed(ctx, reading, r.err)
 	}
 	return nil
 }
 
-// Write runs change in a transaction, and commits unless it met an error.
-// Writes run one at a time, so change must not wait for the network. Once
-// another process has taken the lead from this one, Write returns ErrDeposed.
-func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
-	tx, end, err := db.begin(ctx, db.writer)
-	if err != nil {
-		return failed(ctx, "writing to", err)
-	}
-	defer end()
-	w := Tx{Reader{ctx: ctx, tx: tx, like: db.like()}}
-	if fence := db.fence(); fence != "" {
-		current, mine := scalar[int64](&w.Reader, fence), db.epoch.Load()
-		if w.err == nil && mine != 0 && mine != current {
-			return ErrDeposed
-		}
-	}
-	if change(&w); w.err == nil {
-		w.err = tx.Commit()
-	}
-	if w.err != nil {
-		return failed(ctx, "writing to", w.err)
-	}
-	return nil
+func (db *DB) reading(ctx context.Context, tx *sql.Tx) Reader {
+	return Reader{ctx: ctx, tx: tx, db: db}
 }
 
 // failure is a transaction's error that its context's end did not cause.
 type failure struct{ error }
 
-func (f failure) Unwrap() error { return f.error }
+func (f failure) Unwrap() error            { return f.error }
+func (f failure) Message() message.Message { return message.Of(f.error) }
 
-func failed(ctx context.Context, doing string, err error) error {
-	if err = fmt.Errorf("%s the database: %w", doing, explained(err)); ctx.Err() != nil {
+func reading(err error) error { return message.Error("store.reading", "error", err) }
+func writing(err error) error { return message.Error("store.writing", "error", err) }
+
+func failed(ctx context.Context, doing func(error) error, err error) error {
+	err = doing(explained(err))
+	if ctx.Err() != nil {
 		return err
 	}
 	return failure{err}
@@ -139,10 +151,16 @@ func Failed(err error) bool {
 }
 
 // Inspect reads the whole database, and returns an error if it is damaged.
-func (db *DB) Inspect(ctx context.Context) error { return explained(db.inspect(ctx, db.reader)) }
+func (db *DB) Inspect(ctx context.Context) error {
+	return explained(db.inspect(ctx, db.pools().reader))
+}
 
 // Backup writes a consistent copy of the database to a new file.
 func (db *DB) Backup(ctx context.Context, file string) error {
+	return db.backupFrom(ctx, db.pools().reader, file)
+}
+
+func (db *DB) backupFrom(ctx context.Context, from *sql.DB, file string) error {
 	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%s exists: name a new file", file)
@@ -150,7 +168,7 @@ func (db *DB) Backup(ctx context.Context, file string) error {
 	if err != nil {
 		return fmt.Errorf("%w: name a file in a folder that exists, and that you can write to", err)
 	}
-	if err := errors.Join(f.Close(), explained(db.backup(ctx, db.reader, file))); err != nil {
+	if err := errors.Join(f.Close(), explained(db.backup(ctx, from, file))); err != nil {
 		return errors.Join(err, os.Remove(file))
 	}
 	return nil

@@ -12,6 +12,8 @@ type Turn struct {
 	Channel, TS, Thread string
 	Text                string
 	At                  time.Time
+	// Attached is what came with the words, or nil.
+	Attached *Attached
 
 	// Effects, Starts, Waiting and Due are as in Run.
 	Effects bool
@@ -20,11 +22,27 @@ type Turn struct {
 	Due     time.Time
 }
 
+// Attached is what a message has beside the person's own words. It is dropped once the turn is answered.
+type Attached struct {
+	// Quoted is what others wrote: forwarded messages and pasted tables.
+	Quoted string `json:"quoted,omitempty"`
+	Files  []File `json:"files,omitempty"`
+}
+
+// File is a file that a person sent. It stays where it is until its turn comes.
+type File struct {
+	Name      string `json:"name"`
+	MediaType string `json:"mediaType"`
+	Size      int64  `json:"size"`
+	// Address is where the messenger can fetch it.
+	Address string `json:"address"`
+}
+
 func (r *Reader) turn(where string, args ...any) (Turn, bool) {
 	return first(list(r, func(t *Turn) []any {
-		return []any{&t.ID, &t.Session, &t.Speaker, &t.Direct, &t.Channel, &t.TS, &t.Thread, &t.Text, millis{&t.At},
+		return []any{&t.ID, &t.Session, &t.Speaker, &t.Direct, &t.Channel, &t.TS, &t.Thread, &t.Text, millis{&t.At}, fromJSON{&t.Attached},
 			&t.Effects, &t.Starts, &t.Waiting, millis{&t.Due}}
-	}, `SELECT id, session, speaker, direct, channel, ts, thread, text, at, effects, starts, due_at IS NOT NULL, due_at FROM turns `+where, args...))
+	}, `SELECT id, session, speaker, direct, channel, ts, thread, text, at, attached, effects, starts, due_at IS NOT NULL, due_at FROM turns `+where, args...))
 }
 
 // Turn returns the turn with this id.
@@ -37,9 +55,9 @@ func (r *Reader) TurnAt(channel, ts string) (Turn, bool) {
 
 // AddTurn stores a turn, and reports false if its message is stored already.
 func (w *Tx) AddTurn(t Turn) bool {
-	return w.exec(`INSERT INTO turns (session, speaker, direct, channel, ts, thread, text, at, due_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (channel, ts) DO NOTHING`,
-		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, t.Text, t.At, dueAt(t.Waiting, t.Due)) > 0
+	return w.exec(`INSERT INTO turns (session, speaker, direct, channel, ts, thread, text, at, attached, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (channel, ts) DO NOTHING`,
+		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, w.hidden(t.Text), t.At, w.hiddenJSON(t.Attached), dueAt(t.Waiting, t.Due)) > 0
 }
 
 // ReleaseTurns makes every waiting turn due at once.
@@ -47,5 +65,6 @@ func (w *Tx) ReleaseTurns() { w.exec(`UPDATE turns SET due_at = 0 WHERE due_at >
 
 // SaveTurn stores how far a turn has come.
 func (w *Tx) SaveTurn(t Turn) {
-	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4 WHERE id = $1`, t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due))
+	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4, attached = CASE WHEN $5 THEN attached ELSE 'null' END WHERE id = $1`,
+		t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due), t.Waiting)
 }

@@ -14,8 +14,7 @@ type Reader struct {
 	ctx context.Context
 	tx  *sql.Tx
 	err error
-	// like is the database's operator for a pattern that ignores case.
-	like string
+	db  *DB
 }
 
 // Tx is a Reader that also writes.
@@ -27,7 +26,8 @@ func (w *Tx) exec(query string, args ...any) int64 {
 		return 0
 	}
 	result, err := w.tx.ExecContext(w.ctx, query, portable(args)...)
-	if w.err = err; err != nil {
+	if err != nil {
+		w.err = err
 		return 0
 	}
 	changed, err := result.RowsAffected()
@@ -41,12 +41,14 @@ func (r *Reader) each(query string, args, into []any, visit func()) {
 		return
 	}
 	rows, err := r.tx.QueryContext(r.ctx, query, portable(args)...)
-	if r.err = err; err != nil {
+	if err != nil {
+		r.err = err
 		return
 	}
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
-		if r.err = rows.Scan(into...); r.err != nil {
+		if err := rows.Scan(into...); err != nil {
+			r.err = err
 			return
 		}
 		visit()
@@ -135,4 +137,16 @@ func (r *Reader) toJSON(value any) string {
 		r.err = err
 	}
 	return string(text)
+}
+
+// hidden is the store's one door for secrets. Every text that people, models or sources may have written passes it.
+func (w *Tx) hidden(text string) string { return w.db.hide(text) }
+
+// hiddenJSON is hidden for a value that is stored as JSON.
+func (w *Tx) hiddenJSON(value any) string {
+	plain := w.toJSON(value)
+	if hidden := w.hidden(plain); hidden != plain && json.Valid([]byte(hidden)) {
+		return hidden
+	}
+	return plain // It holds no secret, or only a number that happens to equal one.
 }

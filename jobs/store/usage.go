@@ -21,11 +21,13 @@ func (w *Tx) AddTally(day Day, t record.Tally) {
 		day, t.Job, t.Kind, t.Runs, t.Saved, t.Calls, t.InputTokens, t.CachedTokens, t.OutputTokens, t.UnpricedTokens, t.KnownUSD())
 }
 
+func tallyColumns(t *record.Tally) []any {
+	return []any{&t.Job, &t.Kind, &t.Runs, &t.Saved, &t.Calls, &t.InputTokens, &t.CachedTokens, &t.OutputTokens, &t.UnpricedTokens, &t.CostUSD}
+}
+
 // Tallies returns the totals from that day on, by job and kind.
 func (r *Reader) Tallies(from Day) []record.Tally {
-	all := list(r, func(t *record.Tally) []any {
-		return []any{&t.Job, &t.Kind, &t.Runs, &t.Saved, &t.Calls, &t.InputTokens, &t.CachedTokens, &t.OutputTokens, &t.UnpricedTokens, &t.CostUSD}
-	}, `SELECT job, kind, SUM(runs), SUM(saved), SUM(calls), SUM(input_tokens), SUM(cached_tokens), SUM(output_tokens), SUM(unpriced_tokens), SUM(usd)
+	all := list(r, tallyColumns, `SELECT job, kind, SUM(runs), SUM(saved), SUM(calls), SUM(input_tokens), SUM(cached_tokens), SUM(output_tokens), SUM(unpriced_tokens), SUM(usd)
 		FROM usage_days WHERE day >= $1 GROUP BY job, kind ORDER BY job, kind`, from)
 	for i := range all {
 		all[i].Usage = all[i].Usage.Plus(record.Usage{})

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"strings"
+
+	"github.com/vigil/vigil/jobs/record"
+)
+
+// RenameJob gives all that is remembered of a job to another id. Of a job that had
+// that id before, the records and the usage stay, and the rest is forgotten.
+func (w *Tx) RenameJob(from, to string) {
+	w.exec(`DELETE FROM jobs WHERE id = $1`, to)
+	w.exec(`UPDATE jobs SET id = $2 WHERE id = $1`, from, to)
+	for _, table := range []string{"sources", "silences", "alerts", "points"} {
+		w.exec(`DELETE FROM `+table+` WHERE job = $1`, to)
+	}
+	w.exec(`UPDATE runs SET slot = NULL WHERE job = $1`, to)
+	for _, table := range []string{"sources", "silences", "alerts", "points", "runs", "posts", "notes"} {
+		w.exec(`UPDATE `+table+` SET job = $2 WHERE job = $1`, from, to)
+	}
+	w.renameUsage(from, to)
+	w.renameMarks(from, to)
+}
+
+// renameUsage adds each day's totals and charges to those of the new id.
+func (w *Tx) renameUsage(from, to string) {
+	type daily struct {
+		day   Day
+		tally record.Tally
+	}
+	days := list(&w.Reader, func(d *daily) []any { return append([]any{&d.day}, tallyColumns(&d.tally)...) },
+		`DELETE FROM usage_days WHERE job = $1
+		RETURNING day, job, kind, runs, saved, calls, input_tokens, cached_tokens, output_tokens, unpriced_tokens, usd`, from)
+	for _, d := range days {
+		d.tally.Job = to
+		w.AddTally(d.day, d.tally)
+	}
+	for _, day := range column[Day](&w.Reader, `SELECT day FROM charges WHERE scope = $1`, from) {
+		w.AddCharge(day, to, w.Charged(day, from))
+	}
+	w.exec(`DELETE FROM charges WHERE scope = $1`, from)
+}
+
+// renameMarks moves a job's own marks, whose names are "<what>:<job>:<which>".
+func (w *Tx) renameMarks(from, to string) {
+	for _, name := range column[string](&w.Reader, `SELECT name FROM marks`) {
+		what, rest, _ := strings.Cut(name, ":")
+		if which, isOwn := strings.CutPrefix(rest, from+":"); isOwn {
+			renamed := what + ":" + to + ":" + which
+			w.Unmark(renamed)
+			w.exec(`UPDATE marks SET name = $2 WHERE name = $1`, name, renamed)
+		}
+	}
+}
