@@ -98,6 +98,31 @@ func TestAHeldPostKeepsBackNoUrgentOne(t *testing.T) {
 	w.show("keyed", "fire", "silent/duplicate")
 }
 
+func TestACooldownHoldsWhileAPostIsHeld(t *testing.T) {
+	const rules = `delivery = { quietHours = { start = "17:00", end = "08:00" }, cooldown = "6h", urgentWhen = `
+	w := newWorld(t)
+	w.job("blind", asks, rules+`"hour == 3" }`)
+	w.job("judging", lists, `when = "len(site.new) > 0"`, `payload = { kind = "message", text = "{{ site.new[0].id }}" }`, rules+`"result.text == 'fire'" }`)
+	w.answer("drip")
+	w.start()
+	w.run("blind", "pending/quietHours")
+	w.run("blind", "silent/cooldown")
+	w.wantCalls(1)
+	w.show("judging", `[{"id": "smoke"}]`, "pending/quietHours")
+	w.show("judging", `[{"id": "ash"}]`, "silent/cooldown")
+	w.advance(15 * time.Hour)
+	w.run("judging", "posted")
+	w.wantPosts("drip", "smoke", "ash")
+}
+
+func TestAHoleInATextIsNamed(t *testing.T) {
+	w := newWorld(t)
+	w.job("signups", reads, `payload = { kind = "message", text = "signups {{ site.json.cuont }}" }`)
+	w.start()
+	w.show("signups", `{"count": 3}`, "posted")
+	w.wantIn(w.last("signups").Detail, "site.json.cuont", "count")
+}
+
 func TestPostsWaitOutAnOutageInOrderAndAreNotPaidForAgain(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", asks)

@@ -74,6 +74,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if e.db, err = store.Open(ctx, config.Dir, url); err != nil {
 		return nil, err
 	}
+	e.db.HideSecrets(e.hide)
 	e.meter = meter.New(e.db, e.Now, e.log)
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
@@ -82,9 +83,18 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	return e, nil
 }
 
+// hide removes the secrets of the snapshot in force.
+func (e *Engine) hide(text string) string {
+	if snapshot := e.Snapshot(); snapshot != nil {
+		return snapshot.Env.Hide(text)
+	}
+	return text
+}
+
+// hideInLog is the log's one door for secrets.
 func (e *Engine) hideInLog(_ []string, attr slog.Attr) slog.Attr {
-	if kind, snapshot := attr.Value.Kind(), e.Snapshot(); snapshot != nil && (kind == slog.KindString || kind == slog.KindAny) {
-		return slog.String(attr.Key, snapshot.Env.Hide(attr.Value.String()))
+	if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+		return slog.String(attr.Key, e.hide(attr.Value.String()))
 	}
 	return attr
 }
@@ -126,6 +136,10 @@ func (e *Engine) Wake() {
 
 // Change writes to the database, and wakes the server to what that has added.
 func (e *Engine) Change(ctx context.Context, change func(*store.Tx)) error {
+	return e.change(ctx, change)
+}
+
+func (e *Engine) change(ctx context.Context, change func(*store.Tx)) error {
 	defer e.Wake()
 	return e.db.Write(ctx, change)
 }

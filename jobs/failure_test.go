@@ -103,7 +103,7 @@ func TestAFrequentJobsLoneFailuresAreNotTold(t *testing.T) {
 	w.job("news", `schedule.every = "5m"`, reads, says)
 	w.start()
 	for _, status := range []int{404, 200, 404, 200} {
-		w.site.serve(status, "")
+		w.site.serve(status, "all is well")
 		w.advance(5 * time.Minute)
 	}
 	w.wantRecords("news", "posted", "failed/source", "posted", "failed/source", "posted")

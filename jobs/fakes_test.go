@@ -55,6 +55,19 @@ func (c *messenger) Send(_ context.Context, m post.Message) (string, error) {
 	return strconv.Itoa(len(c.sent)), nil
 }
 
+func (c *messenger) Update(_ context.Context, ts string, m post.Message) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failure != nil {
+		return c.failure
+	}
+	place, err := strconv.Atoi(ts)
+	if err == nil {
+		c.sent[place-1] = m
+	}
+	return err
+}
+
 func (c *messenger) Find(_ context.Context, m post.Message, _ time.Time) (string, error) {
 	if at := slices.IndexFunc(c.all(), func(sent post.Message) bool { return sent.Key == m.Key }); at >= 0 {
 		return strconv.Itoa(at + 1), nil

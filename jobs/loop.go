@@ -5,20 +5,51 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/work/alert"
+	"github.com/vigil/vigil/jobs/internal/work/durable"
+	"github.com/vigil/vigil/jobs/internal/work/timetable"
+	"github.com/vigil/vigil/jobs/internal/work/upkeep"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// lookAgain is the longest that the loop trusts a timer, since machines sleep and clocks are set.
-const lookAgain = 2 * time.Second
+const (
+	// lookAgain is the longest that the loop trusts a timer, since machines sleep and clocks are set.
+	lookAgain = 2 * time.Second
+	// restPerTask is how long the loop rests for each task that it has just read. Every task that
+	// ends wakes it, so with thousands in hand it would otherwise do little but read their list.
+	restPerTask = 40 * time.Microsecond
+	// fewTasks is how many it can read without a rest.
+	fewTasks = 50
+)
+
+// pass is what one look at the clock and the database has found.
+type pass struct {
+	now time.Time
+	// next is when to look again.
+	next time.Time
+	// tasks counts the waiting tasks. settled says that none is due, and none in hand.
+	tasks   int
+	settled bool
+}
+
+// isDue reports whether t has come. If not, the next pass is no later than t.
+func (p *pass) isDue(t time.Time) bool {
+	if t.After(p.now) && t.Before(p.next) {
+		p.next = t
+	}
+	return !t.After(p.now)
+}
 
 // loop is the one goroutine that decides what starts.
 func (s *Server) loop(ctx context.Context) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var waiting []chan struct{}
+	var awaitingSettle []chan struct{}
 	for {
 		select {
 		case <-ctx.Done():
@@ -26,100 +57,165 @@ func (s *Server) loop(ctx context.Context) {
 		case <-timer.C:
 		case <-s.kicked:
 		case settled := <-s.settling:
-			waiting = append(waiting, settled)
+			awaitingSettle = append(awaitingSettle, settled)
 		}
-		next, idle, err := s.pass(ctx)
-		if s.health.passed(err); err != nil {
-			if ctx.Err() == nil {
-				s.log.Error("the scheduler will try again", "error", err)
-			}
-			pause(ctx)
+		p, err := s.pass(ctx)
+		s.passes.note(err)
+		if err != nil {
+			s.backOff(ctx, "the scheduler will try again", err)
 			s.kick()
 			continue
 		}
-		if idle {
-			for _, settled := range waiting {
+		if p.settled {
+			for _, settled := range awaitingSettle {
 				close(settled)
 			}
-			waiting = nil
+			awaitingSettle = nil
 		}
-		timer.Reset(next.Sub(s.Now()))
+		wait := p.next.Sub(s.Now())
+		timer.Reset(wait)
+		if p.tasks > fewTasks {
+			time.Sleep(min(wait, time.Duration(p.tasks)*restPerTask))
+		}
 	}
 }
 
-// pass starts all that is due, and returns when to look again, and whether nothing is in hand.
-func (s *Server) pass(ctx context.Context) (next time.Time, idle bool, err error) {
-	s.lanes.reap()
-	now := s.Now()
-	next = now.Add(lookAgain)
-	if s.host.Only == "" {
-		if err := s.schedule(ctx, now, &next); err != nil {
-			return next, false, err
-		}
+// pass records the slots that have come, and starts all that is due.
+func (s *Server) pass(ctx context.Context) (pass, error) {
+	s.lanes.Reap()
+	snapshot, now := s.Snapshot(), s.Now()
+	p := pass{now: now, next: now.Add(lookAgain)}
+	if err := s.keepStateFolder(ctx); err != nil {
+		return p, err
 	}
-	var tasks, due []store.Task
-	var expiry time.Time
-	if err := s.db.Read(ctx, func(r *store.Reader) { tasks, expiry = r.Tasks(now), r.NextExpiry() }); err != nil {
-		return next, false, err
+	if err := s.keepTime(ctx, snapshot, &p); err != nil {
+		return p, err
 	}
-	if !expiry.IsZero() && s.host.Only == "" && !later(expiry, now, &next) {
-		return now, false, s.write(ctx, func(w *store.Tx) { expireNotes(w, now) })
+
+	var tasks []store.Task
+	var timers []time.Time
+	err := s.db.Read(ctx, func(r *store.Reader) {
+		tasks = r.Tasks(now)
+		timers = []time.Time{r.NextExpiry(), r.NextAlertDue()}
+	})
+	if err != nil {
+		return p, err
 	}
+	if s.host.Only == "" && slices.ContainsFunc(timers, func(t time.Time) bool { return !t.IsZero() && p.isDue(t) }) {
+		p.next = now
+		return p, s.writer.Try(ctx, func(w *store.Tx) {
+			upkeep.ExpireNotes(w, snapshot, now)
+			alert.FollowUp(w, snapshot, now)
+		})
+	}
+	if s.Snapshot() != snapshot { // A task may be of a job that only the new one has.
+		p.next = now
+		return p, nil
+	}
+
 	for _, task := range tasks {
-		mine := s.host.Only == "" || task.Kind == store.PostTask || task.Lane == store.Lane{Kind: store.RunTask, Name: s.host.Only}
-		if mine && !later(task.Due, now, &next) {
-			due = append(due, task)
+		if s.mayStart(task) && p.isDue(task.Due) {
+			s.start(ctx, task, func() error { return s.work(ctx, snapshot, task) })
 		}
 	}
-	due, idle = s.lanes.offer(due)
-	if len(due) == 0 { // or it would count as a write that worked
-		return next, idle, nil
-	}
-	if err := s.watched(ctx, func() error { return s.queue.Add(ctx, due) }); err != nil {
-		return next, false, fmt.Errorf("queueing work: %w", err)
-	}
-	return next, idle, nil
+	s.upkeep.Offer(func(name string, chore upkeep.Chore) bool {
+		task := store.Task{Lane: store.Lane{Kind: store.ChoreTask, Name: name}}
+		return s.mayStart(task) && s.start(ctx, task, func() error { return s.doChore(ctx, name, chore) })
+	})
+	p.tasks, p.settled = len(tasks), s.lanes.Idle()
+	return p, nil
 }
 
-// later reports whether t is still to come, and if so brings next forward to it.
-func later(t, now time.Time, next *time.Time) bool {
-	if t.After(now) && t.Before(*next) {
-		*next = t
+// keepTime follows the manifests, records the slots that have come, and asks for the chores that come round.
+func (s *Server) keepTime(ctx context.Context, snapshot *workspace.Snapshot, p *pass) error {
+	adopted, err := s.timetable.Follow(ctx, snapshot, p.now)
+	if err != nil || s.host.Only != "" {
+		return err
 	}
-	return t.After(now)
+	if adopted {
+		s.upkeep.WantArchive()
+		s.log.Info("loaded", "jobs", len(snapshot.Jobs), "errors", len(snapshot.Problems))
+	}
+	if s.draining.Load() {
+		return nil
+	}
+	nextSlot, err := s.timetable.Fire(ctx, p.now)
+	p.isDue(nextSlot)
+	s.upkeep.WantRoutine(p.now)
+	return err
 }
 
-// work carries out one task. Its row stays due until that is stored, so a task that fails here is offered again.
-func (s *Server) work(ctx context.Context, task store.Task) {
-	chore, ok := s.lanes.claim(task)
-	if !ok {
-		return
+// keepStateFolder puts back a state folder that has been deleted, and tells the owner.
+func (s *Server) keepStateFolder(ctx context.Context) error {
+	restored, err := s.db.Restore(ctx)
+	if restored {
+		s.log.Warn("the state folder was deleted, and the database has been put back")
+		s.Notify(ctx, message.New("notice.restored"))
 	}
-	defer s.kick()
-	defer s.lanes.finish(task.Lane)
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("a task panicked", "kind", task.Kind, "cause", cause, "stack", string(debug.Stack()))
-			pause(ctx)
+	return err
+}
+
+// mayStart reports whether a task is this server's to start now. One that is stopping still delivers posts, and stores its files.
+func (s *Server) mayStart(task store.Task) bool {
+	switch {
+	case task.Kind == store.PostTask, task.Lane == store.Lane{Kind: store.ChoreTask, Name: upkeep.ArchiveChore}:
+		return true
+	case s.draining.Load():
+		return false
+	case task.Kind == store.RunTask:
+		return (s.host.Only == "" || task.Name == s.host.Only) && !s.timetable.Holds(task.Name)
+	}
+	return s.host.Only == "" || task.Kind == store.ChoreTask
+}
+
+// start runs a task in its lane, if that is free. A task's row waits until its end is stored, so one that fails here is started again.
+func (s *Server) start(ctx context.Context, task store.Task, work func() error) bool {
+	return s.lanes.Start(task, func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.backOff(ctx, "a task panicked", fmt.Errorf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
+		if err := work(); err != nil {
+			s.backOff(ctx, "a task will be tried again", err)
 		}
-	}()
-	var err error
+	}, s.kick)
+}
+
+func (s *Server) work(ctx context.Context, snapshot *workspace.Snapshot, task store.Task) error {
 	switch task.Kind {
 	case store.RunTask:
-		err = s.carryOut(ctx, task.ID)
+		return s.carryOut(ctx, snapshot, task.ID)
 	case store.TurnTask:
-		err = s.answer(ctx, task.ID)
-	case store.PostTask:
-		err = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}.Deliver(ctx, task.ID)
-	case store.ChoreTask:
-		if err := chore(ctx); err != nil && ctx.Err() == nil {
-			s.log.Warn("a chore is left for later", "chore", task.Name, "error", err)
+		session, err := s.desk.Answer(ctx, task.ID)
+		if session != "" {
+			s.upkeep.AfterChat(session)
 		}
+		return err
+	default:
+		return s.outbox.Deliver(ctx, task.ID)
 	}
+}
+
+// doChore does not try again: the next occasion for the chore will.
+func (s *Server) doChore(ctx context.Context, name string, chore upkeep.Chore) error {
+	if err := chore(ctx); err != nil && ctx.Err() == nil {
+		s.log.Warn("a chore is left for later", "chore", name, "error", err)
+	}
+	return nil
+}
+
+// backOff logs an error and waits a moment, unless the error says that this process no longer leads.
+func (s *Server) backOff(ctx context.Context, what string, err error) {
 	if errors.Is(err, store.ErrDeposed) {
 		s.lose()
-	} else if err != nil && ctx.Err() == nil {
-		s.log.Error("a task will be tried again", "kind", task.Kind, "error", err)
-		pause(ctx)
+	} else if ctx.Err() == nil {
+		s.log.Error(what, "error", err)
+		durable.Backoff(ctx)
 	}
+}
+
+// NextSlots returns up to n of a job's coming slots, in its zone. The first is in the past if it is overdue.
+func NextSlots(job *workspace.Job, state store.JobState, now time.Time, n int) []time.Time {
+	return timetable.NextSlots(job, state, now, n)
 }

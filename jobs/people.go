@@ -13,7 +13,7 @@ func (e *Engine) Dismiss(ctx context.Context, turn store.Turn, reply message.Mes
 	turn.Text = ""
 	turn.At = e.Now()
 	turn.Waiting = false
-	return e.Change(ctx, func(w *store.Tx) {
+	return e.change(ctx, func(w *store.Tx) {
 		if w.AddTurn(turn) && !reply.IsZero() {
 			w.AddPost(store.Post{
 				Kind: store.ReplyPost, Owner: turn.Speaker, Target: turn.Channel, Thread: turn.Thread, Known: true,
@@ -25,7 +25,7 @@ func (e *Engine) Dismiss(ctx context.Context, turn store.Turn, reply message.Mes
 
 // ReleaseTurns makes every turn that was heard with a later Due due at once.
 func (e *Engine) ReleaseTurns(ctx context.Context) error {
-	return e.Change(ctx, func(w *store.Tx) { w.ReleaseTurns() })
+	return e.change(ctx, func(w *store.Tx) { w.ReleaseTurns() })
 }
 
 // TakesPart reports whether a thread is under one of Vigil's posts or a message to it, or it has spoken there.
@@ -48,7 +48,7 @@ func (e *Engine) SessionTokens(ctx context.Context, user string) (int, error) {
 
 // RestartSession has a user's next message start a fresh main session. Notes stay, and what was said can be recalled.
 func (e *Engine) RestartSession(ctx context.Context, user string) error {
-	return e.Change(ctx, func(w *store.Tx) { w.RestartSession(store.MainSession(user)) })
+	return e.change(ctx, func(w *store.Tx) { w.RestartSession(store.MainSession(user)) })
 }
 
 // Notes returns what is remembered for a user, kind by kind, and at most a thousand of each.
@@ -66,6 +66,6 @@ func (e *Engine) Notes(ctx context.Context, user string) ([]store.Note, error) {
 // Forget drops one of a user's notes, and reports whether they had one with that id.
 func (e *Engine) Forget(ctx context.Context, user string, id int64) (bool, error) {
 	var found bool
-	err := e.Change(ctx, func(w *store.Tx) { found = w.DeleteNote(user, id) })
+	err := e.change(ctx, func(w *store.Tx) { found = w.DeleteNote(user, id) })
 	return found, err
 }

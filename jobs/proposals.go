@@ -16,7 +16,7 @@ import (
 func (e *Engine) Propose(ctx context.Context, p store.Proposal, posts ...post.Message) (int64, error) {
 	p.ChangedAt = e.Now()
 	var id int64
-	err := e.Change(ctx, func(w *store.Tx) {
+	err := e.change(ctx, func(w *store.Tx) {
 		id = w.AddProposal(p)
 		for _, m := range posts {
 			w.AddPost(store.Post{

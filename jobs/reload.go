@@ -2,16 +2,13 @@ package jobs
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
-
-var errBusy = errors.New("the files are not being loaded")
 
 // heldTooLong is when the owner hears that edits are not being loaded.
 const heldTooLong = 5 * time.Minute
@@ -40,10 +37,10 @@ func (e *Engine) Reload(ctx context.Context) error {
 	}
 	// What was read counts only if nothing is at work now, and nothing was: then a second reading agrees.
 	if busy := workspace.Busy(origin.Dir); busy != "" {
-		return fmt.Errorf("%w, since %s", errBusy, busy)
+		return message.Error("reload.busy", "cause", busy)
 	}
 	if again, err := workspace.ReadOrigin(e.config.Dir, e.config.Environ); err != nil || !again.Same(origin) {
-		return fmt.Errorf("%w, since they are still changing", errBusy)
+		return message.Error("reload.busy", "cause", message.New("reload.changing"))
 	}
 	if err := e.load(ctx, origin); err != nil {
 		return err
@@ -91,7 +88,7 @@ func (e *Engine) Watch(ctx context.Context) error {
 			heldSince = e.Now()
 			e.log.Info("reloading waits", "reason", err)
 		case e.Now().Sub(heldSince) > heldTooLong && e.Serving():
-			e.Tell(ctx, fmt.Sprintf("Jobs run on as they were, but %v.", err))
+			e.Notify(ctx, message.New("notice.notLoading", "reason", err))
 			heldSince = store.Forever()
 		}
 		return err == nil

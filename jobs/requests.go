@@ -74,7 +74,7 @@ func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark string) (int64
 	now := e.Now()
 	var id int64
 	var refusal error
-	err := e.Change(ctx, func(w *store.Tx) {
+	err := e.change(ctx, func(w *store.Tx) {
 		switch {
 		case mark != "" && w.Marked(mark, now):
 			refusal = ErrRedelivered
@@ -116,7 +116,7 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 		case rec.Waiting:
 			lastWaiting = time.Now()
 		case sending && p.Problem != "":
-			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", p.Problem))
+			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", cmp.Or(p.Failure, message.Quote(p.Problem))))
 			return rec.Run, nil
 		case !sending || time.Since(lastWaiting) > postPatience:
 			return rec.Run, nil
@@ -136,13 +136,15 @@ func (e *Engine) Notify(ctx context.Context, notice message.Message) {
 
 // NotifyUser queues a notice for one user's DM, in the settings' language.
 func (e *Engine) NotifyUser(ctx context.Context, user string, notice message.Message) error {
-	return e.Change(ctx, func(w *store.Tx) { outbox.Notify(w, user, e.Snapshot().Say(notice), e.Now()) })
+	return e.change(ctx, func(w *store.Tx) { outbox.Tell(w, e.Snapshot(), user, notice, e.Now()) })
 }
 
 // Tell sends the first owner a notice. A failure is logged.
 func (e *Engine) Tell(ctx context.Context, text string) {
 	snapshot := e.Snapshot()
-	if err := e.Change(ctx, func(w *store.Tx) { outbox.Notify(w, snapshot.Settings.FirstOwner(), snapshot.Env.Hide(text), e.Now()) }); err != nil {
+	if err := e.change(ctx, func(w *store.Tx) {
+		outbox.Tell(w, snapshot, snapshot.Settings.FirstOwner(), message.Quote(text), e.Now())
+	}); err != nil {
 		e.log.Error("the owner could not be told", "notice", text, "error", err)
 	}
 }

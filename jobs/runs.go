@@ -1,68 +1,60 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/work/chat"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const (
-	// A run is tried again after 3 s, 9 s, 27 s, 81 s and 4 minutes.
-	firstRetry, maxRetries = 3 * time.Second, 5
-	// maxRestarts keeps work that brings the process down from doing so for ever.
-	maxRestarts = 20
-)
+// A run that meets a fault that may pass is tried again after 3 s, 9 s, 27 s, 81 s and 4 minutes.
+const firstBackoff, mostRetries = 3 * time.Second, 5
 
-// carryOut is a run from start to end.
-func (s *Server) carryOut(ctx context.Context, id int64) error {
-	r, account, err := s.begin(ctx, id)
+// carryOut is a run from start to end. With an error, the run still waits.
+func (s *Server) carryOut(ctx context.Context, snapshot *workspace.Snapshot, id int64) error {
+	r, account, err := s.begin(ctx, snapshot, id)
 	if r == nil || err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, r.Job.Spec.Timeout.Std())
-	defer cancel()
-	switch {
-	case r.Record.Effects:
-		r.Interrupt("Vigil stopped during this run, which may have had its effect, so it was not run again", "check, and use `run` if it is still needed")
-	case r.Record.Starts > maxRestarts+r.Record.Retries:
-		r.Interrupt("Vigil stopped during this run again and again", "look in the log for the cause")
-	default:
-		r.Observe(limited)
-		r.Evaluate(limited)
+	result := s.attempt(ctx, r)
+	if result.Err != nil && ctx.Err() != nil {
+		return nil // The server is ending, and the next one resumes the run.
 	}
-	if ctx.Err() != nil && r.Err != nil {
-		return nil // cut off by the server's end; the next one resumes it
+	if store.Failed(result.Err) && !r.Record.Effects {
+		return result.Err // That is no fault of the job's.
 	}
-	if store.Failed(r.Err) && !r.Record.Effects {
-		return r.Err // no fault of the job's: it is offered again
-	}
-	return s.commit(ctx, r, account)
+	return s.commit(ctx, r, result, account)
 }
 
-// begin marks a run as started. It returns none if the run is finished, or is settled here without being started.
-func (s *Server) begin(ctx context.Context, id int64) (r *run.Run, account *meter.Account, err error) {
-	snapshot, now := s.Snapshot(), s.Now()
-	err = s.write(ctx, func(w *store.Tx) {
+// begin stores that a run has started. It returns none if the run is finished, or ends here without being started.
+func (s *Server) begin(ctx context.Context, snapshot *workspace.Snapshot, id int64) (r *run.Run, account *meter.Account, err error) {
+	now := s.Now()
+	err = s.writer.Try(ctx, func(w *store.Tx) {
 		rec, _ := w.Run(id)
 		if !rec.Waiting {
 			return
 		}
 		job := snapshot.Job(rec.Job)
-		if verdict, held := hindrance(w, job, rec, now); held {
-			rec.Verdict, rec.Waiting = verdict, false
+		if refusal := whyNotStart(&w.Reader, job, rec, now); refusal.Outcome != "" {
+			rec.Verdict, rec.Waiting = refusal, false
 			w.SaveRun(rec)
 			return
 		}
-		rec.Verdict, rec.StartedAt, rec.Starts = record.Pending.Because(record.Running, "it is running"), now, rec.Starts+1
+		rec.Verdict, rec.StartedAt = record.Pending.For(record.Running, message.New("run.running")), now
+		rec.Starts++
 		w.SaveRun(rec)
 		account = s.accountFor(snapshot, job)
 		r = run.Begin(&w.Reader, s.means(account), snapshot, job, rec, now)
@@ -79,85 +71,120 @@ func (s *Server) begin(ctx context.Context, id int64) (r *run.Run, account *mete
 	return r, account, err
 }
 
-func hindrance(w *store.Tx, job *workspace.Job, rec store.Run, now time.Time) (record.Verdict, bool) {
+// whyNotStart returns the verdict of a run whose job is gone, off or paused. For any other it is zero.
+func whyNotStart(db *store.Reader, job *workspace.Job, rec store.Run, now time.Time) record.Verdict {
 	switch {
 	case job == nil && rec.Effects:
-		return record.Failed.Because(record.Interrupted, "Vigil stopped during this run, which may have had its effect"), true
+		return record.Failed.For(record.Interrupted, message.New("run.stopped"))
 	case job == nil:
-		return record.Skipped.Because(record.Missed, "its manifest was gone by the time that its turn came"), true
+		return record.Skipped.For(record.Missed, message.New("run.gone"))
 	case rec.Trigger == record.ByHand || rec.Effects:
-		return record.Verdict{}, false
 	case !job.Spec.Enabled:
-		return record.Skipped.Because(record.Paused, "it was switched off by the time that its turn came"), true
+		return record.Skipped.For(record.Paused, message.New("run.off"))
+	case db.Job(job.ID).PausedUntil.After(now):
+		return record.Skipped.For(record.Paused, message.New("run.paused", "job", job.ID))
 	}
-	return record.Skipped.Because(record.Paused, "the job is paused: `resume "+job.ID+"` ends that"), w.Job(job.ID).PausedUntil.After(now)
+	return record.Verdict{}
+}
+
+// attempt observes and evaluates within the job's timeout, unless an earlier attempt was cut off and must not be repeated.
+func (s *Server) attempt(ctx context.Context, r *run.Run) (result run.Result) {
+	switch {
+	case r.Record.Effects:
+		return run.Interrupted(message.New("run.stoppedNotRepeated"), message.New("run.stoppedCure"))
+	case r.Record.Starts > chat.MostStarts+r.Record.Retries:
+		return run.Interrupted(message.New("run.stoppedAgain"), message.New("run.stoppedAgainCure"))
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("a run panicked", "job", r.Job.ID, "cause", cause, "stack", string(debug.Stack()))
+			result = run.Interrupted(message.New("run.panicked", "cause", cause), message.New("run.stoppedAgainCure"))
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, r.Job.Spec.Timeout.Std())
+	defer cancel()
+	return r.Evaluate(ctx, r.Observe(ctx))
 }
 
 func (e *Engine) accountFor(snapshot *workspace.Snapshot, job *workspace.Job) *meter.Account {
 	return &meter.Account{Meter: e.meter, Snapshot: snapshot, Models: job.Models, Kind: job.Kind(), Job: job.ID, Budget: job.Spec.Budget}
 }
 
-func (e *Engine) means(account *meter.Account) run.Means {
-	return run.Means{DB: e.db, Web: e.web, MCP: e.mcp, Model: account.Complete, Embed: account.Embed}
+// channels is nil if this process has no way to read channels.
+func (e *Engine) channels() post.Channels {
+	if s := e.server.Load(); s != nil {
+		if channels, can := s.host.Messenger.(post.Channels); can {
+			return channels
+		}
+	}
+	return nil
 }
 
+func (e *Engine) means(account *meter.Account) run.Means {
+	return run.Means{DB: e.db, Web: e.web, MCP: e.mcp, Model: account.Complete, Embed: account.Embed, Search: account.Search, Channels: e.channels()}
+}
+
+// markEffects stores that the run is about to do what must not happen twice, so that a crash does not start it again.
 func (s *Server) markEffects(ctx context.Context, r *run.Run) error {
 	if r.Record.Effects {
 		return nil
 	}
 	marked := r.Record
 	marked.Effects = true
-	err := s.persist(ctx, func(w *store.Tx) { w.SaveRun(marked) })
+	err := s.writer.Persist(ctx, func(w *store.Tx) { w.SaveRun(marked) })
 	r.Record.Effects = err == nil
 	return err
 }
 
-func (s *Server) commit(ctx context.Context, r *run.Run, account *meter.Account) error {
-	if r.Record.Usage = r.Record.Plus(account.Spent); account.Answered != "" {
-		r.Record.Model = account.Answered
-	}
+// commit stores the result, or that the run is to be tried again. A process that dies before
+// this has stored nothing of the result, and one that dies after it has the post in the outbox.
+func (s *Server) commit(ctx context.Context, r *run.Run, result run.Result, account *meter.Account) error {
+	r.Record.Usage = r.Record.Plus(account.Spent)
+	r.Record.Model = cmp.Or(account.Answered, r.Record.Model)
 	var retryAt time.Time
-	err := s.persist(ctx, func(w *store.Tx) {
+	err := s.writer.Persist(ctx, func(w *store.Tx) {
 		if stored, _ := w.Run(r.Record.ID); !stored.Waiting || stored.Retries != r.Record.Retries {
-			return
+			return // An earlier try was committed, and only its answer was lost.
 		}
-		if retryAt = s.retryTime(w, r); retryAt.IsZero() {
-			r.Commit(w, s.Now())
+		retryAt = s.retryTime(&w.Reader, r, result.Err)
+		if retryAt.IsZero() {
+			r.Commit(w, result, s.Now())
 		} else {
-			r.CommitRetry(w, retryAt)
+			r.CommitRetry(w, result, retryAt)
 		}
 	})
 	if err != nil {
 		return err
 	}
 	level := slog.LevelInfo
-	if r.Err != nil {
+	if result.Err != nil {
 		level = slog.LevelWarn
-	} else if r.Outcome == record.Silent {
+	} else if result.Outcome == record.Silent {
 		level = slog.LevelDebug
 	}
-	s.log.Log(ctx, level, "run", "job", r.Job.ID, "outcome", r.Label(), "detail", r.Detail, "tokens", account.Spent.Tokens(), "retry", !retryAt.IsZero())
-	if session, tokens := run.Session(r.Job, r.Snapshot.Settings); r.Succeeded && r.Reason != record.Model {
-		s.wantUpkeep(session, tokens, r.Job)
+	s.log.Log(ctx, level, "run", "job", r.Job.ID, "outcome", result.Label(), "detail", result.Detail, "tokens", account.Spent.Tokens(), "retry", !retryAt.IsZero())
+	if result.Spoke() {
+		s.upkeep.AfterRun(r.Job, s.accountFor(r.Snapshot, r.Job))
 	}
 	return nil
 }
 
-// retryTime is when to try a failed run again, or zero if it has failed for good.
-func (s *Server) retryTime(w *store.Tx, r *run.Run) time.Time {
-	f, classified := errors.AsType[*fault.Error](r.Err)
-	rec, now := r.Record, s.Now()
-	if !classified || !f.Passing || rec.Effects || rec.Trigger == record.ByHand || rec.Retries >= maxRetries {
+// retryTime is when to try a failed run again, or zero if it is finished.
+func (s *Server) retryTime(db *store.Reader, r *run.Run, err error) time.Time {
+	failure, classified := errors.AsType[*fault.Error](err)
+	rec := r.Record
+	if !classified || !failure.Passing || rec.Effects || rec.Trigger == record.ByHand || rec.Retries >= mostRetries {
 		return time.Time{}
 	}
-	wait := firstRetry
+	backoff := firstBackoff
 	for range rec.Retries {
-		wait *= 3
+		backoff *= 3
 	}
-	at := now.Add(max(wait, f.RetryAfter))
+	now := s.Now()
+	at := now.Add(max(backoff, failure.RetryAfter))
 	if rec.Trigger == record.BySchedule {
-		if next := NextSlots(r.Job, w.Job(r.Job.ID), now, 1); len(next) > 0 && !at.Before(next[0]) {
-			return time.Time{}
+		if next := NextSlots(r.Job, db.Job(r.Job.ID), now, 1); len(next) > 0 && !at.Before(next[0]) {
+			return time.Time{} // The next slot comes first.
 		}
 	}
 	return at

@@ -2,25 +2,35 @@ package jobs
 
 import (
 	"context"
-	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/work/chat"
+	"github.com/vigil/vigil/jobs/internal/work/durable"
+	"github.com/vigil/vigil/jobs/internal/work/lanes"
+	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/work/timetable"
+	"github.com/vigil/vigil/jobs/internal/work/upkeep"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // drainTime is how long work in hand may go on after Stop. Service managers wait at least 20 seconds.
 const drainTime = 15 * time.Second
 
 // Host is what a Server needs of the program around it. Only Messenger is required.
+// If that is also a post.Updater, posts can be updated, and if a post.Channels, channels can be read.
 type Host struct {
 	Messenger post.Messenger
 	// Working shows that a message is being answered, until done is called.
 	Working func(ctx context.Context, channel, ts string) (done func())
 	// OwnerTools adds tools to a turn in an owner's DM.
 	OwnerTools func(OwnerTurn) []Tool
+	// ThreadTools adds tools to an owner's turn in a channel, in the thread of a job's post. Others read along there.
+	ThreadTools func(turn OwnerTurn, job string) []Tool
+	// Download fetches a file that a person sent, and fails on one of more than limit bytes.
+	Download func(ctx context.Context, file store.File, limit int64) ([]byte, error)
 	// Authors names who changed each path, where that is known.
 	Authors func(ctx context.Context, paths []string) map[string]string
 	// Only, if not empty, limits the server to the waiting runs of this job, and to posts.
@@ -30,24 +40,26 @@ type Host struct {
 // Server carries out the database's work, as the one process that has the lead.
 type Server struct {
 	*Engine
-	host  Host
-	lead  *store.Lead
-	queue *store.Queue
-	lanes lanes
-	asks  asks
+	host Host
+	lead *store.Lead
+
+	writer    *durable.Writer
+	lanes     *lanes.Lanes
+	timetable *timetable.Timetable
+	upkeep    *upkeep.Upkeep
+	desk      *chat.Desk
+	outbox    outbox.Outbox
 
 	kicked   chan struct{}
 	settling chan chan struct{}
+	// draining says that Stop has been called.
+	draining atomic.Bool
 	// lost ends when the lead is gone.
 	lost     context.Context
 	lose     context.CancelFunc
 	end      context.CancelFunc
 	routines sync.WaitGroup
-	health   health
-
-	// These belong to the loop, but for archived, which belongs to its chore.
-	scheduler
-	archived *workspace.Snapshot
+	passes   passes
 }
 
 // Start takes the lead, or returns store.ErrTaken, and starts to work. It resumes whatever an earlier leader left.
@@ -57,16 +69,10 @@ func (e *Engine) Start(ctx context.Context, host Host) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Engine: e, host: host, lead: lead, kicked: make(chan struct{}, 1), settling: make(chan chan struct{})}
-	s.lanes.init()
-	s.health.passed(nil)
 	s.lost, s.lose = context.WithCancel(context.WithoutCancel(ctx))
 	ctx, s.end = context.WithCancel(s.lost)
-	// River logs each fault that the engine also meets, and reports itself.
-	if s.queue, err = e.db.StartQueue(ctx, lead, slog.New(slog.DiscardHandler), s.work); err != nil {
-		s.lose()
-		lead.Release()
-		return nil, err
-	}
+	s.assemble()
+	s.passes.note(nil)
 	e.server.Store(s)
 	s.routines.Go(func() { s.loop(ctx) })
 	s.routines.Go(func() {
@@ -79,19 +85,33 @@ func (e *Engine) Start(ctx context.Context, host Host) (*Server, error) {
 	return s, nil
 }
 
+// assemble makes the parts that do the work.
+func (s *Server) assemble() {
+	s.writer = &durable.Writer{DB: s.db, Deposed: s.lose, Trouble: s.tellOfDatabase}
+	s.lanes = &lanes.Lanes{}
+	s.timetable = &timetable.Timetable{Writer: s.writer, Lanes: s.lanes, RenamesOnly: s.host.Only != ""}
+	s.upkeep = &upkeep.Upkeep{Writer: s.writer, Meter: s.meter, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Authors: s.host.Authors}
+	s.outbox = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}
+	s.desk = &chat.Desk{
+		Writer: s.writer, Meter: s.meter, Web: s.web, MCP: s.mcp, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Wake: s.kick,
+		Host: chat.Host{Working: s.host.Working, Download: s.host.Download, Tools: s.hostTools},
+	}
+	s.desk.Host.Channels, _ = s.host.Messenger.(post.Channels)
+}
+
 // Lost is closed once the lead has passed to another process, or the database has dropped it. The Server must then be stopped.
 func (s *Server) Lost() <-chan struct{} { return s.lost.Done() }
 
 // Stop starts no new run or turn, gives those in hand and their posts a while to finish, and gives up the lead.
 // What is cut off is resumed by the next Server. When ctx ends, it stops waiting.
 func (s *Server) Stop(ctx context.Context) {
-	s.lanes.drain()
+	s.draining.Store(true)
 	ctx, cancel := context.WithTimeout(ctx, drainTime)
 	defer cancel()
 	_ = s.Settle(ctx)
 	s.end()
 	s.routines.Wait()
-	_ = s.queue.Stop(context.WithoutCancel(ctx)) // fails only with its context
+	s.lanes.Wait()
 	s.server.CompareAndSwap(s, nil)
 	s.lose()
 	s.lead.Release()

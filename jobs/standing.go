@@ -47,7 +47,7 @@ func (e *Engine) Standings(ctx context.Context) (map[string]Standing, error) {
 // until then. It replaces any earlier pause, so the zero time resumes them.
 // store.Forever pauses them until they are resumed.
 func (e *Engine) Pause(ctx context.Context, until time.Time, jobs ...string) error {
-	return e.Change(ctx, func(w *store.Tx) {
+	return e.change(ctx, func(w *store.Tx) {
 		for _, job := range jobs {
 			w.Pause(job, until)
 		}

@@ -3,12 +3,18 @@ package jobs
 import (
 	"context"
 	"errors"
+	"net/http"
+	"slices"
+	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/work/tool"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -21,6 +27,8 @@ type Rehearsal struct {
 	Job        string   `json:"job"`
 	Sources    []Sight  `json:"sources"`
 	Conditions []string `json:"conditions"`
+	// Explanations are the Conditions for any language.
+	Explanations []message.Message `json:"-"`
 	// Prompt and Command are what the payload would use, even if a condition stops the run before it.
 	Prompt       []PromptPart `json:"prompt,omitempty"`
 	Tools        []string     `json:"tools,omitempty"`
@@ -40,6 +48,10 @@ type Sight struct {
 	OK      bool   `json:"ok"`
 	Summary string `json:"summary"`
 	Sample  string `json:"sample"`
+	// Err is why the source could not be read, or nil.
+	Err error `json:"-"`
+	// Message is the Summary for any language.
+	Message message.Message `json:"-"`
 }
 
 // PromptPart is one message of a prompt.
@@ -65,29 +77,37 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 		return Rehearsal{}, err
 	}
 	out := Rehearsal{Job: job.ID, Target: job.Destination()}
+	callsModel := options.Model
 	r.Model = func(ctx context.Context, request llm.Request) (llm.Reply, error) {
-		if out.notePrompt(request, r.Snapshot.Env.Hide); !options.Model {
+		out.notePrompt(request, e.hide)
+		if !callsModel {
 			return llm.Reply{}, errRehearsal
 		}
 		return account.Complete(ctx, request)
 	}
 	r.Exec = func(context.Context, proc.Command) (proc.Result, error) {
-		out.Command = r.Snapshot.Env.Hide(job.Spec.Payload.Run.String())
+		out.Command = e.hide(job.Spec.Payload.Run.String())
 		return proc.Result{}, errRehearsal
 	}
-	if r.Record.Forced = options.Force; !options.Model {
+	r.Record.Forced = options.Force
+	if !callsModel {
 		r.Embed = nil
 	}
-	r.Observe(ctx)
-	beyond := *r
-	r.Evaluate(ctx)
-	out.Sources, out.Conditions, out.Text = sights(r), append([]string{}, r.Conditions...), r.Text
-	if !errors.Is(r.Err, errRehearsal) {
-		out.Verdict = asDelivered(r.Verdict)
+
+	seen := r.Observe(ctx)
+	result := r.Evaluate(ctx, seen)
+	out.Sources, out.Text, out.Explanations = e.sights(seen), result.Product.Text, result.Conditions
+	out.Conditions = []string{}
+	for _, condition := range result.Conditions {
+		out.Conditions = append(out.Conditions, e.hide(condition.String()))
 	}
-	if r.Reason == record.When || r.Reason == record.Cooldown {
-		options.Model, beyond.Embed, beyond.Record.Forced, beyond.Vars.Job.SinceLastPost = false, nil, true, scope.Never
-		beyond.Evaluate(ctx)
+	if !errors.Is(result.Err, errRehearsal) {
+		out.Verdict = result.AsDelivered()
+		out.Detail = e.hide(out.Detail)
+	}
+	if result.Outcome == record.Silent && out.Prompt == nil && out.Command == "" { // Show what the payload would have used.
+		callsModel, r.Embed, r.Record.Forced = false, nil, true
+		r.Preview(ctx, seen)
 	}
 	out.Model, out.Usage = account.Answered, account.Spent
 	return out, nil
@@ -113,8 +133,37 @@ func (e *Engine) Look(ctx context.Context, job *workspace.Job) ([]Sight, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.Observe(ctx)
-	return sights(r), nil
+	return e.sights(r.Observe(ctx)), nil
+}
+
+// tryFetchable is OwnerTurn.Try.
+func (e *Engine) tryFetchable(ctx context.Context, kit *tool.Kit, snapshot *workspace.Snapshot, job *workspace.Job, names []string) ([]Sight, error) {
+	r, _, err := e.rehearse(ctx, snapshot, job, "")
+	if err != nil {
+		return nil, err
+	}
+	var seen run.Observation
+	for _, s := range job.Sources {
+		if !slices.Contains(names, s.Name) || !isPlainGet(s) {
+			continue
+		}
+		if client, allowed := kit.ClientFor(s.Spec.URL); allowed {
+			r.Web = client
+			reading := r.Read(ctx, s)
+			client.Close()
+			if !errors.Is(reading.Err, web.ErrPrivate) { // The guard's refusal says nothing of the source, which is read after approval.
+				seen = append(seen, reading)
+			}
+		}
+	}
+	return e.sights(seen), nil
+}
+
+// isPlainGet reports whether reading a source is no more than fetching its address.
+func isPlainGet(s *source.Source) bool {
+	spec := s.Spec
+	isGet := spec.Body == "" && (spec.Method == "" || strings.EqualFold(spec.Method, http.MethodGet))
+	return spec.URL != "" && isGet && len(spec.Headers) == 0 && len(s.Secrets()) == 0 && spec.CAFile == "" && spec.Pages <= 1
 }
 
 // rehearse begins a run that has no record, and whose tools may have no effect.
@@ -130,18 +179,11 @@ func (e *Engine) rehearse(ctx context.Context, snapshot *workspace.Snapshot, job
 	return r, account, err
 }
 
-func sights(r *run.Run) []Sight {
-	all := make([]Sight, len(r.Readings))
-	for i, reading := range r.Readings {
-		all[i] = Sight{Name: reading.Name, OK: reading.Err == nil, Summary: r.Snapshot.Env.Hide(reading.Describe()), Sample: r.Snapshot.Env.Hide(reading.Sample())}
+func (e *Engine) sights(seen run.Observation) []Sight {
+	all := make([]Sight, len(seen))
+	for i, reading := range seen {
+		summary := reading.Summary()
+		all[i] = Sight{Name: reading.Name, OK: reading.Err == nil, Summary: e.hide(summary.String()), Message: summary, Err: reading.Err, Sample: reading.Sample()}
 	}
 	return all
-}
-
-// asDelivered takes a post that is ready to be sent for one that has arrived.
-func asDelivered(v record.Verdict) record.Verdict {
-	if v.Outcome == record.Pending && v.Reason == record.Delivery {
-		return record.Posted.Because("", v.Detail)
-	}
-	return v
 }

@@ -58,9 +58,8 @@ func (c *testCase) run(ctx context.Context, db *store.DB, snapshot *workspace.Sn
 	if r.Vars.Chat.MessagesToday = c.Chat.MessagesToday; c.Chat.Idle != nil {
 		r.Vars.Chat.Idle = c.Chat.Idle.Std()
 	}
-	r.Suppose(c.looks, c.earlier)
-	r.Evaluate(ctx)
-	return c.differences(r, prompt), nil
+	result := r.Evaluate(ctx, r.Suppose(ctx, c.looks, c.earlier))
+	return c.differences(result, prompt), nil
 }
 
 func (c *testCase) answer() (llm.Reply, error) {
@@ -86,11 +85,8 @@ func (c *testCase) exec(context.Context, proc.Command) (proc.Result, error) {
 	return proc.Result{Stdout: *c.Output}, nil
 }
 
-func (c *testCase) differences(r *run.Run, prompt string) []string {
-	want, got, found := c.Expect, r.Verdict, []string{}
-	if got.Outcome == record.Pending && got.Reason == record.Delivery {
-		got.Outcome, got.Reason = record.Posted, ""
-	}
+func (c *testCase) differences(r run.Result, prompt string) []string {
+	want, got, found := c.Expect, r.AsDelivered(), []string{}
 	expected := record.Verdict{Outcome: want.Outcome, Reason: want.Reason}.Label()
 	if errors.Is(r.Err, errNotGiven) {
 		return []string{fmt.Sprintf("expected %s, but %v", expected, r.Err)}
@@ -98,12 +94,12 @@ func (c *testCase) differences(r *run.Run, prompt string) []string {
 	if got.Outcome != want.Outcome || want.Reason != "" && got.Reason != want.Reason {
 		found = append(found, fmt.Sprintf("expected %s, got %s: %s", expected, got.Label(), got.Detail))
 	}
-	if text := strings.TrimSpace(r.Text); want.Text != nil && text != strings.TrimSpace(*want.Text) {
+	if text := strings.TrimSpace(r.Product.Text); want.Text != nil && text != strings.TrimSpace(*want.Text) {
 		found = append(found, "the text differs:\n"+strings.TrimSpace(udiff.Unified("expected", "got", strings.TrimSpace(*want.Text)+"\n", text+"\n")))
 	}
 	for _, part := range want.Contains {
-		if !strings.Contains(r.Text, part) {
-			found = append(found, fmt.Sprintf("the text lacks %q; it is:\n%s", part, r.Text))
+		if !strings.Contains(r.Product.Text, part) {
+			found = append(found, fmt.Sprintf("the text lacks %q; it is:\n%s", part, r.Product.Text))
 		}
 	}
 	for _, part := range want.PromptContains {

@@ -70,6 +70,9 @@ func (r *report) job(j *Job) {
 	r.schedule(j.Schedule, j.Payload.Kind)
 	r.hours("activeHours", j.ActiveHours)
 	r.delivery(j.Delivery)
+	r.alert(j)
+	r.track(j)
+	r.onMessage(j)
 	for name, source := range j.Sources {
 		r.source(name, source)
 	}

@@ -16,6 +16,7 @@ type Job struct {
 	PostWhen        string            `toml:"postWhen" doc:"An expr condition, tested on the result: false stays silent."`
 	Reuse           Duration          `toml:"reuse" rule:"positive" doc:"How long the model's silence holds, at no cost, while all that it read stays the same. Default: every run calls the model."`
 	After           string            `toml:"after" doc:"The id of a job whose success starts this one."`
+	OnMessage       string            `toml:"onMessage" doc:"A channel, as #name or an id, each of whose messages starts the job."`
 	Memory          bool              `toml:"memory" doc:"Whether the model sees the owner's watches, handled notes and facts. Default true for a heartbeat only."`
 	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1000 for a heartbeat."`
 	MaxSteps        int               `toml:"maxSteps" rule:"positive" doc:"The most model calls in a turn. Default 8."`
@@ -26,6 +27,8 @@ type Job struct {
 	Budget          Budget            `toml:"budget" doc:"This job's own daily limits."`
 	Sources         map[string]Source `toml:"sources" doc:"What the job looks at without a model. Each is a variable in conditions and templates."`
 	Payload         Payload           `toml:"payload" rule:"required" example:"{ kind = \"agentTurn\", message = \"…\" }" doc:"What a run does."`
+	Track           map[string]string `toml:"track" doc:"Numbers to store at every look, each an expr. series.<name> has the earlier ones."`
+	Alert           *Alert            `toml:"alert" doc:"Makes when a state: one post as it starts to hold, which is updated when it ends."`
 	Output          map[string]Field  `toml:"output" doc:"Typed fields that the model must fill in, seen as result.<name>."`
 	Delivery        Delivery          `toml:"delivery" doc:"Where a post goes, and when it is held back."`
 }
@@ -60,5 +63,7 @@ type Delivery struct {
 	DedupeKey    string       `toml:"dedupeKey" doc:"An expr: the same value is not posted again within the cooldown, or ever when there is none."`
 	QuietHours   *Hours       `toml:"quietHours" doc:"The daily window in which posts are held."`
 	UrgentWhen   string       `toml:"urgentWhen" doc:"An expr condition that lets a post through quietHours."`
+	Chart        string       `toml:"chart" doc:"The name of a tracked number to draw under the post."`
+	Reply        bool         `toml:"reply" doc:"Answers in the thread of the message that started the run."`
 	SharePrivate bool         `toml:"sharePrivate" doc:"Lets a job that reads its owner's conversation or memory post to others."`
 }

@@ -23,7 +23,7 @@ type Source struct {
 	Selector    string            `toml:"selector" doc:"http: a CSS selector for the part of the page to read."`
 	Pages       int               `toml:"pages" rule:"positive" doc:"http: how many pages of JSON to read and join, by the Link header. Default 1."`
 	Charset     string            `toml:"charset" doc:"http, feed, calendar, file: the text's encoding, such as big5, where it is not declared or is declared wrongly."`
-	CAFile      string            `toml:"caFile" doc:"http, feed, calendar: a PEM file with a certificate to trust, for this source."`
+	CAFile      string            `toml:"caFile" doc:"http, feed, calendar, imap: a PEM file with a certificate to trust, for this source."`
 	Run         Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
 	Cwd         string            `toml:"cwd" doc:"command: the folder to run in. Default: the workspace."`
 	Env         map[string]string `toml:"env" doc:"command: more environment variables."`

@@ -32,11 +32,18 @@ const (
 	Duplicate  Reason = "duplicate"
 	Cooldown   Reason = "cooldown"
 	NoDelivery Reason = "noDelivery"
+	// Unchanged is a silence of the model's that was reused.
+	Unchanged Reason = "unchanged"
+	// AlertPending waits for an alert's `for`, and AlertOpen has posted already.
+	AlertPending Reason = "alertPending"
+	AlertOpen    Reason = "alertOpen"
 
 	Missed  Reason = "missed"
 	Overlap Reason = "overlap"
 	Paused  Reason = "paused"
 	Budget  Reason = "budget"
+	// AlertLimit is a new key of a job that has too many alerts.
+	AlertLimit Reason = "alertLimit"
 
 	Source      Reason = "source"
 	Condition   Reason = "condition"
@@ -60,6 +67,7 @@ const (
 	ByHand     Trigger = "manual"
 	ByWebhook  Trigger = "webhook"
 	ByJob      Trigger = "after"
+	ByMessage  Trigger = "message"
 )
 
 // Verdict is an outcome with its explanation.
@@ -85,7 +93,9 @@ func (v Verdict) Explanation() message.Message {
 	return v.Message
 }
 
-// Because returns the verdict with this outcome.
+// Because returns the verdict with this outcome, explained in English alone.
+//
+// Deprecated: use For.
 func (o Outcome) Because(reason Reason, detail string) Verdict {
 	return Verdict{Outcome: o, Reason: reason, Detail: detail}
 }

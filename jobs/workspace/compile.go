@@ -53,8 +53,10 @@ func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.
 	}
 	c.names()
 	c.timing()
-	if c.sources() {
+	if variables, compiled := c.sources(); compiled {
 		c.expressions()
+		c.tracks()
+		c.alert(variables)
 		c.payload()
 		c.privacy()
 	}
@@ -128,9 +130,8 @@ func (c *compiler) window(h *manifest.Hours) *schedule.Window {
 	return w
 }
 
-// sources compiles the sources and the environments' types, and reports whether it could.
-func (c *compiler) sources() bool {
-	var variables []scope.Field
+// sources compiles the sources and the environments' types, and returns the job's own variables.
+func (c *compiler) sources() (variables []scope.Field, compiled bool) {
 	for _, name := range c.Keys("sources") {
 		s, problems := source.Compile(name, c.Spec.Sources[name], c.Doc)
 		if c.problems = append(c.problems, problems...); s == nil {
@@ -141,6 +142,7 @@ func (c *compiler) sources() bool {
 		}
 		c.Sources, variables = append(c.Sources, s), append(variables, scope.Field{Name: name, Type: s.Type})
 	}
+	variables = append(variables, c.seriesVariable()...)
 	types := map[manifest.FieldType]reflect.Type{
 		manifest.StringField: reflect.TypeFor[string](), manifest.NumberField: reflect.TypeFor[float64](), manifest.BoolField: reflect.TypeFor[bool](),
 	}
@@ -150,28 +152,30 @@ func (c *compiler) sources() bool {
 	}
 	c.Result = scope.Struct(result...)
 	c.Before, c.After = scope.Type(variables...), scope.Type(append(variables, scope.Field{Name: "result", Type: c.Result})...)
-	return len(c.Sources) == len(c.Spec.Sources)
+	return variables, len(c.Sources) == len(c.Spec.Sources)
 }
 
 func (c *compiler) expressions() {
-	compile := func(key, text string, env reflect.Type, how func(string, reflect.Type) (*cond.Expr, error)) *cond.Expr {
-		if strings.TrimSpace(text) == "" {
-			return nil
-		}
-		e, err := how(text, env)
-		if err == nil {
-			return e
-		}
-		if _, withResult := how(text, c.After); withResult == nil {
-			err = errors.New("there is no result yet: test it in postWhen")
-		}
-		c.addf(key, "%s: %v", key, err)
+	c.When = c.expression("when", c.Spec.When, c.Before, cond.CompileBool)
+	c.PostWhen = c.expression("postWhen", c.Spec.PostWhen, c.After, cond.CompileBool)
+	c.DedupeKey = c.expression("delivery.dedupeKey", c.Spec.Delivery.DedupeKey, c.After, cond.Compile)
+	c.UrgentWhen = c.expression("delivery.urgentWhen", c.Spec.Delivery.UrgentWhen, c.After, cond.CompileBool)
+}
+
+// expression returns nil for a key that is empty or wrong.
+func (c *compiler) expression(key, text string, env reflect.Type, compile func(string, reflect.Type) (*cond.Expr, error)) *cond.Expr {
+	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	c.When = compile("when", c.Spec.When, c.Before, cond.CompileBool)
-	c.PostWhen = compile("postWhen", c.Spec.PostWhen, c.After, cond.CompileBool)
-	c.DedupeKey = compile("delivery.dedupeKey", c.Spec.Delivery.DedupeKey, c.After, cond.Compile)
-	c.UrgentWhen = compile("delivery.urgentWhen", c.Spec.Delivery.UrgentWhen, c.After, cond.CompileBool)
+	e, err := compile(text, env)
+	if err == nil {
+		return e
+	}
+	if _, withResult := compile(text, c.After); withResult == nil {
+		err = errors.New("there is no result yet: test it in postWhen")
+	}
+	c.addf(key, "%s: %v", key, err)
+	return nil
 }
 
 func (c *compiler) payload() {

@@ -59,21 +59,13 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 	}
 	s.Problems = append(s.Problems, problems...)
 
-	var named []string
-	withheld := []string{BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY"}
-	for _, provider := range s.Settings.Providers {
-		withheld = append(withheld, provider.APIKeyEnv)
-	}
+	withheld, named := s.Settings.providerSecrets(s.Jobs)
+	withheld = append(withheld, BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY")
 	for _, server := range s.Settings.MCP {
 		named = append(named, serverSecrets(server)...)
 	}
 	for _, job := range s.Jobs {
 		named = append(named, job.Secrets()...)
-		for _, model := range job.Models {
-			if job.Stale { // its provider may be gone from the settings
-				withheld = append(withheld, model.Provider.APIKeyEnv)
-			}
-		}
 	}
 	slices.Sort(named)
 	s.Env = secret.New(s.Environ, s.dotenv, slices.Compact(named), withheld)

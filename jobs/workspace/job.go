@@ -1,6 +1,9 @@
 package workspace
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -41,15 +44,46 @@ type Job struct {
 	// Before and After are the types of the environment without and with `result`, whose type is Result.
 	Before, After, Result reflect.Type
 
+	// AlertKey and Resolved are those of [alert], or nil. Ended is the type of Resolved's environment.
+	AlertKey *cond.Expr
+	Resolved *cond.Template
+	Ended    reflect.Type
+	// Tracks are the numbers of [track], in the file's order, and Series is the type of `series`.
+	Tracks []Track
+	Series reflect.Type
+
 	// lines has the line of each key that rules between jobs may complain of.
 	lines map[string]int
 }
 
 // Uses reports whether any of the job's expressions can read a variable or member.
 func (j *Job) Uses(path string) bool {
-	uses := func(e *cond.Expr) bool { return e != nil && e.Uses(path) }
-	return slices.ContainsFunc([]*cond.Expr{j.When, j.PostWhen, j.DedupeKey, j.UrgentWhen}, uses) || j.Text != nil && j.Text.Uses(path) ||
+	expressions := []*cond.Expr{j.When, j.PostWhen, j.DedupeKey, j.UrgentWhen, j.AlertKey}
+	for _, track := range j.Tracks {
+		expressions = append(expressions, track.Expr)
+	}
+	return slices.ContainsFunc(expressions, func(e *cond.Expr) bool { return e != nil && e.Uses(path) }) ||
+		slices.ContainsFunc([]*cond.Template{j.Text, j.Resolved}, func(t *cond.Template) bool { return t != nil && t.Uses(path) }) ||
 		slices.ContainsFunc(j.Sources, func(s *source.Source) bool { return s.Uses(path) })
+}
+
+// HasEvents reports whether a webhook, a message or another job can start it.
+func (j *Job) HasEvents() bool {
+	return j.Spec.Webhook != nil || j.Spec.OnMessage != "" || j.Spec.After != ""
+}
+
+// Fingerprint stands for what the manifest says, less its comments and its description. It survives a rename of the file.
+func (j *Job) Fingerprint() string {
+	digest := sha256.New()
+	_, instance, _ := strings.Cut(j.ID, "/")
+	_, _ = io.WriteString(digest, instance) // A hash takes any write.
+	for line := range strings.Lines(strings.TrimPrefix(j.Inputs[j.Path], "\ufeff")) {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "description =") {
+			_, _ = io.WriteString(digest, line+"\n")
+		}
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
 // Kind is the sort of work that the job's tokens count as.
@@ -79,12 +113,15 @@ func (j *Job) Looks() []string {
 		}
 	}
 	for _, tool := range j.Spec.Payload.Tools {
-		if tool != "state" && tool != "writeFile" {
+		if tool != "state" && tool != "writeFile" && tool != "editFile" {
 			looks = append(looks, tool)
 		}
 	}
 	if j.Spec.Webhook != nil {
 		looks = append(looks, "webhook")
+	}
+	if j.Spec.OnMessage != "" {
+		looks = append(looks, j.Spec.OnMessage)
 	}
 	return looks
 }
@@ -152,8 +189,25 @@ func (j *Job) Private() bool {
 
 // leaks reports whether what the job knows could reach others than its owner, without their consent.
 func (j *Job) leaks() bool {
-	d := j.Spec.Delivery
-	return !d.SharePrivate && d.Mode != manifest.DeliverNone && strings.TrimPrefix(j.Target(), "user:") != j.Owner
+	return !j.Spec.Delivery.SharePrivate && j.Spec.Delivery.Mode != manifest.DeliverNone && !j.PostsToOwnerAlone()
+}
+
+// places returns everywhere that the job's posts may go.
+func (j *Job) places() []string {
+	places := []string{j.Target()}
+	if j.Spec.Delivery.Reply {
+		places = append(places, j.Spec.OnMessage)
+	}
+	if a := j.Spec.Alert; a != nil && a.Escalate != nil && a.Escalate.To != "" {
+		places = append(places, a.Escalate.To)
+	}
+	return places
+}
+
+// PostsToOwnerAlone reports whether the job posts, and nowhere but in its owner's DM.
+func (j *Job) PostsToOwnerAlone() bool {
+	elsewhere := func(place string) bool { return strings.TrimPrefix(place, "user:") != j.Owner }
+	return j.Spec.Delivery.Mode != manifest.DeliverNone && !slices.ContainsFunc(j.places(), elsewhere)
 }
 
 func (j *Job) problem(key, message string) manifest.Problem {

@@ -30,7 +30,16 @@ type Job struct {
 	ID            string        `expr:"id"`
 	First         bool          `expr:"first"`
 	SinceLastPost time.Duration `expr:"sinceLastPost"`
-	Failures      int           `expr:"failures"`
+	// SinceLastEvent counts from when the job was first loaded, until an event comes.
+	SinceLastEvent time.Duration `expr:"sinceLastEvent"`
+	Failures       int           `expr:"failures"`
+}
+
+// Alert is the variable `alert`, which only the words at an alert's end see.
+type Alert struct {
+	Key      string        `expr:"key"`
+	Since    time.Time     `expr:"since"`
+	Duration time.Duration `expr:"duration"`
 }
 
 // Chat is the variable `chat`.

@@ -13,7 +13,7 @@ import (
 func imapKind() kind {
 	return kind{
 		required: []string{"host", "user", "passwordEnv"},
-		optional: []string{"mailbox", "security"},
+		optional: []string{"mailbox", "security", "caFile"},
 		item:     reflect.TypeFor[mail.Message](),
 		read:     readMail,
 	}
@@ -21,6 +21,10 @@ func imapKind() kind {
 
 func readMail(ctx context.Context, r request) (Look, error) {
 	password, err := r.Env.Need(r.spec.PasswordEnv)
+	if err != nil {
+		return Look{}, err
+	}
+	roots, err := r.roots()
 	if err != nil {
 		return Look{}, err
 	}
@@ -32,6 +36,7 @@ func readMail(ctx context.Context, r request) (Look, error) {
 	}
 	messages, err := mail.Recent(ctx, mail.Account{
 		Host: r.spec.Host, User: r.spec.User, Password: password, Mailbox: r.spec.Mailbox, Security: string(r.spec.Security),
+		RootCAs: roots,
 	}, earlier)
 	if err != nil {
 		return Look{}, err

@@ -2,7 +2,9 @@ package source_test
 
 import (
 	"bytes"
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/emersion/go-imap/v2"
@@ -65,6 +67,22 @@ func TestABodyIsFetchedOnceAndRememberedWithoutSecrets(t *testing.T) {
 	w.saved = bytes.ReplaceAll(w.saved, []byte("The key"), []byte("As remembered, it"))
 	box.deliver(1)
 	w.look().has("map(s.items, .text)", "Hello, As remembered, it is [secret]").has("len(s.new)", "1")
+}
+
+func TestMailTrustsItsCAFile(t *testing.T) {
+	issuer := httptest.NewTLSServer(nil)
+	issuer.Close()
+	config := issuer.TLS.Clone()
+	config.NextProtos = nil
+	server := mailtest.NewTLS("me", token, config)
+	t.Cleanup(server.Close)
+
+	const keys = `kind = "imap"; host = %q; user = "me"; passwordEnv = "TOKEN"`
+	w := watch(t, keys, server.Addr)
+	w.look().fails("not trusted")
+	w.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})))
+	w.edit(keys+`; caFile = "ca.pem"`, server.Addr)
+	w.look().has("s.ok", "true")
 }
 
 func TestBurstOfMailLosesNone(t *testing.T) {

@@ -14,6 +14,9 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 )
 
+// ErrPrivate is in the chain of a guarded client's refusal.
+var ErrPrivate = ssrf.ErrProhibitedIP
+
 // NewGuardedClient returns a client for addresses that a model chose. It refuses
 // private and local addresses unless allowHosts names the URL's host or
 // host:port. The check is made on the address being dialled, so it holds after a

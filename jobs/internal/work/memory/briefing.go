@@ -35,10 +35,10 @@ const (
 func (m Memory) Watches(r *store.Reader) []store.Note { return m.notes(r, store.Watch) }
 
 func (m Memory) notes(r *store.Reader, kind store.NoteKind) []store.Note {
-	return slices.DeleteFunc(r.Notes(m.Owner, kind, mostNotes), func(n store.Note) bool {
-		return !n.Expires.IsZero() && !n.Expires.After(m.Now)
-	})
+	return slices.DeleteFunc(r.Notes(m.Owner, kind, mostNotes), m.expired)
 }
+
+func (m Memory) expired(n store.Note) bool { return !n.Expires.IsZero() && !n.Expires.After(m.Now) }
 
 // WatchLines shows watches with the ids that close them.
 func WatchLines(watches []store.Note) []string {

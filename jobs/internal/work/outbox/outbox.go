@@ -1,16 +1,18 @@
 // Package outbox delivers stored posts, each once, through outages and crashes.
+// A post that has arrived can be answered in its thread, or updated, by another.
 package outbox
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"log/slog"
+	"math/bits"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -18,16 +20,11 @@ import (
 )
 
 const (
-	firstWait, longestWait = 2 * time.Second, time.Minute
+	firstBackoff, longestBackoff = 2 * time.Second, time.Minute
 	// webhookPatience is how long a webhook is tried. Slack is tried for good, since nobody could be told that it was given up.
 	webhookPatience = 24 * time.Hour
 	requestTimeout  = 30 * time.Second
 )
-
-// Notify adds a notice for an owner's DM.
-func Notify(w *store.Tx, owner, text string, now time.Time) {
-	w.AddPost(store.Post{Kind: store.NoticePost, Owner: owner, Target: owner, Text: text, CreatedAt: now})
-}
 
 // Outbox sends posts. Calls for one target must not overlap.
 type Outbox struct {
@@ -41,69 +38,93 @@ type Outbox struct {
 
 // Deliver makes one attempt at a post, and stores how it went. Only the database's errors are returned.
 func (o Outbox) Deliver(ctx context.Context, id int64) error {
-	var p store.Post
-	if err := o.DB.Read(ctx, func(r *store.Reader) { p, _ = r.Post(id) }); err != nil || !p.Waiting {
+	p, parent, err := o.load(ctx, id)
+	if err != nil || !p.Waiting {
 		return err
 	}
-	if p.Held { // more may join it until this is stored
-		if err := o.DB.Write(ctx, func(w *store.Tx) { p, _ = w.Post(id); w.SaveSending(id, p.Sending) }); err != nil {
-			return err
-		}
-	}
 	var failure *fault.Error
-	var err error
-	if p.Kind == store.WebhookPost {
+	switch p.Kind {
+	case store.WebhookPost:
 		failure, err = o.call(ctx, &p)
-	} else {
-		failure, err = o.announce(ctx, &p)
+	case store.UpdatePost:
+		failure, err = o.update(ctx, &p, parent)
+	default:
+		failure, err = o.announce(ctx, &p, parent)
 	}
-	if err != nil || failure != nil && ctx.Err() != nil {
-		return cmp.Or(err, ctx.Err())
+	if err != nil {
+		return err
+	}
+	if failure != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return o.DB.Write(context.WithoutCancel(ctx), func(w *store.Tx) { o.conclude(w, p, failure) })
 }
 
+// load returns a post whose text is final, and its parent if it has one.
+func (o Outbox) load(ctx context.Context, id int64) (p, parent store.Post, err error) {
+	err = o.DB.Read(ctx, func(r *store.Reader) {
+		p, _ = r.Post(id)
+		if p.Parent != 0 {
+			parent, _ = r.Post(p.Parent)
+		}
+	})
+	if err == nil && p.Held { // More may join it until it is stored as no longer held.
+		err = o.DB.Write(ctx, func(w *store.Tx) {
+			p, _ = w.Post(id)
+			w.SaveSending(id, p.Sending)
+		})
+	}
+	return p, parent, err
+}
+
+// conclude stores an attempt's end: the post has arrived, is to be tried again, or is given up.
 func (o Outbox) conclude(w *store.Tx, p store.Post, failure *fault.Error) {
 	now := o.Now()
-	p.Attempts, p.Waiting, p.Problem = p.Attempts+1, false, ""
+	p.Attempts++
+	p.Waiting, p.Problem, p.Failure = false, "", message.Message{}
 	if failure != nil {
-		p.Problem = o.Snapshot().Env.Hide(failure.Error())
+		p.Problem, p.Failure = failure.Error(), failure.Message()
 	}
 	switch {
 	case failure == nil:
 		w.SettleRuns(p.ID, record.Verdict{Outcome: record.Posted})
 	case failure.Passing && (p.Kind != store.WebhookPost || now.Sub(p.CreatedAt) < webhookPatience):
-		p.Waiting, p.Due = true, now.Add(cmp.Or(failure.RetryAfter, min(firstWait<<min(p.Attempts-1, 10), longestWait)))
-		if p.Attempts&(p.Attempts-1) == 0 { // less and less often
+		backoff := min(firstBackoff<<min(p.Attempts-1, 10), longestBackoff)
+		p.Waiting, p.Due = true, now.Add(cmp.Or(failure.RetryAfter, backoff))
+		if bits.OnesCount(uint(p.Attempts)) == 1 { // The log hears of it at attempts 1, 2, 4, 8 and so on.
 			o.Log.Warn("a post waits", "job", p.Job, "attempts", p.Attempts, "problem", p.Problem)
 		}
 	default:
 		o.Log.Error("a post cannot be delivered", "job", p.Job, "problem", p.Problem)
-		w.SettleRuns(p.ID, record.Failed.Because(record.Delivery, p.Problem))
-		handBack(w, p, now)
+		w.SettleRuns(p.ID, record.Failed.For(record.Delivery, p.Failure))
+		o.handBack(w, p, now)
+	}
+	if p.Alert && !p.Waiting {
+		w.StartAlertClock(p, now)
 	}
 	w.SaveSending(p.ID, p.Sending)
 }
 
 // handBack gives the text of a post that cannot be delivered, and the cure, to the person whose it is.
-func handBack(w *store.Tx, p store.Post, now time.Time) {
+func (o Outbox) handBack(w *store.Tx, p store.Post, now time.Time) {
+	text := p.Text
 	switch p.Kind {
-	case store.NoticePost:
+	case store.NoticePost, store.UpdatePost:
+		return
 	case store.ReplyPost:
-		Notify(w, p.Owner, fmt.Sprintf("My answer could not be posted where you asked: %s\n\n%s", p.Problem, p.Text), now)
+		Tell(w, o.Snapshot(), p.Owner, message.New("notice.replyUndelivered", "problem", p.Failure, "text", text), now)
+		return
 	case store.WebhookPost:
 		var body struct{ Text string }
-		_ = json.Unmarshal([]byte(p.Text), &body) // written by the run
-		p.Text = body.Text
-		fallthrough
-	default:
-		Notify(w, p.Owner, fmt.Sprintf("**%s** could not deliver its post: %s\n\n%s", p.Job, p.Problem, p.Text), now)
+		_ = json.Unmarshal([]byte(p.Text), &body) // The run wrote it.
+		text = body.Text
 	}
+	Tell(w, o.Snapshot(), p.Owner, message.New("notice.postUndelivered", "job", p.Job, "problem", p.Failure, "text", text), now)
 }
 
 // call sends a webhook. The receiver tells a repeat by its Idempotency-Key.
 func (o Outbox) call(ctx context.Context, p *store.Post) (*fault.Error, error) {
-	if err := o.doubt(ctx, p); err != nil {
+	if err := o.markUnsure(ctx, p); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -116,11 +137,13 @@ func (o Outbox) call(ctx context.Context, p *store.Post) (*fault.Error, error) {
 	return classified(err), nil
 }
 
-// doubt notes that a part is about to be sent. It fails in a process that has lost the lead, which so
-// sends nothing more. After a crash, the wait that it sets lets a request in flight land before it is looked for.
-func (o Outbox) doubt(ctx context.Context, p *store.Post) error {
+// markUnsure stores that something is about to be sent, so that after a crash it is
+// looked for before it is sent again. The short wait that it sets lets a request in
+// flight land first. It fails in a process that has lost the lead, which so sends nothing more.
+func (o Outbox) markUnsure(ctx context.Context, p *store.Post) error {
 	now := o.Now()
-	p.UnsureAt, p.Due = cmp.Or(p.UnsureAt, now), now.Add(firstWait)
+	p.UnsureAt = cmp.Or(p.UnsureAt, now)
+	p.Due = now.Add(firstBackoff)
 	return o.DB.Write(ctx, func(w *store.Tx) { w.SaveSending(p.ID, p.Sending) })
 }
 

@@ -22,17 +22,18 @@ func Session(job *workspace.Job, settings *workspace.Settings) (session store.Se
 	tokens = cmp.Or(job.Spec.ContextTokens, settings.Chat.ContextTokens)
 	if name, named := job.Spec.SessionTarget.Name(); named {
 		return store.NamedSession(job.Owner, name), tokens
-	} else if job.Spec.SessionTarget == manifest.Main {
+	}
+	if job.Spec.SessionTarget == manifest.Main {
 		return store.MainSession(job.Owner), tokens
 	}
 	return "", 0
 }
 
-// background is what the turn knows beyond this run: its session, the shared memory, and its own state.
-func (r *Run) background(ctx context.Context, task string) (string, error) {
+// background is what the turn knows beyond this run: its session, the shared memory, its own state, and its owner's preferences.
+func (r *Run) background(ctx context.Context, work assignment, task string) (string, error) {
 	var inSources []func(int64) bool
-	for _, reading := range r.Readings {
-		if reading.Whole() && !r.eventsOnly {
+	for _, reading := range work.shown() {
+		if reading.Whole() {
 			inSources = append(inSources, reading.Messages())
 		}
 	}
@@ -54,20 +55,20 @@ func (r *Run) background(ctx context.Context, task string) (string, error) {
 	}
 	if r.Job.ReadsMemory() {
 		var err error
-		topic := memory.Topic{News: r.news(), Task: task, Shown: func(id int64) bool { return history.Has(id) || inSource(id) }}
-		if briefing, err = r.memory().Briefing(ctx, r.watches, topic); err != nil {
+		topic := memory.Topic{News: r.news(work), Task: task, Shown: func(id int64) bool { return history.Has(id) || inSource(id) }}
+		if briefing, err = r.memory().Briefing(ctx, r.past.watches, topic); err != nil {
 			return "", err
 		}
 	}
-	if len(r.Progress.State) > 0 && slices.Contains(r.Job.Spec.Payload.Tools, "state") {
-		saved, _ := json.Marshal(r.Progress.State) // it was read from JSON
+	if len(r.past.progress.State) > 0 && slices.Contains(r.Job.Spec.Payload.Tools, "state") {
+		saved, _ := json.Marshal(r.past.progress.State) // It was read from JSON.
 		state = prompts.Phrase("state", agent.Defang(string(saved)))
 	}
-	return agent.Join(conversation, briefing, state), nil
+	return agent.Join(conversation, briefing, state, memory.ShowPreferences(r.past.preferences)), nil
 }
 
 // news returns the words of what the run has newly seen, an item at a time, for finding related talk.
-func (r *Run) news() (texts []string) {
+func (r *Run) news(work assignment) (texts []string) {
 	const most, tokensEach = 20, 300
 	add := func(text string) {
 		if head, _ := llm.Cut(text, tokensEach); strings.TrimSpace(head) != "" && len(texts) < most {
@@ -75,8 +76,8 @@ func (r *Run) news() (texts []string) {
 		}
 	}
 	add(wordsIn(r.Vars.Event))
-	for _, reading := range r.Readings {
-		if reading.Private() || r.eventsOnly {
+	for _, reading := range work.shown() {
+		if reading.Private() {
 			continue
 		}
 		var prose []string

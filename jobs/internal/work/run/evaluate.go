@@ -3,145 +3,174 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/language/cond"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
-	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 )
 
-// keptEventTokens is how much of an event stays in the record of a run that could not deal with it.
-const keptEventTokens = 500
+// Evaluate takes an observation through the stages, until one ends the run. It stores nothing but usage.
+//
+//	gate     Are the sources read, does `when` hold, and could a post go out?
+//	assign   What is the payload to work on?
+//	produce  What does the payload make of it?
+//	address  Is that posted, where and when?
+func (r *Run) Evaluate(ctx context.Context, seen Observation) Result {
+	result := Result{Seen: seen}
 
-// Evaluate takes the run through its stages, until one gives a verdict. It stores nothing but usage.
-func (r *Run) Evaluate(ctx context.Context) {
-	for _, stage := range []func(context.Context){
-		r.checkSources,
-		r.checkWhen,
-		r.checkCooldown,
-		r.carryOut,
-		r.checkPostWhen,
-		r.checkDuplicate,
-		r.address,
-	} {
-		if stage(ctx); r.Outcome != "" {
-			break
-		}
+	result.gate = r.gate(ctx, seen)
+	work, hasWork := r.assign(seen, result.gate)
+	if !hasWork {
+		return r.conclude(result, result.gate.ending)
 	}
-	r.handled = r.handled && !r.eventsOnly && r.Outcome != record.Failed
-	if r.Err != nil && r.Record.Event != "" { // or nothing would be left of it
-		r.Detail += "; its event was " + agent.Clip(r.Snapshot.Env.Hide(r.Record.Event), keptEventTokens)
+
+	result.work = work
+	result.Product = r.produce(ctx, work)
+	if result.Product.ending.ends() {
+		return r.conclude(result, result.Product.ending)
 	}
-	r.Detail = r.Snapshot.Env.Hide(r.Detail)
-	for i := range r.Conditions {
-		r.Conditions[i] = r.Snapshot.Env.Hide(r.Conditions[i])
-	}
+
+	result.address = r.address(ctx, work, result.gate, result.Product)
+	return r.conclude(result, result.address.ending)
 }
 
-func (r *Run) silent(reason record.Reason, detail string) {
-	r.Verdict = record.Silent.Because(reason, detail)
+// Result is what a run has come to. The stages that it did not reach are zero.
+type Result struct {
+	record.Verdict
+	// Err is why the run failed or was skipped.
+	Err error
+	// Conditions explains each one that was tested, in order, and each hole in a text.
+	Conditions []message.Message
+
+	Seen    Observation
+	gate    gate
+	work    assignment
+	Product Product
+	address address
 }
 
-// fail gives the verdict for an error at some stage, unless a budget or the job's timeout is its real cause.
-func (r *Run) fail(ctx context.Context, reason record.Reason, err error) {
-	if _, over := errors.AsType[*meter.OverBudget](err); over {
-		if r.Verdict, r.Err = record.Skipped.Because(record.Budget, err.Error()), err; r.Record.Effects {
-			r.Detail += "; its tools had already done a part of the work"
+// AsDelivered returns the verdict, with a post that is ready to be sent taken for one that has arrived.
+func (result Result) AsDelivered() record.Verdict {
+	verdict := result.Verdict
+	if verdict.Outcome == record.Pending && verdict.Reason == record.Delivery {
+		verdict.Outcome, verdict.Reason = record.Posted, ""
+	}
+	return verdict
+}
+
+// ending is how a stage ends the run. The zero ending lets it go on.
+type ending struct {
+	verdict record.Verdict
+	err     error
+}
+
+func (e ending) ends() bool { return e.verdict.Outcome != "" }
+
+func silent(reason record.Reason, explanation message.Message) ending {
+	return ending{verdict: record.Silent.For(reason, explanation)}
+}
+
+// conclude gives a result its verdict, with all that helps to understand it.
+func (r *Run) conclude(result Result, end ending) Result {
+	result.Conditions = slices.Concat(result.gate.conditions, result.address.conditions, result.Product.holes)
+	explanation := []message.Message{end.verdict.Message}
+	if end.verdict.Outcome == record.Pending && end.verdict.Reason != record.Heartbeat {
+		explanation = append(explanation, r.whyItPosts(result))
+	}
+	explanation = append(explanation, result.Product.holes...)
+	if end.err != nil && r.Record.Event != "" { // Otherwise nothing would be left of the event.
+		const keptTokens = 500
+		explanation = append(explanation, message.New("run.itsEvent", "event", agent.Clip(r.Record.Event, keptTokens)))
+	}
+	result.Verdict = end.verdict.Outcome.For(end.verdict.Reason, message.Clauses(explanation...))
+	result.Err = end.err
+	return result
+}
+
+func (r *Run) whyItPosts(result Result) message.Message {
+	tested := slices.Concat(result.gate.conditions, result.address.conditions)
+	switch {
+	case len(tested) > 0:
+		return message.Clauses(tested...)
+	case r.Job.When != nil && r.Record.Forced:
+		return message.New("run.forced")
+	case r.Job.Spec.Payload.Kind.UsesModel():
+		return message.New("run.modelSpoke")
+	}
+	return message.New("run.noCondition")
+}
+
+// Interrupted stands in for Observe and Evaluate when an earlier attempt was cut off and must not be repeated.
+func Interrupted(cause, cure message.Message) Result {
+	err := fault.New(cause, cure)
+	return Result{Verdict: record.Failed.For(record.Interrupted, err.Message()), Err: err}
+}
+
+// failure ends the run for an error at some stage, unless a budget or the job's timeout is its real cause.
+func (r *Run) failure(ctx context.Context, reason record.Reason, err error) ending {
+	if _, overBudget := errors.AsType[*meter.OverBudget](err); overBudget {
+		explanation := message.Of(err)
+		if r.Record.Effects {
+			explanation = message.Clauses(explanation, message.New("run.partlyDone"))
 		}
-		return
+		return ending{record.Skipped.For(record.Budget, explanation), err}
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		cause := fmt.Sprintf("the run took longer than its timeout of %s, waiting for the %s", r.Job.Spec.Timeout, reason)
-		reason, err = record.Timeout, &fault.Error{Cause: cause, Cure: "raise timeout in " + r.Job.Path, Err: err}
+		cause := message.New("run.timeout", "timeout", r.Job.Spec.Timeout, "stage", stageName(reason))
+		reason, err = record.Timeout, fault.Error{Err: err}.Saying(cause, message.New("run.timeoutCure", "path", r.Job.Path))
 	}
-	r.Verdict, r.Err = record.Failed.Because(reason, err.Error()), err
+	return ending{record.Failed.For(reason, message.Of(err)), err}
 }
 
-func (r *Run) checkSources(ctx context.Context) {
-	for _, reading := range r.Readings {
-		if reading.Err == nil || reading.Spec.OnError != manifest.Fail {
-			continue
-		}
-		err := fmt.Errorf("source %s: %w", reading.Name, reading.Err)
-		// Queued events do not wait for the beat's own sources. The next beat meets the failure again.
-		if r.eventsOnly = len(r.queued) > 0; !r.eventsOnly {
-			r.fail(ctx, record.Source, err)
-			return
-		}
-		r.Conditions = append(r.Conditions, "only the queued events were taken up: "+err.Error())
+func stageName(reason record.Reason) message.Message {
+	switch reason {
+	case record.Source:
+		return message.New("stage.source")
+	case record.Condition:
+		return message.New("stage.condition")
+	case record.Command:
+		return message.New("stage.command")
+	case record.Model:
+		return message.New("stage.model")
+	default:
+		return message.New("stage.delivery")
 	}
 }
 
-// test evaluates a condition and notes what it saw. One that cannot be evaluated fails the run.
-func (r *Run) test(key string, e *cond.Expr, env any) (holds bool, explanation string) {
-	holds, err := e.Bool(env)
-	if err != nil {
-		r.failCondition(key, err)
-		return false, ""
-	}
-	explanation = e.Explain(env)
-	r.Conditions = append(r.Conditions, key+": "+explanation)
-	return holds, explanation
-}
-
-func (r *Run) failCondition(key string, err error) {
-	r.Err = fmt.Errorf("%s in %s: %w", key, r.Job.Path, err)
+// badExpression ends the run for an expression or a template, under this key, that could not be evaluated.
+func (r *Run) badExpression(ctx context.Context, key string, err error) ending {
+	err = message.Error("run.badExpression", "key", key, "path", r.Job.Path, "error", err)
 	if r.Record.Trigger == record.ByHand && r.Record.Event == "" && r.Job.Uses("event") {
-		r.Err = fmt.Errorf("%w (a run by hand has no event: `try %s --event JSON` rehearses one)", r.Err, r.Job.ID)
+		err = message.Error("run.noEventByHand", "error", err, "job", r.Job.ID)
 	}
-	r.Verdict = record.Failed.Because(record.Condition, r.Err.Error())
+	return r.failure(ctx, record.Condition, err)
 }
 
-func (r *Run) checkWhen(context.Context) {
-	if r.Job.When == nil || r.Record.Forced || r.resumed() || r.eventsOnly {
-		return
-	}
-	if holds, explanation := r.test("when", r.Job.When, r.env()); !holds && r.Err == nil {
-		r.rest(record.When, explanation)
-	}
+// condition is one that has been tested, with the values that it saw.
+type condition struct {
+	key         string
+	holds       bool
+	explanation message.Message
+	// ending is that of a condition that could not be evaluated.
+	ending ending
 }
 
-func (r *Run) checkCooldown(context.Context) {
-	if r.Job.UrgentWhen != nil && r.Progress.HeldUntil.After(r.Vars.Now) {
-		return // nobody has had that post yet, and the next may be urgent
+func (r *Run) test(ctx context.Context, key string, e *cond.Expr, env any) condition {
+	holds, err := e.BoolContext(ctx, env)
+	if err != nil {
+		return condition{ending: r.badExpression(ctx, key, err)}
 	}
-	cooldown := r.Job.Spec.Delivery.Cooldown
-	if r.Job.DedupeKey == nil && cooldown > 0 && r.Vars.Job.SinceLastPost < cooldown.Std() && !r.resumed() {
-		until := r.Progress.LastPost.Add(cooldown.Std()).In(r.Job.Zone)
-		r.rest(record.Cooldown, fmt.Sprintf("it rests for %s after a post, until %s", cooldown, until.Format(timeLayout)))
-	}
+	return condition{key: key, holds: holds, explanation: e.Explanation(ctx, env)}
 }
 
-// rest stops the run before its payload. A beat with queued events goes on, for them alone.
-func (r *Run) rest(reason record.Reason, detail string) {
-	if r.eventsOnly = len(r.queued) > 0; !r.eventsOnly {
-		r.silent(reason, detail)
+// addTo appends the condition's explanation, under its key, if it has one.
+func (c condition) addTo(conditions []message.Message) []message.Message {
+	if c.key == "" {
+		return conditions
 	}
-}
-
-// checkPostWhen and checkDuplicate are a heartbeat's own rules, and swallow no other job's event.
-func (r *Run) checkPostWhen(context.Context) {
-	if r.Job.PostWhen == nil || len(r.events) > 0 {
-		return
-	}
-	if holds, explanation := r.test("postWhen", r.Job.PostWhen, r.envWithResult()); !holds && r.Err == nil {
-		r.silent(record.PostWhen, explanation)
-	}
-}
-
-// reasons says why a run that posts did so.
-func (r *Run) reasons() string {
-	switch {
-	case len(r.Conditions) > 0:
-		return strings.Join(r.Conditions, "; ")
-	case r.Job.When != nil && r.Record.Forced:
-		return "--force passed when"
-	case r.Job.Spec.Payload.Kind.UsesModel():
-		return "the model had something to tell"
-	}
-	return "it has no condition"
+	return append(conditions, message.New("run.condition", "key", c.key, "explanation", c.explanation))
 }

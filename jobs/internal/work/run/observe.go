@@ -1,39 +1,85 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
+	"time"
 
+	"github.com/vigil/vigil/jobs/internal/language/scope"
 	"github.com/vigil/vigil/jobs/internal/language/source"
 )
 
+// Observation is what the job's sources gave, in the manifest's order.
+type Observation []*source.Reading
+
 // Observe reads the job's sources, side by side.
-func (r *Run) Observe(ctx context.Context) {
-	if r.resumed() {
-		return
+func (r *Run) Observe(ctx context.Context) Observation {
+	if r.isReleasedEvent() {
+		return nil
 	}
-	world := source.World{
-		Dir: r.Snapshot.Dir, Now: r.Vars.Now, Env: r.Snapshot.Env, Web: r.Web, MCP: r.MCP, Server: r.Snapshot.Server,
-		DB: r.DB, Owner: r.Job.Owner, LastPost: r.lastPost(),
-	}
-	r.Readings = make([]*source.Reading, len(r.Job.Sources))
+	seen := make(Observation, len(r.Job.Sources))
 	var reads sync.WaitGroup
 	for i, s := range r.Job.Sources {
-		reads.Go(func() {
-			look, err := s.Read(ctx, world, r.states[s.Name])
-			r.Readings[i] = s.Weigh(look, err, r.states[s.Name], r.Vars)
-		})
+		reads.Go(func() { seen[i] = r.Read(ctx, s) })
 	}
 	reads.Wait()
+	return seen
+}
+
+// Read looks at one source, and weighs that against what it remembers.
+func (r *Run) Read(ctx context.Context, s *source.Source) *source.Reading {
+	state := r.past.sources[s.Name]
+	look, err := s.Read(ctx, r.world(), state)
+	return s.Assess(ctx, look, err, state, r.Vars)
+}
+
+// world is what the job's sources can reach.
+func (r *Run) world() source.World {
+	// A job that has never posted looks back a day from its first run.
+	firstRun := cmp.Or(r.past.progress.FirstRun, r.Vars.Now)
+	return source.World{
+		Dir: r.Snapshot.Dir, Now: r.Vars.Now, Env: r.Snapshot.Env, Web: r.Web, MCP: r.MCP, Server: r.Snapshot.Server,
+		DB: r.DB, Owner: r.Job.Owner, LastPost: cmp.Or(r.past.progress.LastPost, firstRun.Add(-24*time.Hour)),
+	}
 }
 
 // Suppose stands in for Observe with given looks, by source. A source's earlier look, if it has one, is taken as handled.
-func (r *Run) Suppose(looks, earlier map[string]source.Look) {
+func (r *Run) Suppose(ctx context.Context, looks, earlier map[string]source.Look) Observation {
+	var seen Observation
 	for _, s := range r.Job.Sources {
-		var state source.State
-		if look, ok := earlier[s.Name]; ok {
-			state = s.Weigh(look, nil, state, r.Vars).Handled()
+		state := r.past.sources[s.Name]
+		if look, given := earlier[s.Name]; given {
+			state = s.Assess(ctx, look, nil, state, r.Vars).Handled()
 		}
-		r.Readings = append(r.Readings, s.Weigh(looks[s.Name], nil, state, r.Vars))
+		seen = append(seen, s.Assess(ctx, looks[s.Name], nil, state, r.Vars))
 	}
+	return seen
+}
+
+// failed reports whether any source could not be read, whatever its onError.
+func (seen Observation) failed() bool {
+	return slices.ContainsFunc(seen, func(reading *source.Reading) bool { return reading.Err != nil })
+}
+
+// env is what expressions see before there is a result.
+func (r *Run) env(seen Observation) any { return r.Vars.With(r.Job.Before, r.variables(seen)...) }
+
+// envWithResult is what postWhen and the delivery rules see.
+func (r *Run) envWithResult(seen Observation, made Product) any {
+	result := scope.Fill(r.Job.Result, append([]any{made.Text}, made.values...)...)
+	return r.Vars.With(r.Job.After, append(r.variables(seen), result)...)
+}
+
+// variables returns the values of the job's own variables: its sources and then, if it tracks numbers, `series`.
+func (r *Run) variables(seen Observation) []any {
+	values := make([]any, len(r.Job.Sources))
+	for i, reading := range seen {
+		values[i] = reading.Value
+	}
+	if len(r.Job.Tracks) > 0 {
+		values = append(values, r.seriesVariable())
+	}
+	return values
 }

@@ -25,18 +25,19 @@ type Outline struct {
 // Outline stands in for Observe and Evaluate. The tools of MCP servers are not counted.
 func (r *Run) Outline(ctx context.Context) (Outline, error) {
 	spec := r.Job.Spec
-	task := r.checklist()
+	work := assignment{own: true}
+	task := r.beatTask(work)
 	if r.Job.Text != nil {
 		task = prompts.Phrase("task", r.Job.Text.Literal())
 	}
-	background, err := r.background(ctx, task)
+	background, err := r.background(ctx, work, task)
 	if err != nil {
 		return Outline{}, err
 	}
-	r.MCP = nil
-	turn, _, _ := r.assemble(ctx, agent.Join(background, agent.Now(r.Vars.Now), task)) // only a server's unset secret can fail it
-	o := Outline{Prompt: turn.Request().Tokens(), Idle: spec.Payload.Kind == manifest.Heartbeat && !r.worthABeat()}
-
+	withoutServers := *r
+	withoutServers.MCP = nil
+	turn, _, _ := withoutServers.turn(ctx, prompt{background: background, task: task}) // What cannot be had is left out of the count.
+	o := Outline{Prompt: turn.Request().Tokens(), Idle: r.isIdleBeat()}
 	const framing = 40
 	for _, s := range r.Job.Sources {
 		if s.Spec.Show != manifest.ShowNone {
@@ -46,7 +47,7 @@ func (r *Run) Outline(ctx context.Context) (Outline, error) {
 	first := o.Prompt - llm.Estimate(background) + o.Sources + r.roomBeyondSources() + framing
 	steps, growth := 1, spec.MaxOutputTokens+framing
 	switch {
-	case len(spec.Payload.Tools) > 0:
+	case len(spec.Payload.Tools)+len(spec.Payload.Skills) > 0:
 		steps, growth = spec.MaxSteps, growth+agent.StepTokens
 	case r.Job.ReadsMemory():
 		steps = spec.MaxSteps
@@ -61,10 +62,11 @@ func (r *Run) Outline(ctx context.Context) (Outline, error) {
 func (r *Run) roomBeyondSources() int {
 	job := r.Job
 	_, tokens := Session(job, r.Snapshot.Settings)
+	tokens += memory.PreferenceTokens
 	if job.ReadsMemory() {
 		tokens += memory.BriefingTokens
 	}
-	if job.Spec.Webhook != nil || job.Spec.After != "" {
+	if job.HasEvents() {
 		tokens += eventTokens
 	}
 	if slices.Contains(job.Spec.Payload.Tools, "state") {

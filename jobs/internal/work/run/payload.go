@@ -2,55 +2,89 @@ package run
 
 import (
 	"context"
-	"errors"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/reuse"
+	"github.com/vigil/vigil/jobs/internal/work/tool"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/workspace"
-	"github.com/vigil/vigil/prompts"
 )
 
 // longestPost is where a post is cut, in bytes. It is some twenty Slack messages.
 const longestPost = 256 << 10
 
-// carryOut does what the payload says, and leaves its text in the result.
-func (r *Run) carryOut(ctx context.Context) {
+// Product is what the payload made.
+type Product struct {
+	// Text is the payload's, whether or not it is posted.
+	Text string
+	// values are those of the job's [output] fields.
+	values []any
+	// holes are the expressions in the payload's template that gave nothing.
+	holes  []message.Message
+	ending ending
+
+	// done says that the payload was carried out. takesNews is also true where there was nothing to do, or it was queued.
+	done, takesNews bool
+	// rejected says that the model failed on what it was shown, so that other content may work.
+	rejected bool
+	// asked is what the model was asked, and staged what its tools want stored.
+	asked  string
+	staged tool.Staged
+	// silence is what a later run may reuse, or nil.
+	silence *reuse.Silence
+}
+
+func (r *Run) produce(ctx context.Context, work assignment) Product {
 	switch spec := r.Job.Spec; {
 	case spec.Payload.Kind == manifest.Message:
-		r.say()
+		return r.fillMessage(ctx, work.seen)
 	case spec.Payload.Kind == manifest.Command:
-		r.execute(ctx)
-	case spec.Payload.Kind == manifest.Heartbeat && !r.worthABeat():
-		r.handled = true
-		r.silent(record.Empty, "there is nothing to check: prompts/"+spec.Payload.File+" lists nothing, no event is queued, and no open watch could be looked into")
-	case spec.WakeMode == manifest.WakeNextHeartbeat && !r.resumed():
-		r.queue()
+		return r.runCommand(ctx)
+	case r.isIdleBeat():
+		return Product{takesNews: true, ending: silent(record.Empty, message.New("run.nothingToCheck", "file", spec.Payload.File))}
+	case spec.WakeMode == manifest.WakeNextHeartbeat && !r.isReleasedEvent():
+		return r.queue(ctx, work)
 	default:
-		r.think(ctx)
+		return r.askModel(ctx, work)
 	}
 }
 
-// succeed takes the payload's text.
-func (r *Run) succeed(text string) {
-	r.Text = r.Snapshot.Env.Hide(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
-	if len(r.Text) > longestPost {
-		r.Text = strings.ToValidUTF8(r.Text[:longestPost], "") + "\n\n" + prompts.Phrase("cut")
-	}
-	r.Succeeded, r.handled = true, true
+// Preview carries out the payload whatever the gate has said, for a rehearsal whose Means only note what they are given.
+func (r *Run) Preview(ctx context.Context, seen Observation) {
+	work, _ := r.assign(seen, gate{})
+	r.produce(ctx, work)
 }
 
-func (r *Run) say() {
-	text, err := r.Job.Text.Render(r.env(), nil)
+// finished returns the product of a payload that was carried out.
+func (r *Run) finished(text string) Product {
+	return Product{Text: r.postable(text), done: true, takesNews: true}
+}
+
+// postable tidies a text, and cuts one that is too long. Secrets are hidden first, since a cut could leave half of one.
+func (r *Run) postable(text string) string {
+	text = r.Snapshot.Env.Hide(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
+	if len(text) > longestPost {
+		text = strings.ToValidUTF8(text[:longestPost], "") + "\n\n" + r.Snapshot.Say(message.New("post.cut"))
+	}
+	return text
+}
+
+func (r *Run) fillMessage(ctx context.Context, seen Observation) Product {
+	text, holes, err := r.Job.Text.Fill(ctx, r.env(seen), nil)
 	if err != nil {
-		r.failCondition("payload.text", err)
-	} else if r.succeed(text); strings.TrimSpace(text) == "" {
-		r.silent(record.Empty, "the text came out empty")
+		return Product{ending: r.badExpression(ctx, "payload.text", err)}
 	}
+	made := r.finished(text)
+	made.holes = holes
+	if strings.TrimSpace(text) == "" {
+		made.ending = silent(record.Empty, message.New("run.emptyText"))
+	}
+	return made
 }
 
 // Command returns what a job with a command payload runs.
@@ -59,61 +93,23 @@ func Command(snapshot *workspace.Snapshot, job *workspace.Job) proc.Command {
 	return proc.Command{Argv: p.Run, Dir: source.Path(snapshot.Dir, p.Cwd), Env: snapshot.Env.ForCommand(p.Env)}
 }
 
-func (r *Run) execute(ctx context.Context) {
-	result, err := r.Exec(ctx, Command(r.Snapshot, r.Job))
+func (r *Run) runCommand(ctx context.Context) Product {
+	output, err := r.Exec(ctx, Command(r.Snapshot, r.Job))
 	if err != nil {
-		r.Text = agent.Clip(r.Snapshot.Env.Hide(result.Stdout), agent.ResultTokens)
-		r.fail(ctx, record.Command, err)
-	} else if r.succeed(result.Stdout); strings.TrimSpace(result.Stdout) == "" {
-		r.silent(record.Empty, "the command printed nothing")
+		return Product{Text: agent.Clip(r.postable(output.Stdout), agent.ResultTokens), ending: r.failure(ctx, record.Command, err)}
 	}
+	made := r.finished(output.Stdout)
+	if strings.TrimSpace(output.Stdout) == "" {
+		made.ending = silent(record.Empty, message.New("run.emptyOutput"))
+	}
+	return made
 }
 
-func (r *Run) worthABeat() bool {
-	canLook := len(r.Job.Sources) > 0 || len(r.Job.Spec.Payload.Tools) > 0
-	return len(r.queued) > 0 || r.Job.Checklist != "" || r.Job.Spec.Memory && len(r.watches) > 0 && canLook
-}
-
-// queue leaves the event, with what its sources gave, for the next beat.
-func (r *Run) queue() {
-	text, err := r.instructions()
-	if err != nil {
-		r.failCondition("payload.text", err)
-		return
+// fields returns `result` by name.
+func (r *Run) fields(made Product) map[string]any {
+	fields := map[string]any{"text": made.Text}
+	for i, value := range made.values {
+		fields[r.Job.Output[i]] = value
 	}
-	seen, _ := r.sightings(context.Background(), false) // nothing is condensed, so nothing fails
-	r.Text, r.handled = r.Snapshot.Env.Hide(agent.Join(text, seen, r.event())), true
-	r.Verdict = record.Pending.Because(record.Heartbeat, "it waits for the next beat of "+r.Snapshot.Heartbeat(r.Job.Owner).ID)
-}
-
-func (r *Run) think(ctx context.Context) {
-	turn, kit, err := r.turn(ctx)
-	if r.Outcome != "" {
-		return
-	}
-	var answer agent.Answer
-	if err == nil {
-		answer, err = turn.Run(ctx, r.Model)
-		failure, _ := errors.AsType[*fault.Error](err)
-		r.stumbled = failure != nil && failure.Rejected
-	}
-	if err != nil {
-		r.fail(ctx, record.Model, err)
-		return
-	}
-	text, silent := agent.Silence(answer.Text)
-	r.succeed(text)
-	r.staged, r.values = kit.Staged, answer.Values
-	for i, value := range r.values {
-		if text, ok := value.(string); ok {
-			r.values[i] = r.Snapshot.Env.Hide(text)
-		}
-	}
-	if silent || answer.Reported && !answer.Notify {
-		detail := "the model had nothing to tell"
-		if r.Text != "" {
-			detail += ": " + agent.Clip(r.Text, 100)
-		}
-		r.silent(record.Model, detail)
-	}
+	return fields
 }

@@ -1,6 +1,6 @@
-// Package run is one run of a job: Observe reads the sources, Evaluate decides,
-// and Commit stores it all. A rehearsal leaves out Commit; a test case gives
-// Observe's values and the model's reply.
+// Package run is one run of a job. Begin loads what it needs of the past, Observe reads
+// the sources, Evaluate takes what they gave through the stages, and Commit stores the
+// result. A rehearsal leaves out Commit. A test case has Suppose in place of Observe.
 package run
 
 import (
@@ -13,14 +13,21 @@ import (
 	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/plumbing/search"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/memory"
+	"github.com/vigil/vigil/jobs/internal/work/reuse"
 	"github.com/vigil/vigil/jobs/internal/work/tool"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
+
+// MaxWaiting is how many events may wait for one job.
+const MaxWaiting = 1000
 
 // Means are a run's ways to the world.
 type Means struct {
@@ -29,101 +36,110 @@ type Means struct {
 	// MCP may be nil, and then no server's tools are offered.
 	MCP   *mcp.Pool
 	Model agent.Model
-	// Embed may be nil.
-	Embed memory.Embed
+	// Embed, Search and Channels may each be nil.
+	Embed    memory.Embed
+	Search   func(ctx context.Context, query string) ([]search.Result, error)
+	Channels post.Channels
 	// Exec runs a command payload.
 	Exec func(context.Context, proc.Command) (proc.Result, error)
 	// BeforeEffect is called before a tool does what must not happen twice.
 	BeforeEffect func(context.Context) error
 }
 
-// Run is one run in progress. Its steps must not overlap.
+// Run is what the stages of one run start from. They change none of it.
 type Run struct {
 	Means
 	Snapshot *workspace.Snapshot
 	Job      *workspace.Job
 	Record   store.Run
 	// Vars.Now is when it started, in the job's zone.
-	Vars     scope.Vars
-	Progress store.Progress
-	Readings []*source.Reading
-	Result
-
-	states     map[string]source.State
-	watches    []store.Note
-	queued     []store.Run
-	notesOwner string
-	// eventsOnly says that a beat goes on only for its queued events.
-	eventsOnly bool
+	Vars scope.Vars
+	past past
 }
 
-// Result is what Evaluate found.
-type Result struct {
-	record.Verdict
-	// Err is why the run failed or was skipped.
-	Err error
-	// Text is the payload's, whether or not it is posted.
-	Text string
-	// Conditions explains each one that was tested, in order.
-	Conditions []string
-	// Succeeded says that the payload was carried out.
-	Succeeded bool
-	// Post is what is to be posted, or nil.
-	Post *store.Post
+// past is what earlier runs, and the owner, have left for this one.
+type past struct {
+	progress store.Progress
+	sources  map[string]source.State
+	// series has the earlier points of each tracked number, if an expression asks for them.
+	series      map[string][]store.Point
+	alerts      []store.Alert
+	watches     []store.Note
+	preferences []store.Note
+	notesOwner  string
+	// queued are the other jobs' events that wait for this one, if it is their heartbeat.
+	queued []store.Run
+	// silence is nil if there is none to reuse.
+	silence *reuse.Silence
+}
 
-	// values are those of the job's [output] fields.
-	values []any
-	// handled says that the run passed `when` and finished; stumbled, that the model failed on what it was shown.
-	handled, stumbled bool
-	dedupeMark        string
-	// task is what the model was asked, and events the queued ones that it was shown.
-	task   string
-	events []store.Run
-	staged tool.Staged
+// Waiting returns the record of a run that has yet to start.
+func Waiting(job string, trigger record.Trigger, scheduledAt time.Time) store.Run {
+	return store.Run{Waiting: true, Run: record.Run{
+		Job: job, Trigger: trigger, ScheduledAt: scheduledAt, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
+	}}
 }
 
 // Begin loads what a run needs of the past. It reads only what the job uses.
 func Begin(db *store.Reader, means Means, snapshot *workspace.Snapshot, job *workspace.Job, rec store.Run, now time.Time) *Run {
-	now = now.In(job.Zone)
-	r := &Run{Means: means, Snapshot: snapshot, Job: job, Record: rec, Vars: scope.At(now), Progress: db.Job(job.ID).Progress}
-	r.Vars.Job = scope.Job{ID: job.ID, First: r.Progress.FirstRun.IsZero(), SinceLastPost: scope.Since(r.Progress.LastPost, now), Failures: r.Progress.Failures}
-	r.Vars.State = r.Progress.State
-	r.Vars.Event, _ = source.ParseJSON(rec.Event) // nil where there is none
-	r.states = map[string]source.State{}
-	if len(job.Sources) > 0 {
-		for name, stored := range db.SourceStates(job.ID) {
-			var state source.State
-			_ = json.Unmarshal(stored, &state) // written by Commit
-			r.states[name] = state
-		}
+	r := &Run{Means: means, Snapshot: snapshot, Job: job, Record: rec, Vars: scope.At(now.In(job.Zone))}
+	state := db.Job(job.ID)
+	r.past = past{progress: state.Progress, sources: r.loadSources(db), series: r.loadSeries(db), queued: r.loadQueued(db)}
+	if job.Spec.Alert != nil {
+		r.past.alerts = db.AlertsOf(job.ID)
 	}
 	if job.ReadsMemory() || job.Uses("watches") {
-		r.watches = r.memory().Watches(db)
-		for _, w := range r.watches {
-			r.Vars.Watches = append(r.Vars.Watches, w.Text)
-		}
+		r.past.watches = r.memory().Watches(db)
+	}
+	if job.Spec.Payload.Kind.UsesModel() {
+		r.past.preferences = r.memory().Preferences(db, job.ID, job.PostsToOwnerAlone())
+		r.past.silence = r.loadSilence(db)
 	}
 	if len(job.Spec.Payload.Tools) > 0 {
-		r.notesOwner = tool.NotesOwner.Get(db)
+		r.past.notesOwner = tool.NotesOwner.Get(db)
 	}
-	if job.Uses("chat") {
-		count, latest := db.ChatActivity(job.Owner, scope.Midnight(now))
+	r.loadVars(db, state)
+	return r
+}
+
+func (r *Run) loadSources(db *store.Reader) map[string]source.State {
+	states := map[string]source.State{}
+	if len(r.Job.Sources) == 0 {
+		return states
+	}
+	for name, stored := range db.SourceStates(r.Job.ID) {
+		var state source.State
+		_ = json.Unmarshal(stored, &state) // Commit wrote it.
+		states[name] = state
+	}
+	return states
+}
+
+// loadVars fills in the variables that do not come from sources.
+func (r *Run) loadVars(db *store.Reader, state store.JobState) {
+	now, progress := r.Vars.Now, state.Progress
+	r.Vars.Job = scope.Job{
+		ID: r.Job.ID, First: progress.FirstRun.IsZero(), Failures: progress.Failures,
+		SinceLastPost: scope.Since(progress.LastPost, now), SinceLastEvent: max(now.Sub(cmp.Or(state.LastEvent, now)), 0),
+	}
+	r.Vars.State = progress.State
+	if r.Record.Event != "" {
+		r.Vars.Event, _ = source.ParseJSON(r.Record.Event) // It was JSON when it was stored.
+		r.Vars.Job.SinceLastEvent = 0
+	}
+	for _, watch := range r.past.watches {
+		r.Vars.Watches = append(r.Vars.Watches, watch.Text)
+	}
+	if r.Job.Uses("chat") {
+		count, latest := db.ChatActivity(r.Job.Owner, scope.Midnight(now))
 		r.Vars.Chat = scope.Chat{MessagesToday: count, Idle: scope.Since(latest, now)}
 	}
-	if job.Uses("usage") {
-		for _, t := range db.Tallies(r.day()) {
-			r.Vars.Usage.TokensToday += t.Tokens()
-			r.Vars.Usage.USDToday += t.KnownUSD()
+	if r.Job.Uses("usage") {
+		for _, tally := range db.Tallies(r.day()) {
+			r.Vars.Usage.TokensToday += tally.Tokens()
+			r.Vars.Usage.USDToday += tally.KnownUSD()
 		}
 	}
-	if beat := snapshot.Heartbeat(job.Owner); beat != nil && beat.ID == job.ID {
-		for _, event := range db.QueuedEvents() {
-			if from := snapshot.Job(event.Job); from != nil && from.Owner == job.Owner {
-				r.queued = append(r.queued, event)
-			}
-		}
-	}
-	return r
 }
 
 func (r *Run) day() store.Day { return store.DayOf(r.Vars.Now.In(r.Snapshot.Settings.Zone)) }
@@ -136,36 +152,15 @@ func (r *Run) memory() memory.Memory {
 	return m
 }
 
-// lastPost is where `since = "lastPost"` begins. A job that has never posted looks back a day from its first run.
-func (r *Run) lastPost() time.Time {
-	return cmp.Or(r.Progress.LastPost, cmp.Or(r.Progress.FirstRun, r.Vars.Now).Add(-24*time.Hour))
-}
-
-// env is what expressions see before there is a result.
-func (r *Run) env() any { return r.Vars.With(r.Job.Before, r.sourceValues()...) }
-
-// envWithResult is what postWhen and the delivery rules see.
-func (r *Run) envWithResult() any {
-	result := scope.Fill(r.Job.Result, append([]any{r.Text}, r.values...)...)
-	return r.Vars.With(r.Job.After, append(r.sourceValues(), result)...)
-}
-
-func (r *Run) sourceValues() []any {
-	values := make([]any, len(r.Job.Sources))
-	for i, reading := range r.Readings {
-		values[i] = reading.Value
+// moment is the time that the run stands for: its slot, if it started on time. A cooldown
+// of a day then ends by the next day's slot, however the two runs' starts vary.
+func (r *Run) moment() time.Time {
+	const onTime = 10 * time.Second
+	if r.Record.Trigger == record.BySchedule && r.Vars.Now.Sub(r.Record.ScheduledAt) < onTime {
+		return r.Record.ScheduledAt
 	}
-	return values
+	return r.Vars.Now
 }
 
-// Fields returns `result` by name.
-func (r *Run) Fields() map[string]any {
-	fields := map[string]any{"text": r.Text}
-	for i, value := range r.values {
-		fields[r.Job.Output[i]] = value
-	}
-	return fields
-}
-
-// resumed reports whether this is a queued event whose heartbeat has gone. Its text is ready, and its sources are handled.
-func (r *Run) resumed() bool { return r.Record.Text != "" }
+// stamp writes a time as the job's records give it.
+func (r *Run) stamp(t time.Time) string { return t.In(r.Job.Zone).Format("2006-01-02 15:04") }

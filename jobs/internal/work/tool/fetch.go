@@ -18,14 +18,10 @@ const fetchTimeout = 30 * time.Second
 
 func (k *Kit) fetch() agent.Tool {
 	return k.Outside(agent.NewTool("fetch", func(ctx context.Context, a struct{ URL string }) (string, error) {
-		if !k.Trail.allows(a.URL) {
+		client, allowed := k.ClientFor(a.URL)
+		if !allowed {
 			return "", errors.New("this turn has read outside text, so it may fetch only an address that it was shown, exactly as shown")
 		}
-		var allowHosts []string
-		if k.Memory.Owner != "" {
-			allowHosts = k.Snapshot.Settings.AllowHosts
-		}
-		client := web.NewGuardedClient(allowHosts)
 		defer client.Close()
 		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()
@@ -34,8 +30,19 @@ func (k *Kit) fetch() agent.Tool {
 			return "", err
 		}
 		text, err := pageText(response)
-		return k.data("page", text), err
+		return k.Data("page", text), err
 	}))
+}
+
+// ClientFor returns the guarded client with which the turn may fetch an address, and reports whether it may. The caller closes it.
+func (k *Kit) ClientFor(address string) (*web.Client, bool) {
+	if !k.Trail.allows(address) {
+		return nil, false
+	}
+	if k.Memory.Owner == "" {
+		return web.NewGuardedClient(nil), true
+	}
+	return web.NewGuardedClient(k.Snapshot.Settings.AllowHosts), true
 }
 
 // pageText is what a reader sees of an answer. The feeds that it announces come first, where they are not cut off.
@@ -52,8 +59,8 @@ func pageText(response web.Response) (string, error) {
 	return agent.Join(prompts.Phrase("announcedFeeds", strings.Join(feeds, " ")), content.Text), nil
 }
 
-// data marks a result as untrusted, and cuts it so that the closing tag stays.
-func (k *Kit) data(name, text string) string {
+// Data marks a result as untrusted, and cuts it so that the closing tag stays.
+func (k *Kit) Data(name, text string) string {
 	const tagTokens = 50
 	return agent.Data(name, agent.Clip(k.Snapshot.Env.Hide(text), agent.ResultTokens-tagTokens))
 }

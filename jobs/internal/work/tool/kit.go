@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/plumbing/search"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/memory"
 	"github.com/vigil/vigil/jobs/store"
@@ -20,6 +21,8 @@ import (
 type Kit struct {
 	Snapshot *workspace.Snapshot
 	MCP      *mcp.Pool
+	// Search may be nil, and then the tool of that name fails.
+	Search func(ctx context.Context, query string) ([]search.Result, error)
 	// Memory has no Owner in a turn that may reach nothing private.
 	Memory memory.Memory
 	// NotesOwner is that fact's value.
@@ -74,13 +77,30 @@ func (k *Kit) Tools(ctx context.Context, names []string) (tools []agent.Tool, er
 // named returns the built-in tool of this name, or those that an MCP server has under it.
 func (k *Kit) named(ctx context.Context, name string) ([]agent.Tool, error) {
 	builtIn := map[string]func() agent.Tool{
-		"fetch": k.fetch, "readFile": k.readFile, "writeFile": k.writeFile, "editFile": k.editFile, "shell": k.shell,
+		"fetch": k.fetch, "search": k.search, "readFile": k.readFile, "writeFile": k.writeFile, "editFile": k.editFile, "shell": k.shell,
 		"remember": k.remember, "resolve": k.resolve, "recall": k.recall, "remind": k.remind, "state": k.state,
 	}
 	if build, ok := builtIn[name]; ok {
-		return []agent.Tool{build()}, nil
+		tool := build()
+		tool.Reads = func(arguments json.RawMessage) bool { return onlyReads(name, arguments) }
+		return []agent.Tool{tool}, nil
 	}
 	return k.served(ctx, strings.TrimPrefix(name, "mcp:"))
+}
+
+// onlyReads reports whether a call of a built-in tool changes nothing, so that it may be made again with no model.
+func onlyReads(name string, arguments json.RawMessage) bool {
+	switch name {
+	case "fetch", "search", "readFile", "recall":
+		return true
+	case "shell":
+		var a ShellArguments
+		return json.Unmarshal(arguments, &a) == nil && a.ReadOnly
+	case "state":
+		var a stateArguments
+		return json.Unmarshal(arguments, &a) == nil && a.Value == nil
+	}
+	return false
 }
 
 // Outside marks a tool whose results others may have written.

@@ -57,6 +57,7 @@ func (k *Kit) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
 			Description: agent.Clip(k.Snapshot.Env.Hide(spec.Description), descriptionTokens),
 			Parameters:  spec.Schema,
 		},
+		Reads: func(json.RawMessage) bool { return spec.ReadOnly },
 		Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
 			if !spec.ReadOnly {
 				if err := k.change(ctx, "mcp:"+server.Name+"/"+spec.Name, string(arguments)); err != nil {
@@ -66,7 +67,7 @@ func (k *Kit) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)
 			defer cancel()
 			result, err := k.MCP.Call(ctx, server, spec.Name, arguments)
-			return k.data("result", result.Text), err
+			return k.Data("result", result.Text), err
 		},
 	})
 }

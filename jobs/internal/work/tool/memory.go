@@ -24,24 +24,29 @@ const (
 )
 
 type noteArguments struct {
-	Kind          store.NoteKind
-	Text, Expires string
+	Kind               store.NoteKind
+	Text, Expires, Job string
 }
 
 func (k *Kit) remember() agent.Tool {
 	return agent.NewTool("remember", func(_ context.Context, a noteArguments) (string, error) {
-		if a.Kind != store.Watch && a.Kind != store.Handled && a.Kind != store.FactNote {
-			return "", errors.New("kind must be watch, handled or fact")
+		if !slices.Contains([]store.NoteKind{store.Watch, store.Handled, store.FactNote, store.Preference}, a.Kind) {
+			return "", errors.New("kind must be watch, handled, fact or preference")
 		}
 		note, err := k.note(a.Kind, a.Text, memory.NoteTokens)
 		if err != nil {
 			return "", err
 		}
+		if a.Kind == store.Preference && a.Job != "" {
+			if note.Job, err = k.steerable(a.Job); err != nil {
+				return "", err
+			}
+		}
 		if a.Expires != "" && a.Expires != "never" {
 			if note.Expires, err = k.future(a.Expires); err != nil {
 				return "", fmt.Errorf("expires: %w", err)
 			}
-		} else if a.Kind != store.FactNote && a.Expires == "" {
+		} else if a.Expires == "" && (a.Kind == store.Watch || a.Kind == store.Handled) {
 			note.Expires = k.now().Add(noteLife)
 		}
 		if a.Kind == store.Watch && !k.roomFor(note) {
@@ -57,6 +62,20 @@ func (k *Kit) remember() agent.Tool {
 			return prompts.Phrase("rememberedUntil", until), nil
 		}
 	})
+}
+
+// steerable returns the id of a job whose model would be shown this owner's preference.
+func (k *Kit) steerable(name string) (string, error) {
+	job, err := k.Snapshot.Find(name)
+	switch {
+	case err != nil:
+		return "", err
+	case job.Owner != k.Memory.Owner:
+		return "", fmt.Errorf("%s is another owner's job", job.ID)
+	case !job.Spec.Payload.Kind.UsesModel():
+		return "", fmt.Errorf("%s uses no model, so nothing would read a preference: change the job itself", job.ID)
+	}
+	return job.ID, nil
 }
 
 func (k *Kit) roomFor(watch store.Note) bool {
@@ -128,6 +147,6 @@ func (k *Kit) recall() agent.Tool {
 		if found == "" {
 			return prompts.Phrase("noMatch"), err
 		}
-		return k.data("recall", found), err
+		return k.Data("recall", found), err
 	}))
 }

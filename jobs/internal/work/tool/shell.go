@@ -39,9 +39,9 @@ func (k *Kit) shell() agent.Tool {
 			Env:  k.Snapshot.Env.ForCommand(nil),
 		})
 		if err != nil {
-			return k.data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
+			return k.Data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
 		}
-		return k.data("output", agent.Join(result.Stdout, result.Stderr)), nil
+		return k.Data("output", agent.Join(result.Stdout, result.Stderr)), nil
 	})
 	if k.job != nil && k.job.Spec.Reuse > 0 {
 		tool.Description, tool.Parameters = prompts.Tool("shell with reuse")

@@ -1,18 +1,17 @@
-package jobs
+package upkeep
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -24,24 +23,26 @@ const (
 	// archived says that the files have been stored once, so that a difference from them is a change.
 	archived = store.Fact[bool]("archived")
 
-	diffTokens   = 1000
-	listedAtMost = 10
+	diffTokens = 1000
 )
 
+// WantArchive asks for the current snapshot to be stored.
+func (u *Upkeep) WantArchive() { u.want(ArchiveChore, u.archive) }
+
 // archive stores what a restart needs of the current snapshot, notes what has changed, and tells the owner of new errors.
-func (s *Server) archive(ctx context.Context) error {
-	snapshot := s.Snapshot()
+func (u *Upkeep) archive(ctx context.Context) error {
+	snapshot := u.Snapshot()
 	var before map[string]string
 	var known bool
-	if err := s.db.Read(ctx, func(r *store.Reader) { before, known = r.Files(), archived.Get(r) }); err != nil {
+	if err := u.Writer.DB.Read(ctx, func(r *store.Reader) { before, known = r.Files(), archived.Get(r) }); err != nil {
 		return err
 	}
 	changed := changedPaths(before, snapshot.Files)
 	var changes []store.Change
 	if known {
-		changes = s.describeChanges(ctx, snapshot, before, changed)
+		changes = u.describeChanges(ctx, snapshot, before, changed)
 	}
-	err := s.persist(ctx, func(w *store.Tx) {
+	err := u.Writer.Persist(ctx, func(w *store.Tx) {
 		archived.Set(w, true)
 		for _, path := range changed {
 			if file, found := snapshot.Files[path]; found {
@@ -55,14 +56,14 @@ func (s *Server) archive(ctx context.Context) error {
 		}
 		for path := range snapshot.Files {
 			_, had := before[path]
-			if inputs := snapshot.GoodInputs(path); inputs != nil && (!had || s.archived == nil || !maps.Equal(inputs, s.archived.GoodInputs(path))) {
+			if inputs := snapshot.GoodInputs(path); inputs != nil && (!had || u.archived == nil || !maps.Equal(inputs, u.archived.GoodInputs(path))) {
 				w.SaveLastGood(path, inputs)
 			}
 		}
-		s.tellProblems(w, snapshot)
+		u.tellProblems(w, snapshot)
 	})
 	if err == nil {
-		s.archived = snapshot
+		u.archived = snapshot
 	}
 	return err
 }
@@ -82,42 +83,38 @@ func changedPaths(before map[string]string, files workspace.Files) (changed []st
 	return changed
 }
 
-func (s *Server) describeChanges(ctx context.Context, snapshot *workspace.Snapshot, before map[string]string, paths []string) (changes []store.Change) {
+func (u *Upkeep) describeChanges(ctx context.Context, snapshot *workspace.Snapshot, before map[string]string, paths []string) (changes []store.Change) {
 	var authors map[string]string
-	if s.host.Authors != nil && len(paths) > 0 {
-		authors = s.host.Authors(ctx, paths)
+	if u.Authors != nil && len(paths) > 0 {
+		authors = u.Authors(ctx, paths)
 	}
 	for _, path := range paths {
+		// Secrets are hidden before the cut, which could leave half of one.
 		diff := snapshot.Env.Hide(udiff.Unified("a/"+path, "b/"+path, before[path], snapshot.Files[path].Text))
-		changes = append(changes, store.Change{Path: path, Author: cmp.Or(authors[path], "edited by hand"), Diff: agent.Clip(diff, diffTokens), At: s.Now()})
+		changes = append(changes, store.Change{Path: path, Author: cmp.Or(authors[path], "edited by hand"), Diff: agent.Clip(diff, diffTokens), At: u.Now()})
 	}
 	return changes
 }
 
-func (s *Server) tellProblems(w *store.Tx, snapshot *workspace.Snapshot) {
+func (u *Upkeep) tellProblems(w *store.Tx, snapshot *workspace.Snapshot) {
 	told := map[string]bool{}
 	for _, key := range toldProblems.Get(&w.Reader) {
 		told[key] = true
 	}
-	var current, lines []string
+	var current []string
+	var fresh []message.Message
 	for _, p := range snapshot.Problems {
+		// These stay English, as the files' own words do, so one is known by its text.
 		key := manifest.Problem{Path: p.Path, Message: p.Message}.Error()
-		if current = append(current, key); !told[key] {
-			lines = append(lines, p.Error())
-			s.log.Warn("a file has an error", "problem", p.Error())
+		current = append(current, key)
+		if !told[key] {
+			fresh = append(fresh, message.Of(p))
+			u.Log.Warn("a file has an error", "problem", p.Error())
 		}
 	}
 	toldProblems.Set(w, current)
-	if len(lines) > 0 {
-		text := "A file has an error. Until you mend it, what still works of its last good version stays in force.\n" + post.Code("", listOf(lines))
-		outbox.Notify(w, snapshot.Settings.FirstOwner(), text, s.Now())
+	if len(fresh) > 0 {
+		problems := post.Code("", snapshot.Say(outbox.Listed(fresh)))
+		outbox.Tell(w, snapshot, snapshot.Settings.FirstOwner(), message.New("notice.fileError", "problems", problems), u.Now())
 	}
-}
-
-// listOf joins lines for a notice, and counts those that would make it too long.
-func listOf(lines []string) string {
-	if more := len(lines) - listedAtMost; more > 0 {
-		lines = append(lines[:listedAtMost:listedAtMost], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -1,0 +1,71 @@
+package alert
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/work/delivery"
+	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// FollowUp adds the reminders and escalations that are due.
+func FollowUp(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	for _, a := range w.DueAlerts(now) {
+		a.Due = time.Time{}
+		opening, found := w.Post(a.Post)
+		if job := snapshot.Job(a.Job); found && job != nil && job.Spec.Enabled {
+			owed := delivery.FollowUpOn(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
+			if owed.Remind {
+				a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
+			}
+			if owed.Escalate {
+				a.Escalation = escalate(w, snapshot, *job.Spec.Alert.Escalate, opening, now)
+			}
+			a.Due = owed.Next
+		}
+		w.SaveAlert(a)
+	}
+}
+
+// remind returns the alert's latest reminder. While one waits in the outbox, no more pile up behind it.
+func remind(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, opening store.Post, now time.Time) int64 {
+	if earlier, _ := w.Post(a.Reminder); earlier.Waiting {
+		return earlier.ID
+	}
+	text := snapshot.Say(message.New("alert.reminder", "lasted", manifest.Duration(now.Sub(a.Since).Round(time.Second))))
+	return outbox.Reply(w, opening, text, store.Extras{Mention: opening.Mention}, now)
+}
+
+// escalate posts the alert again elsewhere or, with no place named, pings people in its thread.
+func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation, opening store.Post, now time.Time) int64 {
+	text := snapshot.Say(message.New("alert.escalation", "after", how.After, "text", opening.Text))
+	extras := store.Extras{Mention: how.Mention, Footer: opening.Footer, Menu: opening.Menu}
+	for _, button := range opening.Buttons {
+		if button.Action == post.Ack {
+			extras.Buttons = append(extras.Buttons, button)
+		}
+	}
+	if how.To == "" {
+		return outbox.Reply(w, opening, text, extras, now)
+	}
+	return w.AddPost(store.Post{Kind: store.JobPost, Job: opening.Job, Owner: opening.Owner, Target: how.To, Text: text, Extras: extras, CreatedAt: now})
+}
+
+// Adopt brings the alerts in line with new manifests. Those of a job that no longer has
+// [alert] are closed without a word. Those of a job that is gone wait for its return.
+func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	for _, a := range w.Alerts() {
+		job := snapshot.Job(a.Job)
+		switch {
+		case job != nil && job.Spec.Alert == nil:
+			end(w, snapshot, a, "", now)
+		case a.State == store.AlertFiring && !a.ToldAt.IsZero():
+			a.Due = now // Its rules may have changed.
+			w.SaveAlert(a)
+		}
+	}
+}

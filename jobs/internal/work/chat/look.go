@@ -1,0 +1,85 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/work/agent"
+	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/work/tool"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+	"github.com/vigil/vigil/prompts"
+)
+
+type lookArguments struct{ Job, Source, Day, Find string }
+
+// look is the tool that reads one source of the owner's own job. It handles nothing, and stores nothing.
+func (t *turn) look(kit *tool.Kit) agent.Tool {
+	return kit.Outside(agent.NewTool("look", func(ctx context.Context, a lookArguments) (string, error) {
+		job, err := t.snapshot.Find(a.Job)
+		if err != nil {
+			return "", err
+		}
+		if job.Owner != t.owner() {
+			return "", fmt.Errorf("%s is another owner's job", job.ID)
+		}
+		s, err := sourceFor(job, a)
+		if err != nil {
+			return "", err
+		}
+		var r *run.Run
+		means := run.Means{DB: t.Writer.DB, Web: t.Web, MCP: t.MCP, Search: kit.Search, Channels: t.Host.Channels}
+		err = t.Writer.DB.Read(ctx, func(db *store.Reader) { r = run.Begin(db, means, t.snapshot, job, store.Run{}, t.Now()) })
+		if err != nil {
+			return "", err
+		}
+		reading := r.Read(ctx, s)
+		if reading.Err != nil {
+			return "", reading.Err
+		}
+		return kit.Data(s.Name, cmp.Or(linesWith(reading, a.Find), prompts.Phrase("nothing"))), nil
+	}))
+}
+
+// sourceFor returns the source that the model means, which it need not name if there is only one.
+func sourceFor(job *workspace.Job, a lookArguments) (*source.Source, error) {
+	at := slices.IndexFunc(job.Sources, func(s *source.Source) bool { return s.Name == a.Source || a.Source == "" && len(job.Sources) == 1 })
+	if at < 0 {
+		return nil, fmt.Errorf("the sources of %s are [%s]", job.ID, strings.Join(slices.Sorted(maps.Keys(job.Spec.Sources)), ", "))
+	}
+	if a.Day == "" {
+		return job.Sources[at], nil
+	}
+	day, err := time.ParseInLocation(time.DateOnly, a.Day, job.Zone)
+	if err != nil {
+		return nil, errors.New("day must be a date like 2027-01-05")
+	}
+	moved, isCalendar := job.Sources[at].OnDay(day)
+	if !isCalendar {
+		return nil, errors.New("day is only for a calendar")
+	}
+	return moved, nil
+}
+
+// linesWith returns the items, or else the lines of text, that have all of the words.
+func linesWith(reading *source.Reading, words string) string {
+	var lines []string
+	for _, item := range reading.Look.Items {
+		lines = append(lines, string(item.Data))
+	}
+	if reading.Look.Text != "" && reading.Spec.Items == "" {
+		lines = strings.Split(reading.Look.Text, "\n")
+	}
+	for word := range strings.FieldsSeq(strings.ToLower(words)) {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(strings.ToLower(line), word) })
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,115 @@
+// Package delivery decides whether, and when, a run posts. It holds every rule
+// about that, as pure functions: the run gathers the facts, and carries the
+// decision out.
+package delivery
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/language/schedule"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// Rules are what a manifest says about delivery.
+type Rules struct {
+	// Cooldown is the rest after a post. With Keyed it is a rest for each dedupeKey, and none means for ever.
+	Cooldown time.Duration
+	Keyed    bool
+	// QuietHours is nil if there are none.
+	QuietHours *schedule.Window
+	// Nowhere is mode = "none".
+	Nowhere bool
+	// Alert is nil for a job without [alert].
+	Alert *manifest.Alert
+}
+
+// RulesOf returns a job's rules.
+func RulesOf(job *workspace.Job) Rules {
+	return Rules{
+		Cooldown:   job.Spec.Delivery.Cooldown.Std(),
+		Keyed:      job.DedupeKey != nil,
+		QuietHours: job.QuietHours,
+		Nowhere:    job.Spec.Delivery.Mode == manifest.DeliverNone,
+		Alert:      job.Spec.Alert,
+	}
+}
+
+// Quiet reports whether the quiet hours are on. Only then does urgency matter.
+func (r Rules) Quiet(now time.Time) bool { return r.QuietHours != nil && r.QuietHours.Contains(now) }
+
+// Past is what the job has done before.
+type Past struct {
+	// LastPost is zero if there was none. HeldUntil is when quiet hours let that post go.
+	LastPost, HeldUntil time.Time
+	// KeyPosted says that this dedupeKey is resting, and KeyHeld that its post is still held.
+	KeyPosted, KeyHeld bool
+	// Alert is the one with this run's key, and OtherAlerts how many more the job has.
+	Alert       store.Alert
+	OtherAlerts int
+}
+
+// Result is what the run has found so far.
+type Result struct {
+	// Holds is `when`. Forced says that it was passed by hand.
+	Holds, Forced bool
+	// Made says that the payload has been carried out, and has something to post.
+	Made bool
+	// Urgent is `urgentWhen`. Before the payload it is true if the result could make it so.
+	Urgent bool
+	// Owed says that the run carries other jobs' events, which no rule of its own may swallow.
+	Owed bool
+}
+
+// Decision is what becomes of the run. The zero Outcome says to carry out the payload, and to ask again.
+type Decision struct {
+	Outcome record.Outcome
+	Reason  record.Reason
+	// Until is when a cooldown, the quiet hours or an alert's `for` ends, where that is the reason.
+	Until time.Time
+	Alert AlertChange
+}
+
+// Decide is asked twice in a run: before the payload, so that what could not be
+// posted is not paid for, and again with the payload's result.
+func Decide(rules Rules, past Past, result Result, now time.Time) Decision {
+	if !result.Holds {
+		return Decision{Outcome: record.Silent, Reason: record.When, Alert: clearing(rules, past.Alert, now)}
+	}
+	if decision, stops := holding(rules, past, result, now); stops {
+		return decision
+	}
+	decision := forPost(rules, past, result, now)
+	switch {
+	case rules.Alert == nil:
+	case decision.Outcome == record.Pending:
+		decision.Alert = AlertOpens
+	case rules.Alert.For > 0:
+		decision.Alert = AlertHolds
+	}
+	return decision
+}
+
+// forPost applies the rules that every job has.
+func forPost(rules Rules, past Past, result Result, now time.Time) Decision {
+	restsUntil := past.LastPost.Add(rules.Cooldown)
+	resting := !rules.Keyed && rules.Cooldown > 0 && !past.LastPost.IsZero() && now.Before(restsUntil)
+	// Nobody has had a post that is still held, so it keeps back no urgent one.
+	overtakes := func(held bool) bool { return result.Owed || held && result.Urgent }
+
+	switch {
+	case resting && !overtakes(past.HeldUntil.After(now)):
+		return Decision{Outcome: record.Silent, Reason: record.Cooldown, Until: restsUntil}
+	case !result.Made:
+		return Decision{}
+	case past.KeyPosted && !overtakes(past.KeyHeld):
+		return Decision{Outcome: record.Silent, Reason: record.Duplicate}
+	case rules.Nowhere:
+		return Decision{Outcome: record.Silent, Reason: record.NoDelivery}
+	case rules.Quiet(now) && !result.Urgent:
+		return Decision{Outcome: record.Pending, Reason: record.QuietHours, Until: rules.QuietHours.NextClosing(now)}
+	}
+	return Decision{Outcome: record.Pending, Reason: record.Delivery}
+}

@@ -1,0 +1,116 @@
+package run
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/language/cond"
+	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/work/alert"
+	"github.com/vigil/vigil/jobs/internal/work/delivery"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
+)
+
+// longestKey is where an alert's key is cut, in bytes. A digest then stands for the rest.
+const longestKey = 200
+
+// alertKeys returns the keys of the alerts that this look is about. That is one, unless
+// `when` is false and the key has no value: then all is well with every key, or, for a key
+// that an event brings, the look says nothing about any.
+func (r *Run) alertKeys(ctx context.Context, seen Observation, holds bool) ([]string, ending) {
+	switch {
+	case r.Job.Spec.Alert == nil:
+		return nil, ending{}
+	case r.Job.AlertKey == nil:
+		return []string{""}, ending{}
+	}
+	value, err := evalKey(ctx, r.Job.AlertKey, r.env(seen))
+	if err == nil {
+		return []string{r.keyText(value)}, ending{}
+	}
+	if holds || ctx.Err() != nil {
+		return nil, r.badExpression(ctx, "alert.key", err)
+	}
+	var keys []string
+	if !r.Job.AlertKey.Uses("event") && !seen.failed() {
+		for _, a := range r.past.alerts {
+			keys = append(keys, a.Key)
+		}
+	}
+	return keys, ending{}
+}
+
+// evalKey evaluates an expression that must have a value.
+func evalKey(ctx context.Context, e *cond.Expr, env any) (any, error) {
+	value, err := e.EvalContext(ctx, env)
+	if err == nil && value == nil {
+		err = message.Error("run.noValue", "expression", e)
+	}
+	return value, err
+}
+
+func (r *Run) keyText(value any) string {
+	text, isText := value.(string)
+	if !isText {
+		text = cond.Format(value)
+	}
+	text = r.Snapshot.Env.Hide(strings.ReplaceAll(text, "\x00", ""))
+	if len(text) > longestKey {
+		text = fmt.Sprintf("%s…%.4x", text[:longestKey], sha256.Sum256([]byte(text)))
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// withAlert returns the past as it bears on the alert with this key.
+func (r *Run) withAlert(past delivery.Past, key string) delivery.Past {
+	found, exists := alert.Find(r.past.alerts, key)
+	found.Key = key
+	past.Alert, past.OtherAlerts = found, len(r.past.alerts)
+	if exists {
+		past.OtherAlerts--
+	}
+	return past
+}
+
+// alertLook has the words with which an open alert ends. A fault in `resolved` must not keep it open.
+func (r *Run) alertLook(ctx context.Context, seen Observation, a store.Alert, change delivery.AlertChange) alert.Look {
+	look := alert.Look{Key: a.Key, Change: change}
+	if change != delivery.AlertEnds || a.Post == 0 {
+		return look
+	}
+	lasted := alert.Lasted(a, r.moment())
+	over := message.New("alert.resolved", "lasted", manifest.Duration(lasted))
+	if r.Job.Resolved != nil {
+		about := scope.Alert{Key: a.Key, Since: a.Since.In(r.Job.Zone), Duration: lasted}
+		text, _, err := r.Job.Resolved.Fill(ctx, r.Vars.With(r.Job.Ended, append(r.variables(seen), about)...), nil)
+		if err != nil {
+			over = message.Lines(over, r.badExpression(ctx, "alert.resolved", err).verdict.Message)
+		} else if strings.TrimSpace(text) != "" {
+			over = message.Quote(r.postable(text))
+		}
+	}
+	look.Resolved = r.Snapshot.Say(over)
+	return look
+}
+
+// commitAlerts stores what the look did to the alerts. opening is the run's post, or 0.
+func (r *Run) commitAlerts(w *store.Tx, result Result, opening int64, now time.Time) {
+	if r.Job.Spec.Alert == nil || result.Outcome == record.Failed {
+		return
+	}
+	for _, look := range result.gate.alerts {
+		if opening != 0 {
+			look.Change = delivery.AlertOpens
+		}
+		alert.Apply(w, r.Snapshot, r.Job.ID, look, opening, r.moment())
+	}
+	if result.Reason == record.AlertLimit && w.Mark("alerts:"+r.Job.ID+":limit", now, now.Add(24*time.Hour)) {
+		r.tell(w, message.New("notice.alertLimit", "job", r.Job.ID, "most", delivery.MostAlerts), now)
+	}
+}
