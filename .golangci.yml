@@ -53,20 +53,22 @@ linters:
           deny:
             - pkg: github.com/vigil/vigil/jobs$
               desc: the engine imports its parts, never the other way
-        # The levels under jobs/internal, from the lowest: plumbing, formats, language, work.
+        # The levels under jobs/internal, from the lowest: plumbing/, formats/, the language of manifests, and work/.
+        # The language's packages stand at the top, since released names have their types, and so their paths.
         plumbing-level:
           files: ["${base-path}/jobs/internal/plumbing/**"]
           deny:
-            - { pkg: github.com/vigil/vigil/jobs/internal/formats/, desc: &level "a level imports only those below it: plumbing, then formats, then language, then work" }
-            - { pkg: github.com/vigil/vigil/jobs/internal/language/, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
-        formats-level:
-          files: ["${base-path}/jobs/internal/formats/**"]
+            - { pkg: github.com/vigil/vigil/jobs/internal/formats/, desc: &level "a level imports only those below it: plumbing, then formats, then the language, then work" }
+        below-language:
+          files: ["${base-path}/jobs/internal/{plumbing,formats}/**"]
           deny:
-            - { pkg: github.com/vigil/vigil/jobs/internal/language/, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
-        language-level:
-          files: ["${base-path}/jobs/internal/language/**"]
+            - { pkg: github.com/vigil/vigil/jobs/internal/cond, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/mcp, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/schedule, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/scope, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/internal/source, desc: *level }
+        below-work:
+          files: ["${base-path}/jobs/internal/**", "!${base-path}/jobs/internal/work/**"]
           deny:
             - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
         fakes:
@@ -83,7 +85,7 @@ linters:
             - pkg: github.com/slack-go/
               desc: go through bot/internal/slack
         openai:
-          files: ["$all", "!${base-path}/jobs/internal/plumbing/{llm,provider}/**"]
+          files: ["$all", "!${base-path}/jobs/internal/plumbing/provider/**"]
           deny:
             - pkg: github.com/openai/
               desc: go through jobs/internal/plumbing/provider

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/store"
@@ -116,7 +116,7 @@ func (e *Engine) Reloaded() <-chan struct{} { return *e.reloaded.Load() }
 // Serving reports whether this process has a Server.
 func (e *Engine) Serving() bool { return e.server.Load() != nil }
 
-// DB returns the database. After adding work to it, call Wake.
+// DB returns the database, for tests and tools that need more than the verbs give. After adding work to it, call Wake.
 func (e *Engine) DB() *store.DB { return e.db }
 
 // Log returns the logger.

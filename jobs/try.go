@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/internal/work/tool"

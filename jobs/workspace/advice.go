@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/store"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/language/schedule"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/schedule"
+	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/mcp"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 )
 
 func TestDotenvProblemsGiveTheLineAndNotTheText(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

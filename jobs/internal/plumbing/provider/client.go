@@ -18,7 +18,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/message"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/durable"

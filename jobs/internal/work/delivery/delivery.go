@@ -6,7 +6,7 @@ package delivery
 import (
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/schedule"
+	"github.com/vigil/vigil/jobs/internal/schedule"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"

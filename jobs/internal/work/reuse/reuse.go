@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 )
 

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
+	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/delivery"
 	"github.com/vigil/vigil/jobs/message"

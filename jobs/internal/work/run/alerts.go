@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/internal/work/alert"
 	"github.com/vigil/vigil/jobs/internal/work/delivery"
 	"github.com/vigil/vigil/jobs/manifest"

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/language/cond"
+	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/message"

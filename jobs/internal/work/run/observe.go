@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 // Observation is what the job's sources gave, in the manifest's order.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/reuse"
 	"github.com/vigil/vigil/jobs/internal/work/tool"

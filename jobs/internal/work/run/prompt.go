@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/schedule"
+	"github.com/vigil/vigil/jobs/internal/schedule"
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/message"

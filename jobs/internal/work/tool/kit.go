@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/search"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/memory"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/work/memory"
 	"github.com/vigil/vigil/jobs/internal/work/tool"
 	"github.com/vigil/vigil/jobs/workspace"

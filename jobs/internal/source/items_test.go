@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 // watchList watches a JSON list in a file.

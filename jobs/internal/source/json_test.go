@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 func TestParseJSONAgreesWithTheStandardLibrary(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/formats/calendar"
 	"github.com/vigil/vigil/jobs/internal/formats/feed"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/message"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/formats/charset"
 	"github.com/vigil/vigil/jobs/internal/formats/link"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )

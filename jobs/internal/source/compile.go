@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/formats/charset"
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
 	"github.com/vigil/vigil/jobs/internal/plumbing/spell"
+	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/store"
 )

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/message"
 )
 

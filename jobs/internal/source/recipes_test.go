@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/traditionalchinese"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -101,7 +101,7 @@ func compileJob(t *testing.T, text string) *workspace.Job {
 }
 
 func TestTheRecipesInTheManual(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/recipes.md")
+	page, err := os.ReadFile("../../../docs/recipes.md")
 	must(t, err)
 	recipes := regexp.MustCompile("(?s)\n## ([^\n]+)\n\n```toml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	steps := recipeSteps(t)

@@ -3,7 +3,7 @@ package source
 import (
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/jobs/internal/formats/mail"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/secret"
 )
 
 func imapKind() kind {

@@ -6,8 +6,8 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/vigil/vigil/jobs/internal/language/cond"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/cond"
+	"github.com/vigil/vigil/jobs/internal/scope"
 )
 
 func TestEveryVariableReachesAnExpression(t *testing.T) {

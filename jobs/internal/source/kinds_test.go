@@ -15,7 +15,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 )
 
 func newPool(t *testing.T) *mcp.Pool {

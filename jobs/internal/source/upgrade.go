@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/formats/feed"
-	"github.com/vigil/vigil/jobs/internal/language/scope"
+	"github.com/vigil/vigil/jobs/internal/scope"
 )
 
 // This file keeps an upgrade from being news. The first release read pages, feeds,

@@ -6,8 +6,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/vigil/vigil/jobs/internal/language/scope"
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 const (

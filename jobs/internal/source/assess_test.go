@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 func TestChangeWaitsUntilHandled(t *testing.T) {

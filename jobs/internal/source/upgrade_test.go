@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/language/source"
-	"github.com/vigil/vigil/jobs/internal/plumbing/secret"
+	"github.com/vigil/vigil/jobs/internal/secret"
+	"github.com/vigil/vigil/jobs/internal/source"
 )
 
 // upgradeCase holds a state as the binary of commit dbc723e stored it, after a run that handled its look.

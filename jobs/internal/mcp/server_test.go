@@ -13,7 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/mcp"
+	"github.com/vigil/vigil/jobs/internal/mcp"
 )
 
 const token = "token-1234567"
