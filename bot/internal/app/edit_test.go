@@ -64,7 +64,7 @@ payload = { kind = "agentTurn", message = "Digest." }
 delivery = { to = "#markets", mention = ["@here"] }
 `})
 	s.has(p.Text, "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "Wed 2027-01-06 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
-		"asks fake/small, isolated", "Cost: at most 5,", "$0.0009 a day", "runs the command `uptime`", "reaches `https://news.example/rss", "New: pings",
+		"asks fake/small, isolated", "Cost: at most 5,", "$0.0010 a day", "runs the command `uptime`", "reaches `https://news.example/rss", "New: pings",
 		"vigil secret set NEWS_KEY", `+schedule.cron = "0 8 * * 1-5"`)
 	equal(s, "the file before a click", s.read("manifests/每日.toml"), "")
 

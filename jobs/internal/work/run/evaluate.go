@@ -93,6 +93,9 @@ func (r *Run) conclude(result Result, end ending) Result {
 
 func (r *Run) whyItPosts(result Result) message.Message {
 	tested := slices.Concat(result.gate.conditions, result.address.conditions)
+	if stopped := result.gate.ending; stopped.err != nil {
+		tested = append(tested, message.New("run.onlyEvents", "error", stopped.err))
+	}
 	switch {
 	case len(tested) > 0:
 		return message.Clauses(tested...)
