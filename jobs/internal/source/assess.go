@@ -71,7 +71,11 @@ func (s *Source) Assess(ctx context.Context, look Look, readErr error, state Sta
 		r.Err = errors.New(look.Error)
 	}
 	r.noteBackoff(vars.Now)
-	r.values.json, r.values.jsonErr = s.parse(look)
+	if list, ok := r.findList(); ok {
+		r.values.list = list
+	} else {
+		r.values.json, r.values.jsonErr = s.parse(look)
+	}
 
 	var digest string
 	if r.Err == nil {

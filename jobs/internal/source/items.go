@@ -43,9 +43,12 @@ func itemsOf[T any](values []T, id func(T) string) (Look, error) {
 // prepareItems leaves in the look the items that count, each with its identity, and their values beside them.
 func (r *Reading) prepareItems(ctx context.Context, vars scope.Vars) error {
 	var err error
-	if r.items != nil {
+	switch {
+	case r.values.list.Exists():
+		err = r.streamItems(ctx)
+	case r.items != nil:
 		err = r.extractItems(ctx, vars)
-	} else {
+	default:
 		r.Look.Items = slices.Clone(r.Look.Items) // The memo may hold the same ones.
 		r.values.items, err = r.typed(r.Look.Items)
 	}
@@ -104,13 +107,15 @@ func (r *Reading) siftItems(ctx context.Context, vars scope.Vars) error {
 	env, itemMember := environment.Interface(), environment.Elem().Field(r.perItem.NumField()-1)
 
 	kept := r.Look.Items[:0]
-	keptValues := reflect.MakeSlice(r.values.items.Type(), len(r.Look.Items), len(r.Look.Items))
 	refused := map[string]bool{}
 	for i, item := range r.Look.Items {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		value := r.values.items.Index(i)
+		value, err := r.itemValue(i)
+		if err != nil {
+			return err
+		}
 		itemMember.Set(value)
 		keep, err := r.passes(ctx, i+1, env)
 		if err != nil {
@@ -123,16 +128,30 @@ func (r *Reading) siftItems(ctx context.Context, vars scope.Vars) error {
 		case err != nil:
 			return err
 		default:
-			keptValues.Index(len(kept)).Set(value)
+			if r.values.items.IsValid() {
+				r.values.items.Index(len(kept)).Set(value)
+			}
 			kept = append(kept, item)
 		}
 	}
 	for _, item := range kept {
 		delete(refused, item.ID)
 	}
-	r.Look.Items, r.values.items = kept, keptValues.Slice(0, len(kept))
+	r.Look.Items = kept
+	if r.values.items.IsValid() {
+		r.values.items = r.values.items.Slice(0, len(kept))
+	}
 	r.state.drop(refused)
 	return nil
+}
+
+// itemValue returns the value of the look's item at a place, and decodes it if it was not kept.
+func (r *Reading) itemValue(place int) (reflect.Value, error) {
+	if r.values.items.IsValid() {
+		return r.values.items.Index(place), nil
+	}
+	values, err := r.typed(r.Look.Items[place : place+1])
+	return values.Index(0), err
 }
 
 func (r *Reading) passes(ctx context.Context, place int, env any) (bool, error) {

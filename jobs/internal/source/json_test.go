@@ -27,6 +27,22 @@ func TestParseJSONAgreesWithTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestItemsAreTheSameWhenDecodedOneAtATime(t *testing.T) {
+	for _, text := range []string{
+		`{"data": {"rows": ` + products(2000) + `}}`, `{"data": {"rows": [{"stock": 1.0, "id": 18000000000000000001}]}}`,
+		`{"data": {"rows": []}}`, `{"data": {"rows": 1}}`, `{"data": [1]}`, `{"data": {"rows": [{"stock": 1}]}}`, `{"data": {"rows": [`,
+	} {
+		var results []string
+		for _, used := range []string{"s.new", "s.json"} {
+			w := watch(t, `kind = "file"; path = "list"; items = "s.json.data.rows"; id = "item.id"; filter = "item.stock > 0"`)
+			w.UsedBy(func(path string) bool { return path == used })
+			r := w.see(text)
+			results = append(results, r.Prompt()+string(w.saved))
+		}
+		equal(t, text, results[0], results[1])
+	}
+}
+
 // products is a JSON list of about so many bytes.
 func products(size int) string {
 	var text strings.Builder

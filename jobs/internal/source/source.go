@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/cond"
@@ -98,6 +99,8 @@ type Source struct {
 	needsPreviousJSON, needsPreviousItems, needsPreviousElapsed bool
 	// mayShowChange says that the job waits for a change, which a model may then be shown.
 	mayShowChange bool
+	// streams says that the items may be decoded one at a time. See stream.go.
+	streams bool
 }
 
 // Private reports whether the source reads what only the job's owner may see.
@@ -115,14 +118,20 @@ func (s *Source) Secrets() []string {
 	return names
 }
 
-// Uses reports whether the source's own expressions can read a variable or member.
+// Uses reports whether the source's own expressions can read a built-in variable, or a member of one.
 func (s *Source) Uses(path string) bool {
-	return slices.ContainsFunc([]*cond.Expr{s.compare, s.items, s.id, s.filter}, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
+	name, _, _ := strings.Cut(path, ".")
+	return name != s.Name && anyUses(path, s.compare, s.items, s.id, s.filter)
+}
+
+// anyUses reports whether any of the expressions, which may be nil, can read a variable or member.
+func anyUses(path string, expressions ...*cond.Expr) bool {
+	return slices.ContainsFunc(expressions, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
 }
 
 // UsedBy tells the source which of its fields the job's expressions mention. It remembers no more than those need.
 func (s *Source) UsedBy(uses func(path string) bool) {
-	s.needsJSON = uses(s.Name+".json") || s.Uses(s.Name+".json")
+	s.needsJSON = uses(s.Name+".json") || anyUses(s.Name+".json", s.compare, s.items, s.id, s.filter)
 	s.needsPrevious = uses(s.Name + ".previous")
 	s.needsPreviousJSON = uses(s.Name + ".previous.json")
 	s.needsPreviousItems = uses(s.Name + ".previous.items")
@@ -130,4 +139,5 @@ func (s *Source) UsedBy(uses func(path string) bool) {
 	s.needsDiff = !s.listed() && (uses(s.Name+".added") || uses(s.Name+".removed"))
 	s.mayShowChange = !s.listed() && uses(s.Name+".changed") && (s.Spec.Show != manifest.ShowNone || uses(s.Name+".text"))
 	s.needsNew = s.item != nil && (s.Spec.Show == manifest.ShowNew || uses(s.Name+".new"))
+	s.streams = s.canStream(uses)
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/message"
 )
@@ -69,6 +71,8 @@ type values struct {
 	jsonErr error
 	// items is a slice of the source's item type, or the zero Value.
 	items reflect.Value
+	// list is set, in place of all those, where the items are decoded one at a time.
+	list gjson.Result
 }
 
 // members returns the values of a look's fields.

@@ -30,7 +30,8 @@ type Content struct {
 	Text string
 	// Blank says that the whole answer has nothing to see. Text may still be a page's title.
 	Blank bool
-	// Verbatim says that Text was neither converted from another character set nor laid out, beyond plain paragraphs.
+	// Verbatim says that Text was neither converted from another character set nor laid out, beyond a few plain
+	// paragraphs. The first release read such an answer in the same way.
 	Verbatim bool
 }
 

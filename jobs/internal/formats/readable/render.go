@@ -80,13 +80,15 @@ func (r *renderer) node(n *html.Node) {
 			r.block(n, noGap)
 		}
 	}
-	r.laidOut = r.laidOut || !isPlain(n)
+	r.laidOut = r.laidOut || r.out.text.Len() > maxVerbatim || !isPlain(n)
 }
 
 func isPlain(n *html.Node) bool {
 	switch n.DataAtom {
-	case atom.Html, atom.Head, atom.Meta, atom.Link, atom.Body, atom.Main, atom.Div, atom.P, atom.Span:
+	case atom.Html, atom.Head, atom.Meta, atom.Link, atom.Body, atom.Main, atom.Div, atom.P:
 		return true
+	case atom.Span:
+		return findFunc(n, func(inner *html.Node) bool { return gapAround(inner.DataAtom) != noGap }) == nil
 	}
 	return n.Type == html.DoctypeNode
 }

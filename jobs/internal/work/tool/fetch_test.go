@@ -12,7 +12,7 @@ import (
 
 const notShown = "only an address that it was shown"
 
-// site counts its requests. / links to /linked, /go redirects to its query, and any other page repeats its own address.
+// site counts its requests. / links to /linked, /blog announces a feed, /go redirects to its query, and any other page repeats its own address.
 type site struct {
 	*httptest.Server
 	requests atomic.Int64
@@ -25,6 +25,8 @@ func newSite(t *testing.T) *site {
 		switch r.URL.Path {
 		case "/":
 			_, _ = io.WriteString(w, `<html><body><p>Read <a href="/linked?a=1&amp;b=2">more</a>.</p></body></html>`)
+		case "/blog":
+			_, _ = io.WriteString(w, `<html><link rel="alternate" type="application/rss+xml" href="/feed.xml"><p>Hello`)
 		case "/go":
 			http.Redirect(w, r, r.URL.RawQuery, http.StatusFound)
 		default:
@@ -42,6 +44,13 @@ func (s *site) wantRequests(t *testing.T, want int64) {
 	if got := s.requests.Load(); got != want {
 		t.Errorf("the site had %d requests, want %d", got, want)
 	}
+}
+
+func TestFetchListsTheFeedsThatAPageAnnounces(t *testing.T) {
+	s := newSite(t)
+	b := newBench(t, s.allowed())
+	b.gives("fetch", args{"url": s.URL + "/blog"}, "announces these feeds: "+s.URL+"/feed.xml ]\n\nHello")
+	b.gives("fetch", args{"url": s.URL + "/feed.xml"}, "This is")
 }
 
 func TestFetchRefusesLocalAddressesThatAreNotAllowed(t *testing.T) {
