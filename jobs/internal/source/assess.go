@@ -46,11 +46,6 @@ type Reading struct {
 // Changed reports whether a change waits to be handled.
 func (r *Reading) Changed() bool { return r.state.Changed }
 
-// Weigh is Assess with no context.
-func (s *Source) Weigh(look Look, readErr error, state State, vars scope.Vars) *Reading {
-	return s.Assess(context.Background(), look, readErr, state, vars)
-}
-
 // Assess finds what is news in a look; readErr is the error that came with it.
 // A look is a failed one if the source's own expressions cannot make sense of it,
 // or do not finish within the source's timeout, or if assessing it panics.
