@@ -132,7 +132,7 @@ func (o Outbox) call(ctx context.Context, p *store.Post) (*fault.Error, error) {
 	address, err := o.Snapshot().Env.Expand(p.Target)
 	if err == nil {
 		headers := map[string]string{"Content-Type": "application/json", "Idempotency-Key": p.Token}
-		_, err = o.Web.Do(ctx, web.Request{Method: "POST", URL: address, Headers: headers, Body: p.Text})
+		_, err = o.Web.Do(ctx, web.Request{Method: "POST", URL: address, Headers: headers, Body: p.Text, SendOnly: true})
 	}
 	return classified(err), nil
 }
