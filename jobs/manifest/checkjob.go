@@ -73,6 +73,7 @@ func (r *report) job(j *Job) {
 	r.alert(j)
 	r.track(j)
 	r.onMessage(j)
+	r.runsOn(j)
 	for name, source := range j.Sources {
 		r.source(name, source)
 	}

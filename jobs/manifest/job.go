@@ -17,6 +17,7 @@ type Job struct {
 	Reuse           Duration          `toml:"reuse" rule:"positive" doc:"How long the model's silence holds, at no cost, while all that it read stays the same. Default: every run calls the model."`
 	After           string            `toml:"after" doc:"The id of a job whose success starts this one."`
 	OnMessage       string            `toml:"onMessage" doc:"A channel, as #name or an id, each of whose messages starts the job."`
+	RunsOn          string            `toml:"runsOn" doc:"The name of the workers that read the sources and run the command. Needs PostgreSQL. Default: the bot itself."`
 	Memory          bool              `toml:"memory" doc:"Whether the model sees the owner's watches, handled notes and facts. Default true for a heartbeat only."`
 	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1000 for a heartbeat."`
 	MaxSteps        int               `toml:"maxSteps" rule:"positive" doc:"The most model calls in a turn. Default 8."`
