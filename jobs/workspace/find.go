@@ -53,6 +53,20 @@ func (s *Snapshot) Find(name string) (*Job, error) {
 	return nil, message.Error("jobWords.unknown", "name", strconv.Quote(name))
 }
 
+// FindAll returns the jobs that a person means by name: the job of that id, or all that a manifest with [each] makes.
+func (s *Snapshot) FindAll(name string) ([]*Job, error) {
+	id := strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
+	jobs := slices.DeleteFunc(slices.Clone(s.Jobs), func(job *Job) bool { return !strings.HasPrefix(job.ID, id+"/") })
+	if len(jobs) > 0 {
+		return jobs, nil
+	}
+	job, err := s.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	return []*Job{job}, nil
+}
+
 // ProblemsOf returns the problems of one file, and that of the prompt file which breaks it.
 func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
 	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p manifest.Problem) bool { return p.Path != path })
