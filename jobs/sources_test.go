@@ -185,3 +185,15 @@ func TestItemsThatDoNotFitInATemplateStayNew(t *testing.T) {
 	}
 	w.run("news", "silent/when")
 }
+
+func TestOnlyAJobThatReadsAPageMindsItsCharacterSet(t *testing.T) {
+	w := newWorld(t)
+	w.job("uptime", reads, says, `when = "!site.ok"`)
+	w.job("reader", reads, repeats)
+	w.job("model", reads, asks)
+	w.start()
+	page := strings.Repeat("\xa4\xa4\xa4\xe5 ", 20)
+	w.show("uptime", page, "silent/when")
+	w.show("reader", page, "failed/source")
+	w.show("model", page, "failed/source")
+}

@@ -65,6 +65,9 @@ func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.
 	}
 	for _, s := range c.Sources {
 		s.UsedBy(c.Uses)
+		if c.Spec.Payload.Kind.UsesModel() {
+			s.ShownToModel()
+		}
 	}
 	return c.Job, nil
 }

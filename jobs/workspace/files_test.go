@@ -46,7 +46,7 @@ func TestWindowsFilesAndChineseNames(t *testing.T) {
 	equal(t, "USER.md", s.User(), "請用中文。\n簡短。")
 	for id, want := range map[string]string{"早報 一": "早安\n7", "晚報": "晚安\n7"} {
 		job := jobOf(t, s, id)
-		text, err := job.Text.Render(scope.Vars{Hour: 7}.With(job.Before), nil)
+		text, _, err := job.Text.Fill(t.Context(), scope.Vars{Hour: 7}.With(job.Before), nil)
 		must(t, err)
 		equal(t, id, text, want)
 	}

@@ -48,15 +48,6 @@ func CompileBool(source string, env reflect.Type) (*Expr, error) {
 	return t.expr(), nil
 }
 
-// Eval is EvalContext with no deadline.
-func (e *Expr) Eval(env any) (any, error) { return e.EvalContext(context.Background(), env) }
-
-// Bool is BoolContext with no deadline.
-func (e *Expr) Bool(env any) (bool, error) { return e.BoolContext(context.Background(), env) }
-
-// Explain is Explanation in English, with no deadline.
-func (e *Expr) Explain(env any) string { return e.Explanation(context.Background(), env).String() }
-
 // EvalContext returns the value of e in env, a struct of the type it was compiled
 // for. When ctx ends it stops, with an error that wraps ctx.Err().
 func (e *Expr) EvalContext(ctx context.Context, env any) (any, error) {

@@ -49,7 +49,7 @@ func TestEval(t *testing.T) {
 		`trim("--a-", "-")`:                             "a",
 		`count(1..1000, # in 1..100)`:                   100,
 	} {
-		if got, err := mustCompile(t, source, env).Eval(env); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := mustCompile(t, source, env).EvalContext(t.Context(), env); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s = %#v, %v; want %#v", source, got, err, want)
 		}
 	}
@@ -112,11 +112,11 @@ func TestBoolNeverTakesAFailureForFalse(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := e.Bool(env); fmt.Sprint(err) != want {
+		if _, err := e.BoolContext(t.Context(), env); fmt.Sprint(err) != want {
 			t.Errorf("%s:\n got %v\nwant %s", source, err, want)
 		}
 	}
-	if _, err := mustCompile(t, "hour > 1", env).Bool(object("hour", 3)); err == nil {
+	if _, err := mustCompile(t, "hour > 1", env).BoolContext(t.Context(), object("hour", 3)); err == nil {
 		t.Error("an environment of another type was accepted")
 	}
 }
@@ -136,12 +136,12 @@ func TestExplain(t *testing.T) {
 		`site.json?.a?.b == 1`:                    `false: site.json?.a?.b = nil`,
 		`state.long == ""`:                        `false: state.long = "` + strings.Repeat("字", maxBrief) + `…"`,
 	} {
-		if got := mustCompile(t, source, env).Explain(env); got != source+" is "+want {
+		if got := mustCompile(t, source, env).Explanation(t.Context(), env).String(); got != source+" is "+want {
 			t.Errorf("got  %s\nwant %s is %s", got, source, want)
 		}
 	}
 	const want = "hour > 1 && hour % 0 == 1 cannot be evaluated: hour % 0: division by zero"
-	if got := mustCompile(t, "hour > 1 &&\n  hour % 0 == 1\n", env).Explain(env); got != want {
+	if got := mustCompile(t, "hour > 1 &&\n  hour % 0 == 1\n", env).Explanation(t.Context(), env).String(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -167,7 +167,7 @@ func TestEmbeddedFieldsAreTheirOwners(t *testing.T) {
 		Status
 	}
 	env := object("site", source{"hidden", Status{true}})
-	if got, err := mustCompile(t, `toJSON(site)`, env).Eval(env); got != `{"ok":true}` {
+	if got, err := mustCompile(t, `toJSON(site)`, env).EvalContext(t.Context(), env); got != `{"ok":true}` {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if _, err := Compile(`site.missing`, reflect.TypeOf(env)); !strings.HasSuffix(fmt.Sprint(err), " ok") {
@@ -193,7 +193,7 @@ func TestWorkIsBounded(t *testing.T) {
 		}
 	}
 	for _, source := range []string{`1..1000000000`, `repeat("x", 1000000000)`, `reduce(1..99, #acc + #acc, "x")`, `uniq(1..100000)`} {
-		if _, err := mustCompile(t, source, env).Eval(env); err == nil {
+		if _, err := mustCompile(t, source, env).EvalContext(t.Context(), env); err == nil {
 			t.Errorf("%s was evaluated", source)
 		}
 	}
@@ -229,7 +229,7 @@ func TestEvaluationStopsWithItsContext(t *testing.T) {
 
 func TestTheLargestSourceIsWithinBounds(t *testing.T) {
 	env := object("text", strings.Repeat("a", 10<<20)+"end")
-	if ok, err := mustCompile(t, `len(text) > 0 && lower(text) contains "end"`, env).Bool(env); !ok || err != nil {
+	if ok, err := mustCompile(t, `len(text) > 0 && lower(text) contains "end"`, env).BoolContext(t.Context(), env); !ok || err != nil {
 		t.Errorf("got %v, %v", ok, err)
 	}
 }
@@ -239,7 +239,7 @@ func TestConcurrentEvaluationsKeepTheirOwnOperands(t *testing.T) {
 	var group sync.WaitGroup
 	for n := range 200 {
 		group.Go(func() {
-			if got, want := e.Explain(object("n", n)), fmt.Sprint("n >= 0 is true: n = ", n); got != want {
+			if got, want := e.Explanation(t.Context(), object("n", n)).String(), fmt.Sprint("n >= 0 is true: n = ", n); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
@@ -280,7 +280,7 @@ func BenchmarkBool(b *testing.B) {
 	env := testEnv()
 	e, err := CompileBool(`len(news.new) == 0 && hour >= 9`, reflect.TypeOf(env))
 	for err == nil && b.Loop() {
-		_, err = e.Bool(env)
+		_, err = e.BoolContext(b.Context(), env)
 	}
 	if err != nil {
 		b.Fatal(err)

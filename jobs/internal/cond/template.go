@@ -105,12 +105,6 @@ func closingBraces(text string) int {
 	return -1
 }
 
-// Render is Fill with no deadline, and without the holes.
-func (t *Template) Render(env any, wrap func(string) string) (string, error) {
-	text, _, err := t.Fill(context.Background(), env, wrap)
-	return text, err
-}
-
 // Fill fills in the template from env. Unless it is nil, wrap is applied to each
 // value that is not a constant. Values are never expanded in their turn. All the
 // expressions share one bound on work, and stop when ctx ends. Each hole names an

@@ -36,7 +36,7 @@ func TestRender(t *testing.T) {
 		`{{ map(news.items, { .title }) }}`:   `<Rates <up>, Chips>`,
 		`{{ date("2027-01-05T00:00:00Z") }}!`: `<2027-01-05 08:00>!`,
 	} {
-		if got, err := mustParse(t, text, env).Render(env, mark); got != want || err != nil {
+		if got, _, err := mustParse(t, text, env).Fill(t.Context(), env, mark); got != want || err != nil {
 			t.Errorf("%s = %q, %v; want %q", text, got, err, want)
 		}
 	}
@@ -57,7 +57,7 @@ func TestTemplateErrorsNameTheirLine(t *testing.T) {
 	} {
 		template, err := ParseTemplate(test.text, reflect.TypeOf(env))
 		if err == nil {
-			_, err = template.Render(env, nil)
+			_, _, err = template.Fill(t.Context(), env, nil)
 		}
 		got, ok := errors.AsType[*TemplateError](err)
 		if !ok || got.Line != test.line || !strings.Contains(got.Error(), test.want) {
@@ -85,10 +85,10 @@ func TestHolesAreNamed(t *testing.T) {
 
 func TestRenderIsBounded(t *testing.T) {
 	env := object("text", strings.Repeat("a", 1<<20))
-	if _, err := mustParse(t, strings.Repeat("{{ text }}", 17), env).Render(env, nil); !errors.Is(err, errTooLong) {
+	if _, _, err := mustParse(t, strings.Repeat("{{ text }}", 17), env).Fill(t.Context(), env, nil); !errors.Is(err, errTooLong) {
 		t.Errorf("long output: %v", err)
 	}
-	if _, err := mustParse(t, strings.Repeat(`{{ text contains "b" }}`, 200), env).Render(env, nil); !errors.Is(err, errTooMuchWork) {
+	if _, _, err := mustParse(t, strings.Repeat(`{{ text contains "b" }}`, 200), env).Fill(t.Context(), env, nil); !errors.Is(err, errTooMuchWork) {
 		t.Errorf("many expressions: %v", err)
 	}
 }

@@ -100,7 +100,7 @@ func TestDescribeAndSample(t *testing.T) {
 	says := func(w *watcher, want string) {
 		t.Helper()
 		r := w.look()
-		equal(t, "description and sample", r.Describe()+" | "+r.Sample(), want)
+		equal(t, "description and sample", r.Summary().String()+" | "+r.Sample(), want)
 	}
 	site.answer(200, "text/plain", "[\n  7\n]")
 	says(page, "status 200, 7 bytes | [ 7 ]")

@@ -198,9 +198,6 @@ func clip(text string, tokens int) string {
 	return head
 }
 
-// FitNew is Fit for a template that uses only `new`.
-func (r *Reading) FitNew() { r.Fit(func(path string) bool { return path == r.Name+".new" }) }
-
 // Fit shrinks Value for a template whose values are too long for a prompt; uses says which
 // fields the template reads. They share maxTokens, with the news first in each. The news
 // that does not fit is left for a later run.

@@ -122,7 +122,7 @@ func (r reading) eval(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value, err := e.Eval(scope.At(r.w.world.Now).With(env, r.Value))
+	value, err := e.EvalContext(r.w.t.Context(), scope.At(r.w.world.Now).With(env, r.Value))
 	return cond.Format(value), err
 }
 
@@ -131,7 +131,7 @@ func (r reading) has(text, want string) reading {
 	r.w.t.Helper()
 	got, err := r.eval(text)
 	if err != nil || got != want {
-		r.w.t.Errorf("%s is %q (%v), want %q; the source gave: %s", text, got, err, want, r.Describe())
+		r.w.t.Errorf("%s is %q (%v), want %q; the source gave: %s", text, got, err, want, r.Summary().String())
 	}
 	return r
 }

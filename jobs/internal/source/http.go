@@ -55,6 +55,9 @@ func readHTTP(ctx context.Context, r request) (Look, error) {
 	}
 	content, err := r.content(response, r.spec.Selector)
 	look := Look{Status: response.Status, Text: content.Text, Reread: !content.Verbatim, Memo: memo{HadText: !content.Blank}}
+	if err != nil && !r.needsBody { // A site is up whatever its character set.
+		return Look{Status: response.Status}, nil
+	}
 	if err != nil {
 		return look, err
 	}

@@ -58,7 +58,7 @@ func (s *Source) Read(ctx context.Context, world World, state State) (Look, erro
 	if state.Signature != s.signature {
 		state = State{}
 	}
-	look, err := s.read(limited, request{World: world, spec: s.Spec, state: state, visit: &visit{}})
+	look, err := s.read(limited, request{World: world, spec: s.Spec, state: state, visit: &visit{}, needsBody: s.needsBody})
 	if err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
 		err = fault.Error{Passing: true}.Saying(message.New("reading.timeout", "timeout", s.Spec.Timeout), message.New("reading.timeoutCure"))
 	}

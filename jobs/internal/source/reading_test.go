@@ -134,7 +134,7 @@ func TestPages(t *testing.T) {
 
 	r := look("/", 2).has("[s.text, s.more]", "[0,1], true")
 	equal(t, "prompt", r.Prompt(), "[0,1]\n[more pages exist, and were not read]")
-	equal(t, "summary", r.Describe(), "status 200, 5 bytes, more pages left unread")
+	equal(t, "summary", r.Summary().String(), "status 200, 5 bytes, more pages left unread")
 	equal(t, "caveat", r.Caveat().ID(), "reading.moreCaveat")
 }
 

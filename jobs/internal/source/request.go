@@ -28,6 +28,8 @@ type request struct {
 	spec  manifest.Source
 	state State
 	visit *visit
+	// needsBody says that what the answer holds is read, and not only how it came.
+	needsBody bool
 }
 
 // visit is what the web requests of one look have come to.

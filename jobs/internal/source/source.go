@@ -95,6 +95,8 @@ type Source struct {
 	signature                  string
 
 	// These say which fields the job's expressions read. See UsedBy.
+	// needsBody is false for a source of which only the status is asked, as in an uptime check.
+	needsBody                                                   bool
 	needsJSON, needsNew, needsDiff, needsPrevious               bool
 	needsPreviousJSON, needsPreviousItems, needsPreviousElapsed bool
 	// mayShowChange says that the job waits for a change, which a model may then be shown.
@@ -140,4 +142,10 @@ func (s *Source) UsedBy(uses func(path string) bool) {
 	s.mayShowChange = !s.listed() && uses(s.Name+".changed") && (s.Spec.Show != manifest.ShowNone || uses(s.Name+".text"))
 	s.needsNew = s.item != nil && (s.Spec.Show == manifest.ShowNew || uses(s.Name+".new"))
 	s.streams = s.canStream(uses)
+	readsField := func(name string) bool { return uses(s.Name + "." + name) }
+	s.needsBody = s.Spec.Selector != "" || s.Spec.Compare != "" || s.item != nil ||
+		slices.ContainsFunc([]string{"text", "json", "changed", "previous", "added", "removed"}, readsField)
 }
+
+// ShownToModel tells the source that its job has a model, which sees it unless show is "none". Call it after UsedBy.
+func (s *Source) ShownToModel() { s.needsBody = s.needsBody || s.Spec.Show != manifest.ShowNone }

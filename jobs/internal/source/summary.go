@@ -6,9 +6,6 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 )
 
-// Describe is Summary in English.
-func (r *Reading) Describe() string { return r.Summary().String() }
-
 // Summary says in a few words what the source gave.
 func (r *Reading) Summary() message.Message {
 	if r.Err != nil {

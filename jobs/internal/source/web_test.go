@@ -157,7 +157,7 @@ func TestSecretsAreHidden(t *testing.T) {
 		w := watch(t, "%s", keys)
 		w.write("a", "- [ ] "+token)
 		r := w.look()
-		all := fmt.Sprint(r.Value, r.Err, r.Excerpt(), r.Describe(), r.Sample(), string(w.saved))
+		all := fmt.Sprint(r.Value, r.Err, r.Excerpt(), r.Summary().String(), r.Sample(), string(w.saved))
 		if strings.Contains(all, "s3cr") || !strings.Contains(all, "[secret]") {
 			t.Errorf("%s\ngave %s", keys, all)
 		}

@@ -82,6 +82,9 @@ func (r *Run) conclude(result Result, end ending) Result {
 		explanation = append(explanation, r.whyItPosts(result))
 	}
 	explanation = append(explanation, result.Product.holes...)
+	for _, reading := range result.Seen {
+		explanation = append(explanation, reading.Caveat())
+	}
 	if end.err != nil && r.Record.Event != "" { // Otherwise nothing would be left of the event.
 		const keptTokens = 500
 		explanation = append(explanation, message.New("run.itsEvent", "event", agent.Clip(r.Record.Event, keptTokens)))

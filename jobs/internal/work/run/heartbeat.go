@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
 	"github.com/vigil/vigil/jobs/internal/work/reuse"
@@ -133,9 +134,11 @@ func (r *Run) queue(ctx context.Context, work assignment) Product {
 	if err != nil {
 		return Product{ending: r.badExpression(ctx, "payload.text", err)}
 	}
+	event := r.showEvent()
+	sources := showSourcesWithin(work.shown(), queueTokens-100-llm.Estimate(text+event))
 	waits := message.New("run.waitsForBeat", "heartbeat", r.Snapshot.Heartbeat(r.Job.Owner).ID)
 	return Product{
-		Text: agent.Join(text, showSources(work.shown()), r.showEvent()), holes: holes, takesNews: true,
+		Text: agent.Join(text, sources, event), holes: holes, takesNews: true,
 		ending: ending{verdict: record.Pending.For(record.Heartbeat, waits)},
 	}
 }

@@ -74,9 +74,7 @@ func (r *Run) instructions(ctx context.Context, seen Observation) (text string, 
 	fill()
 	if cut {
 		for _, reading := range seen {
-			if r.Job.Text.Uses(reading.Name + ".new") {
-				reading.FitNew()
-			}
+			reading.Fit(r.Job.Text.Uses)
 		}
 		fill()
 	}
@@ -111,6 +109,21 @@ func showSources(seen Observation) string {
 		if reading.Spec.Show != manifest.ShowNone {
 			blocks = append(blocks, agent.Data(reading.Name, reading.Prompt()))
 		}
+	}
+	return agent.Join(blocks...)
+}
+
+// showSourcesWithin is showSources where all share so many tokens. News that does not fit waits for a later run.
+func showSourcesWithin(seen Observation, tokens int) string {
+	const notesTokens = 50 // for a block's tags, and its word on what was left out
+	var blocks []string
+	for i, reading := range seen {
+		if reading.Spec.Show == manifest.ShowNone {
+			continue
+		}
+		block := agent.Data(reading.Name, reading.PromptWithin(max(tokens/(len(seen)-i)-notesTokens, notesTokens)))
+		tokens -= llm.Estimate(block)
+		blocks = append(blocks, block)
 	}
 	return agent.Join(blocks...)
 }
