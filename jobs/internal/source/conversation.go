@@ -2,8 +2,10 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -25,6 +27,7 @@ func conversationKind() kind {
 		defaults: manifest.Source{Show: manifest.ShowAll, Limit: maxWaiting, MaxTokens: 30_000},
 		private:  true,
 		whole:    true,
+		line:     lineOfConversation,
 		check:    checkSince,
 		read:     readConversation,
 	}
@@ -41,6 +44,13 @@ func readConversation(ctx context.Context, r request) (Look, error) {
 		return Look{}, err
 	}
 	return itemsOf(lines, func(line said) string { return messageID(line.id) })
+}
+
+// lineOfConversation takes far fewer tokens than a message's JSON. It stays one line, so that no text can pass for another message.
+func lineOfConversation(item Item) string {
+	var s said
+	_ = json.Unmarshal(item.Data, &s) // It was encoded from this type.
+	return "[" + s.Time.Format("Jan 2 15:04") + "] " + s.Role + ": " + strings.ReplaceAll(s.Text, "\n", `\n`)
 }
 
 func messageID(id int64) string { return "message " + strconv.FormatInt(id, 10) }

@@ -98,6 +98,9 @@ func (r *Reading) list(items []Item, tokens int) Excerpt {
 	room := tokens
 	for _, item := range items {
 		text := string(item.Data)
+		if r.kind.line != nil {
+			text = r.kind.line(item)
+		}
 		room -= llm.Estimate(text)
 		cut = room < 0 && !r.Whole()
 		if cut && len(lines) == 0 {

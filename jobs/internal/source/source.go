@@ -55,6 +55,8 @@ type kind struct {
 	private bool
 	// whole says that the model gets all of it, condensed and not cut.
 	whole bool
+	// line, if set, is how the model is shown an item, in place of its JSON.
+	line func(Item) string
 	// check, if set, reports what else is wrong with the keys.
 	check func(spec manifest.Source, complain complaint)
 	// read looks once. It may return a partial Look with its error.

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,9 +61,28 @@ func NextStep(r *store.Reader, session store.Session, capTokens int) (Step, bool
 
 // Summarise returns the new summary.
 func (s Step) Summarise(ctx context.Context, snapshot *workspace.Snapshot, model Model, zone *time.Location) (string, error) {
-	material := History{Summary: s.old, Recent: s.messages, Zone: zone}.Quoted()
+	messages := slices.Clone(s.messages)
+	for i, m := range messages {
+		if m.Role != store.User {
+			messages[i].Text = gist(m.Text)
+		}
+	}
+	material := History{Summary: s.old, Recent: messages, Zone: zone}.Quoted()
 	summary, err := shorten(ctx, snapshot, workspace.SummaryPrompt, model, material, s.tokens)
 	return Clip(summary, 2*s.tokens), err
+}
+
+// gist keeps the start and the end of a long answer, where its conclusion and any promise stand.
+// A summary has no room for the rest, which is most of what it would cost, and which recall still finds.
+func gist(answer string) string {
+	const startTokens, endTokens = 80, 40
+	whole := llm.Estimate(answer)
+	if whole <= startTokens+2*endTokens {
+		return answer
+	}
+	start, _ := llm.Cut(answer, startTokens)
+	beforeEnd, _ := llm.Cut(answer, whole-endTokens)
+	return start + " […] " + answer[len(beforeEnd):]
 }
 
 // Condense returns lines that are too many for a prompt as notes of about so many tokens, made piece by piece.

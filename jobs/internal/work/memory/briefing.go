@@ -20,7 +20,7 @@ const (
 	WatchTokens   = 1500
 	handledTokens = 300
 	factTokens    = 300
-	toldTokens    = 250
+	toldTokens    = 200
 	passageTokens = 400
 	// BriefingTokens is the most that a job is shown.
 	BriefingTokens = WatchTokens + handledTokens + toldTokens + passageTokens + 100
@@ -76,7 +76,7 @@ func (m Memory) Briefing(ctx context.Context, watches []store.Note, topic Topic)
 			}
 		}
 		for _, post := range distinct(r.LatelyTold(m.Owner, m.Now.Add(-lately), 50), 10) {
-			if line := m.dated(post.At, post.Text, 70); !topic.Shown(post.ID) && agent.Fit(append(told, line), toldTokens) > len(told) {
+			if line := m.dated(post.At, post.Text, 50); !topic.Shown(post.ID) && agent.Fit(append(told, line), toldTokens) > len(told) {
 				told, listed[post.Text] = append(told, line), true
 			}
 		}
