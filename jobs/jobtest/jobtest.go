@@ -1,4 +1,4 @@
-// Package jobtest runs the cases in manifests/tests/ through the engine's own Evaluate, offline.
+// Package jobtest runs the cases in manifests/tests/ through the engine's own Evaluate and Commit, offline.
 package jobtest
 
 import (
@@ -18,6 +18,9 @@ import (
 )
 
 const testsDir = "manifests/tests"
+
+// emptyDir is where, in the scratch folder, the empty database is.
+const emptyDir = "empty"
 
 // Result is how one case went.
 type Result struct {
@@ -40,25 +43,55 @@ func Run(ctx context.Context, snapshot *workspace.Snapshot, jobs []string) (resu
 		return nil, nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	db, err := store.Open(ctx, scratch, "")
-	if err != nil {
+	if err := makeEmpty(ctx, scratch); err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = db.Close() }()
 
 	for _, entry := range entries {
 		id, isCases := strings.CutSuffix(entry.Name(), ".toml")
-		if !isCases || workspace.Litter(entry.Name()) || len(jobs) > 0 && !slices.Contains(jobs, id) {
+		if !isCases || workspace.Litter(entry.Name()) || !namesAnyOf(jobs, id) {
 			continue
 		}
 		cases, wrong := load(snapshot, id, path.Join(testsDir, entry.Name()))
 		problems = append(problems, wrong...)
 		for _, c := range cases {
-			if c.result.Differences, err = c.run(ctx, db, snapshot); err != nil {
+			if len(jobs) > 0 && !slices.Contains(jobs, id) && !slices.Contains(jobs, c.job.ID) {
+				continue
+			}
+			c.result.Differences, err = c.runAlone(ctx, scratch, snapshot)
+			if err != nil {
 				return nil, nil, fmt.Errorf("%s:%d: %w", c.result.Path, c.result.Line, err)
 			}
 			results = append(results, c.result)
 		}
 	}
 	return results, problems, nil
+}
+
+// namesAnyOf reports whether jobs names a job of the manifest with this id. No names stand for all.
+func namesAnyOf(jobs []string, id string) bool {
+	return len(jobs) == 0 || slices.ContainsFunc(jobs, func(job string) bool { return job == id || strings.HasPrefix(job, id+"/") })
+}
+
+// makeEmpty makes the database of which each case gets a copy. Copying is quicker than making the schema again.
+func makeEmpty(ctx context.Context, scratch string) error {
+	db, err := store.OpenIn(ctx, filepath.Join(scratch, emptyDir), "")
+	if err != nil {
+		return err
+	}
+	return db.Close()
+}
+
+// runAlone runs the case on a database of its own, so that no state of any kind can pass between cases.
+func (c *testCase) runAlone(ctx context.Context, scratch string, snapshot *workspace.Snapshot) ([]string, error) {
+	folder := filepath.Join(scratch, "case")
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join(scratch, emptyDir))); err != nil {
+		return nil, err
+	}
+	db, err := store.OpenIn(ctx, folder, "")
+	if err != nil {
+		return nil, err
+	}
+	differences, err := c.run(ctx, db, snapshot)
+	return differences, errors.Join(err, db.Close(), os.RemoveAll(folder))
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
+	"slices"
+	"time"
 
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
+	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -19,93 +19,121 @@ import (
 
 var errNotGiven = errors.New("the case does not say what comes back")
 
-// run evaluates the case on a scratch database, and returns how the run differs from what it expects.
+// run plays the case on an empty database, and returns how it differs from what it expects.
+// It stops at the first step that differs, since the later ones build on it.
 func (c *testCase) run(ctx context.Context, db *store.DB, snapshot *workspace.Snapshot) ([]string, error) {
+	w := &world{db: db, snapshot: snapshot, job: c.job}
+	if err := db.Write(ctx, func(tx *store.Tx) { w.setPast(tx, c) }); err != nil {
+		return nil, err
+	}
+	checked := 0
+	for i, s := range c.steps {
+		found, err := c.play(ctx, w, s)
+		if err == nil && len(found) == 0 {
+			found, err = w.differences(ctx, s.Expect, w.sent[checked:])
+		}
+		if len(found) > 0 && len(c.Steps) > 0 {
+			found = slices.Insert(found, 0, fmt.Sprintf("step %d (line %d), at %s:", i+1, s.line, stamp(w.now)))
+		}
+		if err != nil || len(found) > 0 {
+			return found, err
+		}
+		checked = len(w.sent)
+	}
+	if len(c.Steps) == 0 {
+		return []string{}, nil
+	}
+	return w.differences(ctx, c.Expect, w.sent)
+}
+
+// play carries out a step as many times as it says, and returns how the first run that differs does so.
+func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, err error) {
+	for _, now := range s.times {
+		err = w.db.Write(ctx, func(tx *store.Tx) {
+			w.advance(tx, now)
+			if s.Do == ack && !w.acknowledge(tx, s.Key) {
+				found = []string{"there is no such firing alert to acknowledge: the alerts are " + listAlerts(alertsOf(&tx.Reader, w.job))}
+			}
+		})
+		if err == nil && s.looks() {
+			found, err = c.look(ctx, w, s)
+		}
+		if w.overflowed() {
+			found = []string{fmt.Sprintf("more than %d messages have been sent: let less time pass", mostSent)}
+		}
+		if err != nil || len(found) > 0 {
+			break
+		}
+		s.previous = nil // The next look comes after this one.
+	}
+	return found, err
+}
+
+// look is one run, from Begin to Commit, with the step in place of the sources, the model and the command.
+func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error) {
 	var prompt string
-	means := run.Means{DB: db, Exec: c.exec, Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
+	means := run.Means{DB: w.db, Exec: s.exec, Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
 		prompt = request.Messages[1].Text
-		return c.answer()
+		return s.answer()
 	}}
-	now := c.Now.In(c.job.Zone)
-	rec := run.Waiting(c.job.ID, record.BySchedule, now)
-	progress := store.Progress{Failures: c.Failures, State: c.State}
-	if !c.First {
-		progress.FirstRun = now
-	}
-	if c.LastPost != nil {
-		progress.LastPost = c.LastPost.In(c.job.Zone)
-	}
-	if c.Event != nil {
-		event, err := json.Marshal(c.Event)
-		if rec.Event = string(event); err != nil {
-			return nil, fmt.Errorf("event: %w", err)
-		}
-	}
+	rec := run.Waiting(c.job.ID, record.BySchedule, w.now)
 	var r *run.Run
-	err := db.Write(ctx, func(w *store.Tx) {
-		for _, earlier := range w.Notes(c.job.Owner, store.Watch, 1000) {
-			w.DeleteNote(c.job.Owner, earlier.ID)
+	err := w.db.Write(ctx, func(tx *store.Tx) {
+		if s.event != "" {
+			rec.Trigger, rec.Event = record.ByWebhook, s.event
+			rec.ID = tx.AddRun(rec)
 		}
-		for _, text := range c.Watches {
-			w.AddNote(store.Note{Owner: c.job.Owner, Kind: store.Watch, Text: text, CreatedAt: now})
-		}
-		w.SaveProgress(c.job.ID, progress)
-		r = run.Begin(&w.Reader, means, snapshot, c.job, rec, now)
+		r = run.Begin(&tx.Reader, means, w.snapshot, c.job, rec, w.now)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if r.Vars.Chat.MessagesToday = c.Chat.MessagesToday; c.Chat.Idle != nil {
-		r.Vars.Chat.Idle = c.Chat.Idle.Std()
-	}
-	result := r.Evaluate(ctx, r.Suppose(ctx, c.looks, c.earlier))
-	return c.differences(result, prompt), nil
+	c.setChat(&r.Vars.Chat, w.now)
+	result := r.Evaluate(ctx, r.Suppose(ctx, s.sources, s.previous))
+
+	tracked := map[string]float64{}
+	err = w.db.Write(ctx, func(tx *store.Tx) {
+		r.Commit(tx, result, w.now)
+		w.advance(tx, w.now)
+		for name := range s.Expect.Track {
+			for _, point := range tx.Points(c.job.ID, name, w.now) {
+				tracked[name] = point.Value
+			}
+		}
+	})
+	return s.Expect.runExpectation.differences(result, prompt, tracked), err
 }
 
-func (c *testCase) answer() (llm.Reply, error) {
+// setChat gives the case's `chat` as it stands at now, with nothing said since the case's start.
+func (c *testCase) setChat(chat *scope.Chat, now time.Time) {
+	if !scope.Midnight(now).After(c.start) {
+		chat.MessagesToday = c.Chat.MessagesToday
+	}
+	if c.Chat.Idle != nil {
+		chat.Idle = c.Chat.Idle.Std() + now.Sub(c.start)
+	}
+}
+
+func (l lookSpec) answer() (llm.Reply, error) {
 	message := llm.Message{Role: llm.Assistant}
 	switch {
-	case c.Reply != nil:
-		message.Text = *c.Reply
-	case c.Report != nil:
-		arguments, err := json.Marshal(c.Report)
-		if message.Calls = []llm.Call{{Name: "report", Arguments: arguments}}; err != nil {
+	case l.Reply != nil:
+		message.Text = *l.Reply
+	case l.Report != nil:
+		arguments, err := json.Marshal(l.Report)
+		if err != nil {
 			return llm.Reply{}, err
 		}
+		message.Calls = []llm.Call{{Name: "report", Arguments: arguments}}
 	default:
 		return llm.Reply{}, fmt.Errorf("the model was called, and %w: give it a reply or a report", errNotGiven)
 	}
 	return llm.Reply{Message: message}, nil
 }
 
-func (c *testCase) exec(context.Context, proc.Command) (proc.Result, error) {
-	if c.Output == nil {
+func (l lookSpec) exec(context.Context, proc.Command) (proc.Result, error) {
+	if l.Output == nil {
 		return proc.Result{}, fmt.Errorf("the command would be run, and %w: give it an output", errNotGiven)
 	}
-	return proc.Result{Stdout: *c.Output}, nil
-}
-
-func (c *testCase) differences(r run.Result, prompt string) []string {
-	want, got, found := c.Expect, r.AsDelivered(), []string{}
-	expected := record.Verdict{Outcome: want.Outcome, Reason: want.Reason}.Label()
-	if errors.Is(r.Err, errNotGiven) {
-		return []string{fmt.Sprintf("expected %s, but %v", expected, r.Err)}
-	}
-	if got.Outcome != want.Outcome || want.Reason != "" && got.Reason != want.Reason {
-		found = append(found, fmt.Sprintf("expected %s, got %s: %s", expected, got.Label(), got.Detail))
-	}
-	if text := strings.TrimSpace(r.Product.Text); want.Text != nil && text != strings.TrimSpace(*want.Text) {
-		found = append(found, "the text differs:\n"+strings.TrimSpace(udiff.Unified("expected", "got", strings.TrimSpace(*want.Text)+"\n", text+"\n")))
-	}
-	for _, part := range want.Contains {
-		if !strings.Contains(r.Product.Text, part) {
-			found = append(found, fmt.Sprintf("the text lacks %q; it is:\n%s", part, r.Product.Text))
-		}
-	}
-	for _, part := range want.PromptContains {
-		if !strings.Contains(prompt, part) {
-			found = append(found, fmt.Sprintf("the prompt lacks %q; it is:\n%s", part, prompt))
-		}
-	}
-	return found
+	return proc.Result{Stdout: *l.Output}, nil
 }

@@ -15,20 +15,25 @@ import (
 // FollowUp adds the reminders and escalations that are due.
 func FollowUp(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	for _, a := range w.DueAlerts(now) {
-		a.Due = time.Time{}
-		opening, found := w.Post(a.Post)
-		if job := snapshot.Job(a.Job); found && job != nil && job.Spec.Enabled {
-			owed := delivery.FollowUpOn(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
-			if owed.Remind {
-				a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
-			}
-			if owed.Escalate {
-				a.Escalation = escalate(w, snapshot, *job.Spec.Alert.Escalate, opening, now)
-			}
-			a.Due = owed.Next
-		}
-		w.SaveAlert(a)
+		FollowUpOn(w, snapshot, snapshot.Job(a.Job), a, now)
 	}
+}
+
+// FollowUpOn adds what one alert is owed. Its job is nil if that has gone.
+func FollowUpOn(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store.Alert, now time.Time) {
+	a.Due = time.Time{}
+	opening, found := w.Post(a.Post)
+	if found && job != nil && job.Spec.Enabled {
+		owed := delivery.FollowUpOn(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
+		if owed.Remind {
+			a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
+		}
+		if owed.Escalate {
+			a.Escalation = escalate(w, snapshot, *job.Spec.Alert.Escalate, opening, now)
+		}
+		a.Due = owed.Next
+	}
+	w.SaveAlert(a)
 }
 
 // remind returns the alert's latest reminder. While one waits in the outbox, no more pile up behind it.
