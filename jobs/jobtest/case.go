@@ -39,7 +39,7 @@ type step struct {
 
 // load returns each case of a file once for each job that it is for.
 func load(snapshot *workspace.Snapshot, id, path string) ([]testCase, []manifest.Problem) {
-	jobs, err := jobsOf(snapshot, id)
+	jobs, err := snapshot.FindAll(id)
 	if err != nil {
 		return nil, []manifest.Problem{{Path: path, Message: "these cases have no job to test: " + err.Error()}}
 	}
@@ -72,11 +72,6 @@ func load(snapshot *workspace.Snapshot, id, path string) ([]testCase, []manifest
 		return nil, problems
 	}
 	return cases, nil
-}
-
-func jobsOf(snapshot *workspace.Snapshot, id string) ([]*workspace.Job, error) {
-	job, err := snapshot.Find(id)
-	return []*workspace.Job{job}, err
 }
 
 // choose returns those of a manifest's jobs that the case is for.

@@ -29,14 +29,17 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	if err := snapshot.LostSettings(); err != nil {
 		return command.Answer{}, err
 	}
-	for i, name := range t.Jobs {
-		job, err := snapshot.Find(name)
+	var ids []string
+	for _, name := range t.Jobs {
+		jobs, err := snapshot.FindAll(name)
 		if err != nil {
 			return command.Answer{}, err
 		}
-		t.Jobs[i] = job.ID
+		for _, job := range jobs {
+			ids = append(ids, job.ID)
+		}
 	}
-	results, problems, err := jobtest.Run(ctx, snapshot, t.Jobs)
+	results, problems, err := jobtest.Run(ctx, snapshot, ids)
 	answer, failed := command.ProblemEntries(problems, view.Bad), 0
 	for _, r := range results {
 		entry := view.Entry{Tone: view.Good, Title: r.Job + ": " + r.Name}

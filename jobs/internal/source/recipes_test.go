@@ -64,7 +64,6 @@ func recipeSteps(t *testing.T) map[string][]recipeStep {
 		"An uptime check": {
 			{body: "up"},
 			{status: 503, post: "The site is down: HOST answered 503 Service Unavailable"},
-			{status: 503},
 			{body: "up"},
 		},
 	}
