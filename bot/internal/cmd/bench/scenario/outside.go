@@ -34,6 +34,7 @@ func newOutside(now func() time.Time) outside {
 	for path, page := range map[string]func(time.Time) string{
 		"/markets.xml": feed, "/calendar.ics": calendar, "/v1/forecast": forecast,
 		"/repos/OWNER/REPO/pulls": pulls, "/repos/OWNER/REPO/releases/latest": release,
+		"/{$}": func(time.Time) string { return "The site is up." },
 	} {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(page(now()))) })
 	}
