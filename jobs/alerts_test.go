@@ -167,6 +167,20 @@ func TestADeadMansSwitch(t *testing.T) {
 	w.wantPosts("hello", "It came.")
 }
 
+func TestADeadMansSwitchCountsFromWhenItIsSwitchedOn(t *testing.T) {
+	const late = `when = 'job.sinceLastEvent > duration("25h")'`
+	w := newWorld(t)
+	w.job("backup", "enabled = false", hourly, late, says, `alert.resolved = "It came."`)
+	w.start()
+	w.advance(72 * time.Hour)
+	w.job("backup", hourly, late, says, `alert.resolved = "It came."`)
+	w.restartAfter(time.Minute)
+	w.steps(2, 12*time.Hour)
+	w.wantPosts()
+	w.advance(2 * time.Hour)
+	w.wantPosts("hello")
+}
+
 func TestTrackedNumbersAreSeenAndDrawn(t *testing.T) {
 	w := newWorld(t, `retention = "1d"`)
 	w.job("price", reads, says, `track.price = "site.text"`, `delivery.chart = "price"`,

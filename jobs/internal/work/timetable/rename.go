@@ -41,7 +41,7 @@ func (t *Timetable) followRenames(w *store.Tx, snapshot *workspace.Snapshot, now
 	}
 	for _, job := range snapshot.Jobs {
 		if fingerprint := job.Fingerprint(); fingerprint != states[job.ID].Fingerprint && !involves(waiting, job.ID) {
-			w.SaveFingerprint(job.ID, fingerprint, now)
+			w.SaveFingerprint(job.ID, fingerprint, awaitsEventsFrom(job, now))
 		}
 	}
 	return states, waiting
@@ -70,4 +70,13 @@ func findRenames(snapshot *workspace.Snapshot, states map[string]store.JobState,
 		}
 	}
 	return renames
+}
+
+// awaitsEventsFrom is zero for a job that is off. It can have had no event, so a dead
+// man's switch must not go off for the days before it was switched on.
+func awaitsEventsFrom(job *workspace.Job, loaded time.Time) time.Time {
+	if !job.Spec.Enabled {
+		return time.Time{}
+	}
+	return loaded
 }
