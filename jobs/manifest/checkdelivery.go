@@ -44,6 +44,12 @@ func (r *report) place(key, to string) {
 	}
 }
 
+func (r *report) channel(key, name string) {
+	if !channelForm.MatchString(name) {
+		r.addf(key, `%s: %q is not a channel: write "#name", or an id like "C012AB3CD"`, key, name)
+	}
+}
+
 func (r *report) mentions(key string, whom []string) {
 	for i, who := range whom {
 		if !mentionForm.MatchString(who) {
@@ -53,8 +59,8 @@ func (r *report) mentions(key string, whom []string) {
 }
 
 func (r *report) onMessage(j *Job) {
-	if j.OnMessage != "" && !channelForm.MatchString(j.OnMessage) {
-		r.addf("onMessage", `onMessage: %q is not a channel: write "#name", or an id like "C012AB3CD"`, j.OnMessage)
+	if j.OnMessage != "" {
+		r.channel("onMessage", j.OnMessage)
 	}
 	switch {
 	case !j.Delivery.Reply:

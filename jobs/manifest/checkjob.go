@@ -12,7 +12,16 @@ import (
 // that go with it and its defaults are left to package source.
 //
 // The Job is nil when there are problems. The Doc never is.
+// Of a manifest with [each] it reads the first job: see DecodeJobs.
 func DecodeJob(path, text string) (*Job, *Doc, []Problem) {
+	instances, doc, problems := DecodeJobs(path, text)
+	if problems != nil {
+		return nil, doc, problems
+	}
+	return instances[0].Job, doc, instances[0].Problems
+}
+
+func decodeJob(doc *Doc, tree map[string]any) (*Job, []Problem) {
 	job := &Job{
 		Enabled:         true,
 		WakeMode:        WakeNow,
@@ -21,22 +30,22 @@ func DecodeJob(path, text string) (*Job, *Doc, []Problem) {
 		MaxOutputTokens: 4000,
 		Delivery:        Delivery{Mode: Announce},
 	}
-	doc, problems := Decode(path, text, job)
+	problems := decodeTree(doc, tree, job)
 	if len(problems) > 0 {
-		return nil, doc, problems
+		return nil, problems
 	}
 	r := report{Doc: doc}
 	r.job(job)
 	if len(r.problems) > 0 {
-		return nil, doc, r.sorted()
+		return nil, r.sorted()
 	}
-	job.settle(doc)
-	return job, doc, nil
+	job.fillDefaults(doc)
+	return job, nil
 }
 
-// settle fills in the defaults that follow the payload's kind, and clears
+// fillDefaults fills in the defaults that follow the payload's kind, and clears
 // what is tolerated but means nothing for it.
-func (j *Job) settle(doc *Doc) {
+func (j *Job) fillDefaults(doc *Doc) {
 	switch j.Payload.Kind {
 	case AgentTurn:
 		j.SessionTarget = cmp.Or(j.SessionTarget, Isolated)
@@ -83,7 +92,8 @@ func (r *report) job(j *Job) {
 			r.addf(join("output", name), "output.%s is part of every report already: give the field another name", name)
 		}
 	}
-	if kind := j.Payload.Kind; !kind.UsesModel() {
+	kind := j.Payload.Kind
+	if !kind.UsesModel() {
 		forModel := map[string]bool{
 			"output": len(j.Output) > 0, "memory": j.Memory, "reuse": j.Reuse > 0,
 			"payload.tools": len(j.Payload.Tools) > 0, "payload.skills": len(j.Payload.Skills) > 0,
@@ -155,6 +165,9 @@ func (r *report) source(name string, s Source) {
 	r.identifier("sources", name)
 	r.path(key+".path", s.Path)
 	r.path(key+".cwd", s.Cwd)
+	if s.Kind == "slack" && r.Has(key+".channel") {
+		r.channel(key+".channel", s.Channel)
+	}
 	if r.Has(key + ".passwordEnv") {
 		r.variable(key+".passwordEnv", s.PasswordEnv)
 	}

@@ -21,10 +21,14 @@ func Decode(path, text string, into any) (*Doc, []Problem) {
 	if problem != nil {
 		return doc, []Problem{*problem}
 	}
+	return doc, decodeTree(doc, tree, into)
+}
+
+func decodeTree(doc *Doc, tree map[string]any, into any) []Problem {
 	target := reflect.ValueOf(into).Elem()
 	d := decoder{report: report{Doc: doc}, root: target.Type()}
 	d.value("", tree, target)
-	return doc, d.sorted()
+	return d.sorted()
 }
 
 // decoder stands in for the library's own, which stops at the first error,

@@ -19,7 +19,8 @@ func (d *decoder) unknown(table, name string, fields []field) {
 		subject += " in [" + table + "]"
 	}
 	meant, home := Suggest(name, known), d.home(name)
-	if other := synonym(name); slices.Contains(known, other) {
+	other := synonym(name)
+	if slices.Contains(known, other) {
 		meant, home = other, ""
 	}
 	key := join(table, name)

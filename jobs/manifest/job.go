@@ -32,6 +32,8 @@ type Job struct {
 	Alert           *Alert            `toml:"alert" doc:"Makes when a state: one post as it starts to hold, which is updated when it ends."`
 	Output          map[string]Field  `toml:"output" doc:"Typed fields that the model must fill in, seen as result.<name>."`
 	Delivery        Delivery          `toml:"delivery" doc:"Where a post goes, and when it is held back."`
+	// Each holds only the job's own table, once the job is decoded.
+	Each map[string]map[string]string `toml:"each" doc:"Tables of texts. Each makes a job <id>/<name>, with ${each.<key>} replaced in every string of the file."`
 }
 
 // Hours is a daily window.

@@ -29,7 +29,7 @@ type Source struct {
 	Env         map[string]string `toml:"env" doc:"command: more environment variables."`
 	Path        string            `toml:"path" doc:"file, calendar: the file to read."`
 	Within      Span              `toml:"within" doc:"calendar: a duration from now, today or tomorrow."`
-	Since       Span              `toml:"since" doc:"conversation, changes: a duration, today or lastPost."`
+	Since       Span              `toml:"since" doc:"conversation, changes, slack, results: a duration, today or lastPost."`
 	Host        string            `toml:"host" doc:"imap: the server."`
 	User        string            `toml:"user" doc:"imap: the account."`
 	PasswordEnv string            `toml:"passwordEnv" doc:"imap: the environment variable that holds the password."`
@@ -38,4 +38,7 @@ type Source struct {
 	Server      string            `toml:"server" doc:"mcp: a server from the settings."`
 	Tool        string            `toml:"tool" doc:"mcp: the tool to call."`
 	Arguments   map[string]any    `toml:"arguments" doc:"mcp: the tool's arguments."`
+	Query       string            `toml:"query" doc:"search: what to search the web for."`
+	Channel     string            `toml:"channel" doc:"slack: the channel to read, as #name or an id."`
+	Jobs        []string          `toml:"jobs" doc:"results: the ids of the jobs whose posts are read."`
 }

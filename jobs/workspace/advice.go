@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,6 +28,7 @@ var aboutTheTalk = regexp.MustCompile(`(?i)\b(conversations?|chats?|we|our|discu
 // Advice returns what loads and runs, but is likely to cost more than it need, or not to work.
 func (s *Snapshot) Advice() (advice []manifest.Problem) {
 	unset := map[string]bool{}
+	given := map[manifest.Problem]bool{}
 	need := func(path, name, what string) {
 		if name != "" && s.Env.Get(name) == "" && !unset[name] {
 			unset[name] = true
@@ -41,9 +44,37 @@ func (s *Snapshot) Advice() (advice []manifest.Problem) {
 			need(job.Path, name, "this job")
 		}
 		for _, message := range slices.Concat(s.adviceFor(job), s.folderAdvice(job.Spec.Payload)) {
-			advice = append(advice, manifest.Problem{Path: job.Path, Message: message})
+			one := manifest.Problem{Path: job.Path, Message: message}
+			if !given[one] { // A manifest's instances mostly get the same advice.
+				given[one] = true
+				advice = append(advice, one)
+			}
 		}
 	}
+	return append(advice, s.strayManifests()...)
+}
+
+// strayManifests tells of the manifests in subfolders, which are not loaded.
+func (s *Snapshot) strayManifests() (advice []manifest.Problem) {
+	if s.Dir == "" {
+		return nil
+	}
+	// A folder that cannot be read only goes without advice.
+	_ = fs.WalkDir(os.DirFS(s.Dir), manifestsDir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry == nil {
+			return nil
+		}
+		ignored := Litter(entry.Name()) || name == manifestsDir+"/tests"
+		switch {
+		case entry.IsDir() && ignored:
+			return fs.SkipDir
+		case !entry.IsDir() && !ignored && path.Dir(name) != manifestsDir && strings.EqualFold(path.Ext(name), ".toml"):
+			advice = append(advice, manifest.Problem{
+				Path: name, Message: "a manifest in a subfolder is not loaded: move it to manifests/ if it should run, and use [each.<name>] for jobs that are alike",
+			})
+		}
+		return nil
+	})
 	return advice
 }
 
@@ -66,10 +97,13 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	if llm.Estimate(job.Checklist) > ChecklistTokens {
 		advice = append(advice, fmt.Sprintf("a beat is shown only the first %d tokens of its checklist: shorten %s, or move a part to a job of its own", ChecklistTokens, job.promptPath()))
 	}
+	if job.instance() != "" && spec.Payload.File != "" && strings.Contains(job.Inputs[job.promptPath()], "${each.") {
+		advice = append(advice, fmt.Sprintf("${each.<key>} is replaced only in the manifest, and not in %s: move those instructions to payload.message", job.promptPath()))
+	}
 	if spec.Webhook != nil && s.Settings.HTTP.Listen == "" {
 		advice = append(advice, "its webhook cannot be reached: set listen under [http] in "+SettingsPath)
 	}
-	if spec.Schedule == nil && spec.Webhook == nil && spec.After == "" {
+	if spec.Schedule == nil && !job.HasEvents() {
 		advice = append(advice, "nothing starts it but `run`: add a [schedule] if it should run by itself")
 	}
 	if spec.WakeMode == manifest.WakeNextHeartbeat && hasOwnTurn(spec) {

@@ -59,7 +59,8 @@ func (c *compiler) alert(variables []scope.Field) {
 	c.reserve("alert", "[alert]")
 	c.Ended = scope.Type(append(slices.Clip(variables), scope.Field{Name: "alert", Type: reflect.TypeFor[scope.Alert]()})...)
 	var err error
-	if c.Resolved, err = cond.ParseTemplate(a.Resolved, c.Ended); err != nil {
+	c.Resolved, err = cond.ParseTemplate(a.Resolved, c.Ended)
+	if err != nil {
 		c.addf("alert.resolved", "alert.resolved: %v", err)
 	}
 }

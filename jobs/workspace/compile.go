@@ -24,33 +24,51 @@ type compiler struct {
 	settings *Settings
 }
 
-// compileJob checks all that depends on no other job. The Job is nil when there are problems.
-func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.Problem) {
+// compileManifest checks all that depends on no other file's jobs. With problems, there are no jobs.
+func compileManifest(path string, files Files, settings *Settings) ([]*Job, []manifest.Problem) {
 	id, _ := JobID(path)
-	if message := files[path].Unreadable; message != "" {
-		return nil, []manifest.Problem{{Path: path, Message: message}}
-	} else if id == All {
+	file := files[path]
+	switch {
+	case file.Unreadable != "":
+		return nil, []manifest.Problem{{Path: path, Message: file.Unreadable}}
+	case id == All:
 		return nil, []manifest.Problem{{Path: path, Message: `"all" means every job in commands: rename the file`}}
-	} else if !strings.HasSuffix(path, ".toml") { // or two files could have one id
+	case !strings.HasSuffix(path, ".toml"): // Otherwise two files could have one id.
 		return nil, []manifest.Problem{{Path: path, Message: "the name must end in .toml, in lower case: rename the file"}}
 	}
-	spec, doc, problems := manifest.DecodeJob(path, files[path].Text)
+	instances, doc, problems := manifest.DecodeJobs(path, file.Text)
 	if problems != nil {
 		return nil, problems
 	}
-	c := compiler{report: report{Doc: doc}, files: files, settings: settings, Job: &Job{
-		ID: id, Path: path, Spec: *spec,
-		Inputs: map[string]string{path: files[path].Text, SettingsPath: settings.text},
-		Owner:  cmp.Or(spec.Owner, settings.FirstOwner()),
-		Zone:   settings.Zone,
-		Output: doc.Keys("output"),
-		lines:  map[string]int{},
-	}}
-	for _, key := range []string{"after", "wakeMode", "sessionTarget"} {
-		if doc.Has(key) {
-			c.lines[key] = doc.Problemf(key, "").Line
+	// The jobs share their inputs, which so hold the prompt files of them all.
+	inputs := map[string]string{path: file.Text, SettingsPath: settings.text}
+	var jobs []*Job
+	for i, instance := range instances {
+		if instance.Job == nil {
+			continue
 		}
+		job := &Job{ID: id, Path: path, Spec: *instance.Job, Inputs: inputs, digest: instance.Digest}
+		if instance.Name != "" {
+			job.ID += "/" + instance.Name
+		}
+		c := compiler{report: report{Doc: doc}, Job: job, files: files, settings: settings}
+		c.compile()
+		instances[i].Problems = c.problems
+		jobs = append(jobs, job)
 	}
+	problems = mergeProblems(instances)
+	if problems != nil {
+		return nil, problems
+	}
+	return jobs, nil
+}
+
+// compile fills in the job from its Spec.
+func (c *compiler) compile() {
+	c.Owner = cmp.Or(c.Spec.Owner, c.settings.FirstOwner())
+	c.Zone = c.settings.Zone
+	c.Output = c.Keys("output")
+	c.noteLines()
 	c.names()
 	c.timing()
 	if variables, compiled := c.sources(); compiled {
@@ -61,7 +79,7 @@ func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.
 		c.privacy()
 	}
 	if c.problems != nil {
-		return nil, c.problems
+		return
 	}
 	for _, s := range c.Sources {
 		s.UsedBy(c.Uses)
@@ -69,7 +87,20 @@ func compileJob(path string, files Files, settings *Settings) (*Job, []manifest.
 			s.ShownToModel()
 		}
 	}
-	return c.Job, nil
+}
+
+// noteLines keeps the lines of the keys that the rules between jobs may complain of.
+func (c *compiler) noteLines() {
+	keys := []string{"after", "wakeMode", "sessionTarget"}
+	for name := range c.Spec.Sources {
+		keys = append(keys, jobsKey(name))
+	}
+	c.lines = map[string]int{}
+	for _, key := range keys {
+		if c.Has(key) {
+			c.lines[key] = c.Problemf(key, "").Line
+		}
+	}
 }
 
 // names checks what the manifest names in the settings.
@@ -78,7 +109,8 @@ func (c *compiler) names() {
 		c.addf("owner", "%s is not an owner: add them to owners in %s, or remove this line", c.Owner, SettingsPath)
 	}
 	c.tools("payload.tools", c.settings, c.Spec.Payload.Tools)
-	switch name := cmp.Or(c.Spec.Model, c.settings.Model); {
+	name := cmp.Or(c.Spec.Model, c.settings.Model)
+	switch {
 	case !c.Spec.Payload.Kind.UsesModel():
 		c.models("model", c.settings, name)
 	case c.Spec.Enabled:
@@ -93,7 +125,8 @@ func (c *compiler) timing() {
 	if s != nil {
 		c.Zone = s.TZ.Or(c.Zone)
 	}
-	if c.QuietHours = c.window(c.Spec.Delivery.QuietHours); c.QuietHours != nil && c.QuietHours.NextClosing(time.Unix(0, 0)).IsZero() {
+	c.QuietHours = c.window(c.Spec.Delivery.QuietHours)
+	if c.QuietHours != nil && c.QuietHours.NextClosing(time.Unix(0, 0)).IsZero() {
 		c.addf("delivery.quietHours", `delivery.quietHours never end, so nothing would be posted: shorten them, or write mode = "none"`)
 	}
 	if s == nil || s.Every != nil && *s.Every == 0 {
@@ -117,7 +150,8 @@ func (c *compiler) timing() {
 		spec.CatchUp = new(s.CatchUp.Std())
 	}
 	var err error
-	if c.Schedule, err = schedule.New(spec); err != nil {
+	c.Schedule, err = schedule.New(spec)
+	if err != nil {
 		c.addf(key, "%s: %v", key, err)
 	}
 }
@@ -137,13 +171,15 @@ func (c *compiler) window(h *manifest.Hours) *schedule.Window {
 func (c *compiler) sources() (variables []scope.Field, compiled bool) {
 	for _, name := range c.Keys("sources") {
 		s, problems := source.Compile(name, c.Spec.Sources[name], c.Doc)
-		if c.problems = append(c.problems, problems...); s == nil {
+		c.problems = append(c.problems, problems...)
+		if s == nil {
 			continue
 		}
 		if s.Spec.Server != "" {
 			c.server("sources."+name+".server", c.settings, s.Spec.Server)
 		}
-		c.Sources, variables = append(c.Sources, s), append(variables, scope.Field{Name: name, Type: s.Type})
+		c.Sources = append(c.Sources, s)
+		variables = append(variables, scope.Field{Name: name, Type: s.Type})
 	}
 	variables = append(variables, c.seriesVariable()...)
 	types := map[manifest.FieldType]reflect.Type{
@@ -154,7 +190,8 @@ func (c *compiler) sources() (variables []scope.Field, compiled bool) {
 		result = append(result, scope.Field{Name: name, Type: types[c.Spec.Output[name].Type]})
 	}
 	c.Result = scope.Struct(result...)
-	c.Before, c.After = scope.Type(variables...), scope.Type(append(variables, scope.Field{Name: "result", Type: c.Result})...)
+	c.Before = scope.Type(variables...)
+	c.After = scope.Type(append(variables, scope.Field{Name: "result", Type: c.Result})...)
 	return variables, len(c.Sources) == len(c.Spec.Sources)
 }
 
@@ -211,7 +248,8 @@ func (c *compiler) promptFile() string {
 	path := c.promptPath()
 	file, found := c.files[path]
 	text, problems := promptText(path, file)
-	if c.problems = append(c.problems, problems...); found {
+	c.problems = append(c.problems, problems...)
+	if found {
 		c.Inputs[path] = file.Text
 	}
 	switch {

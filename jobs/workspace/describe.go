@@ -42,6 +42,9 @@ func (j *Job) TimingWords() message.Message {
 	if j.Spec.After != "" {
 		triggers = append(triggers, message.New("jobWords.after", "job", j.Spec.After))
 	}
+	if j.Spec.OnMessage != "" {
+		triggers = append(triggers, message.New("teams.onMessage", "channel", j.Spec.OnMessage))
+	}
 	if j.Spec.Webhook != nil {
 		triggers = append(triggers, message.New("jobWords.onWebhook"))
 	}

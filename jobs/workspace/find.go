@@ -23,24 +23,37 @@ func (s *Snapshot) Job(id string) *Job {
 	return nil
 }
 
-// Broken reports whether a job's file is there but has never loaded.
+// Broken reports whether the manifest of a job, or of several, is there but has never loaded.
 func (s *Snapshot) Broken(id string) bool {
-	_, found := s.Files[manifestsDir+"/"+id+".toml"]
-	return found && s.Job(id) == nil
+	path := ManifestPath(id)
+	_, found := s.Files[path]
+	return found && s.compiled[path] == nil
 }
 
-// Find returns the job that a person means by name, or says why there is none.
+// Find returns the one job that a person means by name, or says why there is none.
 func (s *Snapshot) Find(name string) (*Job, error) {
-	if job := s.Job(name); job != nil {
-		return job, nil
+	jobs, err := s.FindAll(name)
+	if err != nil {
+		return nil, err
+	}
+	if len(jobs) > 1 {
+		return nil, message.Error("teams.several", "name", strconv.Quote(name), "total", len(jobs), "example", strconv.Quote(jobs[0].ID))
+	}
+	return jobs[0], nil
+}
+
+// FindAll returns the jobs that a person means by name: the job of that id, or all that a manifest with [each] makes.
+func (s *Snapshot) FindAll(name string) ([]*Job, error) {
+	if jobs := s.named(name); len(jobs) > 0 {
+		return jobs, nil
 	}
 	name = strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
-	for _, job := range s.Jobs {
-		if strings.EqualFold(norm.NFC.String(job.ID), norm.NFC.String(name)) {
-			return job, nil
+	for _, id := range s.ids() {
+		if strings.EqualFold(norm.NFC.String(id), norm.NFC.String(name)) {
+			return s.named(id), nil
 		}
 	}
-	problems := s.ProblemsOf(manifestsDir + "/" + name + ".toml")
+	problems := s.ProblemsOf(ManifestPath(name))
 	if s.Broken(name) && len(problems) > 0 {
 		return nil, message.Error("jobWords.neverLoaded", "job", name, "problem", problems[0])
 	}
@@ -53,20 +66,6 @@ func (s *Snapshot) Find(name string) (*Job, error) {
 	return nil, message.Error("jobWords.unknown", "name", strconv.Quote(name))
 }
 
-// FindAll returns the jobs that a person means by name: the job of that id, or all that a manifest with [each] makes.
-func (s *Snapshot) FindAll(name string) ([]*Job, error) {
-	id := strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
-	jobs := slices.DeleteFunc(slices.Clone(s.Jobs), func(job *Job) bool { return !strings.HasPrefix(job.ID, id+"/") })
-	if len(jobs) > 0 {
-		return jobs, nil
-	}
-	job, err := s.Find(name)
-	if err != nil {
-		return nil, err
-	}
-	return []*Job{job}, nil
-}
-
 // ProblemsOf returns the problems of one file, and that of the prompt file which breaks it.
 func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
 	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p manifest.Problem) bool { return p.Path != path })
@@ -77,10 +76,15 @@ func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
 	return problems
 }
 
+// ids returns the ids of the jobs, and of the manifests that have [each].
 func (s *Snapshot) ids() []string {
-	ids := make([]string, len(s.Jobs))
-	for i, job := range s.Jobs {
-		ids[i] = job.ID
+	ids := make([]string, 0, len(s.Jobs))
+	for _, job := range s.Jobs {
+		if job.instance() != "" && s.compiled[job.Path][0].ID == job.ID {
+			id, _ := JobID(job.Path)
+			ids = append(ids, id)
+		}
+		ids = append(ids, job.ID)
 	}
 	return ids
 }
@@ -88,7 +92,7 @@ func (s *Snapshot) ids() []string {
 // Watchers returns the jobs that could notice what an owner watches for.
 func (s *Snapshot) Watchers(owner string) []*Job {
 	return slices.DeleteFunc(slices.Clone(s.Jobs), func(j *Job) bool {
-		started := j.Schedule != nil || j.Spec.Webhook != nil || j.Spec.After != ""
+		started := j.Schedule != nil || j.HasEvents()
 		return j.Owner != owner || !j.Spec.Enabled || !started || !j.ReadsMemory() || len(j.Looks()) == 0
 	})
 }

@@ -52,6 +52,8 @@ type Job struct {
 	Tracks []Track
 	Series reflect.Type
 
+	// digest is the Digest of the job's instance, if its manifest has [each].
+	digest string
 	// lines has the line of each key that rules between jobs may complain of.
 	lines map[string]int
 }
@@ -72,15 +74,17 @@ func (j *Job) HasEvents() bool {
 	return j.Spec.Webhook != nil || j.Spec.OnMessage != "" || j.Spec.After != ""
 }
 
-// Fingerprint stands for what the manifest says, less its comments and its description. It survives a rename of the file.
+// Fingerprint stands for what the manifest says, less its comments and its description. It survives a rename of the file,
+// and a change to the manifest's other instances.
 func (j *Job) Fingerprint() string {
+	if j.digest != "" {
+		return j.instance() + " " + j.digest
+	}
 	digest := sha256.New()
-	_, instance, _ := strings.Cut(j.ID, "/")
-	_, _ = io.WriteString(digest, instance) // A hash takes any write.
 	for line := range strings.Lines(strings.TrimPrefix(j.Inputs[j.Path], "\ufeff")) {
 		line = strings.Join(strings.Fields(line), " ")
 		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "description =") {
-			_, _ = io.WriteString(digest, line+"\n")
+			_, _ = io.WriteString(digest, line+"\n") // A hash takes any write.
 		}
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:16])
@@ -147,11 +151,14 @@ func (j *Job) Secrets() []string {
 	return slices.Compact(names)
 }
 
-// Needs returns Secrets, and the variables that the job's model and MCP servers need.
+// Needs returns Secrets, and the variables that the job's model, searches and MCP servers need.
 func (j *Job) Needs(s *Settings) []string {
 	names := j.Secrets()
-	if len(j.Models) > 0 && j.Models[0].Provider.APIKeyEnv != "" {
-		names = append(names, j.Models[0].Provider.APIKeyEnv)
+	if len(j.Models) > 0 {
+		names = append(names, providerNeeds(j.Models[0].Provider)...)
+	}
+	if j.Searches() > 0 || slices.Contains(j.Spec.Payload.Tools, "search") {
+		names = append(names, s.searchNeeds()...)
 	}
 	for name, server := range s.MCP {
 		listed := func(tool string) bool { return strings.HasPrefix(tool+"/", "mcp:"+name+"/") }
@@ -164,13 +171,25 @@ func (j *Job) Needs(s *Settings) []string {
 	return slices.Compact(names)
 }
 
+// Searches counts the job's sources that search the web.
+func (j *Job) Searches() int {
+	count := 0
+	for _, s := range j.Sources {
+		if s.Spec.Query != "" {
+			count++
+		}
+	}
+	return count
+}
+
 func serverSecrets(s manifest.MCPServer) []string {
 	return secret.References(slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL})...)
 }
 
 // private says what the job reads that only its owner may see, or "".
 func (j *Job) private() string {
-	switch tools := j.Spec.Payload.Tools; {
+	tools := j.Spec.Payload.Tools
+	switch {
 	case j.Spec.SessionTarget == manifest.Main, slices.ContainsFunc(j.Sources, (*source.Source).Private):
 		return "conversation"
 	case j.Spec.Memory, slices.Contains(tools, "recall"), j.Uses("watches"):
@@ -184,7 +203,9 @@ func (j *Job) private() string {
 // Private reports whether the job may know what only its owner may see.
 func (j *Job) Private() bool {
 	_, named := j.Spec.SessionTarget.Name()
-	return j.private() != "" || (named || j.Spec.After != "") && !j.leaks()
+	inherits := named || j.Spec.After != "" || len(j.resultSources()) > 0
+	overhears := len(j.channels()) > 0 && !j.Spec.Delivery.SharePrivate // The channel may be a private one.
+	return j.private() != "" || overhears || inherits && !j.leaks()
 }
 
 // leaks reports whether what the job knows could reach others than its owner, without their consent.

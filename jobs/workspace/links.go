@@ -9,26 +9,34 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
-// linkOrFallBack checks the rules between jobs. A job whose edit breaks one keeps its last good version.
+// linkOrFallBack checks the rules between jobs. A manifest whose edit breaks one keeps its last good version.
 func (s *Snapshot) linkOrFallBack(past Past) {
-	unlinked, before := slices.Clone(s.Jobs), len(s.Problems)
+	unlinked := slices.Clone(s.Jobs)
+	before := len(s.Problems)
 	s.link()
-	fellBack := false
+	faulty := map[string]*Job{}
 	for i, job := range unlinked {
-		if s.Jobs[i] == job || job.Stale {
+		if s.Jobs[i] != job && !job.Stale {
+			faulty[job.Path] = job
+		}
+	}
+	fellBack := false
+	for path, job := range faulty {
+		inputs := past.lastGood(path)
+		if inputs[path] == job.Inputs[path] {
 			continue
 		}
-		if inputs := past.lastGood(job.Path); inputs[job.Path] != job.Inputs[job.Path] {
-			if stale := s.staleJob(job.Path, inputs); stale != nil {
-				unlinked[i], s.compiled[job.Path], fellBack = stale, stale, true
-			}
+		if stale := s.staleJobs(path, inputs); len(stale) > 0 {
+			s.compiled[path] = stale
+			fellBack = true
 		}
 	}
 	if fellBack {
+		// The problems to tell are those of the files as they are.
 		found := slices.Clone(s.Problems[before:])
-		s.Jobs = unlinked
+		s.listJobs()
 		s.link()
-		s.Problems = append(s.Problems[:before], found...) // of the files as they are
+		s.Problems = append(s.Problems[:before], found...)
 	}
 }
 
@@ -39,12 +47,14 @@ func (s *Snapshot) link() {
 		if job.Spec.Payload.Kind != manifest.Heartbeat || !job.Scheduled() {
 			continue
 		}
-		if beat := s.beats[job.Owner]; beat == nil || beat.Spec.SessionTarget != manifest.Main && job.Spec.SessionTarget == manifest.Main {
+		beat := s.beats[job.Owner]
+		if beat == nil || beat.Spec.SessionTarget != manifest.Main && job.Spec.SessionTarget == manifest.Main {
 			s.beats[job.Owner] = job
 		}
 	}
 	s.checkWakeModes()
 	s.checkAfter()
+	s.checkResults()
 	s.checkSharedKnowledge()
 	for _, job := range s.Jobs {
 		if job.Spec.After != "" && job.Spec.Enabled {
@@ -55,7 +65,11 @@ func (s *Snapshot) link() {
 
 // cut reports a problem with a job's key, and puts in its place a copy with that key changed.
 func (s *Snapshot) cut(job *Job, key, message string, change func(*manifest.Job)) {
-	s.Problems = append(s.Problems, job.problem(key, message))
+	problem := job.problem(key, message)
+	sameLine := func(p manifest.Problem) bool { return p.Path == problem.Path && p.Line == problem.Line }
+	if job.instance() == "" || !slices.ContainsFunc(s.Problems, sameLine) { // One instance speaks for the rest.
+		s.Problems = append(s.Problems, problem)
+	}
 	place, _ := s.find(job.ID)
 	without := *s.Jobs[place]
 	change(&without.Spec)
@@ -68,7 +82,8 @@ func (s *Snapshot) cut(job *Job, key, message string, change func(*manifest.Job)
 func (s *Snapshot) checkWakeModes() {
 	atOnce := func(j *manifest.Job) { j.WakeMode = manifest.WakeNow }
 	for _, job := range s.Jobs {
-		switch beat := s.beats[job.Owner]; {
+		beat := s.beats[job.Owner]
+		switch {
 		case !job.Spec.Enabled || job.Spec.WakeMode != manifest.WakeNextHeartbeat:
 		case beat == nil:
 			s.cut(job, "wakeMode", `wakeMode is "next-heartbeat", but no heartbeat is enabled to take the event up: write wakeMode = "now", or enable a heartbeat with a schedule`, atOnce)
@@ -85,10 +100,12 @@ func (s *Snapshot) checkAfter() {
 		var trail []string
 		job := start
 		for ; job != nil && seenFrom[job.ID] == ""; job = s.Job(job.Spec.After) {
-			seenFrom[job.ID], trail = start.ID, append(trail, job.ID)
-			if after := job.Spec.After; after != "" && s.Job(after) == nil && !s.Broken(after) {
-				if missing[after] == "" { // finding a suggestion reads every id
-					missing[after] = "after: " + unknown("job", after, s.ids(), "name a file in manifests/, without .toml").Error()
+			seenFrom[job.ID] = start.ID
+			trail = append(trail, job.ID)
+			after := job.Spec.After
+			if after != "" && s.Job(after) == nil && !s.Broken(after) {
+				if missing[after] == "" { // Finding a suggestion reads every id.
+					missing[after] = "after: " + s.notOneJob(after).Error()
 				}
 				s.cut(job, "after", missing[after], drop)
 			}
@@ -102,6 +119,18 @@ func (s *Snapshot) checkAfter() {
 	}
 }
 
+// notOneJob says why no job has this id.
+func (s *Snapshot) notOneJob(id string) error {
+	if instances := s.named(id); len(instances) > 0 {
+		return fmt.Errorf("%q is a manifest with [each]: name one of its jobs, like %q", id, instances[0].ID)
+	}
+	cure := "name a file in manifests/, without .toml"
+	if siblings := s.compiled[ManifestPath(id)]; siblings != nil {
+		cure = fmt.Sprintf("name one of the jobs of %s, like %q", siblings[0].Path, siblings[0].ID)
+	}
+	return unknown("job", id, s.ids(), cure)
+}
+
 func cycleMessage(ids []string) string {
 	const mostShown = 8
 	shown := strings.Join(ids[:min(len(ids), mostShown)], " → ")
@@ -111,7 +140,7 @@ func cycleMessage(ids []string) string {
 	return fmt.Sprintf("after makes a cycle (%s → %s): remove one of these links", shown, ids[0])
 }
 
-// checkSharedKnowledge follows what is private along `after` and through named sessions.
+// checkSharedKnowledge follows what is private along `after`, into digests and through named sessions.
 func (s *Snapshot) checkSharedKnowledge() {
 	type session struct {
 		owner string
@@ -137,23 +166,32 @@ func (s *Snapshot) checkSharedKnowledge() {
 			continue
 		}
 		seen[from.ID] = true
-		pass := func(key string, ids []string, change func(*manifest.Job)) {
-			for _, id := range ids {
-				switch to := s.Job(id); {
-				case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
-				case to.leaks() || to.Owner != from.Owner:
-					s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
-				default:
-					knowing = append(knowing, id)
-				}
+		// pass reports whether the job of this id may learn what from knows, and cuts its link if not.
+		pass := func(key, id string, change func(*manifest.Job)) bool {
+			to := s.Job(id)
+			switch {
+			case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
+			case to.leaks() || to.Owner != from.Owner:
+				s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
+				return false
+			default:
+				knowing = append(knowing, id)
 			}
+			return true
 		}
 		if beat := s.beats[from.Owner]; beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
 			knowing = append(knowing, beat.ID)
 		}
 		key := session{from.Owner, from.Spec.SessionTarget}
-		pass("after", heirs[from.ID], func(j *manifest.Job) { j.After = "" })
-		pass("sessionTarget", sharers[key], func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
+		for _, id := range heirs[from.ID] {
+			pass("after", id, func(j *manifest.Job) { j.After = "" })
+		}
+		for _, id := range sharers[key] {
+			pass("sessionTarget", id, func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
+		}
+		for _, digest := range s.digests[from.ID] {
+			s.withheld[reading{digest.ID, from.ID}] = !pass(keyThatNames(digest, from), digest.ID, leaveAsIs)
+		}
 		delete(sharers, key)
 	}
 }

@@ -52,7 +52,8 @@ func (s *Snapshot) User() string { return s.prompts[userPath] }
 func promptText(path string, file File) (string, []manifest.Problem) {
 	problem := manifest.Problem{Path: path, Message: file.Unreadable}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(file.Text, "\ufeff"))
-	switch conflict := strings.Index("\n"+text, "\n<<<<<<< "); {
+	conflict := strings.Index("\n"+text, "\n<<<<<<< ")
+	switch {
 	case file.Unreadable != "":
 	case len(file.Text) > manifest.MaxFileBytes:
 		problem.Message = fmt.Sprintf("the file is over the limit of %d KiB: make it smaller", manifest.MaxFileBytes>>10)

@@ -167,6 +167,32 @@ func (s *Settings) SearchModel() Model {
 	return best
 }
 
+// SearchIsHosted reports whether a search is a call of SearchModel, which the budgets count.
+func (s *Settings) SearchIsHosted() bool {
+	return s.Search.Provider == "" || s.Search.Provider == manifest.SearchOpenAI
+}
+
+// searchNeeds returns the variables that a search needs.
+func (s *Settings) searchNeeds() []string {
+	var provider manifest.Provider
+	if s.SearchIsHosted() {
+		provider = s.Providers["openai"]
+	}
+	provider.APIKeyEnv = cmp.Or(s.Search.APIKeyEnv, provider.APIKeyEnv)
+	return append(providerNeeds(provider), secret.References(s.Search.URL)...)
+}
+
+// providerNeeds returns the variable of a provider's key, and those that its headers name.
+func providerNeeds(provider manifest.Provider) (names []string) {
+	if provider.APIKeyEnv != "" {
+		names = append(names, provider.APIKeyEnv)
+	}
+	if provider.Headers != nil {
+		names = append(names, secret.References(slices.Collect(maps.Values(*provider.Headers))...)...)
+	}
+	return names
+}
+
 // providerSecrets returns the variables that reach the search service and the providers in use: their
 // keys, and those that headers and addresses name. A job may use a provider that the settings do not hold.
 func (s *Settings) providerSecrets(jobs []*Job) (keys, named []string) {

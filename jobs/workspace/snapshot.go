@@ -1,13 +1,9 @@
 package workspace
 
 import (
-	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
@@ -26,12 +22,15 @@ type Snapshot struct {
 	Env      *secret.Env
 
 	// compiled holds the jobs by path as they were before linking.
-	compiled map[string]*Job
+	compiled map[string][]*Job
 	// prompts holds USER.md and the overrides by path, and rawPrompts their files' texts.
 	prompts, rawPrompts map[string]string
 	dotenv              map[string]string
 	beats               map[string]*Job
 	followers           map[string][]*Job
+	// digests holds, by a job's id, the jobs that read its results. withheld has the pairs that privacy keeps apart.
+	digests  map[string][]*Job
+	withheld map[reading]bool
 	// fromPrompt holds, by a job's path, the problem in its prompt file that keeps it from loading.
 	fromPrompt map[string]manifest.Problem
 }
@@ -65,9 +64,16 @@ func (p Past) lastGood(path string) map[string]string {
 	return nil
 }
 
+func (p Past) jobs(path string) []*Job {
+	if p.Snapshot == nil {
+		return nil
+	}
+	return p.Snapshot.compiled[path]
+}
+
 // Compile builds a snapshot. What is wrong is in its Problems, and harms no other file.
 func Compile(origin Origin, past Past) *Snapshot {
-	s := &Snapshot{Origin: origin, compiled: map[string]*Job{}, prompts: map[string]string{}, rawPrompts: map[string]string{}}
+	s := &Snapshot{Origin: origin, compiled: map[string][]*Job{}, prompts: map[string]string{}, rawPrompts: map[string]string{}}
 	s.fromPrompt = map[string]manifest.Problem{}
 	s.compileSettings(past)
 	var jobs []string
@@ -123,93 +129,15 @@ func (s *Snapshot) compilePrompt(path string, past Past) {
 	s.prompts[path], s.rawPrompts[path] = substance(text), file.Text
 }
 
-func (s *Snapshot) compileJobs(paths []string, past Past) {
-	if s.LostSettings() != nil {
-		// Under the defaults, a job would run in the wrong zone and on the wrong model, unless it has run under them all along.
-		paths = slices.DeleteFunc(paths, func(path string) bool {
-			settings, ran := past.lastGood(path)[SettingsPath]
-			return !ran || settings != ""
-		})
-	}
-	if len(paths) > MaxJobs {
-		// Those that run already keep their places.
-		slices.SortStableFunc(paths, func(a, b string) int { return past.rank(a) - past.rank(b) })
-		s.Problems = append(s.Problems, manifest.Problem{
-			Path: paths[MaxJobs], Message: fmt.Sprintf("there are %d jobs, and the limit is %d: this one and any after it are not loaded; delete some", len(paths), MaxJobs),
-		})
-		paths = paths[:MaxJobs]
-	}
-	jobs, problems := make([]*Job, len(paths)), make([][]manifest.Problem, len(paths))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		if jobs[i] = past.job(path); jobs[i] == nil || jobs[i].Stale || !jobs[i].current(s.Files, s.Settings) {
-			group.Go(func() error {
-				if jobs[i], problems[i] = compileJob(path, s.Files, s.Settings); jobs[i] == nil {
-					jobs[i] = s.staleJob(path, past.lastGood(path))
-				}
-				return nil
-			})
-		}
-	}
-	_ = group.Wait()
-	s.Problems = append(s.Problems, slices.Concat(problems...)...)
-	for i, path := range paths {
-		for _, p := range problems[i] {
-			if p.Path != path {
-				s.fromPrompt[path] = p
-			}
-		}
-	}
-	s.Jobs = slices.DeleteFunc(jobs, func(j *Job) bool { return j == nil })
-	slices.SortFunc(s.Jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
-	for _, job := range s.Jobs {
-		s.compiled[job.Path] = job
-	}
-}
-
-func (p Past) job(path string) *Job {
-	if p.Snapshot == nil {
-		return nil
-	}
-	return p.Snapshot.compiled[path]
-}
-
-func (p Past) rank(path string) int {
-	if p.job(path) != nil {
-		return 0
-	}
-	return 1
-}
-
-// staleJob compiles a job's last good files under today's settings or, if those are what broke it, under its own.
-func (s *Snapshot) staleJob(path string, inputs map[string]string) *Job {
-	if inputs == nil {
-		return nil
-	}
-	files := FilesOf(inputs)
-	job, _ := compileJob(path, files, s.Settings)
-	if earlier, _ := compileSettings(files[SettingsPath]); job == nil && earlier != nil {
-		job, _ = compileJob(path, files, earlier)
-	}
-	if job == nil || !s.Settings.IsOwner(job.Owner) {
-		return nil
-	}
-	// Switching a job off must work even while another file keeps it from loading.
-	if spec, _, _ := manifest.DecodeJob(path, s.Files[path].Text); spec != nil && !spec.Enabled {
-		job.Spec.Enabled = false
-	}
-	job.Stale = true
-	return job
-}
-
 // GoodInputs returns the texts from which the version of a file that is in force was compiled, or nil.
 func (s *Snapshot) GoodInputs(path string) map[string]string {
 	if text, ok := s.rawPrompts[path]; ok {
 		return map[string]string{path: text}
-	} else if job := s.compiled[path]; job != nil {
-		return job.Inputs
-	} else if path == SettingsPath {
+	}
+	if jobs := s.compiled[path]; jobs != nil {
+		return jobs[0].Inputs
+	}
+	if path == SettingsPath {
 		return map[string]string{path: s.Settings.text}
 	}
 	return nil

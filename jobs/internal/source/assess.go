@@ -81,6 +81,7 @@ func (s *Source) Assess(ctx context.Context, look Look, readErr error, state Sta
 		}
 	}
 	if r.Err != nil {
+		r.state.Memo.Unread = state.Memo.Unread // None of the items was taken in.
 		r.Look.Items, r.values.items = nil, reflect.Value{}
 		if r.Look.Error == "" {
 			r.Look.Error = r.Err.Error()

@@ -66,7 +66,8 @@ func withDefaults(spec, own manifest.Source) manifest.Source {
 	if spec.Items != "" {
 		own.Show = manifest.ShowNew
 	}
-	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
+	spec.Timeout = cmp.Or(spec.Timeout, own.Timeout, defaultTimeout)
+	spec.Since = cmp.Or(spec.Since, own.Since)
 	spec.OnError = cmp.Or(spec.OnError, manifest.Fail)
 	spec.Show = cmp.Or(spec.Show, own.Show, manifest.ShowNew)
 	spec.Limit = cmp.Or(spec.Limit, own.Limit, defaultLimit)
@@ -75,9 +76,10 @@ func withDefaults(spec, own manifest.Source) manifest.Source {
 }
 
 // signature changes when a source starts to look at something else.
+// Signatures are stored, so a key of a later kind shares the place of url, which no such kind has.
 func signature(spec manifest.Source) string {
 	return digest(fmt.Sprintf("%q %v", []string{
-		string(spec.Kind), spec.URL, spec.Body, spec.Selector, spec.Run.String(), spec.Cwd, spec.Path,
+		string(spec.Kind), spec.URL + spec.Query + spec.Channel, spec.Body, spec.Selector, spec.Run.String(), spec.Cwd, spec.Path,
 		spec.Host, spec.User, spec.Mailbox, spec.Server, spec.Tool, spec.Items, spec.ID,
 	}, spec.Arguments))
 }

@@ -47,6 +47,8 @@ type memo struct {
 	IDs []string `json:"ids,omitempty"`
 	// HadText says that the answer was not blank.
 	HadText bool `json:"hadText,omitempty"`
+	// Unread is how far back the next look at results must reach, so that it misses none.
+	Unread time.Time `json:"unread,omitzero"`
 }
 
 // Read looks once, within the source's timeout, unless the site has asked for a wait.

@@ -12,9 +12,11 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/mcp"
+	"github.com/vigil/vigil/jobs/internal/plumbing/search"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -29,6 +31,9 @@ func kinds() map[manifest.SourceKind]kind {
 		"mcp":          mcpKind(),
 		"conversation": conversationKind(),
 		"changes":      changesKind(),
+		"search":       searchKind(),
+		"slack":        slackKind(),
+		"results":      resultsKind(),
 	}
 }
 
@@ -49,7 +54,7 @@ type kind struct {
 	fields []field
 	// item is the type of its own items, or nil if it has none.
 	item reflect.Type
-	// defaults replaces the usual values of show, limit and maxTokens.
+	// defaults replaces the usual values of timeout, since, show, limit and maxTokens.
 	defaults manifest.Source
 	// private says that it reads what only the job's owner may see.
 	private bool
@@ -79,6 +84,28 @@ type World struct {
 	Owner  string
 	// LastPost is where `since = "lastPost"` begins.
 	LastPost time.Time
+	// Search and Channels may each be nil, and then the sources that need them fail.
+	Search   func(ctx context.Context, query string) ([]search.Result, error)
+	Channels post.Channels
+	Links    Links
+}
+
+// Links is what the rules between jobs let one job read.
+type Links interface {
+	// Jobs returns the jobs that these ids stand for, less those whose results are withheld.
+	Jobs(ids []string) []Peer
+	// MayTellOf returns an error if the job may not read this channel, given that it is private.
+	MayTellOf(name, id string) error
+	// MustBePublic returns the channels that the results may quote, and that the job would make known
+	// to outsiders. Each has the error to fail with if it is private.
+	MustBePublic() map[string]error
+}
+
+// Peer is a job whose results are read.
+type Peer struct {
+	ID string
+	// Queues says that a heartbeat takes its events up, and posts for it.
+	Queues bool
 }
 
 // Source is one [sources.<name>] of a job, compiled.

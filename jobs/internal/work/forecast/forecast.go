@@ -60,6 +60,34 @@ func (f Forecaster) Caller(job *workspace.Job) *workspace.Job {
 
 // Of returns a job's cost. outline is that of its Caller's turn.
 func (f Forecaster) Of(job *workspace.Job, outline run.Outline) Cost {
+	cost := f.ofTurns(job, outline)
+	if job.Searches() == 0 || !job.Spec.Enabled || !f.snapshot.Settings.SearchIsHosted() {
+		return cost
+	}
+	// A source that searches is paid for at every run, whatever `when` says.
+	searches := meter.SearchUsage(job.Searches(), usualReply)
+	model := f.snapshot.Settings.SearchModel()
+	cost.Free = false
+	cost.EachRun = cost.EachRun.Plus(meter.Cost(model, searches))
+	runs, perDay := f.runs(job)
+	mostRuns := float64(runs)
+	if math.IsInf(perDay, 0) {
+		mostRuns = perDay
+	}
+	searcher := *job
+	searcher.Models = []workspace.Model{model}
+	days := math.Ceil(f.span.Hours() / 24)
+	longest := meter.SearchUsage(job.Searches(), meter.SearchOutput)
+	cost.Most = cost.Most.Plus(f.most(&searcher, longest, mostRuns, days))
+	cost.MostPerDay = cost.MostPerDay.Plus(f.most(&searcher, longest, perDay, 1))
+	if !cost.ByHistory { // A history has the searches in it already.
+		cost.Likely = cost.Likely.Plus(f.most(&searcher, searches, float64(runs), days))
+	}
+	return cost
+}
+
+// ofTurns is the cost of a job's own calls of a model.
+func (f Forecaster) ofTurns(job *workspace.Job, outline run.Outline) Cost {
 	nothing := record.NewUsage(0, 0, 0, 0, 0)
 	runs, perDay := f.runs(job)
 	cost := Cost{Runs: runs, Free: true, Likely: nothing, Most: nothing, MostPerDay: nothing, EachRun: nothing}
@@ -142,6 +170,9 @@ func (f Forecaster) most(job *workspace.Job, each llm.Usage, runs, days float64)
 	}
 	output := int(min(tokens, float64(each.Output)*runs))
 	usage, dearest := llm.Usage{Input: int(tokens) - output, Output: output}, 0.0
+	if each.Searches > 0 {
+		usage.Searches = each.Searches * int(math.Ceil(tokens/float64(each.Input+each.Output)))
+	}
 	for _, model := range job.Models {
 		cost := meter.Cost(model, usage)
 		if model.Price == nil {

@@ -38,7 +38,7 @@ type OverBudget struct {
 func (e *OverBudget) Message() message.Message {
 	path := workspace.SettingsPath
 	if e.Job != "" {
-		path = "manifests/" + e.Job + ".toml"
+		path = workspace.ManifestPath(e.Job)
 	}
 	return message.New("meter.overBudget", "key", e.Key, "path", path, "figures", e.figures)
 }

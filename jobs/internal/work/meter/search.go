@@ -19,9 +19,16 @@ const (
 	longestQuery = 400
 	// parallelSearches bounds the requests to a search service.
 	parallelSearches = 8
-	// foundTokens is a guess at the input that a hosted search adds, and searchOutput the cap on its answer.
-	foundTokens, searchOutput = 8000, 4000
+	// foundTokens is a guess at the input that a hosted search adds.
+	foundTokens = 8000
+	// SearchOutput is the cap on a hosted search's answer.
+	SearchOutput = 4000
 )
+
+// SearchUsage is a guess at what so many hosted searches use, if each answer has so many tokens.
+func SearchUsage(searches, output int) llm.Usage {
+	return llm.Usage{Input: searches * foundTokens, Output: searches * output, Searches: searches}
+}
 
 // Search searches the web with the settings' service. The results are outside text, with secrets hidden.
 // Only OpenAI's hosted search is charged to the budgets. Its error is an *OverBudget or a *fault.Error.
@@ -80,7 +87,7 @@ func (a *Account) searchHosted(ctx context.Context, query string) (found []searc
 		{Role: llm.System, Text: prompts.Phrase("hostedSearch")},
 		{Role: llm.User, Text: query},
 	}}
-	most := llm.Usage{Input: request.Tokens() + foundTokens, Output: searchOutput, Searches: 1}
+	most := llm.Usage{Input: request.Tokens() + foundTokens, Output: SearchOutput, Searches: 1}
 	err = a.call(ctx, model, most, func(p provider.Provider, id string, maxOutput int) (usage llm.Usage, err error) {
 		request.Model = id
 		request.MaxOutputTokens = maxOutput

@@ -42,6 +42,7 @@ func (r *Run) world() source.World {
 	return source.World{
 		Dir: r.Snapshot.Dir, Now: r.Vars.Now, Env: r.Snapshot.Env, Web: r.Web, MCP: r.MCP, Server: r.Snapshot.Server,
 		DB: r.DB, Owner: r.Job.Owner, LastPost: cmp.Or(r.past.progress.LastPost, firstRun.Add(-24*time.Hour)),
+		Search: r.Search, Channels: r.Channels, Links: r.Snapshot.LinksOf(r.Job),
 	}
 }
 

@@ -26,7 +26,7 @@ func (r *Run) fingerprint(work assignment, turn agent.Turn, p prompt) string {
 		return ""
 	}
 	request := turn.Request()
-	return reuse.Fingerprint(r.Job.Inputs, r.Job.Models[0].ID, request.Messages[0].Text, request.Tools, p.background, p.sources, p.task)
+	return reuse.Fingerprint(r.Job.OwnInputs(), r.Job.Models[0].ID, request.Messages[0].Text, request.Tools, p.background, p.sources, p.task)
 }
 
 // reusable returns what a silent turn rested on, or nil if it may not stand in for later ones.
