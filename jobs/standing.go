@@ -4,8 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // Standing is how a job stands. That of a job which was never seen is zero.
@@ -78,4 +81,36 @@ func (e *Engine) Spending(ctx context.Context, since time.Time) (Spending, error
 		spending.BudgetUsed = r.Charged(store.DayOf(e.Now().In(zone)), "").Tokens
 	})
 	return spending, err
+}
+
+// DailyTokens returns the tokens used on each day from that of since to today, in the settings' zone.
+// A day with none has a point too, but for those before the first that has any.
+func (e *Engine) DailyTokens(ctx context.Context, since time.Time) ([]post.Point, error) {
+	zone := e.Snapshot().Settings.Zone
+	var tokens map[store.Day]int
+	err := e.db.Read(ctx, func(r *store.Reader) { tokens = r.TokensByDay(store.DayOf(since.In(zone))) })
+	today := store.DayOf(e.Now().In(zone))
+	// Dates are counted in UTC, where no day is skipped or repeated.
+	year, month, first := since.In(zone).Date()
+	var points []post.Point
+	for date := time.Date(year, month, first, 0, 0, 0, 0, time.UTC); store.DayOf(date) <= today; date = date.AddDate(0, 0, 1) {
+		used := tokens[store.DayOf(date)]
+		if used > 0 || len(points) > 0 {
+			points = append(points, post.Point{Label: date.Format("01-02"), Value: float64(used)})
+		}
+	}
+	return points, err
+}
+
+// Charts draws each of a job's tracked numbers that has any points.
+func (e *Engine) Charts(ctx context.Context, job *workspace.Job) ([]post.Chart, error) {
+	var charts []post.Chart
+	err := e.db.Read(ctx, func(r *store.Reader) {
+		for _, track := range job.Tracks {
+			if chart := run.Chart(track.Name, run.Points(r, e.Snapshot(), job, track.Name, e.Now())); chart != nil {
+				charts = append(charts, *chart)
+			}
+		}
+	})
+	return charts, err
 }

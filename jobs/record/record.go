@@ -44,6 +44,8 @@ const (
 	Budget  Reason = "budget"
 	// AlertLimit is a new key of a job that has too many alerts.
 	AlertLimit Reason = "alertLimit"
+	// Loop is a message of a bot that keeps answering the job's posts.
+	Loop Reason = "loop"
 
 	Source      Reason = "source"
 	Condition   Reason = "condition"

@@ -94,6 +94,18 @@ func (r *Reader) PostAt(channel, ts string) (Post, bool) {
 	return first(r.posts(`WHERE channel = $1 AND ts = $2`, channel, ts))
 }
 
+// LatestPostIn returns the id of a job's latest post that has left for a thread, or for the
+// channel's top level if thread is "". It is 0 if there is none.
+func (r *Reader) LatestPostIn(job, channel, thread string) int64 {
+	return scalar[int64](r, `SELECT id FROM posts WHERE channel = $2 AND job = $1 AND kind = 'job' AND parent = 0
+		AND (thread = $3 OR ts = $3 AND ts <> '') ORDER BY id DESC LIMIT 1`, job, channel, thread)
+}
+
+// LatestSharedPost returns the id of a job's latest post to anywhere but its owner's DM, or 0.
+func (r *Reader) LatestSharedPost(job string) int64 {
+	return scalar[int64](r, `SELECT id FROM posts WHERE job = $1 AND kind IN ('job', 'webhook') AND target <> owner ORDER BY id DESC LIMIT 1`, job)
+}
+
 // UnknownPosts returns the latest posts in a channel that its session has not seen, oldest first.
 func (r *Reader) UnknownPosts(channel string, limit int) []Post {
 	all := r.posts(`WHERE channel = $1 AND NOT known AND ts <> '' ORDER BY id DESC LIMIT $2`, channel, limit)
@@ -119,7 +131,7 @@ func (w *Tx) AddPost(p Post) int64 {
 		return earlier.ID
 	}
 	if p.Kind != WebhookPost { // Its text is JSON, whose values are hidden as it is made.
-		p.Text = w.hidden(p.Text)
+		p.Text = w.hidden(post.StripEscapes(p.Text))
 	}
 	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, parent, extras, known, held, created_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
@@ -138,7 +150,8 @@ func (r *Reader) heldToJoin(p Post) (Post, bool) {
 
 // AmendPost stores a post's new extras and, while it is held, its new text. One that has been sent changes only by an UpdatePost.
 func (w *Tx) AmendPost(p Post) {
-	w.exec(`UPDATE posts SET text = CASE WHEN held THEN $2 ELSE text END, extras = $3 WHERE id = $1`, p.ID, w.hidden(p.Text), w.hiddenJSON(p.Extras))
+	w.exec(`UPDATE posts SET text = CASE WHEN held THEN $2 ELSE text END, extras = $3 WHERE id = $1`,
+		p.ID, w.hidden(post.StripEscapes(p.Text)), w.hiddenJSON(p.Extras))
 }
 
 // HoldingJobs returns the jobs that have posts held.

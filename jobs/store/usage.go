@@ -35,6 +35,16 @@ func (r *Reader) Tallies(from Day) []record.Tally {
 	return all
 }
 
+// TokensByDay returns the tokens of all work on each day that has any, from that day on.
+func (r *Reader) TokensByDay(from Day) map[Day]int {
+	byDay := map[Day]int{}
+	var day Day
+	var tokens int
+	r.each(`SELECT day, SUM(input_tokens + output_tokens) FROM usage_days WHERE day >= $1 GROUP BY day`,
+		[]any{from}, []any{&day, &tokens}, func() { byDay[day] = tokens })
+	return byDay
+}
+
 // Charge is an amount held against a budget: what was spent, and what is
 // reserved. A crash leaves a reservation charged.
 type Charge struct {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/vigil/vigil/bot/internal/app"
 	"github.com/vigil/vigil/bot/internal/command"
@@ -16,6 +17,8 @@ const slackSteps = `
 
 %s
 
+   If Slack shows an empty form, choose "From a manifest", and paste the text of
+   %s
 2. Under Basic Information, make an App-Level Token with the scope connections:write.
 3. Under Install App, install it, and copy the Bot User OAuth Token.
 
@@ -59,7 +62,7 @@ func (sh *shell) connectSlack(ctx context.Context) error {
 
 // askTokens reports whether either token was given.
 func (sh *shell) askTokens(ctx context.Context) (bool, error) {
-	fmt.Printf(slackSteps, slack.CreateAppURL())
+	fmt.Printf(slackSteps, slack.CreateAppURL(), filepath.Join(sh.dir, appManifestPath))
 	appToken, err := sh.ask(ctx, workspace.AppTokenVar, "App-Level Token (xapp-…)")
 	if err != nil {
 		return false, err

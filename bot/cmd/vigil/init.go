@@ -14,12 +14,16 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/dotenv"
 	"github.com/vigil/vigil/bot/internal/git"
+	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/manifests"
 	"github.com/vigil/vigil/prompts"
 )
+
+// appManifestPath is where a workspace has the Slack app's manifest.
+const appManifestPath = "slack-app.yml"
 
 type initialise struct {
 	Folder   string `arg:"" optional:"" name:"dir" help:"Where to make it. Default: the current folder."`
@@ -64,6 +68,7 @@ func (i initialise) answer(ctx context.Context, sh *shell) (command.Answer, erro
 	}{sh.dir, created}
 	return command.Answer{JSON: out, View: append(answer, view.Heading("Next, in that folder"), view.Fields{
 		{Label: "vigil serve --console", Value: "try it in the terminal"},
+		{Label: appManifestPath, Value: "paste it at https://api.slack.com/apps, if you have no Slack app yet"},
 		{Label: "vigil serve", Value: "run it on Slack, and get the code that makes you its owner"},
 		{Label: "vigil service install", Value: "keep it running"},
 	})}, nil
@@ -100,6 +105,7 @@ func (i initialise) files(ctx context.Context, sh *shell) (map[string][]byte, er
 // starterFiles returns a new workspace's files, by path.
 func starterFiles() (map[string][]byte, error) {
 	files := workspace.Schemas()
+	files[appManifestPath] = []byte(slack.AppManifest())
 	for folder, from := range map[string]fs.FS{"manifests": manifests.Files, "prompts": prompts.Files} {
 		err := fs.WalkDir(from, ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "builtin/") {

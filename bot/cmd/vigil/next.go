@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type next struct {
@@ -27,25 +28,48 @@ func (n next) answer(_ context.Context, sh *shell) (command.Answer, error) {
 	if err != nil {
 		return command.Answer{}, err
 	}
-	job, err := snapshot.Find(n.Job)
+	jobs, err := snapshot.FindAll(n.Job)
 	if err != nil {
 		return command.Answer{}, err
-	} else if job.Spec.Schedule == nil {
-		return command.Answer{}, fmt.Errorf("%s has no slots, and runs %s: add a [schedule] to %s", job.ID, job.Timing(), job.Path)
+	}
+	var lines []string
+	byJob := map[string][]string{}
+	for _, job := range jobs {
+		slots, err := n.slotsOf(job)
+		if err != nil {
+			return command.Answer{}, err
+		}
+		if !command.NamesFamily(n.Job, job) {
+			return command.Answer{View: view.View{view.Text(strings.Join(slots, "\n"))}, JSON: slots}, nil
+		}
+		byJob[job.ID] = slots
+		for _, slot := range slots {
+			lines = append(lines, slot+" "+job.ID)
+		}
+	}
+	return command.Answer{View: view.View{view.Text(strings.Join(lines, "\n"))}, JSON: byJob}, nil
+}
+
+func (n next) slotsOf(job *workspace.Job) ([]string, error) {
+	if job.Spec.Schedule == nil {
+		return nil, fmt.Errorf("%s has no slots, and runs %s: add a [schedule] to %s", job.ID, job.Timing(), job.Path)
 	}
 	at := time.Now().Truncate(time.Second)
 	if n.From != "" {
 		from, err := manifest.ParseMoment(n.From)
 		if err != nil {
-			return command.Answer{}, fmt.Errorf("--from: %w", err)
+			return nil, fmt.Errorf("--from: %w", err)
 		}
 		at = from.In(job.Zone)
 	}
 	slots := []string{}
-	for more := job.Schedule != nil; more && len(slots) < n.Count; {
-		if at, more = job.Schedule.After(at); more {
-			slots = append(slots, at.Format(time.RFC3339))
+	for job.Schedule != nil && len(slots) < n.Count {
+		slot, found := job.Schedule.After(at)
+		if !found {
+			break
 		}
+		slots = append(slots, slot.Format(time.RFC3339))
+		at = slot
 	}
-	return command.Answer{View: view.View{view.Text(strings.Join(slots, "\n"))}, JSON: slots}, nil
+	return slots, nil
 }

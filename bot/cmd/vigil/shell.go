@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -74,7 +75,7 @@ func (sh *shell) hide(text string) string {
 	if sh.engine == nil {
 		return text
 	}
-	return sh.engine.Snapshot().Env.Hide(text)
+	return sh.engine.Snapshot().Env.Hide(post.StripEscapes(text))
 }
 
 // shared answers a command of the table that Slack has too, as the first owner.
@@ -85,6 +86,7 @@ func (sh *shell) shared(ctx context.Context, chosen command.Command) (command.An
 	}
 	return chosen.Answer(ctx, command.Caller{
 		Engine: engine, Editor: edit.New(engine, app.Unnamed), User: engine.Snapshot().Settings.FirstOwner(), Shell: true,
+		NameOf: app.Unnamed,
 		Attend: func(ctx context.Context, job string) func() {
 			return app.Attend(ctx, engine, job, console.New(io.MultiReader(), os.Stderr, console.Colour(os.Stderr)))
 		},

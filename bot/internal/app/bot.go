@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -29,6 +30,8 @@ type bot struct {
 	pairing pairing
 	// profile asks Slack about a person.
 	profile func(ctx context.Context, user string) (slack.Profile, error)
+	// nameOf returns what others call a person.
+	nameOf func(ctx context.Context, user string) string
 
 	// behind has a value while messages may have been missed, and no fetch has begun since.
 	behind chan struct{}
@@ -37,10 +40,13 @@ type bot struct {
 	holdingMu sync.RWMutex
 }
 
-var _ front.Handler = (*bot)(nil)
+var (
+	_ front.Handler  = (*bot)(nil)
+	_ front.Follower = (*bot)(nil)
+)
 
 func (b *bot) caller(user string) command.Caller {
-	return command.Caller{Engine: b.engine, Editor: b.editor, User: user}
+	return command.Caller{Engine: b.engine, Editor: b.editor, User: user, NameOf: b.nameOf}
 }
 
 func (b *bot) admits(user string) bool { return b.engine.Snapshot().Settings.Admits(user) }
@@ -72,20 +78,31 @@ func (b *bot) hear(ctx context.Context, m front.Message) error {
 }
 
 // turnOf gives a DM its user's main session, and a thread a session of its own. In a channel
-// the bot listens when it is named, under its own posts, and in threads where it has spoken.
+// the bot listens when it is named and, unless someone else is, under its own posts and in threads where it has spoken.
 func (b *bot) turnOf(ctx context.Context, m front.Message) (turn store.Turn, meant bool, err error) {
 	turn = store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Direct: m.Direct, Channel: m.Channel, TS: m.TS, Thread: m.Thread, Text: m.Text}
+	if m.Quoted != "" || len(m.Files) > 0 {
+		turn.Attached = &store.Attached{Quoted: m.Quoted, Files: m.Files}
+	}
 	if !m.Direct && m.Thread == "" {
 		turn.Thread = m.TS
 	}
 	if turn.Thread != "" {
 		turn.Session = store.ThreadSession(m.Channel, turn.Thread)
 	}
-	if m.Direct || m.Mentioned || m.Thread == "" {
+	if m.Direct || m.Mentioned || m.NamesOthers || m.Thread == "" {
 		return turn, m.Direct || m.Mentioned, nil
 	}
 	meant, err = b.engine.TakesPart(ctx, m.Channel, m.Thread)
 	return turn, meant, err
+}
+
+// Followed returns the channels whose messages start jobs.
+func (b *bot) Followed() []string { return b.engine.Followed() }
+
+// Overhear starts the jobs that follow a channel, whoever wrote the message.
+func (b *bot) Overhear(ctx context.Context, target string, said post.Said) error {
+	return b.engine.Overhear(ctx, target, said)
 }
 
 // Command answers a slash command.
@@ -103,7 +120,7 @@ func (b *bot) shown(v view.View, err error) view.View {
 	if err != nil {
 		v = view.Failure(err, snapshot.Language())
 	}
-	return v.Map(snapshot.Env.Hide)
+	return v.Map(post.StripEscapes).Map(snapshot.Env.Hide)
 }
 
 func (b *bot) text(m message.Message) view.View {
@@ -128,14 +145,24 @@ func (b *bot) Home(ctx context.Context, user string) view.View {
 
 // ownerTools lets the model read and propose configuration, and give commands as the owner.
 func (b *bot) ownerTools(turn jobs.OwnerTurn) []jobs.Tool {
-	return append(b.editor.Tools(turn), jobs.Tool{Name: "command", Outside: true, Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
+	return append(b.editor.Tools(turn), b.commandTool(turn, ""))
+}
+
+// threadTools lets the model steer the job under whose post an owner speaks, and do nothing else.
+func (b *bot) threadTools(turn jobs.OwnerTurn, job string) []jobs.Tool {
+	return []jobs.Tool{b.commandTool(turn, job)}
+}
+
+func (b *bot) commandTool(turn jobs.OwnerTurn, steered string) jobs.Tool {
+	caller := b.caller(turn.Owner)
+	caller.Turn = &turn
+	caller.Steers = steered
+	return jobs.Tool{Name: "command", Outside: true, Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
 		var a struct{ Line string }
 		if err := json.Unmarshal(arguments, &a); err != nil {
 			return "", err
 		}
-		caller := b.caller(turn.Owner)
-		caller.Turn = &turn
 		answer, err := caller.Line(ctx, a.Line)
 		return console.Plain(b.shown(answer.View, nil)), err
-	}})
+	}}
 }

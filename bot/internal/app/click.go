@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/jobs/message"
@@ -23,6 +24,8 @@ func (b *bot) clickHandlers() map[post.Action]clickHandler {
 		post.Resume:  b.onJob("resume"),
 		post.Why:     b.onJob("why"),
 		post.Snooze:  b.snooze,
+		post.Ack:     b.acknowledge,
+		post.Fewer:   b.fewer,
 	}
 }
 
@@ -55,6 +58,17 @@ func (b *bot) snooze(ctx context.Context, user string, button post.Button) (fron
 	length, job, _ := strings.Cut(button.Value, " ")
 	answer, err := b.caller(user).Words(ctx, "pause", "--", job, length)
 	return front.Clicked{Answer: answer.View}, err
+}
+
+// acknowledge takes an alert. Like fewer it settles nothing, since the outbox updates the post.
+func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+	before, err := b.engine.AcknowledgePost(ctx, button.Value, b.nameOf(ctx, user))
+	return front.Clicked{Answer: b.text(command.Taken(before, message.Quote(before.Job)))}, err
+}
+
+func (b *bot) fewer(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+	job, err := b.engine.MarkUnwanted(ctx, user, button.Value)
+	return front.Clicked{Answer: b.text(message.New("click.fewer", "job", job))}, err
 }
 
 // decide answers a proposal, or a tool's call that waits for consent.

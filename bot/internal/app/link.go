@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -92,6 +93,10 @@ func (l *link) History(ctx context.Context, target string, since time.Time) (pos
 
 func (l *link) Thread(ctx context.Context, channel, ts string) ([]post.Said, error) {
 	return l.current().Thread(ctx, channel, ts)
+}
+
+func (l *link) download(ctx context.Context, file store.File, limit int64) ([]byte, error) {
+	return l.current().Download(ctx, file, limit)
 }
 
 func (l *link) profile(ctx context.Context, user string) (slack.Profile, error) {

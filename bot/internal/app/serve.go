@@ -54,16 +54,17 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 	p := &process{bot: &bot{engine: engine, behind: make(chan struct{}, 1)}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
 	defer p.slack.close()
 	p.profile = p.slack.profile
-	host := jobs.Host{Messenger: p.slack, Working: p.slack.working, OwnerTools: p.ownerTools}
-	p.editor = edit.New(engine, p.slack.userName)
+	host := jobs.Host{Messenger: p.slack, Working: p.slack.working, Download: p.slack.download, OwnerTools: p.ownerTools, ThreadTools: p.threadTools}
+	p.nameOf = p.slack.userName
 	if p.Console != nil {
 		p.Console.Language = p.slack.language
 		host.Messenger = p.Console
 		host.Working = p.Console.Working
-		p.editor = edit.New(engine, Unnamed)
+		p.nameOf = Unnamed
 	} else if err := NeedSlack(engine.Snapshot()); err != nil {
 		return err
 	}
+	p.editor = edit.New(engine, p.nameOf)
 	host.Authors = p.editor.Authors
 
 	server, err := p.lead(ctx, host, false)

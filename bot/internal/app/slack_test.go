@@ -122,9 +122,10 @@ func TestTheAppAsksForNothingThatItDoesNotUse(t *testing.T) {
 		root := s.waitPost("From " + id)
 		s.talk(slacktest.Message{Channel: root.Channel, Thread: root.TS, Text: mention + "why?"}, "Because "+id)
 	}
+	s.talk(slacktest.Message{File: "a.txt", FileType: "text/plain", FileData: "A note"}, "Read.")
 	s.decide(s.propose(earlier()), "approve")
 	s.command(owner, "list")
 	_, err := s.Slack.OpenHome(s.ctx, owner)
 	s.must(err)
-	equal(s, "unused scopes and events", fmt.Sprint(s.Slack.Unused()), "[files:read]")
+	equal(s, "unused scopes and events", fmt.Sprint(s.Slack.Unused()), "[]")
 }

@@ -30,6 +30,10 @@ func helpOf(node *kong.Node) message.Message {
 		return message.New("help.pause")
 	case "resume":
 		return message.New("help.resume")
+	case "alerts":
+		return message.New("help.alerts")
+	case "ack":
+		return message.New("help.ack")
 	case "usage":
 		return message.New("help.usage")
 	case "memory":

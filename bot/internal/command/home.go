@@ -8,13 +8,17 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 )
 
-// Home is the Home tab: the jobs with their buttons, and the week's usage.
+// Home is the Home tab: the open alerts, the jobs with their buttons, and the week's usage.
 func (c Caller) Home(ctx context.Context) (view.View, error) {
 	infos, err := c.describeAll(ctx)
 	if err != nil {
 		return nil, err
 	}
-	home := view.View{c.jobsHeading(len(infos))}
+	home, err := c.openAlerts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	home = append(home, c.jobsHeading(len(infos)))
 	for _, info := range byUrgency(infos) {
 		entry := c.jobEntry(info)
 		button := func(action post.Action, label message.Message) {

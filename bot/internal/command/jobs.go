@@ -88,11 +88,13 @@ func (c Caller) describeAll(ctx context.Context) ([]jobInfo, error) {
 	standings, err := c.Standings(ctx)
 	snapshot := c.Snapshot()
 	infos := []jobInfo{}
+	loaded := map[string]bool{}
 	for _, job := range snapshot.Jobs {
 		infos = append(infos, c.describe(job, standings[job.ID]))
+		loaded[job.Path] = true
 	}
 	for path := range snapshot.Files {
-		if id, isJob := workspace.JobID(path); isJob && snapshot.Job(id) == nil && c.isOwner() {
+		if id, isJob := workspace.JobID(path); isJob && !loaded[path] && c.isOwner() {
 			infos = append(infos, jobInfo{ID: id, State: broken, Problems: snapshot.ProblemsOf(path)})
 		}
 	}
@@ -193,7 +195,23 @@ type show struct {
 }
 
 func (s show) Answer(ctx context.Context, c Caller) (Answer, error) {
-	job, info, _, err := c.lookUp(ctx, s.Job, 1)
+	found, err := c.find(s.Job)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer, err := found.answer(func(job *workspace.Job) (Answer, error) { return c.show(ctx, job) })
+	if job := found.jobs[0]; c.isOwner() {
+		if job.Stale {
+			answer.View = append(answer.View, c.note(message.New("show.stale")))
+		}
+		answer.View = append(answer.View, view.Code(strings.TrimSpace(job.Inputs[job.Path])))
+	}
+	return answer, err
+}
+
+// show leaves the manifest out of its view, since several jobs may share it.
+func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
+	info, _, err := c.lookUp(ctx, job, 1)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -214,24 +232,23 @@ func (s show) Answer(ctx context.Context, c Caller) (Answer, error) {
 			c.field(message.New("show.postsTo"), job.DestinationWords()),
 			c.field(message.New("show.file"), message.Quote(job.Path)),
 		})
-		if job.Stale {
-			answer = append(answer, c.note(message.New("show.stale")))
-		}
-		answer = append(answer, view.Code(strings.TrimSpace(details.Manifest)))
 	}
-	return Answer{View: answer, JSON: details}, nil
+	if !c.reads(job) {
+		return Answer{View: answer, JSON: details}, nil
+	}
+	charts, err := c.Charts(ctx, job)
+	for _, chart := range charts {
+		answer = append(answer, view.Chart(chart))
+	}
+	return Answer{View: answer, JSON: details}, err
 }
 
-// lookUp returns a job, how it stands, and its latest records.
-func (c Caller) lookUp(ctx context.Context, name string, records int) (*workspace.Job, jobInfo, []record.Run, error) {
-	job, err := c.find(name)
-	if err != nil {
-		return nil, jobInfo{}, nil, err
-	}
+// lookUp returns how a job stands, and its latest records.
+func (c Caller) lookUp(ctx context.Context, job *workspace.Job, records int) (jobInfo, []record.Run, error) {
 	standing, err := c.Standing(ctx, job.ID, records)
 	runs := []record.Run{}
 	for _, run := range standing.Runs {
 		runs = append(runs, c.shown(job, run))
 	}
-	return job, c.describe(job, standing), runs, err
+	return c.describe(job, standing), runs, err
 }

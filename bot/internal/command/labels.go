@@ -56,12 +56,16 @@ func reasonLabel(v record.Verdict) message.Message {
 		return message.New("label.cooldown")
 	case record.NoDelivery:
 		return message.New("label.noDelivery")
-	case "unchanged":
+	case record.Unchanged:
 		return message.New("label.unchanged")
-	case "alertPending":
+	case record.AlertPending:
 		return message.New("label.alertPending")
-	case "alertOpen":
+	case record.AlertOpen:
 		return message.New("label.alertOpen")
+	case record.AlertLimit:
+		return message.New("label.alertLimit")
+	case record.Loop:
+		return message.New("label.loop")
 	case record.Missed:
 		return message.New("label.missed")
 	case record.Overlap:
@@ -100,6 +104,8 @@ func triggerLabel(trigger record.Trigger) message.Message {
 		return message.New("label.byWebhook")
 	case record.ByJob:
 		return message.New("label.byJob")
+	case record.ByMessage:
+		return message.New("label.byMessage")
 	default:
 		return message.Quote(string(trigger))
 	}
@@ -131,7 +137,9 @@ func noteLabel(kind store.NoteKind) message.Message {
 		return message.New("label.handled")
 	case store.FactNote:
 		return message.New("label.fact")
-	case "preference":
+	case store.Unwanted:
+		return message.New("label.unwanted")
+	case store.Preference:
 		return message.New("label.preference")
 	}
 	return message.Quote(string(kind))

@@ -34,6 +34,12 @@ func (c Caller) noteEntry(n store.Note) view.Entry {
 		label = message.New("notes.keptUntil", "note", label, "time", expires)
 	}
 	entry := view.Entry{Title: fmt.Sprintf("%d · %s", n.ID, c.say(label)), Lines: []string{n.Text}}
+	if n.Job != "" {
+		entry.Title += " · " + n.Job
+	}
+	if n.Kind == store.Unwanted {
+		entry.Lines = []string{c.excerpt(n.Text)}
+	}
 	if n.Kind == store.Watch && len(snapshot.Watchers(c.User)) == 0 {
 		entry.Tone = view.Warning
 		entry.Lines = append(entry.Lines, c.say(message.New("notes.unwatched")))

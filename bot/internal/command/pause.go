@@ -65,15 +65,19 @@ func (c Caller) choose(name string) (choice, error) {
 		}
 		return all, nil
 	}
-	job, err := c.find(name)
+	found, err := c.find(name)
 	if err != nil {
 		return choice{}, err
 	}
-	one := choice{ids: []string{job.ID}, subject: message.Quote(job.ID), zone: job.Zone}
-	if !job.Spec.Enabled {
-		one.offIn = job.Path
+	first := found.jobs[0]
+	named := choice{subject: message.Quote(found.name), zone: first.Zone}
+	for _, job := range found.jobs {
+		named.ids = append(named.ids, job.ID)
 	}
-	return one, nil
+	if !first.Spec.Enabled {
+		named.offIn = first.Path
+	}
+	return named, nil
 }
 
 func (c Caller) pause(ctx context.Context, chosen choice, until time.Time, change message.Message) (Answer, error) {

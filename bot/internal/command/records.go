@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -37,9 +39,10 @@ func (c Caller) recordEntry(run record.Run) view.Entry {
 	return entry
 }
 
-// excerpt shortens text, whose secrets must be hidden first: one that is cut would not be found.
-func excerpt(text string) string {
+// excerpt shortens text. Its secrets are hidden first, since one that is cut would not be found.
+func (c Caller) excerpt(text string) string {
 	const width = 160
+	text = c.Snapshot().Env.Hide(post.StripEscapes(text))
 	return "“" + runewidth.Truncate(strings.Join(strings.Fields(text), " "), width, "…") + "”"
 }
 
@@ -59,15 +62,21 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 	case c.Shell:
 		read = allRecords
 	}
-	_, _, runs, err := c.lookUp(ctx, h.Job, read)
-	if err != nil && c.Shell {
+	var runs []record.Run
+	found, err := c.find(h.Job)
+	if err == nil {
+		runs, err = c.latestRuns(ctx, found.jobs, read)
+	} else if c.Shell {
 		runs, err = c.orphans(ctx, h.Job, read, err)
 	}
 	answer := Answer{JSON: runs, View: view.View{c.heading(message.New("history.title", "job", h.Job))}}
 	for _, run := range runs[:min(shown, len(runs))] {
 		entry := c.recordEntry(run)
+		if found.family {
+			entry.Title = run.Job + " · " + entry.Title
+		}
 		if run.Text != "" {
-			entry.Lines = append(entry.Lines, excerpt(c.Snapshot().Env.Hide(run.Text)))
+			entry.Lines = append(entry.Lines, c.excerpt(run.Text))
 		}
 		answer.View = append(answer.View, entry)
 	}
@@ -75,6 +84,20 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 		answer.View = append(answer.View, c.note(message.New("history.none")))
 	}
 	return answer, err
+}
+
+// latestRuns returns at most limit records of these jobs together, newest first.
+func (c Caller) latestRuns(ctx context.Context, jobs []*workspace.Job, limit int) ([]record.Run, error) {
+	all := []record.Run{}
+	for _, job := range jobs {
+		_, runs, err := c.lookUp(ctx, job, limit)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, runs...)
+	}
+	slices.SortFunc(all, func(a, b record.Run) int { return cmp.Compare(b.ID, a.ID) })
+	return all[:min(len(all), limit)], nil
 }
 
 // orphans returns the records of a job that is not loaded, or else notFound.
@@ -95,12 +118,24 @@ type why struct {
 }
 
 func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
-	const lookBack = 200
-	job, info, runs, err := c.lookUp(ctx, w.Job, lookBack)
+	found, err := c.find(w.Job)
 	if err != nil && c.isOwner() && c.Snapshot().Broken(w.Job) {
-		info = jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + w.Job + ".toml")}
+		info := jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + w.Job + ".toml")}
 		return Answer{View: view.View{c.jobEntry(info)}, JSON: info}, nil
 	}
+	if err != nil {
+		return Answer{}, err
+	}
+	return found.answer(func(job *workspace.Job) (Answer, error) { return c.why(ctx, job) })
+}
+
+func (c Caller) why(ctx context.Context, job *workspace.Job) (Answer, error) {
+	const lookBack = 200
+	info, runs, err := c.lookUp(ctx, job, lookBack)
+	if err != nil {
+		return Answer{}, err
+	}
+	alerts, err := c.alertsOf(ctx, job)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -116,11 +151,15 @@ func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 		answer = append(answer, c.text(message.New("history.none")))
 	}
 	answer = append(answer, c.whyFields(job, info, runs))
+	for _, a := range alerts {
+		answer = append(answer, c.alertEntry(a))
+	}
 
 	out := struct {
 		jobInfo
-		Hints []string `json:"hints"`
-	}{info, []string{}}
+		Hints  []string      `json:"hints"`
+		Alerts []store.Alert `json:"alerts,omitempty"`
+	}{info, []string{}, alerts}
 	hints, err := c.hints(ctx, job, info)
 	for _, hint := range hints {
 		out.Hints = append(out.Hints, hint.String())
@@ -181,10 +220,7 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 	}
 	outbox, err := c.Outbox(ctx)
 	if outbox.Problem != "" && info.Last != nil && info.Last.Reason == record.Delivery {
-		hints = append(hints, message.New("why.postsWait", "problem", outboxProblem(outbox)))
+		hints = append(hints, message.New("why.postsWait", "problem", outbox.Failure))
 	}
 	return hints, err
 }
-
-// outboxProblem says what holds up the posts.
-func outboxProblem(outbox store.Outbox) message.Message { return message.Quote(outbox.Problem) }

@@ -18,14 +18,22 @@ type runNow struct {
 }
 
 func (r runNow) Answer(ctx context.Context, c Caller) (Answer, error) {
-	job, err := c.find(r.Job)
+	found, err := c.find(r.Job)
 	if err != nil {
 		return Answer{}, err
 	}
-	id, err := c.RunNow(ctx, job, r.Force)
-	if err != nil {
-		return Answer{}, err
+	// All are queued before any is waited for, so that they run side by side.
+	runs := map[string]int64{}
+	for _, job := range found.jobs {
+		runs[job.ID], err = c.RunNow(ctx, job, r.Force)
+		if err != nil {
+			return Answer{}, err
+		}
 	}
+	return found.answer(func(job *workspace.Job) (Answer, error) { return c.awaitRun(ctx, job, runs[job.ID]) })
+}
+
+func (c Caller) awaitRun(ctx context.Context, job *workspace.Job, id int64) (Answer, error) {
 	if c.Attend != nil {
 		defer c.Attend(ctx, job.ID)()
 	}
@@ -51,10 +59,15 @@ type try struct {
 }
 
 func (t try) Answer(ctx context.Context, c Caller) (Answer, error) {
-	job, err := c.find(t.Job)
-	switch {
-	case err != nil:
+	found, err := c.find(t.Job)
+	if err != nil {
 		return Answer{}, err
+	}
+	return found.answer(func(job *workspace.Job) (Answer, error) { return t.rehearse(ctx, c, job) })
+}
+
+func (t try) rehearse(ctx context.Context, c Caller, job *workspace.Job) (Answer, error) {
+	switch {
 	case !c.reads(job):
 		return Answer{}, message.Error("try.notYours", "job", job.ID)
 	case c.Turn != nil && t.Event != "":
@@ -63,8 +76,8 @@ func (t try) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}
 	r, err := c.Try(ctx, job, jobs.TryOptions{Model: t.Model, Force: t.Force, Event: t.Event})
 	answer := append(view.View{c.heading(message.New("try.title", "job", job.ID))}, c.sourceEntries(r.Sources)...)
-	for _, condition := range r.Conditions {
-		answer = append(answer, view.Entry{Title: condition})
+	for _, condition := range r.Explanations {
+		answer = append(answer, view.Entry{Title: c.say(condition)})
 	}
 	if len(r.Prompt) > 0 {
 		answer = append(answer, c.heading(message.New("try.prompt", "tokens", view.Tokens(r.PromptTokens))))
@@ -107,7 +120,7 @@ func (c Caller) rehearsalFields(job *workspace.Job, r jobs.Rehearsal) view.Field
 
 func (c Caller) sourceEntries(sights []jobs.Sight) (entries view.View) {
 	for _, s := range sights {
-		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Summary))}
+		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Message))}
 		if !s.OK {
 			entry.Tone = view.Bad
 		}

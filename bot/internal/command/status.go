@@ -63,8 +63,8 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}}
 	for _, trouble := range []view.Field{
 		c.field(message.Quote("Slack"), s.Connection.Trouble),
-		c.field(message.New("status.postsWait"), outboxProblem(s.Outbox)),
-		c.field(message.New("status.editsWait"), message.Quote(s.ReloadWaits)),
+		c.field(message.New("status.postsWait"), s.Outbox.Failure),
+		c.field(message.New("status.editsWait"), s.editsWait()),
 		c.field(message.New("status.git"), s.gitTrouble),
 	} {
 		if trouble.Value != "" {
@@ -97,6 +97,14 @@ func (c Caller) status(ctx context.Context) (statusInfo, error) {
 		s.Connection = Connection{Front: s.Connection.Front, Connected: s.Connection.Connected, Since: s.Connection.Since}
 	}
 	return s, cmp.Or(outboxErr, sessionErr, connectionErr, gitErr)
+}
+
+// editsWait says why edits to the files are not loaded yet, or is zero.
+func (s statusInfo) editsWait() message.Message {
+	if s.ReloadWaits == "" {
+		return message.Message{}
+	}
+	return message.New("status.busy", "reason", s.ReloadWaits)
 }
 
 func (s statusInfo) running(now time.Time) message.Message {

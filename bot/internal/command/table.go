@@ -3,8 +3,8 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -17,6 +17,7 @@ import (
 )
 
 // Table is the commands. Each needs an owner unless it is tagged members; one tagged changes must not be repeated blindly.
+// One tagged steers may also be given in the thread of a job's post, for that job.
 type Table struct {
 	List    list    `cmd:"" members:"" help:"List the jobs, with their next run and last outcome."`
 	Show    show    `cmd:"" members:"" help:"Show one job."`
@@ -25,11 +26,13 @@ type Table struct {
 	History history `cmd:"" members:"" help:"List a job's records, newest first."`
 	Run     runNow  `cmd:"" changes:"" help:"Run a job now, once, outside its hours too."`
 	Try     try     `cmd:"" help:"Rehearse a job: nothing is posted or stored, and no command payload runs."`
-	Pause   pause   `cmd:"" changes:"" help:"Pause a job, or all."`
-	Resume  resume  `cmd:"" changes:"" help:"Resume a job, or all."`
+	Pause   pause   `cmd:"" changes:"" steers:"" help:"Pause a job, or all."`
+	Resume  resume  `cmd:"" changes:"" steers:"" help:"Resume a job, or all."`
+	Alerts  alerts  `cmd:"" members:"" help:"List the alerts that are pending or open."`
+	Ack     ack     `cmd:"" members:"" changes:"" steers:"" help:"Acknowledge a job's alerts, or the one with that key, which ends the reminders."`
 	Usage   usage   `cmd:"" help:"Show tokens and cost by job and by kind, and what to change."`
-	Memory  memory  `cmd:"" help:"List your watches, facts and reminders."`
-	Forget  forget  `cmd:"" changes:"" help:"Drop a watch, fact or reminder."`
+	Memory  memory  `cmd:"" help:"List your watches, facts, reminders and preferences."`
+	Forget  forget  `cmd:"" changes:"" help:"Drop a watch, fact, reminder or preference."`
 	New     fresh   `cmd:"" members:"" changes:"" help:"Start a fresh main session."`
 	Undo    undo    `cmd:"" changes:"" help:"Revert the last change that the bot made to its files."`
 }
@@ -56,6 +59,10 @@ type Caller struct {
 	Shell bool
 	// Turn is set when the model gives the command.
 	Turn *jobs.OwnerTurn
+	// Steers, unless empty, is the job in whose post's thread the Turn is. Others read along there, so it is all that may be touched.
+	Steers string
+	// NameOf returns what others call a person.
+	NameOf func(ctx context.Context, user string) string
 	// Attend, unless nil, sees to it that some process carries out a job's runs, until stop is called.
 	Attend func(ctx context.Context, job string) (stop func())
 }
@@ -66,23 +73,11 @@ func (c Caller) may(command *kong.Node) bool { return c.isOwner() || command.Tag
 
 // reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
-	return c.Shell || c.User == job.Owner || c.isOwner() && !job.Private() && strings.TrimPrefix(job.Target(), "user:") != job.Owner
+	return c.Shell || c.User == job.Owner || c.isOwner() && isPublic(job)
 }
 
-// find returns a job. Why a file does not load is for owners alone.
-func (c Caller) find(name string) (*workspace.Job, error) {
-	snapshot := c.Snapshot()
-	job, err := snapshot.Find(name)
-	if err == nil {
-		return job, nil
-	}
-	if job, err := snapshot.Find(plainDashes(name)); err == nil {
-		return job, nil
-	}
-	if !c.isOwner() {
-		return nil, message.Error("cmd.notLoaded", "name", strconv.Quote(name))
-	}
-	return nil, err
+func isPublic(job *workspace.Job) bool {
+	return !job.Private() && strings.TrimPrefix(job.Target(), "user:") != job.Owner
 }
 
 // Line answers a line such as "why news".
@@ -101,6 +96,9 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 		return Answer{}, err
 	}
 	if len(words) == 0 || strings.EqualFold(strings.TrimLeft(words[0], "-"), "help") {
+		if c.Steers != "" {
+			return Answer{}, c.notHere()
+		}
 		return c.help(parser.Model), nil
 	}
 	parsed, err := parser.Parse(append([]string{strings.ToLower(words[0])}, words[1:]...))
@@ -111,6 +109,9 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 	if !c.may(node) {
 		return Answer{}, message.Error("cmd.ownersOnly")
 	}
+	if c.Steers != "" && !(node.Tag.Has("steers") && node.Positional[0].Target.String() == c.Steers) {
+		return Answer{}, c.notHere()
+	}
 	if c.Turn != nil && node.Tag.Has("changes") {
 		if err := c.Turn.BeforeEffect(ctx); err != nil {
 			return Answer{}, err
@@ -119,4 +120,9 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 	// The file may have been saved just now. If git is at work, the snapshot in force serves.
 	_ = c.Reload(ctx)
 	return node.Target.Addr().Interface().(Command).Answer(ctx, c)
+}
+
+// notHere tells the model what it may do in a job's thread.
+func (c Caller) notHere() error {
+	return fmt.Errorf("this thread takes only ack, pause and resume, of the job %q: for anything else, ask the owner to write in a direct message", c.Steers)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
@@ -50,7 +51,15 @@ func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := append(c.usageBars(info), c.usageFields(info))
+	daily, err := c.DailyTokens(ctx, c.firstOf(days))
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := c.usageBars(info)
+	if len(daily) > 1 {
+		answer = append(answer, view.Chart{Title: c.say(message.New("usage.byDay")), Points: daily})
+	}
+	answer = append(answer, c.usageFields(info))
 	if len(info.Savings) > 0 {
 		answer = append(answer, c.heading(message.New("usage.savings")))
 		for _, s := range info.Savings {
@@ -77,10 +86,15 @@ func (c Caller) usageFields(u usageInfo) view.Fields {
 		c.field(message.New("usage.budget"), fullness(u.BudgetUsed, u.DailyTokens)))
 }
 
+// firstOf returns a time on the first of the last days, today included.
+func (c Caller) firstOf(days int) time.Time {
+	return c.Now().In(c.Snapshot().Settings.Zone).AddDate(0, 0, 1-days)
+}
+
 // usageOver adds up the last days, today included.
 func (c Caller) usageOver(ctx context.Context, days int) (usageInfo, error) {
 	settings := c.Snapshot().Settings
-	spending, err := c.Spending(ctx, c.Now().In(settings.Zone).AddDate(0, 0, 1-days))
+	spending, err := c.Spending(ctx, c.firstOf(days))
 	info := usageInfo{Days: days, ContextCap: settings.Chat.ContextTokens, BudgetUsed: spending.BudgetUsed, DailyTokens: *settings.Budget.DailyTokens}
 	info.Total.Usage = record.NewUsage(0, 0, 0, 0, 0)
 	byKind := map[string]record.Tally{}

@@ -81,7 +81,7 @@ func (c *Console) caption(m post.Message) string {
 }
 
 func (c *Console) body(m post.Message) []string {
-	lines := c.pen.lines(normal, "  ", StripEscapes(m.Text))
+	lines := c.pen.lines(normal, "  ", post.StripEscapes(m.Text))
 	if m.Chart != nil {
 		for _, line := range c.pen.chart(view.Chart(*m.Chart)) {
 			lines = append(lines, "  "+line)

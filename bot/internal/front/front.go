@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // Handler is the bot, as a front end sees it. It decides who may do what, and
@@ -43,18 +44,7 @@ type Message struct {
 	// Quoted is what was forwarded or pasted as a table. It is outside text, and never the person's own words.
 	Quoted string
 	// Files are attached to the message, or to one that it forwards. Text names them too.
-	Files []File
-}
-
-// File is a file that a person sent. It holds no secret, so it can be stored until it is downloaded.
-type File struct {
-	Name string `json:"name"`
-	// Type is a media type, such as "image/png".
-	Type string `json:"type"`
-	// Size is in bytes, as the sender states it.
-	Size int64 `json:"size"`
-	// URL is for the front end's Download alone.
-	URL string `json:"url"`
+	Files []store.File
 }
 
 // Clicked is the result of a click.

@@ -138,7 +138,7 @@ func told(clicked front.Clicked) view.View {
 // respond shows v to the one person who asked. If Slack refuses the layout, it tries
 // with the charts as characters, and then as plain text.
 func (l *listener) respond(ctx context.Context, to responder, v view.View) {
-	v = v.Map(console.StripEscapes)
+	v = v.Map(post.StripEscapes)
 	send := func(text string, blocks *slackapi.Blocks) error {
 		response := &slackapi.WebhookMessage{ResponseType: slackapi.ResponseTypeEphemeral, ThreadTimestamp: to.thread, Text: text, Blocks: blocks}
 		return slackapi.PostWebhookCustomHTTPContext(ctx, to.url, l.http, response)
@@ -174,7 +174,7 @@ func (l *listener) settle(ctx context.Context, click interaction, outcome string
 		return false
 	}
 	original := l.clickedMessage(ctx, click)
-	settled := note(clip(console.StripEscapes(outcome), maxText))
+	settled := note(clip(post.StripEscapes(outcome), maxText))
 	var blocks []slackapi.Block
 	found := false
 	for _, block := range original.Blocks.BlockSet {

@@ -40,11 +40,11 @@ type form struct {
 // forms returns the ways to show m, from the best to the plainest. Each is for when
 // Slack has refused the one before. The last is text alone, within textLimit.
 func forms(m post.Message, pings string, textLimit int) []form {
-	text := console.StripEscapes(m.Text)
-	footer := console.StripEscapes(m.Footer)
+	text := post.StripEscapes(m.Text)
+	footer := post.StripEscapes(m.Footer)
 	var chart view.Chart
 	if m.Chart != nil {
-		chart = view.View{view.Chart(*m.Chart)}.Map(console.StripEscapes)[0].(view.Chart)
+		chart = view.View{view.Chart(*m.Chart)}.Map(post.StripEscapes)[0].(view.Chart)
 	}
 	characters := console.Plain(view.View{chart})
 
@@ -118,7 +118,7 @@ func controls(buttons, menu []post.Button) []slackapi.Block {
 }
 
 func label(b post.Button) *slackapi.TextBlockObject {
-	return plain(clip(cmp.Or(console.StripEscapes(b.Label), string(b.Action)), maxLabel))
+	return plain(clip(cmp.Or(post.StripEscapes(b.Label), string(b.Action)), maxLabel))
 }
 
 // packButton writes a button as one string, for where Slack hands back only one.

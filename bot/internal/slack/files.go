@@ -10,9 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // Download returns a file that a person sent, unless it has more than limit bytes. It asks
 // only Slack's own hosts and that of Config.APIURL, also after a redirect. Its errors are *fault.Error.
-func (c *Client) Download(ctx context.Context, file front.File, limit int64) ([]byte, error) {
+func (c *Client) Download(ctx context.Context, file store.File, limit int64) ([]byte, error) {
 	tooLarge := fault.New(message.New("slack.fileTooLarge", "name", file.Name, "limit", humanize.IBytes(uint64(limit))), message.New("slack.cureSmallerFile"))
 	if file.Size > limit {
 		return nil, tooLarge
@@ -45,12 +45,12 @@ func (c *Client) Download(ctx context.Context, file front.File, limit int64) ([]
 	return data, nil
 }
 
-func (c *Client) requestFile(ctx context.Context, file front.File) (*http.Response, error) {
-	if file.URL == "" {
+func (c *Client) requestFile(ctx context.Context, file store.File) (*http.Response, error) {
+	if file.Address == "" {
 		return nil, fileBarred(file)
 	}
 	elsewhere := fault.New(message.New("slack.fileElsewhere", "name", file.Name), message.New("slack.cureUpload"))
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.URL, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, file.Address, nil)
 	if err != nil || !c.isSlack(request.URL) {
 		return nil, elsewhere
 	}
@@ -71,7 +71,7 @@ func (c *Client) requestFile(ctx context.Context, file front.File) (*http.Respon
 }
 
 // fileFault returns nil if the response holds the file. Without access, Slack serves its sign-in page as if it did.
-func fileFault(file front.File, response *http.Response) error {
+func fileFault(file store.File, response *http.Response) error {
 	status := response.StatusCode
 	isPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	switch {
@@ -81,13 +81,13 @@ func fileFault(file front.File, response *http.Response) error {
 		return fault.New(message.New("slack.fileGone", "name", file.Name))
 	case status != http.StatusOK:
 		return statusFault(status)
-	case isPage && !strings.HasPrefix(file.Type, "text/html"):
+	case isPage && !strings.HasPrefix(file.MediaType, "text/html"):
 		return fileBarred(file)
 	}
 	return nil
 }
 
-func fileBarred(file front.File) error {
+func fileBarred(file store.File) error {
 	return fault.New(message.New("slack.fileBarred", "name", file.Name), message.New("slack.cureFilesScope"))
 }
 

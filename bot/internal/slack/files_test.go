@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 func (r *rig) upload() front.Message {
@@ -25,7 +26,7 @@ func TestAFileIsDownloadedWithinItsLimit(t *testing.T) {
 	m := r.upload()
 	file := m.Files[0]
 	equal(t, m.Text, "see\n[file: q3.txt]")
-	equal(t, file, front.File{Name: "q3.txt", Type: "text/plain", Size: 5, URL: file.URL})
+	equal(t, file, store.File{Name: "q3.txt", MediaType: "text/plain", Size: 5, Address: file.Address})
 	data, err := r.client.Download(r.ctx, file, 5)
 	r.ok(err)
 	equal(t, string(data), "12345")
@@ -41,9 +42,9 @@ func TestWithoutTheScopeTheCureNamesIt(t *testing.T) {
 	contains(t, faultOf(t, err).Cure, "files:read", "reinstall")
 
 	client, address := served(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "<html>Sign in</html>") })
-	_, err = client.Download(t.Context(), front.File{Type: "image/png", URL: address}, 100)
+	_, err = client.Download(t.Context(), store.File{MediaType: "image/png", Address: address}, 100)
 	contains(t, faultOf(t, err).Cure, "files:read")
-	_, err = client.Download(t.Context(), front.File{Type: "text/html", URL: address}, 100)
+	_, err = client.Download(t.Context(), store.File{MediaType: "text/html", Address: address}, 100)
 	equal(t, err, nil)
 }
 
@@ -51,7 +52,7 @@ func TestADownloadReachesNoOtherHost(t *testing.T) {
 	_, other := served(t, func(http.ResponseWriter, *http.Request) { t.Error("another host was asked") })
 	client, own := served(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other, http.StatusFound) })
 	for _, address := range []string{other, own} {
-		_, err := client.Download(t.Context(), front.File{Name: "a", URL: address}, 100)
+		_, err := client.Download(t.Context(), store.File{Name: "a", Address: address}, 100)
 		equal(t, faultOf(t, err).Cause, "a is kept outside Slack")
 	}
 }

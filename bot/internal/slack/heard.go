@@ -9,6 +9,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 const slackbot = "USLACKBOT"
@@ -62,22 +63,22 @@ func heard(msg slackapi.Msg, bot string) (front.Message, bool) {
 	return m, m.Direct || m.Mentioned || m.Thread != ""
 }
 
-func filesOf(msg slackapi.Msg) []front.File {
+func filesOf(msg slackapi.Msg) []store.File {
 	sent := slices.Clone(msg.Files)
 	for _, a := range msg.Attachments {
 		if isForwarded(a) {
 			sent = append(sent, a.Files...)
 		}
 	}
-	var files []front.File
+	var files []store.File
 	for _, f := range sent {
 		name := cmp.Or(f.Name, f.Title, "unnamed")
-		files = append(files, front.File{Name: name, Type: f.Mimetype, Size: int64(f.Size), URL: cmp.Or(f.URLPrivateDownload, f.URLPrivate)})
+		files = append(files, store.File{Name: name, MediaType: f.Mimetype, Size: int64(f.Size), Address: cmp.Or(f.URLPrivateDownload, f.URLPrivate)})
 	}
 	return files
 }
 
-func fileNames(files []front.File) string {
+func fileNames(files []store.File) string {
 	var lines []string
 	for _, file := range files {
 		lines = append(lines, "[file: "+file.Name+"]")

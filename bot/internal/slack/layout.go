@@ -8,6 +8,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // room is what a surface holds: a number of pages, and so many blocks and characters on each.
@@ -31,7 +32,7 @@ func inView() room { return room{pages: 1, blocks: 100, size: 40000, full: 30} }
 // compact, then the last are left out, so that what follows the list is still
 // shown; only then is the end cut off. What is left out is always said.
 func layOut(v view.View, r room, language message.Language) [][]slackapi.Block {
-	v = spellCharts(v.Map(console.StripEscapes), r.charts)
+	v = spellCharts(v.Map(post.StripEscapes), r.charts)
 	entries := 0
 	for _, block := range v {
 		if _, ok := block.(view.Entry); ok {

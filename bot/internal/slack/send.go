@@ -9,7 +9,6 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -56,7 +55,7 @@ func (c *Client) Update(ctx context.Context, ts string, m post.Message) error {
 	return c.show(m, forms(m, "", maxUpdateText), func(f form) error { return c.update(ctx, m.Channel, ts, f) })
 }
 
-func isBlank(text string) bool { return strings.TrimSpace(console.StripEscapes(text)) == "" }
+func isBlank(text string) bool { return strings.TrimSpace(post.StripEscapes(text)) == "" }
 
 // show tries each of m's forms until Slack takes one, or fails for a reason other than its layout.
 func (c *Client) show(m post.Message, forms []form, try func(form) error) error {

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/vigil/vigil/bot/internal/console"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // Slack's limits, in characters.
@@ -32,7 +32,7 @@ var fenceStart = regexp.MustCompile("^([ \t]{0,12}(?:`{3,20}|~{3,20}))(?:[^`~\n]
 // whole unless it is too long by itself; then each part closes and reopens it.
 // No part is blank, has a terminal's escapes, or expands to more blocks than Slack allows.
 func (*Client) Split(markdown string) []string {
-	return split(console.StripEscapes(markdown), maxMarkdown)
+	return split(post.StripEscapes(markdown), maxMarkdown)
 }
 
 func split(markdown string, limit int) []string {

@@ -1,0 +1,182 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+const (
+	// messagesKept is how long a message is known to have started its runs. Slack sends one again for a day at most.
+	messagesKept = 48 * time.Hour
+	// loopBreak is how long a bot's messages are passed over once it has had too many exchanges with a job.
+	loopBreak = time.Minute
+)
+
+// messageEvent is `event` in a run that a message has started.
+type messageEvent struct {
+	Text    string `json:"text"`
+	User    string `json:"user"`
+	Bot     bool   `json:"bot"`
+	Link    string `json:"link"`
+	Channel string `json:"channel"`
+	// Thread is where delivery.reply answers: in the message's thread, or under the message.
+	Thread string `json:"thread"`
+}
+
+// Followed returns each channel that an enabled job names in onMessage, as it is written there.
+func (e *Engine) Followed() []string {
+	var targets []string
+	for _, job := range e.Snapshot().Jobs {
+		if job.Spec.Enabled && job.Spec.OnMessage != "" {
+			targets = append(targets, job.Spec.OnMessage)
+		}
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
+}
+
+// Overhear queues a run of each enabled job whose onMessage is target, for a message there that is
+// not Vigil's own. A run that must not start is recorded with the reason. Hearing a message again does nothing.
+func (e *Engine) Overhear(ctx context.Context, target string, said post.Said) error {
+	snapshot := e.Snapshot()
+	now := e.Now()
+	event, err := json.Marshal(messageEvent{
+		Text: snapshot.Env.Hide(post.StripEscapes(said.Text)), User: said.User, Bot: said.Bot, Link: said.Link,
+		Channel: said.Channel, Thread: cmp.Or(said.Thread, said.TS),
+	})
+	if err != nil {
+		return err
+	}
+	return e.change(ctx, func(w *store.Tx) {
+		for _, job := range snapshot.Jobs {
+			if job.Spec.Enabled && job.Spec.OnMessage == target {
+				overheard{w, snapshot, job, said, now}.record(string(event))
+			}
+		}
+	})
+}
+
+// overheard is one message, as one job takes it.
+type overheard struct {
+	w        *store.Tx
+	snapshot *workspace.Snapshot
+	job      *workspace.Job
+	said     post.Said
+	now      time.Time
+}
+
+// mark names one of the job's marks about this channel.
+func (o overheard) mark(what, which string) string {
+	return fmt.Sprintf("%s:%s:%s:%s", what, o.job.ID, o.said.Channel, which)
+}
+
+func (o overheard) record(event string) {
+	if !o.w.Mark(o.mark("heard", o.said.TS), o.now, o.now.Add(messagesKept)) {
+		return
+	}
+	rec := run.Waiting(o.job.ID, record.ByMessage, o.now)
+	if refusal := o.refusal(); refusal.Outcome != "" {
+		rec.Verdict = refusal
+		rec.Waiting = false
+	} else {
+		rec.Event = event
+	}
+	o.w.AddRun(rec)
+}
+
+// refusal returns the verdict of a run that must not start, and tells the owner once. For any other run it is zero.
+func (o overheard) refusal() record.Verdict {
+	if err := o.checkPrivacy(); err != nil {
+		if o.w.Mark(o.mark("private", "told"), o.now, store.Forever()) {
+			o.tell(message.New("notice.failed", "job", o.job.ID, "explanation", err))
+		}
+		return record.Failed.For(record.Delivery, message.Of(err))
+	}
+	o.w.Unmark(o.mark("private", "told"))
+	if o.said.Bot && o.loops() {
+		if o.w.Mark(o.mark("loop", "told"), o.now, o.now.Add(24*time.Hour)) {
+			o.tell(message.New("overheard.loopNotice", "job", o.job.ID, "bot", o.said.Name, "channel", o.job.Spec.OnMessage))
+		}
+		return record.Skipped.For(record.Loop, message.New("overheard.loop", "bot", o.said.Name))
+	}
+	if o.w.CountWaitingRuns(o.job.ID) >= run.MaxWaiting {
+		return record.Skipped.For(record.Overlap, message.New("run.backlog", "most", run.MaxWaiting))
+	}
+	return record.Verdict{}
+}
+
+func (o overheard) checkPrivacy() error {
+	if o.said.Public {
+		return nil
+	}
+	return o.snapshot.MayTellOf(o.job, o.job.Spec.OnMessage, o.said.Channel)
+}
+
+func (o overheard) tell(notice message.Message) {
+	outbox.Tell(o.w, o.snapshot, o.job.Owner, notice, o.now)
+}
+
+// exchangeLimit bounds the exchanges between a job and a bot in one place. An exchange is a post of the
+// job's, and then any messages of the bot's. So a burst is one exchange, and a job that stays silent has none.
+type exchangeLimit struct {
+	place string
+	// latestPost returns the id of a job's latest post in that place, or 0.
+	latestPost func(job string) int64
+	most       int
+	within     time.Duration
+}
+
+// loops counts a bot's message, and reports whether that bot and the job are answering each other.
+func (o overheard) loops() bool {
+	here := exchangeLimit{place: o.said.Thread, most: 5, within: time.Hour, latestPost: func(job string) int64 {
+		return o.w.LatestPostIn(job, o.said.Channel, o.said.Thread)
+	}}
+	if o.said.Thread == "" {
+		// Real alerts come at the top level too, so only a quick succession counts there.
+		here.within = 10 * time.Minute
+	}
+	// A bot that answers in another place looks like a stream of real alerts, so this limit is high.
+	anywhere := exchangeLimit{place: "anywhere", most: 100, within: time.Hour, latestPost: o.w.LatestSharedPost}
+	return o.exceeds(here) || o.exceeds(anywhere)
+}
+
+// exceeds keeps its count in marks, which expire by themselves: each exchange takes one of limit.most.
+func (o overheard) exceeds(limit exchangeLimit) bool {
+	pair := o.said.User + ":" + limit.place
+	if o.w.Marked(o.mark("loop", pair), o.now) {
+		return true
+	}
+	latest := o.latestPost(o.job, limit)
+	until := o.now.Add(limit.within)
+	if latest == 0 || !o.w.Mark(o.mark("answered", fmt.Sprint(pair, ":", latest)), o.now, until) {
+		return false
+	}
+	for n := range limit.most {
+		if o.w.Mark(o.mark("exchange", fmt.Sprint(pair, ":", n)), o.now, until) {
+			return false
+		}
+	}
+	o.w.Mark(o.mark("loop", pair), o.now, o.now.Add(loopBreak))
+	return true
+}
+
+// latestPost returns the latest post, in the limit's place, of a job and of those that run after it.
+func (o overheard) latestPost(job *workspace.Job, limit exchangeLimit) int64 {
+	latest := limit.latestPost(job.ID)
+	for _, follower := range o.snapshot.Followers(job.ID) {
+		latest = max(latest, o.latestPost(follower, limit))
+	}
+	return latest
+}
