@@ -101,7 +101,7 @@ func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error)
 			}
 		}
 	})
-	return s.Expect.runExpectation.differences(result, prompt, tracked), err
+	return s.Expect.differences(result, prompt, tracked), err
 }
 
 // setChat gives the case's `chat` as it stands at now, with nothing said since the case's start.

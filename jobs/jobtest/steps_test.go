@@ -144,6 +144,32 @@ alert.repeat = "1h"
 	}
 }
 
+func TestACaseIsForEveryJobOfAManifestOrTheOneThatItNames(t *testing.T) {
+	const job = `payload = { kind = "message", text = "${each.host} is down" }
+each = { api.host = "a", web.host = "w" }`
+	const cases = head + "expect = { outcome = \"posted\", contains = [\"down\"] }\n" + head + "each = \"web\"\nexpect = { outcome = \"posted\", text = \"w is down\" }"
+	for only, want := range map[string]string{
+		"":        "job/api case 1 [], job/web case 1 [], job/web case 2 []",
+		"job":     "job/api case 1 [], job/web case 1 [], job/web case 2 []",
+		"job/api": "job/api case 1 []",
+	} {
+		results, problems := run(t, job, cases, strings.Fields(only)...)
+		var got []string
+		for _, r := range results {
+			got = append(got, fmt.Sprintf("%s %s %v", r.Job, r.Name, r.Differences))
+		}
+		if strings.Join(got, ", ") != want || len(problems) > 0 {
+			t.Errorf("testing %q gives %v and %v, want %s", only, got, problems, want)
+		}
+	}
+	for wrong, cause := range map[string]string{`each = "db"`: "[api, web]", `sources.s.text = "x"`: "no source"} {
+		_, problems := run(t, job, head+"expect.outcome = \"posted\"\n"+wrong)
+		if len(problems) != 1 || !strings.Contains(problems[0].Message, cause) {
+			t.Errorf("%s gives %v, want one problem with %q", wrong, problems, cause)
+		}
+	}
+}
+
 // examples returns the TOML on a page of the manual.
 func examples(t *testing.T, page string) (found []string) {
 	t.Helper()
