@@ -55,7 +55,11 @@ func (o outside) workspace(jobs []string) (map[string]string, error) {
 		"notes/todo.md":        todo,
 		".env":                 fmt.Sprintf("CALENDAR_URL=%s/calendar.ics\nMAIL_PASSWORD=%s\nGITHUB_TOKEN=token-for-the-fake\n", o.web.URL, mailPassword),
 	}
-	fillIn := strings.NewReplacer("enabled = false", "enabled = true", `"imap.example.com"`, fmt.Sprintf("%q\nsecurity = \"none\"", o.mail.Addr))
+	fillIn := strings.NewReplacer(
+		"enabled = false", "enabled = true",
+		`"imap.example.com"`, fmt.Sprintf("%q\nsecurity = \"none\"", o.mail.Addr),
+		`every = "1m"`, `every = "1h"`, // The day's clock moves in longer steps, and the uptime job calls no model.
+	)
 	for _, job := range jobs {
 		text, err := manifests.Files.ReadFile(job + ".toml")
 		if err != nil {
