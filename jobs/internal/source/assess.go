@@ -119,7 +119,9 @@ func (r *Reading) remember(digest string, vars scope.Vars) {
 	var arrived bool
 	if r.needsNew {
 		arrived = r.state.admit(r.Look.Items, r.Err == nil, r.Spec, vars.Now)
-		r.New = r.state.next(r.Spec.Limit)
+		if r.Err == nil || !r.kind.guarded {
+			r.New = r.state.next(r.Spec.Limit)
+		}
 	}
 	r.shown = len(r.New)
 

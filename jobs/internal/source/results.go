@@ -28,6 +28,7 @@ func resultsKind() kind {
 		optional: []string{"since"},
 		item:     reflect.TypeFor[jobResult](),
 		defaults: digestDefaults(),
+		guarded:  true,
 		check: func(spec manifest.Source, complain complaint) {
 			if len(spec.Jobs) == 0 {
 				complain("jobs", `jobs is empty: name the jobs to read, like jobs = ["news", "prices"]`)

@@ -35,6 +35,7 @@ func slackKind() kind {
 		fields:   []field{moreField},
 		item:     reflect.TypeFor[channelMessage](),
 		defaults: digestDefaults(),
+		guarded:  true,
 		check:    checkSince,
 		read:     readSlack,
 	}

@@ -58,6 +58,9 @@ type kind struct {
 	defaults manifest.Source
 	// private says that it reads what only the job's owner may see.
 	private bool
+	// guarded says that each read also asks whether the job may still tell of what it finds.
+	// So after a failed look, the items that wait are not given either.
+	guarded bool
 	// whole says that the model gets all of it, condensed and not cut.
 	whole bool
 	// line, if set, is how the model is shown an item, in place of its JSON.

@@ -63,8 +63,12 @@ func TestAChannel(t *testing.T) {
 	w.look().has("[s.new[0].user, s.new[0].text]", "U2, down").handle()
 	channel.history.Messages[0].Replies = 3
 	w.look().has("[len(s.new), s.items[0].replies]", "0, 3")
+	channel.history.Messages = append(channel.history.Messages, post.Said{TS: "1.2", Text: "waits"})
+	w.look().has("len(s.new)", "1")
 	channel.history.Public = false
-	w.look().fails("it is private").has("len(s.items)", "0")
+	w.look().fails("it is private").has("len(s.items) + len(s.new)", "0").handle()
+	w.world.Links = links{}
+	w.look().has("map(s.new, .text)", "waits")
 }
 
 // digestOf returns a watcher of the jobs "a" and "event", and a way to store a run that begins now.
