@@ -144,7 +144,8 @@ func (r *report) extra(key string, fields map[string]any) {
 
 func (r *report) mcpServer(name string, s MCPServer) {
 	key := r.name("mcp", name)
-	switch local := s.Command != nil; {
+	local := s.Command != nil
+	switch {
 	case local == r.Has(key+".url"):
 		r.addf(key, `%s takes either command = ["program", "argument"] or url = "https://…"`, key)
 	case local && len(s.Headers) > 0:

@@ -85,7 +85,8 @@ func (d *decoder) value(key string, value any, into reflect.Value) {
 func (d *decoder) plain(key string, value any, into reflect.Value) bool {
 	from := reflect.ValueOf(value)
 	table, isTable := value.(map[string]any)
-	switch kind := into.Kind(); {
+	kind := into.Kind()
+	switch {
 	case kind == reflect.Interface:
 		into.Set(from)
 	case kind == reflect.Struct && isTable:

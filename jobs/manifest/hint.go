@@ -65,7 +65,8 @@ func (d *decoder) home(name string) string {
 		slices.SortStableFunc(d.rootKeys, func(a, b string) int { return strings.Count(a, ".") - strings.Count(b, ".") })
 	}
 	for _, key := range d.rootKeys {
-		switch table, last := split(key); {
+		table, last := split(key)
+		switch {
 		case last != name:
 		case table == "":
 			return "at the top of the file, above the first [table]"

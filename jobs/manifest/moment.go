@@ -37,13 +37,15 @@ func (m Moment) In(zone *time.Location) time.Time {
 	w := m.time
 	t := time.Date(w.Year(), w.Month(), w.Day(), w.Hour(), w.Minute(), w.Second(), w.Nanosecond(), zone)
 	start, end := t.ZoneBounds()
-	switch shown := t.Add(offset(t)); {
+	shown := t.Add(offset(t))
+	switch {
 	case shown.Before(w):
 		return end
 	case shown.After(w):
 		return start
 	}
-	if first := w.Add(-offset(start.Add(-time.Second))); !start.IsZero() && first.Before(start) {
+	first := w.Add(-offset(start.Add(-time.Second)))
+	if !start.IsZero() && first.Before(start) {
 		return first.In(zone)
 	}
 	return t

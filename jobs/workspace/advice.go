@@ -164,11 +164,13 @@ func (s *Settings) Cheaper(job *Job) string {
 	}
 	best, lowest := "", job.Models[0].Price
 	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
-		if m := s.Models[alias]; m.Price != nil && m.Price.Output > 0 && lowest != nil && m.Price.Input < lowest.Input {
+		m := s.Models[alias]
+		if m.Price != nil && m.Price.Output > 0 && lowest != nil && m.Price.Input < lowest.Input {
 			best, lowest = alias, m.Price
 		}
 	}
-	if cheap, defined := s.Models["cheap"]; best == "" && defined && cheap.ID != job.Models[0].ID && (cheap.Price == nil || lowest == nil) {
+	cheap, defined := s.Models["cheap"]
+	if best == "" && defined && cheap.ID != job.Models[0].ID && (cheap.Price == nil || lowest == nil) {
 		return "cheap"
 	}
 	return best

@@ -71,7 +71,8 @@ func (c *compiler) compile() {
 	c.noteLines()
 	c.names()
 	c.timing()
-	if variables, compiled := c.sources(); compiled {
+	variables, compiled := c.sources()
+	if compiled {
 		c.expressions()
 		c.tracks()
 		c.alert(variables)

@@ -179,7 +179,8 @@ func (s *Snapshot) checkSharedKnowledge() {
 			}
 			return true
 		}
-		if beat := s.beats[from.Owner]; beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
+		beat := s.beats[from.Owner]
+		if beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
 			knowing = append(knowing, beat.ID)
 		}
 		key := session{from.Owner, from.Spec.SessionTarget}

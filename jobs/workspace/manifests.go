@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -106,7 +105,7 @@ func (s *Snapshot) adopt(file compiledFile) {
 // listJobs sets Jobs to all that are compiled, as they are before linking.
 func (s *Snapshot) listJobs() {
 	s.Jobs = make([]*Job, 0, len(s.compiled))
-	for jobs := range maps.Values(s.compiled) {
+	for _, jobs := range s.compiled {
 		s.Jobs = append(s.Jobs, jobs...)
 	}
 	slices.SortFunc(s.Jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -138,8 +137,7 @@ func TestConversationAndChanges(t *testing.T) {
 	w.look() // so that a message from before today waits
 	w.edit(`kind = "conversation"; maxTokens = 1`)
 	r := w.look()
-	equal(t, "all of it is shown", r.Excerpt().Text, strings.Join([]string{
-		`{"role":"user","time":"2027-01-05T01:00:00+08:00","text":"8h"}`, `{"role":"user","time":"2027-01-05T08:00:00+08:00","text":"1h"}`}, "\n"))
+	equal(t, "all of it is shown", r.Excerpt().Text, "[Jan 5 01:00] user: 8h\n[Jan 5 08:00] user: 1h")
 	equal(t, "messages shown", [2]bool{r.Messages()(ids["10h"]), r.Messages()(ids["8h"])}, [2]bool{false, true})
 	w.edit(`kind = "conversation"; show = "none"`)
 	equal(t, "a message shown with show = none", w.look().Messages()(ids["8h"]), false)
