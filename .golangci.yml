@@ -90,7 +90,8 @@ linters:
             - pkg: github.com/openai/
               desc: go through jobs/internal/plumbing/provider
         river:
-          files: ["$all", "!${base-path}/jobs/store/**"]
+          # The store only makes River's tables.
+          files: ["$all", "!${base-path}/jobs/internal/work/remote/**", "!${base-path}/jobs/store/postgres.go"]
           deny:
             - pkg: github.com/riverqueue/
-              desc: go through jobs/store
+              desc: go through jobs/internal/work/remote

@@ -17,6 +17,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/mcp"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
+	"github.com/vigil/vigil/jobs/internal/work/remote"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -31,6 +32,8 @@ type Config struct {
 	// Log, unless nil, gets the lines of at least LogLevel, with secrets hidden.
 	Log      io.Writer
 	LogLevel slog.Level
+	// OwnFilesOnly keeps the versions of files that the database holds from standing in for broken ones. A worker needs that.
+	OwnFilesOnly bool
 }
 
 // Engine is an open workspace and its database. It is safe for concurrent use.
@@ -41,6 +44,9 @@ type Engine struct {
 	web    *web.Client
 	mcp    *mcp.Pool
 	meter  *meter.Meter
+	// databaseURL is empty for SQLite.
+	databaseURL string
+	workers     *remote.Client
 
 	reloading sync.Mutex
 	snapshot  atomic.Pointer[workspace.Snapshot]
@@ -74,6 +80,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if e.db, err = store.Open(ctx, config.Dir, url); err != nil {
 		return nil, err
 	}
+	e.databaseURL, e.workers = url, remote.NewClient(url)
 	e.db.HideSecrets(e.hide)
 	e.meter = meter.New(e.db, e.Now, e.log)
 	if err := e.loadFirst(ctx, origin); err != nil {
@@ -104,6 +111,7 @@ func (e *Engine) Close() error {
 	e.mcp.Close()
 	e.web.Close()
 	e.meter.Close()
+	e.workers.Close()
 	return e.db.Close()
 }
 

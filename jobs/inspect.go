@@ -51,7 +51,10 @@ func (e *Engine) CheckServer(ctx context.Context, name string) (tools int, err e
 	return len(offered), err
 }
 
-// CheckCommand says why a job's command payload could not start, without starting it.
+// CheckCommand says why a job's command payload could not start, without starting it. With runsOn, it asks a worker.
 func (e *Engine) CheckCommand(job *workspace.Job) error {
+	if job.Spec.RunsOn != "" {
+		return e.workers.Check(context.Background(), job)
+	}
 	return run.Command(e.Snapshot(), job).Check()
 }

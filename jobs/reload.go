@@ -15,7 +15,7 @@ const heldTooLong = 5 * time.Minute
 
 // loadFirst makes the first snapshot. In the middle of a git operation that is of the files as they were last seen.
 func (e *Engine) loadFirst(ctx context.Context, origin workspace.Origin) error {
-	if workspace.Busy(origin.Dir) != "" {
+	if workspace.Busy(origin.Dir) != "" && !e.config.OwnFilesOnly {
 		var seen map[string]string
 		if err := e.db.Read(ctx, func(r *store.Reader) { seen = r.Files() }); err != nil {
 			return err
@@ -57,7 +57,7 @@ func (e *Engine) load(ctx context.Context, origin workspace.Origin) error {
 	snapshot := workspace.Compile(origin, workspace.Past{Snapshot: e.Snapshot(), LastGood: func(path string) (inputs map[string]string) {
 		mu.Lock()
 		defer mu.Unlock()
-		if failed == nil {
+		if failed == nil && !e.config.OwnFilesOnly {
 			failed = e.db.Read(ctx, func(r *store.Reader) { inputs = r.LastGood(path) })
 		}
 		return inputs

@@ -65,6 +65,9 @@ func (s *Server) begin(ctx context.Context, snapshot *workspace.Snapshot, id int
 			if err := s.markEffects(ctx, r); err != nil {
 				return proc.Result{}, err
 			}
+			if r.Job.Spec.RunsOn != "" {
+				return s.workers.Exec(ctx, r.Job)
+			}
 			return proc.Run(ctx, c)
 		}
 	}
@@ -121,7 +124,10 @@ func (e *Engine) channels() post.Channels {
 }
 
 func (e *Engine) means(account *meter.Account) run.Means {
-	return run.Means{DB: e.db, Web: e.web, MCP: e.mcp, Model: account.Complete, Embed: account.Embed, Search: account.Search, Channels: e.channels()}
+	return run.Means{
+		DB: e.db, Web: e.web, MCP: e.mcp, Workers: e.workers, Channels: e.channels(),
+		Model: account.Complete, Embed: account.Embed, Search: account.Search,
+	}
 }
 
 // markEffects stores that the run is about to do what must not happen twice, so that a crash does not start it again.

@@ -93,7 +93,7 @@ func (s *Server) assemble() {
 	s.upkeep = &upkeep.Upkeep{Writer: s.writer, Meter: s.meter, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Authors: s.host.Authors}
 	s.outbox = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}
 	s.desk = &chat.Desk{
-		Writer: s.writer, Meter: s.meter, Web: s.web, MCP: s.mcp, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Wake: s.kick,
+		Writer: s.writer, Meter: s.meter, Web: s.web, MCP: s.mcp, Workers: s.workers, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Wake: s.kick,
 		Host: chat.Host{Working: s.host.Working, Download: s.host.Download, Tools: s.hostTools},
 	}
 	s.desk.Host.Channels, _ = s.host.Messenger.(post.Channels)

@@ -144,7 +144,7 @@ func (e *Engine) tryFetchable(ctx context.Context, kit *tool.Kit, snapshot *work
 	}
 	var seen run.Observation
 	for _, s := range job.Sources {
-		if !slices.Contains(names, s.Name) || !isPlainGet(s) {
+		if !slices.Contains(names, s.Name) || !isPlainGet(s) || job.OnWorker(s) { // No worker has the proposed version yet.
 			continue
 		}
 		if client, allowed := kit.ClientFor(s.Spec.URL); allowed {

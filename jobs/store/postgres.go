@@ -152,6 +152,10 @@ func migrateRiver(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	// Format 1 kept these as pointers to rows that wait, which are found without them.
+	_, err = db.ExecContext(ctx, `DELETE FROM river_job WHERE kind = 'task'`)
 	return err
 }

@@ -43,7 +43,7 @@ func (s *Snapshot) Advice() (advice []manifest.Problem) {
 		for _, name := range job.Needs(s.Settings) {
 			need(job.Path, name, "this job")
 		}
-		for _, message := range slices.Concat(s.adviceFor(job), s.folderAdvice(job.Spec.Payload)) {
+		for _, message := range slices.Concat(s.adviceFor(job), s.workerAdvice(job), s.folderAdvice(job)) {
 			one := manifest.Problem{Path: job.Path, Message: message}
 			if !given[one] { // A manifest's instances mostly get the same advice.
 				given[one] = true
@@ -120,13 +120,14 @@ func hasOwnTurn(spec manifest.Job) bool {
 }
 
 // folderAdvice looks for a job's cwd and skills. A missing one is no error, since the job may run on another machine.
-func (s *Snapshot) folderAdvice(p manifest.Payload) (advice []string) {
+func (s *Snapshot) folderAdvice(job *Job) (advice []string) {
+	p := job.Spec.Payload
 	for _, skill := range p.Skills {
 		if _, err := os.Stat(filepath.Join(source.Path(s.Dir, skill), "SKILL.md")); err != nil {
 			advice = append(advice, fmt.Sprintf("the skill %s has no SKILL.md on this machine, so a run here will fail: put it there, or correct payload.skills", skill))
 		}
 	}
-	if p.Cwd == "" {
+	if p.Cwd == "" || p.Kind == manifest.Command && job.Spec.RunsOn != "" {
 		return advice
 	}
 	cwd := source.Path(s.Dir, p.Cwd)

@@ -151,9 +151,9 @@ func (j *Job) Secrets() []string {
 	return slices.Compact(names)
 }
 
-// Needs returns Secrets, and the variables that the job's model, searches and MCP servers need.
+// Needs returns LeaderSecrets, and the variables that the job's model, searches and MCP servers need.
 func (j *Job) Needs(s *Settings) []string {
-	names := j.Secrets()
+	names := j.LeaderSecrets()
 	if len(j.Models) > 0 {
 		names = append(names, providerNeeds(j.Models[0].Provider)...)
 	}

@@ -81,7 +81,8 @@ func (doctor) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		found = append(found, judge("database", failure, err.Error()+"\nIt is the one that "+workspace.DatabaseURLVar+" names, or else in the folder "+store.Folder+": check those"))
 	} else {
 		snapshot = engine.Snapshot()
-		found = slices.Concat(found, databaseFindings(ctx, engine), modelFindings(ctx, engine), sourceFindings(ctx, engine), commandFindings(engine))
+		workers, testable := workerFindings(ctx, engine)
+		found = slices.Concat(found, databaseFindings(ctx, engine), workers, modelFindings(ctx, engine), sourceFindings(ctx, engine, testable), commandFindings(engine, testable))
 	}
 	found = append(found, slackFindings(ctx, snapshot, targets(snapshot))...)
 	for i := range found {
@@ -106,7 +107,7 @@ func fileFindings(snapshot *workspace.Snapshot) findings {
 		found = append(found, judge("reloading", warning, busy))
 	}
 	for _, job := range snapshot.Jobs {
-		for _, name := range job.Secrets() {
+		for _, name := range job.LeaderSecrets() {
 			if _, err := snapshot.Env.Need(name); err != nil && job.Spec.Enabled {
 				found = append(found, judge("a secret of "+job.ID, failure, err.Error()))
 			}
@@ -158,8 +159,7 @@ func modelFindings(ctx context.Context, engine *jobs.Engine) (found findings) {
 	return found
 }
 
-func sourceFindings(ctx context.Context, engine *jobs.Engine) findings {
-	all := engine.Snapshot().Jobs
+func sourceFindings(ctx context.Context, engine *jobs.Engine, all []*workspace.Job) findings {
 	byJob := make([]findings, len(all))
 	var looks errgroup.Group
 	looks.SetLimit(8)
@@ -188,8 +188,8 @@ func sourceFindings(ctx context.Context, engine *jobs.Engine) findings {
 	return slices.Concat(byJob...)
 }
 
-func commandFindings(engine *jobs.Engine) (found findings) {
-	for _, job := range engine.Snapshot().Jobs {
+func commandFindings(engine *jobs.Engine, all []*workspace.Job) (found findings) {
+	for _, job := range all {
 		if job.Spec.Enabled && job.Spec.Payload.Kind == manifest.Command {
 			found = append(found, judge("the command of "+job.ID, failure, words(engine.CheckCommand(job))))
 		}

@@ -30,7 +30,8 @@ type cli struct {
 	Dir  string `short:"C" default:"." placeholder:"DIR" help:"The workspace. Default: the current folder."`
 	JSON bool   `help:"Answer in JSON."`
 
-	Serve         serve `cmd:"" group:"Run" help:"Run the bot, on Slack or in the terminal."`
+	Serve         serve  `cmd:"" group:"Run" help:"Run the bot, on Slack or in the terminal."`
+	Worker        worker `cmd:"" group:"Run" help:"Read sources and run commands for the jobs that name this worker in runsOn."`
 	command.Table `group:"Look and steer, also as /vigil in Slack"`
 
 	Check    check    `cmd:"" group:"Write jobs" help:"Load every file offline. Errors exit 1; advice does not."`

@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/work/durable"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/internal/work/tool"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -39,6 +40,7 @@ type Desk struct {
 	Meter    *meter.Meter
 	Web      *web.Client
 	MCP      *mcp.Pool
+	Workers  run.Workers
 	Snapshot func() *workspace.Snapshot
 	Now      func() time.Time
 	Log      *slog.Logger

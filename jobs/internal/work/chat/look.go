@@ -31,17 +31,17 @@ func (t *turn) look(kit *tool.Kit) agent.Tool {
 		if job.Owner != t.owner() {
 			return "", fmt.Errorf("%s is another owner's job", job.ID)
 		}
-		s, err := sourceFor(job, a)
+		s, day, err := sourceFor(job, a)
 		if err != nil {
 			return "", err
 		}
 		var r *run.Run
-		means := run.Means{DB: t.Writer.DB, Web: t.Web, MCP: t.MCP, Search: kit.Search, Channels: t.Host.Channels}
+		means := run.Means{DB: t.Writer.DB, Web: t.Web, MCP: t.MCP, Workers: t.Workers, Search: kit.Search, Channels: t.Host.Channels}
 		err = t.Writer.DB.Read(ctx, func(db *store.Reader) { r = run.Begin(db, means, t.snapshot, job, store.Run{}, t.Now()) })
 		if err != nil {
 			return "", err
 		}
-		reading := r.Read(ctx, s)
+		reading := r.ReadOn(ctx, s, day)
 		if reading.Err != nil {
 			return "", reading.Err
 		}
@@ -49,24 +49,24 @@ func (t *turn) look(kit *tool.Kit) agent.Tool {
 	}))
 }
 
-// sourceFor returns the source that the model means, which it need not name if there is only one.
-func sourceFor(job *workspace.Job, a lookArguments) (*source.Source, error) {
+// sourceFor returns the source that the model means, which it need not name if there is only one, and the day, or zero.
+func sourceFor(job *workspace.Job, a lookArguments) (*source.Source, time.Time, error) {
 	at := slices.IndexFunc(job.Sources, func(s *source.Source) bool { return s.Name == a.Source || a.Source == "" && len(job.Sources) == 1 })
 	if at < 0 {
-		return nil, fmt.Errorf("the sources of %s are [%s]", job.ID, strings.Join(slices.Sorted(maps.Keys(job.Spec.Sources)), ", "))
+		return nil, time.Time{}, fmt.Errorf("the sources of %s are [%s]", job.ID, strings.Join(slices.Sorted(maps.Keys(job.Spec.Sources)), ", "))
 	}
 	if a.Day == "" {
-		return job.Sources[at], nil
+		return job.Sources[at], time.Time{}, nil
 	}
 	day, err := time.ParseInLocation(time.DateOnly, a.Day, job.Zone)
 	if err != nil {
-		return nil, errors.New("day must be a date like 2027-01-05")
+		return nil, day, errors.New("day must be a date like 2027-01-05")
 	}
 	moved, isCalendar := job.Sources[at].OnDay(day)
 	if !isCalendar {
-		return nil, errors.New("day is only for a calendar")
+		return nil, day, errors.New("day is only for a calendar")
 	}
-	return moved, nil
+	return moved, day, nil
 }
 
 // linesWith returns the items, or else the lines of text, that have all of the words.

@@ -125,7 +125,9 @@ func (r *Run) failure(ctx context.Context, reason record.Reason, err error) endi
 		}
 		return ending{record.Skipped.For(record.Budget, explanation), err}
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(err, ErrWorkerLost) {
+		reason = record.Interrupted
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, ErrNotStarted) {
 		cause := message.New("run.timeout", "timeout", r.Job.Spec.Timeout, "stage", stageName(reason))
 		reason, err = record.Timeout, fault.Error{Err: err}.Saying(cause, message.New("run.timeoutCure", "path", r.Job.Path))
 	}

@@ -30,8 +30,13 @@ func (r *Run) Observe(ctx context.Context) Observation {
 
 // Read looks at one source, and weighs that against what it remembers.
 func (r *Run) Read(ctx context.Context, s *source.Source) *source.Reading {
+	return r.ReadOn(ctx, s, time.Time{})
+}
+
+// ReadOn is Read for a calendar that Source.OnDay has moved to this day.
+func (r *Run) ReadOn(ctx context.Context, s *source.Source, day time.Time) *source.Reading {
 	state := r.past.sources[s.Name]
-	look, err := s.Read(ctx, r.world(), state)
+	look, err := r.look(ctx, s, state, day)
 	return s.Assess(ctx, look, err, state, r.Vars)
 }
 

@@ -40,6 +40,8 @@ type Means struct {
 	Embed    memory.Embed
 	Search   func(ctx context.Context, query string) ([]search.Result, error)
 	Channels post.Channels
+	// Workers may be nil if no source of a job with runsOn is read.
+	Workers Workers
 	// Exec runs a command payload.
 	Exec func(context.Context, proc.Command) (proc.Result, error)
 	// BeforeEffect is called before a tool does what must not happen twice.

@@ -1,0 +1,36 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/manifest"
+)
+
+// OnWorker reports whether one of the job's sources is read by a worker.
+func (j *Job) OnWorker(s *source.Source) bool { return j.Spec.RunsOn != "" && s.Portable() }
+
+// NeedsWorker reports whether a run of the job has anything for a worker to do.
+func (j *Job) NeedsWorker() bool {
+	return j.Spec.RunsOn != "" && j.Spec.Payload.Kind == manifest.Command || slices.ContainsFunc(j.Sources, j.OnWorker)
+}
+
+// LeaderSecrets returns Secrets, less those that only the job's workers need.
+func (j *Job) LeaderSecrets() []string {
+	onLeader := *j
+	onLeader.Sources = slices.DeleteFunc(slices.Clone(j.Sources), j.OnWorker)
+	return onLeader.Secrets()
+}
+
+// workerAdvice says where runsOn cannot work, or does nothing.
+func (s *Snapshot) workerAdvice(job *Job) []string {
+	switch name := job.Spec.RunsOn; {
+	case name == "":
+	case s.Env.Get(DatabaseURLVar) == "":
+		return []string{fmt.Sprintf("runsOn = %q needs PostgreSQL, and with SQLite there are no workers: run `vigil secret set %s`, or remove runsOn", name, DatabaseURLVar)}
+	case !job.NeedsWorker():
+		return []string{"runsOn does nothing here, since workers take only a command payload, and http, feed, calendar, imap, file and command sources: remove it"}
+	}
+	return nil
+}
