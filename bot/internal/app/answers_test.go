@@ -66,7 +66,8 @@ func TestAClickTakesItsOwnAlertAndNoLaterOne(t *testing.T) {
 	s.has(s.command(owner, "why site"), "site (db)", "acknowledged by")
 	home, err := s.Slack.OpenHome(s.ctx, member)
 	s.must(err)
-	s.has(home.Text[:strings.Index(home.Text, "1 job")], "site (db)")
+	aboveTheJobs, _, _ := strings.Cut(home.Text, "1 job")
+	s.has(aboveTheJobs, "site (db)")
 }
 
 func TestTheKeysOfAPrivateJobAreItsOwners(t *testing.T) {
@@ -217,4 +218,22 @@ func TestNoEnglishIsLeftInChinese(t *testing.T) {
 	for _, text := range said {
 		equal(s, "English in "+text, english.FindString(quoted.ReplaceAllString(text, "")), "")
 	}
+}
+
+func TestACommandOnAManifestWithEachMeansAllItsJobs(t *testing.T) {
+	s := newScene(t)
+	s.job("up", `payload = { kind = "message", text = "${each.n} is down" }
+when = "true"
+alert = {}
+each.api.n = "API"
+each.shop.n = "Shop"`)
+	s.serve()
+	s.lacks(s.command(owner, "list"), "never loaded")
+	for _, name := range []string{"try", "run", "why", "show", "history", "ack"} {
+		s.has(s.command(owner, name+" up"), "up/api", "up/shop")
+	}
+	s.has(s.command(owner, "pause up"), "up is paused")
+	s.command(owner, "resume up/api")
+	s.lacks(s.command(owner, "why up/api"), "paused")
+	s.has(s.command(owner, "why up/shop"), "paused")
 }

@@ -120,7 +120,8 @@ type why struct {
 func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 	found, err := c.find(w.Job)
 	if err != nil && c.isOwner() && c.Snapshot().Broken(w.Job) {
-		info := jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + w.Job + ".toml")}
+		file, _, _ := strings.Cut(w.Job, "/")
+		info := jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + file + ".toml")}
 		return Answer{View: view.View{c.jobEntry(info)}, JSON: info}, nil
 	}
 	if err != nil {

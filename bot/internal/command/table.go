@@ -109,7 +109,7 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 	if !c.may(node) {
 		return Answer{}, message.Error("cmd.ownersOnly")
 	}
-	if c.Steers != "" && !(node.Tag.Has("steers") && node.Positional[0].Target.String() == c.Steers) {
+	if c.Steers != "" && !steers(node, c.Steers) {
 		return Answer{}, c.notHere()
 	}
 	if c.Turn != nil && node.Tag.Has("changes") {
@@ -120,6 +120,11 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 	// The file may have been saved just now. If git is at work, the snapshot in force serves.
 	_ = c.Reload(ctx)
 	return node.Target.Addr().Interface().(Command).Answer(ctx, c)
+}
+
+// steers reports whether a parsed command does no more than steer this job.
+func steers(command *kong.Node, job string) bool {
+	return command.Tag.Has("steers") && command.Positional[0].Target.String() == job
 }
 
 // notHere tells the model what it may do in a job's thread.
