@@ -74,7 +74,7 @@ func TestAChannel(t *testing.T) {
 // digestOf returns a watcher of the jobs "a" and "event", and a way to store a run that begins now.
 func digestOf(t *testing.T, keys string) (*watcher, func(...store.Run)) {
 	t.Helper()
-	w := watch(t, `kind = "results"; jobs = ["a", "event"]`+keys)
+	w := watch(t, `kind = "results"; jobs = ["a", "event"]%s`, keys)
 	db, err := store.Open(t.Context(), t.TempDir(), "")
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
