@@ -38,12 +38,13 @@ type Config struct {
 
 // Engine is an open workspace and its database. It is safe for concurrent use.
 type Engine struct {
-	config Config
-	log    *slog.Logger
-	db     *store.DB
-	web    *web.Client
-	mcp    *mcp.Pool
-	meter  *meter.Meter
+	config  Config
+	folders workspace.Folders
+	log     *slog.Logger
+	db      *store.DB
+	web     *web.Client
+	mcp     *mcp.Pool
+	meter   *meter.Meter
 	// databaseURL is empty for SQLite.
 	databaseURL string
 	workers     *remote.Client
@@ -73,11 +74,15 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, log: slog.New(slog.DiscardHandler), web: web.NewClient(), mcp: mcp.NewPool()}
+	folders, err := origin.Folders()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{config: config, folders: folders, log: slog.New(slog.DiscardHandler), web: web.NewClient(), mcp: mcp.NewPool()}
 	if config.Log != nil {
 		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.hideInLog}))
 	}
-	if e.db, err = store.Open(ctx, config.Dir, url); err != nil {
+	if e.db, err = store.OpenIn(ctx, folders.State, url); err != nil {
 		return nil, err
 	}
 	e.databaseURL, e.workers = url, remote.NewClient(url)
@@ -118,6 +123,9 @@ func (e *Engine) Close() error {
 // Snapshot returns the workspace as last loaded.
 func (e *Engine) Snapshot() *workspace.Snapshot { return e.snapshot.Load() }
 
+// Folders returns where the workspace and its state are. They stay as they were at Open.
+func (e *Engine) Folders() workspace.Folders { return e.folders }
+
 // Reloaded returns a channel that is closed at the next change of snapshot. Take it before the snapshot.
 func (e *Engine) Reloaded() <-chan struct{} { return *e.reloaded.Load() }
 
@@ -137,7 +145,7 @@ func (e *Engine) Now() time.Time { return e.config.Now().Round(0) }
 func (e *Engine) Wake() {
 	if s := e.server.Load(); s != nil {
 		s.kick()
-	} else if err := workspace.Wake(e.config.Dir); err != nil {
+	} else if err := e.folders.Wake(); err != nil {
 		e.log.Debug("the server was not woken, and will find the work within seconds", "error", err)
 	}
 }

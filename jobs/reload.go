@@ -15,7 +15,7 @@ const heldTooLong = 5 * time.Minute
 
 // loadFirst makes the first snapshot. In the middle of a git operation that is of the files as they were last seen.
 func (e *Engine) loadFirst(ctx context.Context, origin workspace.Origin) error {
-	if workspace.Busy(origin.Dir) != "" && !e.config.OwnFilesOnly {
+	if !e.folders.Busy().IsZero() && !e.config.OwnFilesOnly {
 		var seen map[string]string
 		if err := e.db.Read(ctx, func(r *store.Reader) { seen = r.Files() }); err != nil {
 			return err
@@ -36,7 +36,7 @@ func (e *Engine) Reload(ctx context.Context) error {
 		return err
 	}
 	// What was read counts only if nothing is at work now, and nothing was: then a second reading agrees.
-	if busy := workspace.Busy(origin.Dir); busy != "" {
+	if busy := e.folders.Busy(); !busy.IsZero() {
 		return message.Error("reload.busy", "cause", busy)
 	}
 	if again, err := workspace.ReadOrigin(e.config.Dir, e.config.Environ); err != nil || !again.Same(origin) {
@@ -74,7 +74,7 @@ func (e *Engine) load(ctx context.Context, origin workspace.Origin) error {
 
 // Watch reloads the workspace whenever its files change, and passes on other processes' calls to Wake, until ctx ends.
 func (e *Engine) Watch(ctx context.Context) error {
-	watcher, err := workspace.NewWatcher(e.config.Dir)
+	watcher, err := e.folders.NewWatcher()
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (e *Engine) Watch(ctx context.Context) error {
 	}
 	watcher.Run(ctx, reload, func() {
 		if s := e.server.Load(); s != nil {
-			_ = e.Reload(ctx) // a run by hand is often of a file saved just before; the watcher reports errors
+			_ = e.Reload(ctx) // A run by hand is often of a file saved just before. The watcher reports errors.
 			s.kick()
 		}
 	})

@@ -52,6 +52,10 @@ type Sight struct {
 	Err error `json:"-"`
 	// Message is the Summary for any language.
 	Message message.Message `json:"-"`
+	// Glimpse is the first titles or words, on one line, for someone who reads no JSON.
+	Glimpse string `json:"-"`
+	// Lacks names the secret without which the source could not be read, if that is why.
+	Lacks string `json:"-"`
 }
 
 // PromptPart is one message of a prompt.
@@ -184,6 +188,7 @@ func (e *Engine) sights(seen run.Observation) []Sight {
 	for i, reading := range seen {
 		summary := reading.Summary()
 		all[i] = Sight{Name: reading.Name, OK: reading.Err == nil, Summary: e.hide(summary.String()), Message: summary, Err: reading.Err, Sample: reading.Sample()}
+		all[i].Glimpse, all[i].Lacks = glimpse(reading.Look, e.hide), lackedSecret(reading.Err)
 	}
 	return all
 }

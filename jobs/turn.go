@@ -20,6 +20,9 @@ type OwnerTurn struct {
 	// turn's fetch tool could read, under the same guards. It leaves the others out, and stores nothing.
 	// What it returns is outside text.
 	Try func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]Sight, error)
+	// Quote returns outside text in the form that a tool gives it to the model, and guards the rest of the turn as
+	// after any such text. written is what the model gave the tool: an address in it does not count as shown.
+	Quote func(text, written string) string
 }
 
 // Tool is a tool that a Host adds. Package prompts describes it under Name.
@@ -54,7 +57,7 @@ func (e *Engine) Decide(user string, button post.Button) bool {
 
 // hostTools returns the Host's tools for an owner's DM or, with a job, for the thread of its post.
 func (s *Server) hostTools(turn store.Turn, kit *tool.Kit, job string) []agent.Tool {
-	owner := OwnerTurn{Owner: turn.Speaker, Channel: turn.Channel, Thread: turn.Thread, BeforeEffect: kit.BeforeEffect}
+	owner := OwnerTurn{Owner: turn.Speaker, Channel: turn.Channel, Thread: turn.Thread, BeforeEffect: kit.BeforeEffect, Quote: kit.Quote}
 	owner.Try = func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]Sight, error) {
 		return s.tryFetchable(ctx, kit, snapshot, job, sources)
 	}

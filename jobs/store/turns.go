@@ -22,6 +22,9 @@ type Turn struct {
 	Due     time.Time
 }
 
+// Unprompted reports whether Vigil began the turn itself. No message stands behind such a turn, so its Channel is the person.
+func (t Turn) Unprompted() bool { return t.Channel == t.Speaker }
+
 // Attached is what a message has beside the person's own words. It is dropped once the turn is answered.
 type Attached struct {
 	// Quoted is what others wrote: forwarded messages and pasted tables.

@@ -22,8 +22,12 @@ const ChecklistTokens = 4000
 // often is how many slots a day make a job frequent enough to want a `when`.
 const often = 12
 
-// aboutTheTalk matches the words, in English and Chinese, with which a text refers to the conversation.
-var aboutTheTalk = regexp.MustCompile(`(?i)\b(conversations?|chats?|we|our|discuss\w*|talk\w*|said|told|mention\w*|earlier|recap)\b|對話|对话|聊|討論|讨论|我們|我们|說過|说过|提過|提过|總結|总结`)
+// aboutTheTalk matches the words, in English and Chinese, with which a text may refer to the conversation or to who is in it.
+var aboutTheTalk = regexp.MustCompile(`(?i)\b(conversations?|chats?|we|us|our|I|me|my|discuss\w*|talk\w*|said|told|asked|mention\w*|earlier|above|recap|day|today|week)\b|` +
+	`對話|对话|聊|討論|讨论|我|說過|说过|提過|提过|總結|总结|回顧|回顾|今天|今日|剛才|刚才|之前`)
+
+// aboutTheWorld matches the words with which a text names something outside as its subject.
+var aboutTheWorld = regexp.MustCompile(`(?i)https?://|\b(news|headlines|weather|forecast|prices?|stocks?|markets?)\b|新聞|新闻|天氣|天气|股|價格|价格|匯率|汇率`)
 
 // Advice returns what loads and runs, but is likely to cost more than it need, or not to work.
 func (s *Snapshot) Advice() (advice []manifest.Problem) {
@@ -83,7 +87,7 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	beat := spec.Payload.Kind == manifest.Heartbeat
 	if job.NeedlesslyMain() {
 		advice = append(advice, `it runs in the main session but seems to need no conversation, which it pays for at each run: `+
-			`use kind = "agentTurn", which is isolated, with memory = true if it should know your watches`)
+			`leave it if it must know what was said, and otherwise use kind = "agentTurn", with memory = true if it should know your watches`)
 	}
 	if job.Ungated() {
 		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, or reuse = \"4h\", so that a check that finds nothing is free", job.Schedule.MostPerDay()))
@@ -144,10 +148,14 @@ func (s *Snapshot) folderAdvice(job *Job) (advice []string) {
 	return advice
 }
 
-// NeedlesslyMain guesses, from its words and sources, that a system event has no use for the conversation.
+// NeedlesslyMain guesses that a system event has no use for the conversation: it has a subject
+// outside, and no word that may point inside. Advice that rests on it must say that it is a guess.
 func (j *Job) NeedlesslyMain() bool {
-	return j.Spec.Payload.Kind == manifest.SystemEvent && j.Spec.WakeMode == manifest.WakeNow &&
-		!slices.ContainsFunc(j.Sources, (*source.Source).Private) && !aboutTheTalk.MatchString(j.Text.Literal())
+	if j.Spec.Payload.Kind != manifest.SystemEvent || j.Spec.WakeMode != manifest.WakeNow || slices.ContainsFunc(j.Sources, (*source.Source).Private) {
+		return false
+	}
+	text := j.Text.Literal()
+	return (len(j.Sources) > 0 || aboutTheWorld.MatchString(text)) && !aboutTheTalk.MatchString(text)
 }
 
 // Ungated reports whether the job calls a model often, whether or not there is news.

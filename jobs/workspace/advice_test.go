@@ -27,3 +27,15 @@ func TestAdviceOnFoldersSkillsAndReuse(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEventAboutTheWorldSeemsToNeedNoConversation(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Summarise today": false, "Anything left open?": false, "整理重點": false, "Compare the news with my plans": false, "今天的新聞": false,
+		"Summarize the news": true, "Check https://example.com/": true, "台股收盤": true,
+	} {
+		dir := texts{"manifests/a.toml": fmt.Sprintf("payload = { kind = 'systemEvent', text = %q }", text)}.write(t, t.TempDir())
+		if got := hasProblems(t, load(t, dir, Past{})).Job("a").NeedlesslyMain(); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}

@@ -6,34 +6,37 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // staleLock is the age past which git's lock is taken for one that a crash left behind.
 const staleLock = time.Minute
 
-// Busy names the operation that is rewriting the workspace's files, or returns "" when they can be trusted.
-func Busy(dir string) string {
-	if _, err := os.Stat(filepath.Join(dir, store.Folder, "applying.json")); err == nil {
-		return "an approved change is being written"
+// Busy is Folders.Busy in English, for a workspace in this process's environment.
+func Busy(dir string) string { return foldersOf(dir).Busy().String() }
+
+// Busy names the operation that is rewriting the workspace's files. It is zero when they can be trusted.
+func (f Folders) Busy() message.Message {
+	if _, err := os.Stat(f.Journal()); err == nil {
+		return message.New("workspaceBusy.applying")
 	}
-	dir, _ = filepath.Abs(dir) // so that its parents can be searched
+	dir, _ := filepath.Abs(f.Dir) // Only an absolute path has parents to search.
 	gitDir := findGitDir(dir)
 	if gitDir == "" {
-		return ""
+		return message.Message{}
 	}
 	if lock, err := os.Stat(filepath.Join(gitDir, "index.lock")); err == nil && time.Since(lock.ModTime()) < staleLock {
-		return "git is at work, and holds its index.lock: try again in a moment"
+		return message.New("workspaceBusy.gitLocked")
 	}
-	for _, sign := range [][2]string{
+	for _, sign := range []struct{ path, operation string }{
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},
 		{"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 	} {
-		if _, err := os.Stat(filepath.Join(gitDir, sign[0])); err == nil {
-			return "a git " + sign[1] + " is unfinished: run `git " + sign[1] + " --continue` or `git " + sign[1] + " --abort`"
+		if _, err := os.Stat(filepath.Join(gitDir, sign.path)); err == nil {
+			return message.New("workspaceBusy.gitUnfinished", "operation", sign.operation)
 		}
 	}
-	return ""
+	return message.Message{}
 }
 
 // findGitDir follows a .git that is a file, as in a linked worktree or a submodule.

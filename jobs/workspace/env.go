@@ -24,17 +24,22 @@ const (
 	AppTokenVar    = "SLACK_APP_TOKEN"
 	SlackURLVar    = "SLACK_API_URL"
 	DatabaseURLVar = "VIGIL_DATABASE_URL"
+	StateDirVar    = "VIGIL_STATE_DIR"
 )
 
 // ReadOrigin reads all that a snapshot is compiled from.
 func ReadOrigin(dir string, environ []string) (Origin, error) {
-	origin := Origin{Dir: dir, Environ: environ}
-	if _, err := os.Lstat(filepath.Join(dir, envFile)); !errors.Is(err, fs.ErrNotExist) {
-		origin.Dotenv = ReadFile(filepath.Join(dir, envFile))
+	files, err := Read(dir)
+	return Origin{Dir: dir, Files: files, Dotenv: readDotenv(dir), Environ: environ}, err
+}
+
+// readDotenv returns the zero File if there is none.
+func readDotenv(dir string) File {
+	path := filepath.Join(dir, envFile)
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return File{}
 	}
-	var err error
-	origin.Files, err = Read(dir)
-	return origin, err
+	return ReadFile(path)
 }
 
 // Same reports whether both would compile to the same snapshot.
@@ -59,8 +64,22 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 	}
 	s.Problems = append(s.Problems, problems...)
 
-	withheld, named := s.Settings.providerSecrets(s.Jobs)
-	withheld = append(withheld, BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY")
+	keys, named := s.secrets()
+	withheld := append(keys, BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY")
+	s.Env = secret.New(s.Environ, s.dotenv, named, withheld)
+}
+
+// Secrets returns the variables that the settings and the manifests name, sorted.
+func (s *Snapshot) Secrets() []string {
+	keys, named := s.secrets()
+	names := slices.Concat(keys, named)
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// secrets returns the keys of the providers and the search service, and the other variables that are named.
+func (s *Snapshot) secrets() (keys, named []string) {
+	keys, named = s.Settings.providerSecrets(s.Jobs)
 	for _, server := range s.Settings.MCP {
 		named = append(named, serverSecrets(server)...)
 	}
@@ -68,7 +87,7 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 		named = append(named, job.Secrets()...)
 	}
 	slices.Sort(named)
-	s.Env = secret.New(s.Environ, s.dotenv, slices.Compact(named), withheld)
+	return keys, slices.Compact(named)
 }
 
 // parseDotenv never quotes the file, as the library's errors do. With a faulty line, it gives the others' values.

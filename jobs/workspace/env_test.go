@@ -90,7 +90,8 @@ func TestSecrets(t *testing.T) {
 		Env: []string{"FEED=feed-key", "GIT=git-key", "HOME=/home/me", "HOOK=hook-key", "TOKEN=git-key"},
 	})
 	for name, want := range map[string]string{
-		"github": "UNSET is not set: run `vigil secret set UNSET`\nHUB is not set: run `vigil secret set HUB`",
+		"github": "UNSET is not set: run `vigil secret set UNSET`, or press \"Set the secret\" where Slack offers it\n" +
+			"HUB is not set: run `vigil secret set HUB`, or press \"Set the secret\" where Slack offers it",
 		"jira":   `there is no MCP server "jira": add [mcp.jira] to manifests/settings.toml`,
 	} {
 		_, err := s.Server(name)

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-
-	"github.com/vigil/vigil/jobs/store"
 )
 
 const (
@@ -21,40 +19,48 @@ const (
 	rescan = 15 * time.Second
 )
 
-func wakePath(dir string) string { return filepath.Join(dir, store.Folder, "wake") }
+// Wake is Folders.Wake for a workspace in this process's environment.
+func Wake(dir string) error { return foldersOf(dir).Wake() }
 
 // Wake tells the process that watches the workspace that there is new work in the database.
-func Wake(dir string) error { return os.WriteFile(wakePath(dir), []byte("\n"), 0o600) }
+func (f Folders) Wake() error { return os.WriteFile(f.wakeFile(), []byte("\n"), 0o600) }
 
 // Watcher reports changes to a workspace.
 type Watcher struct {
-	dir string
-	fs  *fsnotify.Watcher
+	folders Folders
+	fs      *fsnotify.Watcher
 }
 
+// NewWatcher is Folders.NewWatcher for a workspace in this process's environment.
+func NewWatcher(dir string) (*Watcher, error) { return foldersOf(dir).NewWatcher() }
+
 // NewWatcher starts to note changes. The caller must Run it.
-func NewWatcher(dir string) (*Watcher, error) {
-	if err := os.MkdirAll(filepath.Dir(wakePath(dir)), 0o700); err != nil {
+func (f Folders) NewWatcher() (*Watcher, error) {
+	if err := os.MkdirAll(f.State, 0o700); err != nil {
 		return nil, err
 	}
-	if err := Wake(dir); err != nil {
+	if err := f.Wake(); err != nil {
 		return nil, err
 	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, fmt.Errorf("watching the workspace: %w", err)
 	}
-	w := &Watcher{dir: dir, fs: watcher}
+	w := &Watcher{folders: f, fs: watcher}
 	w.arm()
 	return w, nil
 }
 
 // arm watches the folders as they now are, since git replaces whole ones. One that cannot be watched is left to the rescan.
 func (w *Watcher) arm() {
-	for _, path := range []string{w.dir, wakePath(w.dir), filepath.Join(w.dir, manifestsDir)} {
+	if _, err := os.Stat(w.folders.wakeFile()); err != nil { // The state folder has been deleted, as by `git clean`.
+		_ = os.Mkdir(w.folders.State, 0o700)
+		_ = w.folders.Wake()
+	}
+	for _, path := range []string{w.folders.Dir, w.folders.wakeFile(), filepath.Join(w.folders.Dir, manifestsDir)} {
 		_ = w.fs.Add(path)
 	}
-	_ = filepath.WalkDir(filepath.Join(w.dir, promptsDir)+"/", func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(filepath.Join(w.folders.Dir, promptsDir)+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = w.fs.Add(path)
 		}
@@ -75,22 +81,28 @@ func (w *Watcher) Run(ctx context.Context, reload func() bool, woken func()) {
 		case <-w.fs.Errors: //nolint:errcheck // whatever the error, events may have been dropped
 			timer.Reset(settling)
 		case event := <-w.fs.Events:
-			if event.Name == wakePath(w.dir) {
+			if event.Name == w.folders.wakeFile() {
 				woken()
-			} else if w.matters(event) {
+			}
+			if w.matters(event) {
 				timer.Reset(settling)
 			}
 		case <-timer.C:
 			w.arm()
-			if timer.Reset(2 * settling); reload() {
+			timer.Reset(2 * settling)
+			if reload() {
 				timer.Reset(rescan)
 			}
 		}
 	}
 }
 
+// matters reports whether an event calls for a reload, or for the watches to be set again.
 func (w *Watcher) matters(event fsnotify.Event) bool {
-	name, _ := filepath.Rel(w.dir, event.Name)
+	if event.Name == w.folders.wakeFile() {
+		return event.Has(fsnotify.Remove) || event.Has(fsnotify.Rename)
+	}
+	name, _ := filepath.Rel(w.folders.Dir, event.Name)
 	top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
 	return name == envFile || (top == manifestsDir || top == promptsDir) && !litter.MatchString(filepath.Base(name))
 }

@@ -103,8 +103,8 @@ func TestWakeAndSaveInTheCurrentFolder(t *testing.T) {
 }
 
 func TestWhatDoesNotCauseAReload(t *testing.T) {
-	w := Watcher{dir: "workspace"}
+	w := Watcher{folders: Folders{Dir: "workspace"}}
 	for _, name := range []string{"notes", "README.md", ".git", ".vigil", ".env.swp", "manifests/.a.toml.swp", "prompts/#USER.md#"} {
-		equal(t, name+" matters", w.matters(fsnotify.Event{Name: filepath.Join(w.dir, name), Op: fsnotify.Write}), false)
+		equal(t, name+" matters", w.matters(fsnotify.Event{Name: filepath.Join(w.folders.Dir, name), Op: fsnotify.Write}), false)
 	}
 }

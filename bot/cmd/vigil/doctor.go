@@ -78,7 +78,9 @@ func (doctor) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	found := fileFindings(snapshot)
 	engine, err := sh.open(ctx, slog.LevelError)
 	if err != nil {
-		found = append(found, judge("database", failure, err.Error()+"\nIt is the one that "+workspace.DatabaseURLVar+" names, or else in the folder "+store.Folder+": check those"))
+		where := fmt.Sprintf("It is the one that %s names, or else in the folder %s. If that cannot be written, name another in %s",
+			workspace.DatabaseURLVar, cmp.Or(snapshot.Env.Get(workspace.StateDirVar), store.Folder), workspace.StateDirVar)
+		found = append(found, judge("database", failure, err.Error()+"\n"+where))
 	} else {
 		snapshot = engine.Snapshot()
 		workers, testable := workerFindings(ctx, engine)
@@ -102,6 +104,9 @@ func fileFindings(snapshot *workspace.Snapshot) findings {
 	}
 	if info, err := os.Stat(filepath.Join(snapshot.Dir, ".env")); err == nil && info.Mode().Perm()&0o077 != 0 {
 		found = append(found, judge(".env", warning, "other users of this machine can read it: run `chmod 600 .env`"))
+	}
+	if err := edit.Writable(snapshot.Dir); err != nil {
+		found = append(found, judge("editing", warning, err.Error()))
 	}
 	if busy := workspace.Busy(snapshot.Dir); busy != "" {
 		found = append(found, judge("reloading", warning, busy))

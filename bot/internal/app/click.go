@@ -23,6 +23,7 @@ func (b *bot) clickHandlers() map[post.Action]clickHandler {
 		post.Pause:   b.onJob("pause"),
 		post.Resume:  b.onJob("resume"),
 		post.Why:     b.onJob("why"),
+		post.Secret:  b.askSecrets,
 		post.Snooze:  b.snooze,
 		post.Ack:     b.acknowledge,
 		post.Fewer:   b.fewer,

@@ -63,9 +63,11 @@ sources.load = { kind = "command", run = ["uptime"] }
 payload = { kind = "agentTurn", message = "Digest." }
 delivery = { to = "#markets", mention = ["@here"] }
 `})
-	s.has(p.Text, "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "Wed 2027-01-06 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
-		"asks fake/small, isolated", "Cost: at most 5,", "$0.0010 a day", "runs the command `uptime`", "reaches `https://news.example/rss", "New: pings",
-		"vigil secret set NEWS_KEY", `+schedule.cron = "0 8 * * 1-5"`)
+	s.has(p.Text, "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "tomorrow 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
+		"asks fake/small, isolated", "Cost: at most 5,", "$0.0010 a day", "runs the command `uptime`", "- New: reads `https://news.example/rss", "- New: pings",
+		"⚠️ New: sends the secret `NEWS_KEY` to `news.example`", "`NEWS_KEY` is not set yet", "Its text: `Digest.`")
+	s.lacks(p.Text, "schedule.cron")
+	equal(s, "the diff's thread", s.waitPost(`+schedule.cron = "0 8 * * 1-5"`).Thread, p.TS)
 	equal(s, "the file before a click", s.read("manifests/每日.toml"), "")
 
 	s.job("stretch", stretch)
@@ -73,8 +75,8 @@ delivery = { to = "#markets", mention = ["@here"] }
 	s.has(p.Text, "Switches off", "runs the command `touch made`")
 
 	p = s.propose(args{"path": "manifests/settings.toml", "old": `members = [`, "new": "chat.tools = [\"shell\"]\nallowHosts = [\"nas.local\"]\nmembers = [\"U0NEW00000\", "})
-	s.has(p.Text, "gives chat the tool `shell`", "private host `nas.local`", "member `U0NEW00000`")
-	s.lacks(p.Text, "New: chat for the member `"+member)
+	s.has(p.Text, "⚠️ New: lets the model in chat run any command", "private host `nas.local`", "member `U0NEW00000`")
+	s.lacks(p.Text, "member `"+member)
 }
 
 func TestApproveCommitsOnlyThoseFilesAndUndoRevertsStepByStep(t *testing.T) {

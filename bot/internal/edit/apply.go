@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // errWouldBreak is wrapped when the other files have changed so that a change no longer loads.
@@ -60,49 +58,34 @@ func whyClosed(status store.ProposalStatus) message.Message {
 
 // Resume finishes what a crash interrupted.
 func (e *Editor) Resume(ctx context.Context) error {
-	recoverErr := e.exclusively(ctx, func() error { return patch.Recover(e.dir) })
+	recoverErr := e.exclusively(ctx, func() error { return patch.Recover(e.dir, e.engine.Folders().Journal()) })
 	approved, err := e.engine.Proposals(ctx, store.Approved)
 	err = errors.Join(recoverErr, err)
 	for _, p := range slices.Backward(approved) {
 		_, failure := e.carryOut(ctx, p)
 		err = errors.Join(err, failure)
 	}
-	return err
+	e.following.Lock()
+	defer e.following.Unlock()
+	return errors.Join(err, e.followUp(ctx, message.Message{}))
 }
 
 // carryOut applies an approved proposal, and tells whoever asked for it how that went and what its jobs now see.
 func (e *Editor) carryOut(ctx context.Context, p store.Proposal) (applied bool, err error) {
-	t, trouble, err := e.apply(context.WithoutCancel(ctx), p)
+	e.following.Lock()
+	defer e.following.Unlock()
+	lasting := context.WithoutCancel(ctx)
+	trouble, err := e.apply(lasting, p, func(t transition, tried []sourceID) error { return e.planFollowUp(lasting, p, t, tried) })
 	if outdated(err) {
 		return false, e.engine.NotifyUser(ctx, p.Asker, message.New("editing.notApplied", "summary", literal(p.Summary), "problem", err))
 	}
 	if err != nil {
 		return false, err
 	}
-	notice := message.New("editing.applied", "summary", literal(p.Summary))
-	if !trouble.IsZero() {
-		notice = message.New("editing.appliedWithTrouble", "applied", notice, "trouble", trouble)
+	if err := e.followUp(ctx, trouble); err != nil && ctx.Err() == nil {
+		e.engine.Log().Warn("the owner will hear of an applied change later", "error", err)
 	}
-	for _, job := range t.touched() {
-		if job.Spec.Enabled && job.Owner == p.Asker {
-			notice = message.Lines(notice, e.firstLook(ctx, job))
-		}
-	}
-	return true, e.engine.NotifyUser(context.WithoutCancel(ctx), p.Asker, notice)
-}
-
-// firstLook says what each of a job's sources gives now.
-func (e *Editor) firstLook(ctx context.Context, job *workspace.Job) message.Message {
-	sights, _ := e.engine.Look(ctx, job) // The change stands whether or not this can be told.
-	var lines []message.Message
-	for _, s := range sights {
-		line := message.New("editing.firstLook", "job", quote(job.ID), "source", quote(s.Name), "summary", s.Summary)
-		if s.Sample != "" {
-			line = message.New("editing.firstLookWithSample", "look", line, "sample", quote(s.Sample))
-		}
-		lines = append(lines, line)
-	}
-	return message.Lines(lines...)
+	return true, nil
 }
 
 func outdated(err error) bool {
@@ -111,13 +94,14 @@ func outdated(err error) bool {
 }
 
 // apply moves an approved proposal on: to applied, to outdated or, after a fault that can be mended, back to proposed.
-func (e *Editor) apply(ctx context.Context, p store.Proposal) (t transition, trouble message.Message, err error) {
-	var changes []patch.Change
-	if err := json.Unmarshal(p.Changes, &changes); err != nil {
-		return t, trouble, err
+// beforeWrite, unless nil, is called once the change is known to load.
+func (e *Editor) apply(ctx context.Context, p store.Proposal, beforeWrite func(t transition, tried []sourceID) error) (trouble message.Message, err error) {
+	changes, tried, err := decodeChanges(p)
+	if err != nil {
+		return trouble, err
 	}
 	err = e.exclusively(ctx, func() error {
-		preview, problems, err := e.preview(changes)
+		t, problems, err := e.preview(changes)
 		if err != nil {
 			return err
 		}
@@ -125,7 +109,11 @@ func (e *Editor) apply(ctx context.Context, p store.Proposal) (t transition, tro
 		if len(problems) > 0 && p.Undoes == 0 {
 			return message.Error("editing.wouldBreak", "cause", errWouldBreak, "problems", problemsError(problems))
 		}
-		t = preview
+		if beforeWrite != nil {
+			if err := beforeWrite(t, tried); err != nil {
+				return err
+			}
+		}
 		trouble, err = e.write(ctx, changes, p.Summary, p.Asker)
 		return err
 	})
@@ -135,5 +123,5 @@ func (e *Editor) apply(ctx context.Context, p store.Proposal) (t transition, tro
 	} else if err != nil {
 		status = store.Proposed
 	}
-	return t, trouble, cmp.Or(e.engine.FinishProposal(ctx, p, status), err)
+	return trouble, cmp.Or(e.engine.FinishProposal(ctx, p, status), err)
 }

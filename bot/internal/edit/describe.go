@@ -2,142 +2,305 @@ package edit
 
 import (
 	"context"
-	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// touched returns the jobs, as they would be, whose manifest or prompt file is changed.
-func (t transition) touched() []*workspace.Job {
-	paths := patch.Paths(t.changes)
-	return slices.DeleteFunc(slices.Clone(t.after.Jobs), func(job *workspace.Job) bool {
-		return !slices.Contains(paths, job.Path) && !slices.Contains(paths, "prompts/"+job.Spec.Payload.File)
-	})
-}
+// forecastSpan is how far ahead a proposal's likely cost looks.
+const forecastSpan = 30 * 24 * time.Hour
 
-// describe says in Markdown what the change would do, for someone who will not read the diff.
-func (e *Editor) describe(ctx context.Context, t transition) (string, error) {
-	touched := t.touched()
-	forecasts, err := e.engine.Forecast(ctx, t.after, touched, 30*24*time.Hour)
-	if err != nil {
-		return "", err
-	}
+// waitsForNews matches the conditions that only ask whether some source has something new.
+var waitsForNews = regexp.MustCompile(`^(?:\s*(?:len\(\s*\w+\.new\s*\)\s*>\s*0|\w+\.changed)\s*(?:\|\||or\b|$))+$`)
+
+// describe says what the change would do, for someone who will not read the diff.
+func (e *Editor) describe(ctx context.Context, t transition, seen []sighting) (message.Message, error) {
 	standings, err := e.engine.Standings(ctx)
 	if err != nil {
-		return "", err
+		return message.Message{}, err
 	}
-	var parts []string
-	for i, job := range touched {
-		parts = append(parts, t.describeJob(job, standings[job.ID].State, forecasts[i], e.engine.Now()))
+	var parts []message.Message
+	for _, path := range t.manifests() {
+		f := family{path: path, was: jobsAt(t.before, path), is: jobsAt(t.after, path)}
+		forecasts, err := e.engine.Forecast(ctx, t.after, f.is, forecastSpan)
+		if err != nil {
+			return message.Message{}, err
+		}
+		if !f.enabled() {
+			parts = append(parts, message.Lines(f.heading(), t.newPowers(f)))
+			continue
+		}
+		parts = append(parts, message.Lines(
+			f.heading(), f.members(), f.each(timing), nextRuns(f.is[0], standings[f.is[0].ID].State, e.engine.Now()),
+			f.each(work), f.task(), f.each(condition), f.saw(seen), f.each(destination), f.each(restraints),
+			t.newPowers(f), f.afresh(), cost(f.is[0], forecasts),
+		))
 	}
 	for _, change := range t.changes {
-		switch id, isJob := workspace.JobID(change.Path); {
-		case isJob && change.After == nil:
-			parts = append(parts, "Deletes the job "+quote(id)+".")
-		case change.Path == workspace.SettingsPath:
-			lines := slices.Concat([]string{"Changes the settings."}, calledOut(settingsPowers(t.before.Settings), settingsPowers(t.after.Settings)), t.settingsEffects())
-			parts = append(parts, strings.Join(lines, "\n"))
-		case strings.HasPrefix(change.Path, "prompts/builtin/"):
-			parts = append(parts, "⚠️ Changes the bot's own instructions, in "+quote(change.Path)+".")
-		case !isJob:
-			parts = append(parts, "Changes "+quote(change.Path)+".")
-		}
+		parts = append(parts, t.describeFile(change))
 	}
-	return strings.Join(parts, "\n\n"), nil
+	return paragraphs(append(parts, message.Lines(e.handEdits(ctx, t.changes), secretsToSet(t.missingSecrets())))...), nil
 }
 
-func (t transition) describeJob(job *workspace.Job, state store.JobState, forecast jobs.Forecast, now time.Time) string {
-	verb, before := "Changes", t.before.Job(job.ID)
-	var had []string
-	switch {
-	case before == nil:
-		verb = "Adds"
-	case before.Spec.Enabled && !job.Spec.Enabled:
-		return strings.Join(append([]string{"Switches off the job " + quote(job.ID) + "."}, calledOut(jobPowers(before), jobPowers(job))...), "\n")
-	case !before.Spec.Enabled && job.Spec.Enabled:
-		verb = "Switches on"
-	default:
-		had = jobPowers(before)
+// describeFile is for a file that gives no job once it is changed.
+func (t transition) describeFile(change patch.Change) message.Message {
+	id, isManifest := workspace.JobID(change.Path)
+	var before, after string
+	if change.Before != nil {
+		before = *change.Before
 	}
-	lines := []string{fmt.Sprintf("%s the job %s: %s", verb, quote(job.ID), literal(oneLine(job.Spec.Description))), "- When: " + job.Timing()}
-	lines[0] = strings.TrimSuffix(lines[0], ": ")
-	var next []string
+	if change.After != nil {
+		after = *change.After
+	}
+	switch {
+	case len(jobsAt(t.after, change.Path)) > 0:
+		return message.Message{}
+	case isManifest && change.After == nil:
+		return message.New("proposal.deletes", "job", quote(id))
+	case change.Path == workspace.SettingsPath:
+		return describeSettings(t.before.Settings, t.after.Settings)
+	case !strings.HasPrefix(change.Path, "prompts/"):
+		return message.New("proposal.file", "path", quote(change.Path))
+	case strings.HasPrefix(change.Path, "prompts/builtin/"):
+		return message.Lines(message.New("proposal.ownInstructions", "path", quote(change.Path)), textChange(before, after))
+	case change.Path == "prompts/USER.md":
+		return message.Lines(message.New("proposal.aboutYou"), textChange(before, after))
+	default:
+		return message.Lines(message.New("proposal.instructions", "path", quote(change.Path)), textChange(before, after))
+	}
+}
+
+// handEdits names the files whose uncommitted edits would go into the change's commit.
+func (e *Editor) handEdits(ctx context.Context, changes []patch.Change) message.Message {
+	repo, ok := git.Open(ctx, e.dir)
+	if !ok {
+		return message.Message{}
+	}
+	paths, _ := repo.Uncommitted(ctx, patch.Paths(changes)) // If git cannot tell, it cannot commit either, and says so then.
+	if len(paths) == 0 {
+		return message.Message{}
+	}
+	return message.New("proposal.handEdits", "paths", quoted(paths))
+}
+
+// newPowers counts all that a job can do as new when it is switched on.
+func (t transition) newPowers(f family) message.Message {
+	accepted := t.before.Settings.AllowHosts
+	var had powers
+	if anyEnabled(f.was) || !f.enabled() {
+		had = jobPowers(f.was, t.before.Settings, accepted)
+	}
+	return jobPowers(f.is, t.after.Settings, accepted).since(had)
+}
+
+// family is the jobs of one manifest, before and after a change. It has at least one after it.
+type family struct {
+	path    string
+	was, is []*workspace.Job
+}
+
+func anyEnabled(all []*workspace.Job) bool {
+	return slices.ContainsFunc(all, func(job *workspace.Job) bool { return job.Spec.Enabled })
+}
+
+func (f family) enabled() bool { return anyEnabled(f.is) }
+
+// earlier returns a job as it was, or nil.
+func (f family) earlier(job *workspace.Job) *workspace.Job {
+	for _, was := range f.was {
+		if was.ID == job.ID {
+			return was
+		}
+	}
+	return nil
+}
+
+// each says one thing of every job, and leaves out what is said already.
+func (f family) each(line func(*workspace.Job) message.Message) message.Message {
+	lines := make([]message.Message, len(f.is))
+	for i, job := range f.is {
+		lines[i] = line(job)
+	}
+	return listed(lines)
+}
+
+func (f family) heading() message.Message {
+	id, _ := workspace.JobID(f.path)
+	heading := message.New("proposal.changes", "job", quote(id))
+	switch wasOn := anyEnabled(f.was); {
+	case f.was == nil:
+		heading = message.New("proposal.adds", "job", quote(id))
+	case wasOn && !f.enabled():
+		return message.New("proposal.switchesOff", "job", quote(id))
+	case !wasOn && f.enabled():
+		heading = message.New("proposal.switchesOn", "job", quote(id))
+	}
+	if description := oneLine(f.is[0].Spec.Description); description != "" {
+		heading = message.New("proposal.described", "heading", heading, "text", literal(description))
+	}
+	if !f.enabled() {
+		return message.Lines(heading, message.New("proposal.isOff"))
+	}
+	return heading
+}
+
+// members names the jobs of a manifest that makes several, and those that it no longer makes.
+func (f family) members() message.Message {
+	var ids, dropped []string
+	for _, job := range f.is {
+		ids = append(ids, job.ID)
+	}
+	for _, job := range f.was {
+		if !slices.Contains(ids, job.ID) {
+			dropped = append(dropped, job.ID)
+		}
+	}
+	var lines []message.Message
+	if strings.Contains(ids[0], "/") {
+		lines = append(lines, message.New("proposal.members", "count", len(ids), "jobs", quoted(ids)))
+	}
+	if dropped != nil {
+		lines = append(lines, message.New("proposal.dropsMembers", "jobs", quoted(dropped)))
+	}
+	return message.Lines(lines...)
+}
+
+// task shows the text that the manifest itself gives the model or posts, as far as it is new.
+func (f family) task() message.Message {
+	text := func(job *workspace.Job) string { return job.Spec.Payload.Message + job.Spec.Payload.Text }
+	if len(f.was) > 0 {
+		return textChange(text(f.was[0]), text(f.is[0]))
+	}
+	if lines := excerpts(text(f.is[0])); lines != nil {
+		return message.New("proposal.task", "text", excerpt(strings.Join(lines, " ")))
+	}
+	return message.Message{}
+}
+
+func (f family) saw(seen []sighting) message.Message {
+	var lines []message.Message
+	for _, s := range seen {
+		if s.job.Path == f.path {
+			lines = append(lines, s.words())
+		}
+	}
+	return listed(lines)
+}
+
+// afresh names the sources that forget what they have seen.
+func (f family) afresh() message.Message {
+	var lines []message.Message
+	for _, job := range f.is {
+		was := f.earlier(job)
+		if was == nil {
+			continue
+		}
+		for _, s := range job.Sources {
+			for _, old := range was.Sources {
+				if old.Name == s.Name && !s.Continues(old) {
+					lines = append(lines, message.New("proposal.afresh", "source", quote(s.Name)))
+				}
+			}
+		}
+	}
+	return listed(lines)
+}
+
+func timing(job *workspace.Job) message.Message {
+	return message.New("proposal.when", "timing", job.TimingWords())
+}
+
+func destination(job *workspace.Job) message.Message {
+	return message.New("proposal.postsTo", "place", job.DestinationWords())
+}
+
+// work leaves the job's condition to a line of its own.
+func work(job *workspace.Job) message.Message {
+	ungated := *job
+	ungated.When = nil
+	return message.New("proposal.eachRun", "work", ungated.WorkWords())
+}
+
+func condition(job *workspace.Job) message.Message {
+	when := oneLine(job.Spec.When)
+	switch {
+	case when == "":
+		return message.Message{}
+	case job.Spec.Alert != nil:
+		return message.New("proposal.alertsWhen", "condition", quote(when))
+	case waitsForNews.MatchString(when):
+		return message.New("proposal.onlyWithNews")
+	default:
+		return message.New("proposal.onlyWhen", "condition", quote(when))
+	}
+}
+
+// restraints says what else keeps a job from running or posting.
+func restraints(job *workspace.Job) message.Message {
+	var lines []message.Message
+	spec := job.Spec
+	if hours := spec.ActiveHours; hours != nil {
+		lines = append(lines, message.New("proposal.activeHours", "start", hours.Start, "end", hours.End))
+	}
+	if hours := spec.Delivery.QuietHours; hours != nil {
+		lines = append(lines, message.New("proposal.quietHours", "start", hours.Start, "end", hours.End))
+	}
+	if spec.Delivery.Cooldown > 0 {
+		lines = append(lines, message.New("proposal.cooldown", "length", length(spec.Delivery.Cooldown)))
+	}
+	if spec.PostWhen != "" {
+		lines = append(lines, message.New("proposal.postsOnlyWhen", "condition", quote(oneLine(spec.PostWhen))))
+	}
+	if spec.Reuse > 0 {
+		lines = append(lines, message.New("proposal.reuse", "length", length(spec.Reuse)))
+	}
+	return message.Lines(lines...)
+}
+
+func nextRuns(job *workspace.Job, state store.JobState, now time.Time) message.Message {
+	var next []message.Message
 	for _, slot := range jobs.NextSlots(job, state, now, 3) {
 		if slot.After(now) {
-			next = append(next, slot.Format("Mon 2006-01-02 15:04"))
+			next = append(next, view.Moment(slot, now))
 		} else {
-			next = append(next, "at once")
+			next = append(next, message.New("proposal.atOnce"))
 		}
 	}
 	switch {
-	case !job.Spec.Enabled:
-		lines = append(lines, "- It is switched off, and does not run")
 	case next != nil:
-		lines = append(lines, "- Next runs: "+strings.Join(next, "; "))
+		return message.New("proposal.nextRuns", "times", message.Clauses(next...))
 	case job.Schedule != nil:
-		lines = append(lines, "- ⚠️ That time has passed, so it will not run")
+		return message.New("proposal.timePassed")
+	default:
+		return message.Message{}
 	}
-	lines = append(lines, "- Each run: "+literal(job.Work()), "- Posts to: "+job.Destination())
-	if forecast.MostPerDay.Tokens() == 0 {
-		lines = append(lines, "- Cost: nothing, $0 a day")
-	} else {
-		lines = append(lines, fmt.Sprintf("- Cost: at most %s a day; likely %s in 30 days", view.Cost(forecast.MostPerDay), view.Cost(forecast.Likely)))
-	}
-	lines = append(lines, calledOut(had, jobPowers(job))...)
-	return strings.Join(append(lines, t.unset(job.Needs(t.after.Settings))...), "\n")
 }
 
-// settingsEffects names what a change of settings takes away or needs, which no list of powers shows.
-func (t transition) settingsEffects() (lines []string) {
-	for _, owner := range t.before.Settings.Owners {
-		if !t.after.Settings.IsOwner(owner) {
-			lines = append(lines, "- ⚠️ "+owner+" is no longer an owner")
-		}
+// cost sums a family's forecasts. Without a history nobody knows how often a
+// job that waits for news will find some, so it gives the cost of one such run.
+func cost(job *workspace.Job, forecasts []jobs.Forecast) message.Message {
+	var most, likely record.Usage
+	for _, f := range forecasts {
+		most = most.Plus(f.MostPerDay)
+		likely = likely.Plus(f.Likely)
 	}
-	if was, is := t.before.Settings.FirstOwner(), t.after.Settings.FirstOwner(); was != is && len(t.after.Settings.Owners) == 0 {
-		lines = append(lines, "- ⚠️ No owner is left, so the bot must be paired again")
-	} else if was != is {
-		lines = append(lines, "- ⚠️ Jobs that name no owner pass from "+was+" to "+is+", with their records")
+	gated := job.When != nil || job.Spec.Reuse > 0
+	switch {
+	case most.Tokens() == 0:
+		return message.New("proposal.free")
+	case (gated || job.Schedule == nil) && forecasts[0].Basis != jobs.ByHistory:
+		return message.New("proposal.costOfNews", "each", view.CostWords(forecasts[0].EachRun), "most", view.CostWords(most))
+	default:
+		return message.New("proposal.cost", "most", view.CostWords(most), "likely", view.CostWords(likely))
 	}
-	if zone := t.after.Settings.Zone.String(); zone != t.before.Settings.Zone.String() {
-		lines = append(lines, "- Every schedule that names no zone of its own moves to "+zone+" time")
-	}
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(t.after.Settings.Providers)) {
-		if variable := t.after.Settings.Providers[name].APIKeyEnv; variable != "" && variable != t.before.Settings.Providers[name].APIKeyEnv {
-			names = append(names, variable)
-		}
-	}
-	return append(lines, t.unset(names)...)
-}
-
-func (t transition) unset(names []string) (lines []string) {
-	for _, name := range names {
-		if t.after.Env.Get(name) == "" {
-			lines = append(lines, fmt.Sprintf("- 🔑 %s is not set yet: run `vigil secret set %s` on the bot's machine", name, name))
-		}
-	}
-	return lines
-}
-
-func calledOut(had, has []string) (lines []string) {
-	for _, power := range has {
-		if !slices.Contains(had, power) {
-			lines = append(lines, "- ⚠️ New: "+power)
-		}
-	}
-	return lines
-}
-
-// quote shows a value as code, on one line.
-func quote(value string) string {
-	return "`" + strings.NewReplacer("`", "'", "\n", " ⏎ ", "\r", "").Replace(value) + "`"
 }

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,7 +19,6 @@ import (
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -31,6 +33,9 @@ type Editor struct {
 	// committed tells Follow that there is something to push.
 	committed chan struct{}
 
+	// following is held while the list of follow-ups is read and changed.
+	following sync.Mutex
+
 	mu sync.Mutex
 	// askers has, for each path that the bot has written and nobody has asked Authors about, who asked for it.
 	askers map[string]string
@@ -41,9 +46,30 @@ func New(engine *jobs.Engine, name func(ctx context.Context, user string) string
 	return &Editor{engine: engine, dir: engine.Snapshot().Dir, name: name, committed: make(chan struct{}, 1), askers: map[string]string{}}
 }
 
+// Writable returns an error that says so if the bot cannot edit a workspace.
+func Writable(dir string) error {
+	const mayWrite = 2 // This is W_OK of access(2).
+	err := syscall.Access(filepath.Join(dir, "manifests"), mayWrite)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = syscall.Access(dir, mayWrite)
+	}
+	if isReadOnly(err) {
+		return message.Error("proposal.readOnly")
+	}
+	return nil
+}
+
+func isReadOnly(err error) bool {
+	return errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
+}
+
 // exclusively runs work while no other goroutine or process changes the files or their history.
 func (e *Editor) exclusively(ctx context.Context, work func() error) error {
-	lock := flock.New(filepath.Join(e.dir, store.Folder, "editing"))
+	state := e.engine.Folders().State
+	if err := os.MkdirAll(state, 0o700); err != nil { // It may have been deleted.
+		return err
+	}
+	lock := flock.New(filepath.Join(state, "editing"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return err
 	}
@@ -54,13 +80,17 @@ func (e *Editor) exclusively(ctx context.Context, work func() error) error {
 // write makes the changes, all or none, and commits them. The caller holds the lock.
 // A commit that fails leaves the changes in force, and is returned as trouble.
 func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, asker string) (trouble message.Message, err error) {
-	if err := patch.Recover(e.dir); err != nil {
+	if err := Writable(e.dir); err != nil {
 		return trouble, err
 	}
-	if busy := workspace.Busy(e.dir); busy != "" {
+	folders := e.engine.Folders()
+	if err := patch.Recover(e.dir, folders.Journal()); err != nil {
+		return trouble, err
+	}
+	if busy := folders.Busy(); !busy.IsZero() {
 		// After a crash the files may be written, and git still at work on their commit.
 		if made, _ := patch.Made(e.dir, changes); !made {
-			return trouble, errors.New(busy)
+			return trouble, message.Error("proposal.busy", "cause", busy)
 		}
 	}
 	who := e.name(ctx, asker)
@@ -68,7 +98,7 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 		who += " (" + asker + ")"
 	}
 	e.credit(changes, "the bot, for "+who)
-	if err := patch.Apply(e.dir, changes); err != nil {
+	if err := patch.Apply(e.dir, folders.Journal(), changes); err != nil {
 		e.credit(changes, "")
 		return trouble, err
 	}

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/git"
@@ -20,8 +21,17 @@ const (
 	pushAgain = time.Minute
 )
 
-// Follow pulls and pushes as [git] in the settings says, until ctx ends. Trouble goes to the owner, and is no error.
+// Follow does the editor's background work until ctx ends. Trouble goes to the owner or the log, and is no error.
 func (e *Editor) Follow(ctx context.Context) error {
+	var work sync.WaitGroup
+	work.Go(func() { e.followGit(ctx) })
+	work.Go(func() { e.followReloads(ctx) })
+	work.Wait()
+	return nil
+}
+
+// followGit pulls and pushes as [git] in the settings says.
+func (e *Editor) followGit(ctx context.Context) {
 	var failures int
 	var settings manifest.Git
 	var next <-chan time.Time
@@ -33,7 +43,7 @@ func (e *Editor) Follow(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-reloaded:
 			continue
 		case <-e.committed:

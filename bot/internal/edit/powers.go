@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -8,17 +9,50 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// powers lists what some configuration can run, reach or allow, each in words.
-type powers []string
+// power is one thing that a configuration can run, reach or allow. A proposal lists those that it adds and removes.
+type power struct {
+	words   message.Message
+	harmful bool
+}
 
-// add notes a power, unless its value is empty.
-func (p *powers) add(words, value string) {
-	if value != "" {
-		*p = append(*p, words+" "+quote(value))
+// powers holds each power once.
+type powers []power
+
+func (p *powers) add(harmful bool, words message.Message) {
+	if each := (power{words, harmful}); !slices.Contains(*p, each) {
+		*p = append(*p, each)
 	}
+}
+
+func (p *powers) note(words message.Message) { p.add(false, words) }
+func (p *powers) warn(words message.Message) { p.add(true, words) }
+
+// since returns a line for each power that is new or gone. Those that can do harm come first, and are never cut short.
+func (p powers) since(had powers) message.Message {
+	var warnings, added, removed []message.Message
+	for _, each := range p {
+		switch {
+		case slices.Contains(had, each):
+		case each.harmful:
+			warnings = append(warnings, message.New("proposal.newHarmful", "power", each.words))
+		case !had.has(each.words):
+			added = append(added, message.New("proposal.new", "power", each.words))
+		}
+	}
+	for _, each := range had {
+		if !p.has(each.words) {
+			removed = append(removed, message.New("proposal.noLonger", "power", each.words))
+		}
+	}
+	return message.Lines(message.Lines(warnings...), listed(added), listed(removed))
+}
+
+func (p powers) has(words message.Message) bool {
+	return slices.ContainsFunc(p, func(each power) bool { return each.words == words })
 }
 
 func (p *powers) command(run manifest.Argv, cwd string, env map[string]string) {
@@ -32,91 +66,211 @@ func (p *powers) command(run manifest.Argv, cwd string, env map[string]string) {
 	if cwd != "" {
 		line = "cd " + cwd + "; " + line
 	}
-	p.add("runs the command", line)
+	p.warn(message.New("power.command", "command", quote(line)))
 }
 
-func (p *powers) address(url string, headers map[string]string) {
-	p.add("reaches", url)
+// request notes the secrets that go to an address, in it or in the other texts, and a token that is written out in it.
+func (p *powers) request(address string, texts ...string) {
+	if !isSecret(address) { // A secret address goes nowhere but to itself.
+		texts = append([]string{address}, texts...)
+	}
+	for _, name := range references(texts...) {
+		p.warn(message.New("power.sendsSecret", "name", quote(name), "host", quote(hostOf(address))))
+	}
+	if holdsToken(address) {
+		p.warn(message.New("power.tokenInAddress", "host", quote(hostOf(address))))
+	}
+}
+
+func (p *powers) provider(provider manifest.Provider) {
+	address := quote(shownAddress(provider.BaseURL))
+	if provider.APIKeyEnv == "" {
+		p.warn(message.New("power.provider", "address", address))
+	} else {
+		p.warn(message.New("power.providerWithKey", "address", address, "name", quote(provider.APIKeyEnv)))
+	}
+	p.request(provider.BaseURL)
+	if provider.Headers != nil {
+		p.headers(provider.BaseURL, *provider.Headers)
+	}
+}
+
+// headers names each header without its value, which may be a key that is written out.
+func (p *powers) headers(address string, headers map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		if strings.Contains(headers[name], "${") {
-			p.add("sends "+quote(headers[name])+" to", url)
-		}
+		p.note(message.New("power.header", "name", quote(name), "host", quote(hostOf(address))))
+		p.request(address, headers[name])
 	}
 }
 
-func jobPowers(job *workspace.Job) []string {
+// jobPowers returns what any of the jobs may do. allowHosts are the private hosts that the owner has accepted already.
+func jobPowers(family []*workspace.Job, settings *workspace.Settings, allowHosts []string) powers {
 	var p powers
-	spec := job.Spec
-	p.command(spec.Payload.Run, spec.Payload.Cwd, spec.Payload.Env)
-	for _, name := range slices.Sorted(maps.Keys(spec.Sources)) {
-		s := spec.Sources[name]
-		p.command(s.Run, s.Cwd, s.Env)
-		p.address(s.URL, s.Headers)
-		if s.Body != "" || strings.EqualFold(s.Method, http.MethodPost) {
-			p.add("posts "+quote(s.Body)+" to", s.URL)
+	for _, job := range family {
+		for _, s := range job.Sources {
+			p.source(s.Spec, allowHosts)
 		}
-		p.add("reads the file", s.Path)
-		if s.Host != "" {
-			p.add("logs in with "+s.PasswordEnv+" to read the mail of", s.User+" at "+s.Host)
+		p.payload(job.Spec.Payload)
+		for _, model := range job.Models {
+			name, _, _ := strings.Cut(model.ID, "/")
+			if _, defined := settings.Providers[name]; !defined {
+				p.provider(model.Provider)
+			}
 		}
-		if s.Server != "" {
-			p.add("calls the MCP tool", fmt.Sprint(s.Server, "/", s.Tool, " ", s.Arguments))
+		p.triggers(job.Spec)
+		p.delivery(job)
+		if owner := job.Spec.Owner; owner != "" {
+			p.add(owner != settings.FirstOwner(), message.New("power.worksFor", "user", quote(owner)))
 		}
-	}
-	for _, tool := range spec.Payload.Tools {
-		p.add("lets the model use, unattended, the tool", tool)
-	}
-	for _, name := range job.Secrets() {
-		p.add("uses the secret", name)
-	}
-	p.add("works for the owner", spec.Owner)
-	p.add("posts to", spec.Delivery.To)
-	p.add("pings", strings.Join(spec.Delivery.Mention, " "))
-	if spec.Delivery.SharePrivate {
-		p = append(p, "may post its owner's conversation and memory to others")
-	}
-	if spec.Webhook != nil {
-		p.add("can be started by anyone who has", spec.Webhook.TokenEnv)
 	}
 	return p
 }
 
-func settingsPowers(s *workspace.Settings) []string {
-	var p powers
-	for _, user := range s.Owners {
-		p.add("full control for the owner", user)
+func (p *powers) source(s manifest.Source, allowHosts []string) {
+	switch {
+	case s.URL != "":
+		p.webSource(s, allowHosts)
+	case s.Run != nil:
+		p.command(s.Run, s.Cwd, s.Env)
+	case s.Path != "":
+		p.note(message.New("power.file", "path", quote(s.Path)))
+	case s.Host != "":
+		p.warn(message.New("power.mail", "user", quote(s.User), "host", quote(s.Host), "name", quote(s.PasswordEnv)))
+	case s.Server != "":
+		p.warn(message.New("power.mcpTool", "tool", quote(strings.TrimSpace(s.Server+"/"+s.Tool+" "+pairs(s.Arguments)))))
+	case s.Kind == "conversation":
+		p.note(message.New("power.conversation"))
+	case s.Kind == "changes":
+		p.note(message.New("power.changes"))
+	default:
+		p.note(message.New("power.source", "kind", quote(string(s.Kind))))
 	}
-	for _, user := range s.Members {
-		p.add("chat for the member", user)
+	if s.CAFile != "" {
+		p.note(message.New("power.certificate", "path", quote(s.CAFile)))
 	}
-	for _, host := range s.AllowHosts {
-		p.add("lets the model fetch from the private host", host)
+}
+
+func (p *powers) webSource(s manifest.Source, allowHosts []string) {
+	address := quote(shownAddress(s.URL))
+	switch {
+	case isSecret(s.URL):
+		p.note(message.New("power.secretAddress", "name", quote(references(s.URL)[0])))
+	case isPrivate(s.URL, allowHosts):
+		p.warn(message.New("power.privateAddress", "address", address))
+	default:
+		p.note(message.New("power.address", "address", address))
 	}
-	for _, tool := range s.Chat.Tools {
-		p.add("gives chat the tool", tool)
+	if s.Body != "" || s.Method != "" && !strings.EqualFold(s.Method, http.MethodGet) {
+		p.warn(message.New("power.sendsData", "data", quote(strings.TrimSpace(s.Method+" "+s.Body)), "address", address))
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
-		if provider := s.Providers[name]; provider.APIKeyEnv == "" {
-			p.add("may send prompts to", provider.BaseURL)
-		} else {
-			p.add("may send prompts and the secret "+provider.APIKeyEnv+" to", provider.BaseURL)
+	p.request(s.URL, s.Body)
+	p.headers(s.URL, s.Headers)
+}
+
+func (p *powers) payload(payload manifest.Payload) {
+	p.command(payload.Run, payload.Cwd, payload.Env)
+	for _, tool := range payload.Tools {
+		p.add(toolCanHarm(tool), message.New("power.jobTool", "use", toolWords(tool)))
+	}
+	if payload.Cwd != "" && payload.Kind.UsesModel() {
+		p.add(canHarm(payload), message.New("power.folder", "path", quote(payload.Cwd)))
+	}
+	for _, skill := range payload.Skills {
+		p.note(message.New("power.skill", "path", quote(skill)))
+	}
+}
+
+// triggers warns only if the job that others can start, or that runs elsewhere, could itself do harm.
+func (p *powers) triggers(spec manifest.Job) {
+	acts := canHarm(spec.Payload)
+	for _, s := range spec.Sources {
+		acts = acts || s.Run != nil
+	}
+	if spec.Webhook != nil {
+		p.add(acts, message.New("power.webhook", "name", quote(spec.Webhook.TokenEnv)))
+	}
+	if spec.OnMessage != "" {
+		p.add(acts, message.New("power.onMessage", "channel", quote(spec.OnMessage)))
+	}
+	if spec.RunsOn != "" {
+		p.add(acts, message.New("power.workers", "name", quote(spec.RunsOn)))
+	}
+}
+
+func (p *powers) delivery(job *workspace.Job) {
+	d := job.Spec.Delivery
+	if d.Mode == manifest.DeliverNone {
+		return
+	}
+	places := []message.Message{job.DestinationWords()}
+	if d.Mode == manifest.DeliverWebhook {
+		p.warn(message.New("power.postsToServer", "address", quote(shownAddress(d.To))))
+		p.request(d.To)
+	}
+	if d.Reply {
+		p.note(message.New("power.replies", "channel", quote(job.Spec.OnMessage)))
+		places = append(places, message.Quote(job.Spec.OnMessage))
+	}
+	if len(d.Mention) > 0 {
+		p.note(message.New("power.pings", "names", quoted(d.Mention)))
+	}
+	if alert := job.Spec.Alert; alert != nil && alert.Escalate != nil {
+		e := alert.Escalate
+		told := append([]string{cmp.Or(e.To, job.Target())}, e.Mention...)
+		p.note(message.New("power.escalates", "after", length(e.After), "names", quoted(told)))
+		places = append(places, message.Quote(e.To))
+	}
+	if !job.PostsToOwnerAlone() && (d.SharePrivate || readsOwnThings(job.Spec)) {
+		p.warn(message.New("power.sharesPrivate", "places", message.List(places...)))
+	}
+}
+
+// readsOwnThings reports whether a job reads mail, or files on the bot's machine.
+func readsOwnThings(spec manifest.Job) bool {
+	for _, s := range spec.Sources {
+		if s.Path != "" || s.Host != "" {
+			return true
 		}
 	}
-	p.add("chat goes to the model", s.ChatModels[0].ID)
-	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
-		p.command(s.MCP[name].Command, "", s.MCP[name].Env)
-		p.address(s.MCP[name].URL, s.MCP[name].Headers)
+	return slices.Contains(spec.Payload.Tools, "readFile")
+}
+
+func canHarm(payload manifest.Payload) bool {
+	return payload.Run != nil || slices.ContainsFunc(payload.Tools, toolCanHarm)
+}
+
+func toolCanHarm(tool string) bool {
+	return !slices.Contains([]string{"fetch", "search", "readFile", "recall", "state"}, tool)
+}
+
+func toolWords(tool string) message.Message {
+	switch tool {
+	case "fetch":
+		return message.New("power.tool.fetch")
+	case "search":
+		return message.New("power.tool.search")
+	case "readFile":
+		return message.New("power.tool.readFile")
+	case "writeFile":
+		return message.New("power.tool.writeFile")
+	case "editFile":
+		return message.New("power.tool.editFile")
+	case "recall":
+		return message.New("power.tool.recall")
+	case "state":
+		return message.New("power.tool.state")
+	case "shell":
+		return message.New("power.tool.shell")
+	default:
+		return message.New("power.tool.named", "tool", quote(tool))
 	}
-	p.add("listens on", s.HTTP.Listen)
-	if s.Git.Push {
-		p = append(p, "pushes its commits")
+}
+
+// pairs shows a table on one line.
+func pairs(table map[string]any) string {
+	var all []string
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		all = append(all, fmt.Sprintf("%s: %v", key, table[key]))
 	}
-	if s.Git.Pull > 0 {
-		p = append(p, "runs whatever is pushed to the upstream branch")
-	}
-	budget := fmt.Sprintf("a daily budget of %d tokens, with no limit in dollars", *s.Budget.DailyTokens)
-	if s.Budget.DailyUSD != nil {
-		budget = fmt.Sprintf("a daily budget of %d tokens and $%g", *s.Budget.DailyTokens, *s.Budget.DailyUSD)
-	}
-	return append(p, budget)
+	return strings.Join(all, ", ")
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/jobtest"
-	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -25,80 +24,125 @@ import (
 
 const (
 	tokenPrefix = "edit-"
-	testsDir    = "manifests/tests/"
 	// longestDiff is as much as a person can be asked to read before a click.
 	longestDiff = 64 << 10
+	// summaryWidth is how many columns a summary may take.
+	summaryWidth = 200
 	// hidden is what the model has seen in a secret's place.
 	hidden = "[secret]"
 )
 
-// transition is the workspace as it is on disk, and as it would be.
-type transition struct {
-	before, after *workspace.Snapshot
-	changes       []patch.Change
+// request is a change that the model asks for.
+type request struct {
+	summary string
+	changes []patch.Change
+	// anyway proposes it even if a source fails.
+	anyway bool
+	// undoes is the proposal that it reverts, or 0.
+	undoes int64
 }
 
-// preview compiles the workspace as it would be, and returns the errors that are in the changed files or that the changes bring to others.
-func (e *Editor) preview(changes []patch.Change) (transition, []manifest.Problem, error) {
-	current := e.engine.Snapshot()
-	origin, err := workspace.ReadOrigin(e.dir, current.Environ)
-	t := transition{before: workspace.Compile(origin, workspace.Past{Snapshot: current}), changes: changes}
-	origin.Files = maps.Clone(origin.Files)
-	for _, change := range changes {
-		if change.After == nil {
-			delete(origin.Files, change.Path)
-		} else if !strings.HasPrefix(change.Path, testsDir) {
-			origin.Files[change.Path] = workspace.File{Text: *change.After}
+// storedChange is a change as its proposal holds it.
+type storedChange struct {
+	patch.Change
+	// Tried are the sources that were read for the proposal, of the jobs in this file.
+	Tried []sourceID `json:"tried,omitempty"`
+}
+
+func encodeChanges(changes []patch.Change, seen []sighting) (json.RawMessage, error) {
+	stored := make([]storedChange, len(changes))
+	for i, change := range changes {
+		stored[i].Change = change
+		for _, s := range seen {
+			if s.job.Path == change.Path {
+				stored[i].Tried = append(stored[i].Tried, s.id())
+			}
 		}
 	}
-	t.after = workspace.Compile(origin, workspace.Past{Snapshot: t.before})
-	return t, slices.DeleteFunc(slices.Clone(t.after.Problems), func(p manifest.Problem) bool {
-		return slices.Contains(t.before.Problems, p) && !slices.Contains(patch.Paths(changes), p.Path)
-	}), err
+	return json.Marshal(stored)
 }
 
-func problemsError(problems []manifest.Problem) error {
-	const most = 10
-	var errs []error
-	for _, p := range problems[:min(len(problems), most)] {
-		errs = append(errs, p)
+func decodeChanges(p store.Proposal) (changes []patch.Change, tried []sourceID, err error) {
+	var stored []storedChange
+	err = json.Unmarshal(p.Changes, &stored)
+	for _, each := range stored {
+		changes = append(changes, each.Change)
+		tried = append(tried, each.Tried...)
 	}
-	return errors.Join(errs...)
+	return changes, tried, err
 }
 
-// propose checks the changes, and shows them to the owner. It returns what the model is told.
-func (e *Editor) propose(ctx context.Context, turn jobs.OwnerTurn, summary string, changes []patch.Change, undoes int64) (string, error) {
-	t, problems, err := e.preview(changes)
+// propose checks and tries the changes, and shows them to the owner. It returns what the model is told.
+func (e *Editor) propose(ctx context.Context, turn jobs.OwnerTurn, r request) (string, error) {
+	if err := Writable(e.dir); err != nil {
+		return prompts.Phrase("readOnly", err), nil
+	}
+	t, problems, err := e.preview(r.changes)
 	if err != nil {
 		return "", err
 	}
-	diff := patch.Diff(changes)
-	if err := errors.Join(problemsError(problems), unfit(changes, diff)); err != nil {
+	diff := patch.Diff(r.changes)
+	if err := errors.Join(problemsError(problems), unfit(r.changes, diff)); err != nil {
 		return prompts.Phrase("notProposed", err), nil
 	}
-	account, err := e.describe(ctx, t)
+	seen, err := t.try(ctx, turn)
 	if err != nil {
 		return "", err
+	}
+	if failed := failures(seen); len(failed) > 0 && !r.anyway {
+		return prompts.Phrase("sourceFailed", quoteFor(turn, failed)), nil
+	}
+	if err := e.show(ctx, turn, r, t, seen); err != nil {
+		return "", err
+	}
+	return e.answer(ctx, turn, t, seen)
+}
+
+// show stores the proposal, and posts it with its diff in the thread.
+func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t transition, seen []sighting) error {
+	account, err := e.describe(ctx, t, seen)
+	if err != nil {
+		return err
+	}
+	stored, err := encodeChanges(r.changes, seen)
+	if err != nil {
+		return err
 	}
 	if err := turn.BeforeEffect(ctx); err != nil {
-		return "", err
+		return err
 	}
-	stored, err := json.Marshal(changes)
+	// The proposal is in the language in force, but hides the secrets that only the change names.
+	say := func(m message.Message) string { return t.after.Env.Hide(t.before.Say(m)) }
+	summary := cmp.Or(message.Quote(oneLine(r.summary)), message.New("proposal.untitled", "paths", strings.Join(patch.Paths(r.changes), ", ")))
+	p := store.Proposal{
+		Token: newToken(), Asker: turn.Owner, Summary: runewidth.Truncate(say(summary), summaryWidth, "…"),
+		Changes: stored, Status: store.Proposed, Undoes: r.undoes,
+	}
+	buttons := []post.Button{
+		{Action: post.Approve, Label: say(message.New("proposal.approve")), Value: p.Token},
+		{Action: post.Reject, Label: say(message.New("proposal.reject")), Value: p.Token},
+	}
+	_, err = e.engine.Propose(ctx, p,
+		post.Message{
+			Channel: turn.Channel, Thread: turn.Thread, Buttons: append(buttons, SecretButtons(t.before, t.missingSecrets())...),
+			Text: say(paragraphs(message.New("proposal.title", "summary", literal(p.Summary)), account)),
+		},
+		post.Message{Text: say(message.New("proposal.diff", "diff", post.Code("diff", patch.Diff(r.changes))))},
+	)
+	return err
+}
+
+// answer tells the model what the owner sees. What was read is set apart from that, as outside text.
+func (e *Editor) answer(ctx context.Context, turn jobs.OwnerTurn, t transition, seen []sighting) (string, error) {
+	account, err := e.describe(ctx, t, nil)
 	if err != nil {
 		return "", err
 	}
-	hide := t.after.Env.Hide
-	summary = runewidth.Truncate(hide(cmp.Or(oneLine(summary), "Change "+strings.Join(patch.Paths(changes), ", "))), 200, "…")
-	token := newToken()
-	proposal := store.Proposal{Token: token, Asker: turn.Owner, Summary: summary, Changes: stored, Status: store.Proposed, Undoes: undoes}
-	_, err = e.engine.Propose(ctx, proposal, post.Message{
-		Channel: turn.Channel, Thread: turn.Thread,
-		Text: hide(fmt.Sprintf("**Proposal:** %s\n\n%s\n\n%s", literal(summary), account, post.Code("diff", diff))),
-		Buttons: []post.Button{
-			{Action: post.Approve, Label: "Approve", Value: token}, {Action: post.Reject, Label: "Reject", Value: token},
-		},
-	})
-	return prompts.Phrase("proposed", account), err
+	answer := prompts.Phrase("proposed", t.after.Env.Hide(account.String()))
+	if t.writesOutToken() {
+		answer += "\n" + prompts.Phrase("useSecret")
+	}
+	return strings.TrimSpace(answer + "\n" + quoteFor(turn, seen)), nil
 }
 
 func newToken() string { return tokenPrefix + strings.ToLower(rand.Text()[:10]) }
@@ -121,9 +165,4 @@ func unfit(changes []patch.Change, diff string) error {
 		}
 	}
 	return nil
-}
-
-// literal keeps a model's words from opening Markdown that would hide or restyle what follows them.
-func literal(text string) string {
-	return strings.NewReplacer("`", "'", "*", "∗", "~~", "～", "](", "] (").Replace(text)
 }

@@ -34,6 +34,7 @@ func (e *Editor) Tools(turn jobs.OwnerTurn) []jobs.Tool {
 			var a struct {
 				Summary string
 				Files   []patch.Edit
+				Anyway  bool
 			}
 			if err := json.Unmarshal(arguments, &a); err != nil {
 				return "", err
@@ -42,7 +43,7 @@ func (e *Editor) Tools(turn jobs.OwnerTurn) []jobs.Tool {
 			if err != nil {
 				return prompts.Phrase("notProposed", err), nil
 			}
-			return e.propose(ctx, turn, a.Summary, changes, 0)
+			return e.propose(ctx, turn, request{summary: a.Summary, changes: changes, anyway: a.Anyway})
 		}},
 	}
 }
@@ -69,16 +70,19 @@ func (e *Editor) overview() (string, error) {
 	snapshot := e.engine.Snapshot()
 	paths, err := patch.List(e.dir)
 	for i, name := range paths {
-		if id, isJob := workspace.JobID(name); isJob && snapshot.Job(id) != nil {
-			job := snapshot.Job(id)
-			if paths[i] += ": " + oneLine(job.Spec.Description) + " (" + job.Timing(); !job.Spec.Enabled {
-				paths[i] += "; enabled = false"
-			}
-			paths[i] += ")"
+		family := jobsAt(snapshot, name)
+		if family == nil {
+			continue
 		}
+		notes := family[0].Timing()
+		if len(family) > 1 {
+			notes += fmt.Sprintf("; %d jobs", len(family))
+		}
+		if !anyEnabled(family) {
+			notes += "; enabled = false"
+		}
+		paths[i] = fmt.Sprintf("%s: %s (%s)", name, oneLine(family[0].Spec.Description), notes)
 	}
 	settings := snapshot.Settings
 	return prompts.Phrase("files", settings.Zone, strings.Join(slices.Sorted(maps.Keys(settings.Models)), ", "), strings.Join(paths, "\n")), err
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

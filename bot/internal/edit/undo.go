@@ -23,18 +23,21 @@ type Undone struct {
 // Undo reverts the last change that the bot made, and on the next call the one before.
 // With skip it passes over changes whose files were edited since.
 func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, error) {
+	if err := Writable(e.dir); err != nil {
+		return Undone{}, err
+	}
 	last, reverse, err := e.lastApplied(ctx, skip)
 	if err != nil {
 		return Undone{}, err
 	}
-	p := store.Proposal{Token: newToken(), Asker: user, Summary: "Undo: " + last.Summary, Status: store.Approved, Undoes: last.ID}
+	p := store.Proposal{Token: newToken(), Asker: user, Summary: e.undoing(last), Status: store.Approved, Undoes: last.ID}
 	if p.Changes, err = json.Marshal(reverse); err != nil {
 		return Undone{}, err
 	}
 	if p.ID, err = e.engine.Propose(ctx, p); err != nil {
 		return Undone{}, err
 	}
-	_, trouble, err := e.apply(context.WithoutCancel(ctx), p)
+	trouble, err := e.apply(context.WithoutCancel(ctx), p, nil)
 	return Undone{Summary: last.Summary, Paths: patch.Paths(reverse), Trouble: trouble}, err
 }
 
@@ -44,7 +47,12 @@ func (e *Editor) ProposeUndo(ctx context.Context, turn jobs.OwnerTurn, skip bool
 	if err != nil {
 		return "", err
 	}
-	return e.propose(ctx, turn, "Undo: "+last.Summary, reverse, last.ID)
+	return e.propose(ctx, turn, request{summary: e.undoing(last), changes: reverse, anyway: true, undoes: last.ID})
+}
+
+// undoing is the summary of the change that reverts p.
+func (e *Editor) undoing(p store.Proposal) string {
+	return e.engine.Snapshot().Say(message.New("proposal.undo", "summary", p.Summary))
 }
 
 // lastApplied returns the latest change that is still in force, and the changes that undo it.
@@ -57,8 +65,8 @@ func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Proposal, []
 		if p.Undoes != 0 {
 			continue
 		}
-		var changes []patch.Change
-		if err := json.Unmarshal(p.Changes, &changes); err != nil {
+		changes, _, err := decodeChanges(p)
+		if err != nil {
 			return p, nil, err
 		}
 		reverse := patch.Reverse(changes)

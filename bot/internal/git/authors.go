@@ -16,7 +16,7 @@ func (r *Repo) Authors(ctx context.Context, paths []string) map[string]string {
 		return authors
 	}
 	folders := foldersOf(paths)
-	changed, err := r.uncommitted(ctx, folders)
+	changed, err := r.Uncommitted(ctx, folders)
 	if err != nil {
 		return authors
 	}

@@ -36,7 +36,7 @@ func (r *Repo) Commit(ctx context.Context, text string, paths []string) error {
 
 // stage stages the paths, and returns those that then differ from HEAD.
 func (r *Repo) stage(ctx context.Context, paths []string) ([]string, error) {
-	changed, err := r.uncommitted(ctx, paths)
+	changed, err := r.Uncommitted(ctx, paths)
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}

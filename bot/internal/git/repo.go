@@ -102,9 +102,9 @@ func (r *Repo) checkIdle() error {
 	return nil
 }
 
-// uncommitted returns those of the paths that are new, changed or deleted,
+// Uncommitted returns those of the paths that are new, changed or deleted,
 // staged or not.
-func (r *Repo) uncommitted(ctx context.Context, paths []string) ([]string, error) {
+func (r *Repo) Uncommitted(ctx context.Context, paths []string) ([]string, error) {
 	out, err := r.git(ctx, withPaths(paths, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")...)
 	if err != nil {
 		return nil, r.unreadable(err)

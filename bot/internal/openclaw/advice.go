@@ -30,7 +30,7 @@ func (d *draft) advice(job *workspace.Job) string {
 	case isReminder(d.text):
 		return `It may need no model, since it seems only to say a fixed text. Try payload.kind = "message", with text and no tools.`
 	case job.NeedlesslyMain():
-		return `It could be isolated, since its text does not seem to need the conversation. Try payload.kind = "agentTurn", with message in place of text.`
+		return `It could be isolated, since its text does not seem to need the conversation. Leave it if it must know what was said; otherwise try payload.kind = "agentTurn", with message in place of text.`
 	case job.Ungated():
 		return "It calls the model often. A source and a when would skip the calls that find nothing new."
 	}

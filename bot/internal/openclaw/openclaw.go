@@ -215,5 +215,9 @@ func (im *importer) write() (*workspace.Snapshot, error) {
 		}
 		changes = append(changes, change)
 	}
-	return after, patch.Apply(im.before.Dir, changes)
+	folders, err := im.before.Folders()
+	if err != nil {
+		return nil, err
+	}
+	return after, patch.Apply(folders.Dir, folders.Journal(), changes)
 }

@@ -22,23 +22,23 @@ func (e *ConflictError) Message() message.Message {
 
 // Apply writes all of the changes or none. A file that is already as After is
 // left alone, so Apply can be repeated; one that is neither Before nor After
-// gives a *ConflictError. While files are being replaced, .vigil/applying.json
+// gives a *ConflictError. While files are being replaced, the file journal
 // exists, and if the process dies then, Recover or the next Apply finishes.
 //
 // Calls to Apply and Recover for one workspace must not overlap.
-func Apply(dir string, changes []Change) error {
-	return withWriter(dir, func(w writer) error { return w.apply(changes) })
+func Apply(dir, journal string, changes []Change) error {
+	return withWriter(dir, journal, func(w writer) error { return w.apply(changes) })
 }
 
 // Recover finishes the Apply that a crash interrupted, if any, and removes its
 // temporary files. A file that was edited since the crash keeps that edit.
-func Recover(dir string) error {
-	return withWriter(dir, writer.recover)
+func Recover(dir, journal string) error {
+	return withWriter(dir, journal, writer.recover)
 }
 
 // Made reports whether every file is as After already. It returns the *ConflictError that Apply would.
 func Made(dir string, changes []Change) (made bool, err error) {
-	err = withWriter(dir, func(w writer) error {
+	err = withWriter(dir, "", func(w writer) error {
 		entries, err := w.pending(changes)
 		made = err == nil && len(entries) == 0
 		return err
@@ -64,17 +64,18 @@ type disk interface {
 
 // writer orders the steps so that no crash leaves half a change.
 type writer struct {
-	root *os.Root
-	disk disk
+	root    *os.Root
+	journal string
+	disk    disk
 }
 
-func withWriter(dir string, do func(writer) error) error {
+func withWriter(dir, journal string, do func(writer) error) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	return do(writer{root: root, disk: rootDisk{root}})
+	return do(writer{root: root, journal: journal, disk: rootDisk{root: root, journal: journal}})
 }
 
 func (w writer) apply(changes []Change) error {
@@ -152,7 +153,7 @@ func (w writer) rollBack(entries []entry) error {
 }
 
 func (w writer) recover() error {
-	entries, err := readJournal(w.root)
+	entries, err := readJournal(w.journal)
 	if err != nil {
 		return err
 	}

@@ -58,8 +58,12 @@ const (
 	lastStep    = 10
 )
 
+const journalName = ".vigil/applying.json"
+
+func journalIn(dir string) string { return filepath.Join(dir, journalName) }
+
 func applyFaulty(dir string, changes []Change, fails func(step int) bool) error {
-	return withWriter(dir, func(w writer) error {
+	return withWriter(dir, journalIn(dir), func(w writer) error {
 		w.disk = &faultyDisk{inner: w.disk, fails: fails}
 		return w.apply(changes)
 	})
@@ -82,11 +86,11 @@ func TestApplyRepeatAndUndo(t *testing.T) {
 	dir := workspace(t, before)
 	must(t, os.Chmod(filepath.Join(dir, job), 0o662))
 	for range 2 {
-		must(t, Apply(dir, changes))
+		must(t, Apply(dir, journalIn(dir), changes))
 		equal(t, snapshot(t, dir), after)
 	}
 	equal(t, mode(t, dir, job), 0o662)
-	must(t, Apply(dir, Reverse(changes)))
+	must(t, Apply(dir, journalIn(dir), Reverse(changes)))
 	equal(t, snapshot(t, dir), before)
 }
 
@@ -112,7 +116,7 @@ func TestApplyKeepsHandEdits(t *testing.T) {
 
 func TestApplyChecksPaths(t *testing.T) {
 	dir := workspace(t, nil)
-	refused(t, Apply(dir, []Change{{Path: job, After: new("")}, {Path: ".env", After: new("")}}), "with a dot")
+	refused(t, Apply(dir, journalIn(dir), []Change{{Path: job, After: new("")}, {Path: ".env", After: new("")}}), "with a dot")
 	equal(t, snapshot(t, dir), files{})
 }
 
@@ -143,7 +147,7 @@ func TestDeathAtEachStep(t *testing.T) {
 			maps.DeleteFunc(seen, func(name, _ string) bool { return strings.HasPrefix(path.Base(name), ".") })
 			equal(t, seen, want)
 		}
-		must(t, Recover(dir))
+		must(t, Recover(dir, journalIn(dir)))
 		equal(t, snapshot(t, dir), want)
 	}
 }
@@ -154,7 +158,7 @@ func TestDeathOnTheWayBack(t *testing.T) {
 		dir := workspace(t, before)
 		err := applyFaulty(dir, changes, func(step int) bool { return step == lastStep || step >= death })
 		equal(t, errors.Is(err, errDisk), true)
-		must(t, Recover(dir))
+		must(t, Recover(dir, journalIn(dir)))
 		if death == lastStep+1 { // The journal was not turned round.
 			equal(t, snapshot(t, dir), after)
 		} else {
@@ -169,7 +173,7 @@ func TestRecoverKeepsHandEdits(t *testing.T) {
 		dir := workspace(t, before)
 		refused(t, applyFaulty(dir, changes, diesAt(journalStep+2)), "could not be taken back")
 		put(t, dir, files{name: "by hand"})
-		must(t, Recover(dir))
+		must(t, Recover(dir, journalIn(dir)))
 		want := maps.Clone(after)
 		want[name] = "by hand"
 		equal(t, snapshot(t, dir), want)
@@ -177,5 +181,6 @@ func TestRecoverKeepsHandEdits(t *testing.T) {
 }
 
 func TestRecoverNamesADamagedJournal(t *testing.T) {
-	refused(t, Recover(workspace(t, files{journalName: "[{"})), ".vigil/applying.json is damaged")
+	dir := workspace(t, files{journalName: "[{"})
+	refused(t, Recover(dir, journalIn(dir)), ".vigil/applying.json is damaged")
 }

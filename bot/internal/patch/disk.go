@@ -17,14 +17,13 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 )
 
-const (
-	journalName  = ".vigil/applying.json"
-	stagedPrefix = ".vigil-staged-"
-)
+const stagedPrefix = ".vigil-staged-"
 
 // rootDisk writes to a workspace.
 type rootDisk struct {
 	root *os.Root
+	// journal is reached without the root, since the state may be on another disk.
+	journal string
 }
 
 // stagedName lies beside the file, since a rename cannot cross file systems.
@@ -74,41 +73,34 @@ func (d rootDisk) discardStaged() error {
 	return err
 }
 
-// journalFile is reached without the root: .vigil may be a link to another disk.
-func journalFile(root *os.Root) string {
-	return filepath.Join(root.Name(), journalName)
-}
-
 func (d rootDisk) writeJournal(entries []entry) error {
 	data, err := json.Marshal(entries)
 	if err != nil {
 		return err
 	}
-	file := journalFile(d.root)
-	dir := filepath.Dir(file)
+	dir := filepath.Dir(d.journal)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(file, data, 0o600, renameio.WithTempDir(dir)); err != nil {
+	if err := renameio.WriteFile(d.journal, data, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
 	return syncDir(dir)
 }
 
 func (d rootDisk) removeJournal() error {
-	file := journalFile(d.root)
-	err := os.Remove(file)
+	err := os.Remove(d.journal)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(file))
+	return syncDir(filepath.Dir(d.journal))
 }
 
-func readJournal(root *os.Root) ([]entry, error) {
-	data, err := os.ReadFile(journalFile(root))
+func readJournal(journal string) ([]entry, error) {
+	data, err := os.ReadFile(journal)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -117,7 +109,7 @@ func readJournal(root *os.Root) ([]entry, error) {
 	}
 	var entries []entry
 	if err := json.Unmarshal(data, &entries); err != nil {
-		return nil, message.Error("editing.journalDamaged", "path", journalName, "problem", err)
+		return nil, message.Error("editing.journalDamaged", "path", journal, "problem", err)
 	}
 	return entries, nil
 }

@@ -60,7 +60,7 @@ func TestSymlinksAreRefused(t *testing.T) {
 		refused(t, err, "symbolic link")
 		_, err = Plan(dir, []Edit{{Path: name, Content: new("x")}})
 		refused(t, err, "symbolic link")
-		refused(t, Apply(dir, []Change{{Path: name, After: new("x")}}), "nothing was written")
+		refused(t, Apply(dir, journalIn(dir), []Change{{Path: name, After: new("x")}}), "nothing was written")
 	}
 	names, err := List(dir)
 	must(t, err)

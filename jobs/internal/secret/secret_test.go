@@ -110,7 +110,7 @@ func TestExpand(t *testing.T) {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 	_, err = newEnv().ExpandAll(map[string]string{"a": "${BOTH}${UNSET}"})
-	if want := "UNSET is not set: run `vigil secret set UNSET`"; err == nil || err.Error() != want {
+	if want := "UNSET is not set: run `vigil secret set UNSET`, or press \"Set the secret\" where Slack offers it"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
 	if missing, _ := errors.AsType[secret.Missing](err); missing.Name != "UNSET" {

@@ -86,7 +86,7 @@ func (d *Desk) Answer(ctx context.Context, id int64) (store.Session, error) {
 	if err != nil || !t.Waiting {
 		return "", err
 	}
-	if d.Host.Working != nil {
+	if d.Host.Working != nil && !t.Unprompted() {
 		defer d.Host.Working(ctx, t.Channel, t.TS)()
 	}
 	answer := t.think(ctx)

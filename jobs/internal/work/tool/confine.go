@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // entry is a file or folder that a tool may reach. It need not exist. The caller closes it.
@@ -148,7 +149,7 @@ func followLinks(path string) (string, error) {
 // case on a disk that ignores case, or a part of the workspace that is a link, changes nothing.
 func (k *Kit) isVigils(path, top string) bool {
 	var own []fs.FileInfo
-	for _, name := range []string{".", "manifests", "prompts", notesDir, ".env", store.Folder, k.Snapshot.Env.Get("VIGIL_STATE_DIR")} {
+	for _, name := range []string{".", "manifests", "prompts", notesDir, ".env", store.Folder, k.Snapshot.Env.Get(workspace.StateDirVar)} {
 		if info, err := os.Stat(k.absolute(name)); err == nil {
 			own = append(own, info)
 		}

@@ -120,6 +120,15 @@ func (k *Kit) Outside(tool agent.Tool) agent.Tool {
 	return tool
 }
 
+// Quote is Outside and Data for a tool that only sometimes shows outside text. written is what the model gave it.
+func (k *Kit) Quote(text, written string) string {
+	k.Trail.wrote(written)
+	k.Trail.Tainted = true
+	quoted := k.Data("source", text)
+	k.Trail.Show(quoted)
+	return quoted
+}
+
 // change clears the way for a call that may change something outside.
 func (k *Kit) change(ctx context.Context, tool, arguments string) error {
 	if k.Ask != nil {

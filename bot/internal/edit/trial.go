@@ -1,0 +1,96 @@
+package edit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// readsAtOnce is how many jobs' sources are read at the same time.
+const readsAtOnce = 8
+
+// sourceID names one source of one job.
+type sourceID struct {
+	Job    string `json:"job"`
+	Source string `json:"source"`
+}
+
+// sighting is what one source of a job gave.
+type sighting struct {
+	jobs.Sight
+	job *workspace.Job
+}
+
+func (s sighting) id() sourceID { return sourceID{s.job.ID, s.Name} }
+
+func (s sighting) words() message.Message {
+	switch {
+	case !s.OK:
+		return message.New("proposal.sawFailure", "job", quote(s.job.ID), "source", quote(s.Name), "error", s.Err)
+	case s.Glimpse == "":
+		return message.New("proposal.sawNothing", "job", quote(s.job.ID), "source", quote(s.Name))
+	default:
+		return message.New("proposal.saw", "job", quote(s.job.ID), "source", quote(s.Name), "text", quote(s.Glimpse))
+	}
+}
+
+func failures(seen []sighting) []sighting {
+	return slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return s.OK })
+}
+
+// forModel lists sightings in English. It is outside text.
+func forModel(seen []sighting) string {
+	lines := make([]string, len(seen))
+	for i, s := range seen {
+		lines[i] = strings.TrimSpace(fmt.Sprintf("%s, source %s: %s %s", s.job.ID, s.Name, s.Summary, s.Sample))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// readEach reads for each job, and returns the sightings in the jobs' order.
+func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.Sight, error)) ([]sighting, error) {
+	byJob := make([][]sighting, len(all))
+	var reads errgroup.Group
+	reads.SetLimit(readsAtOnce)
+	for i, job := range all {
+		reads.Go(func() error {
+			sights, err := read(job)
+			for _, s := range sights {
+				byJob[i] = append(byJob[i], sighting{s, job})
+			}
+			return err
+		})
+	}
+	err := reads.Wait()
+	return slices.Concat(byJob...), err
+}
+
+// try reads the new sources that the turn's fetch tool could read. A worker's are left out, since this machine sees another network.
+func (t transition) try(ctx context.Context, turn jobs.OwnerTurn) ([]sighting, error) {
+	return readEach(t.touched(), func(job *workspace.Job) ([]jobs.Sight, error) {
+		names := t.newSources(job)
+		if names == nil || job.Spec.RunsOn != "" {
+			return nil, nil
+		}
+		return turn.Try(ctx, t.after, job, names)
+	})
+}
+
+// quoteFor gives sightings to the model as outside text. With none, the turn has read nothing, and stays as it was.
+func quoteFor(turn jobs.OwnerTurn, seen []sighting) string {
+	if len(seen) == 0 {
+		return ""
+	}
+	var written strings.Builder
+	for _, s := range seen {
+		fmt.Fprintln(&written, s.job.ID, s.Name, s.job.Spec.Sources[s.Name])
+	}
+	return turn.Quote(forModel(seen), written.String())
+}

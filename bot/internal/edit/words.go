@@ -1,0 +1,120 @@
+package edit
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+)
+
+const (
+	// mostListed is how many lines of one sort a proposal shows. The rest are in its diff.
+	mostListed = 10
+	// excerptWidth is how many columns it shows of each line of a prompt.
+	excerptWidth = 300
+)
+
+// expression matches a part of a template that is filled in at each run.
+var expression = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+
+// listed puts messages on lines of their own, each once, and counts those that would make the list too long.
+func listed(lines []message.Message) message.Message {
+	lines = distinct(lines)
+	if len(lines) > mostListed {
+		lines = append(lines[:mostListed], message.New("proposal.more", "count", len(lines)-mostListed))
+	}
+	return message.Lines(lines...)
+}
+
+func distinct(lines []message.Message) []message.Message {
+	var kept []message.Message
+	for _, line := range lines {
+		if !line.IsZero() && !slices.Contains(kept, line) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// paragraphs puts an empty line between the parts that say something.
+func paragraphs(parts ...message.Message) message.Message {
+	var whole message.Message
+	for _, part := range distinct(parts) {
+		if whole.IsZero() {
+			whole = part
+		} else {
+			whole = message.New("proposal.paragraphs", "first", whole, "second", part)
+		}
+	}
+	return whole
+}
+
+// textChange shows the lines that a prompt gains and loses.
+func textChange(before, after string) message.Message {
+	var gained, lost []message.Message
+	was, is := excerpts(before), excerpts(after)
+	for _, line := range is {
+		if !slices.Contains(was, line) {
+			gained = append(gained, message.New("proposal.nowSays", "text", excerpt(line)))
+		}
+	}
+	for _, line := range was {
+		if !slices.Contains(is, line) {
+			lost = append(lost, message.New("proposal.noLongerSays", "text", excerpt(line)))
+		}
+	}
+	return message.Lines(listed(gained), listed(lost))
+}
+
+// excerpts returns a text's lines that are not blank, with a mark in place of each expression.
+func excerpts(text string) []string {
+	var lines []string
+	for line := range strings.Lines(expression.ReplaceAllString(text, "…")) {
+		if line = oneLine(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func excerpt(line string) string { return quote(runewidth.Truncate(line, excerptWidth, "…")) }
+
+// length says a duration in the largest unit that divides it.
+func length(d manifest.Duration) message.Message {
+	const day = 24 * time.Hour
+	switch d := d.Std(); {
+	case d%day == 0:
+		return message.New("proposal.days", "count", int(d/day))
+	case d%time.Hour == 0:
+		return message.New("proposal.hours", "count", int(d/time.Hour))
+	case d%time.Minute == 0:
+		return message.New("proposal.minutes", "count", int(d/time.Minute))
+	default:
+		return message.New("proposal.seconds", "count", int(d/time.Second))
+	}
+}
+
+// quote shows a value as code, on one line.
+func quote(value string) string {
+	return "`" + strings.NewReplacer("`", "'", "\n", " ⏎ ", "\r", "").Replace(value) + "`"
+}
+
+func quoted(values []string) message.Message {
+	parts := make([]message.Message, len(values))
+	for i, value := range values {
+		parts[i] = message.Quote(quote(value))
+	}
+	return message.List(parts...)
+}
+
+// literal keeps a model's words from opening Markdown that would hide or restyle what follows them.
+func literal(text string) string {
+	return strings.NewReplacer("`", "'", "*", "∗", "~~", "～", "](", "] (").Replace(text)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,77 @@
+package jobs
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/internal/formats/readable"
+	"github.com/vigil/vigil/jobs/internal/secret"
+	"github.com/vigil/vigil/jobs/internal/source"
+)
+
+const (
+	// glimpsed is how many items, or fields of one, a glimpse shows.
+	glimpsed = 3
+	// glimpseLength is how many characters it shows of each item, or of a text.
+	glimpseLength = 100
+)
+
+// glimpse returns the titles of a look's first items, or else its first words.
+func glimpse(look source.Look, hide func(string) string) string {
+	short := func(text string) string {
+		return readable.Cut(strings.Join(strings.Fields(hide(inWords(text))), " "), glimpseLength)
+	}
+	if len(look.Items) == 0 {
+		return short(look.Text)
+	}
+	var titles []string
+	for _, item := range look.Items[:min(len(look.Items), glimpsed)] {
+		titles = append(titles, short(string(item.Data)))
+	}
+	return strings.Join(titles, " | ")
+}
+
+// inWords returns the gist of a JSON text, and any other as it is.
+func inWords(text string) string {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil || strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return text
+	}
+	return gist(value)
+}
+
+// gist returns an object's title if it has one, or else its first fields, and the same for the start of a list.
+func gist(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case nil:
+	case []any:
+		for _, entry := range v[:min(len(v), glimpsed)] {
+			parts = append(parts, gist(entry))
+		}
+	case map[string]any:
+		for _, key := range []string{"title", "subject", "name", "summary", "text", "message"} {
+			if title, _ := v[key].(string); title != "" {
+				return title
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(v))[:min(len(v), glimpsed)] {
+			parts = append(parts, key+": "+gist(v[key]))
+		}
+	default:
+		return fmt.Sprint(v)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// lackedSecret returns the variable whose lack is the cause of err, or "".
+func lackedSecret(err error) string {
+	missing, _ := errors.AsType[secret.Missing](err)
+	return missing.Name
+}
