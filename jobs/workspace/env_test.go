@@ -92,7 +92,7 @@ func TestSecrets(t *testing.T) {
 	for name, want := range map[string]string{
 		"github": "UNSET is not set: run `vigil secret set UNSET`, or press \"Set the secret\" where Slack offers it\n" +
 			"HUB is not set: run `vigil secret set HUB`, or press \"Set the secret\" where Slack offers it",
-		"jira":   `there is no MCP server "jira": add [mcp.jira] to manifests/settings.toml`,
+		"jira": `there is no MCP server "jira": add [mcp.jira] to manifests/settings.toml`,
 	} {
 		_, err := s.Server(name)
 		equal(t, name, fmt.Sprint(err), want)

@@ -108,3 +108,20 @@ func TestWhatDoesNotCauseAReload(t *testing.T) {
 		equal(t, name+" matters", w.matters(fsnotify.Event{Name: filepath.Join(w.folders.Dir, name), Op: fsnotify.Write}), false)
 	}
 }
+
+func TestWakeWorksAgainAfterTheStateFolderIsDeleted(t *testing.T) {
+	dir := texts{envFile: "VIGIL_STATE_DIR=state"}.write(t, t.TempDir())
+	reloads, wakes := watch(t, dir, always)
+	receive(t, reloads, "the start")
+	sh(t, dir, "rm -r state")
+	for rearmed := false; !rearmed; {
+		select {
+		case <-wakes:
+		case <-reloads:
+			rearmed = true
+		}
+	}
+	must(t, Wake(dir))
+	receive(t, wakes, "a wake")
+	sh(t, dir, "test -f state/wake -a ! -e .vigil")
+}

@@ -9,11 +9,11 @@ func TestATokenIsToldFromAnOrdinaryAddress(t *testing.T) {
 		"https://api.example/v1?key=abc123xyz":                                           true,
 		"https://me:hunter2@nas.example/":                                                true,
 
-		"https://api.example/v1?key=${NEWS_KEY}":                        false,
-		"https://me:${PASSWORD}@nas.example/${A_VERYLONGNAME2026TOKEN0}": false,
-		"https://news.example/2027/01/markets-rise-on-q4-2026-results":  false,
+		"https://api.example/v1?key=${NEWS_KEY}":                          false,
+		"https://me:${PASSWORD}@nas.example/${A_VERYLONGNAME2026TOKEN0}":  false,
+		"https://news.example/2027/01/markets-rise-on-q4-2026-results":    false,
 		"https://news.example/rss?keyword=semiconductors&monkey=capuchin": false,
-		"https://video.example/channel/UC0a1b2c3d4e5f6g7h8i9j0k":        false,
+		"https://video.example/channel/UC0a1b2c3d4e5f6g7h8i9j0k":          false,
 		"#general": false,
 		"":         false,
 	} {

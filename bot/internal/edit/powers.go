@@ -138,6 +138,12 @@ func (p *powers) source(s manifest.Source, allowHosts []string) {
 		p.warn(message.New("power.mail", "user", quote(s.User), "host", quote(s.Host), "name", quote(s.PasswordEnv)))
 	case s.Server != "":
 		p.warn(message.New("power.mcpTool", "tool", quote(strings.TrimSpace(s.Server+"/"+s.Tool+" "+pairs(s.Arguments)))))
+	case s.Query != "":
+		p.note(message.New("power.search", "query", quote(s.Query)))
+	case s.Channel != "":
+		p.note(message.New("power.channel", "channel", quote(s.Channel)))
+	case len(s.Jobs) > 0:
+		p.note(message.New("power.results", "jobs", quoted(s.Jobs)))
 	case s.Kind == "conversation":
 		p.note(message.New("power.conversation"))
 	case s.Kind == "changes":

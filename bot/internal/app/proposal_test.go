@@ -1,0 +1,151 @@
+package app_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/vigil/vigil/jobs/llmtest"
+)
+
+// newsSite has a feed at /feed, and nothing else.
+type newsSite struct {
+	*httptest.Server
+	requests atomic.Int32
+}
+
+func (s *scene) newsSite() *newsSite {
+	site := &newsSite{}
+	site.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		site.requests.Add(1)
+		if r.URL.Path != "/feed" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, `<rss version="2.0"><channel><item><guid>1</guid><title>台股大漲</title></item></channel></rss>`)
+	}))
+	s.t.Cleanup(site.Close)
+	return site
+}
+
+func feedJob(address string) args {
+	return args{"path": "manifests/news.toml", "content": fmt.Sprintf(`schedule.cron = "0 8 * * *"
+when = "len(s.new) > 0"
+sources.s = { kind = "feed", url = %q }
+payload = { kind = "agentTurn", message = "整理一下。" }
+`, address)}
+}
+
+const allowLoopback = "allowHosts = [\"127.0.0.1\"]\n"
+
+func TestAProposalIsTriedFirst(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.settings(allowLoopback)
+	s.serve()
+	wrong := feedJob(site.URL + "/gone")
+	s.has(s.chat("Watch it", editConfig(wrong)).Last(), "Nothing was proposed", "404", "anyway")
+	equal(s, "proposals", len(s.Slack.Saying("Proposal:")), 0)
+
+	s.chat("It will be back", llmtest.Use("editConfig", args{"summary": "Despite that", "files": []args{wrong}, "anyway": true}))
+	s.has(s.waitPost("Despite that").Text, "failed", "404")
+
+	p := s.propose(feedJob(site.URL + "/feed"))
+	s.has(p.Text, "found: `台股大漲`", "only when there is something new", "for each run with news")
+	s.lacks(p.Text, "⚠️", "likely", "len(", "{")
+	before := site.requests.Load()
+	s.decide(p, "approve")
+	s.waitPost("Applied:")
+	equal(s, "requests after approval", site.requests.Load(), before)
+}
+
+func TestOnlyAProposalThatHasReadSomethingGuardsTheRestOfTheTurn(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.settings(allowLoopback)
+	s.serve()
+	fetch := llmtest.Use("fetch", args{"url": site.URL + "/feed?unshown"})
+	s.has(s.chat("Remind me", editConfig(args{"path": stretchPath, "content": stretch}), fetch).Last(), "台股大漲")
+	s.has(s.chat("Watch it", editConfig(feedJob(site.URL+"/feed")), fetch).Last(), "only an address that it was shown")
+}
+
+func TestASourceThatFailsAfterApprovalGivesTheModelOneTurn(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.serve()
+	p := s.propose(feedJob(site.URL + "/gone"))
+	s.has(p.Text, "⚠️ New: reaches the private address")
+	equal(s, "requests before approval", site.requests.Load(), 0)
+
+	s.replies(llmtest.Say("That page is gone."))
+	s.decide(p, "approve")
+	equal(s, "the explanation's channel", s.waitPost("That page is gone.").Channel, p.Channel)
+	s.has(s.calls()[0].Last(), "a new source failed", "404")
+	s.serve()
+	equal(s, "turns", len(s.calls()), 1)
+	equal(s, "notices", len(s.Slack.Saying("Applied:")), 1)
+}
+
+func TestAProposalSaysWhatElseComesWithIt(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.settings(allowLoopback)
+	job := feedJob(site.URL + "/feed")["content"].(string)
+	s.job("news", job)
+	s.underGit()
+	s.job("news", job+"# mine\n")
+	s.serve()
+	answer := s.chat("Change it", editConfig(args{"path": "manifests/news.toml", "old": "/feed", "new": "/feed?token=abc123xyz"})).Last()
+	s.has(answer, "${NAME}")
+	p := s.waitPost("Proposal:")
+	s.has(p.Text, "`s` starts afresh", "edited `manifests/news.toml` by hand", "seems to hold a token", "No longer: reads")
+	s.lacks(p.Text, "abc123xyz")
+
+	p = s.propose(args{"path": "manifests/tidy.toml", "content": `payload = { kind = "agentTurn", message = "Tidy.", cwd = "~/inbox", skills = ["~/skills/tidy"], tools = ["writeFile"] }`})
+	s.has(p.Text, "⚠️ New: lets the model's tools work in the folder `~/inbox`", "- New: follows the skill in `~/skills/tidy`")
+}
+
+func TestAProposalInChinese(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.settings(allowLoopback + `language = "zh-TW"`)
+	s.serve()
+	s.chat("請設定", editConfig(feedJob(site.URL+"/feed"),
+		args{"path": "manifests/settings.toml", "old": `timezone = "UTC"`, "new": `timezone = "Asia/Taipei"`},
+		args{"path": "prompts/USER.md", "content": "請簡短回答。\n"}))
+	p := s.waitPost("提案")
+	s.has(p.Text, "新增工作 `news`", "看到：`台股大漲`", "有新內容時才會", "改用 `Asia/Taipei` 的時間", "加上：`請簡短回答。`")
+	t.Log(p.Text)
+}
+
+func TestAReadOnlyWorkspaceIsNotEdited(t *testing.T) {
+	if os.Getuid() == 0 {
+		t.Skip("root may write anywhere")
+	}
+	s := newScene(t)
+	state := t.TempDir()
+	s.write(".env", "VIGIL_STATE_DIR="+state+"\n")
+	for _, folder := range []string{filepath.Join(s.Dir, "manifests"), s.Dir} {
+		s.must(os.Chmod(folder, 0o500))
+		t.Cleanup(func() { s.must(os.Chmod(folder, 0o700)) })
+	}
+	s.serve()
+	s.has(s.chat("Remind me", editConfig(args{"path": stretchPath, "content": stretch})).Last(), "Nothing was proposed", "read-only")
+	s.has(s.command(owner, "undo"), "read-only")
+}
+
+func TestEditsWorkAfterTheStateFolderIsDeleted(t *testing.T) {
+	s := newScene(t)
+	s.job("stretch", stretch)
+	s.serve()
+	p := s.propose(earlier())
+	s.must(os.RemoveAll(filepath.Join(s.Dir, ".vigil")))
+	s.settle()
+	s.decide(p, "approve")
+	equal(s, "the manifest", s.read(stretchPath), strings.Replace(stretch, "0 10", "30 9", 1))
+}
