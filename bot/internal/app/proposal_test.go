@@ -124,9 +124,6 @@ func TestAProposalInChinese(t *testing.T) {
 }
 
 func TestAReadOnlyWorkspaceIsNotEdited(t *testing.T) {
-	if os.Getuid() == 0 {
-		t.Skip("root may write anywhere")
-	}
 	s := newScene(t)
 	state := t.TempDir()
 	s.write(".env", "VIGIL_STATE_DIR="+state+"\n")
@@ -144,7 +141,7 @@ func TestEditsWorkAfterTheStateFolderIsDeleted(t *testing.T) {
 	s.job("stretch", stretch)
 	s.serve()
 	p := s.propose(earlier())
-	s.must(os.RemoveAll(filepath.Join(s.Dir, ".vigil")))
+	s.must(os.Rename(filepath.Join(s.Dir, ".vigil"), filepath.Join(t.TempDir(), "gone")))
 	s.settle()
 	s.decide(p, "approve")
 	equal(s, "the manifest", s.read(stretchPath), strings.Replace(stretch, "0 10", "30 9", 1))

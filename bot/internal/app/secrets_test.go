@@ -1,17 +1,20 @@
 package app_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 )
 
-// secretsDialog has the owner press a post's button for secrets.
+// secretsDialog has the owner press a post's button for secrets, which must ask for just this one.
 func (s *scene) secretsDialog(p slacktest.Post, name string) slacktest.View {
 	s.t.Helper()
+	before := len(s.Slack.Views())
 	s.must(s.Slack.Click(s.ctx, owner, p, "secret"))
-	dialog, err := s.Slack.WaitView(s.ctx, name)
-	s.must(err)
+	s.must(s.Slack.Wait(s.ctx, func() bool { return len(s.Slack.Views()) > before }))
+	dialog := s.Slack.Views()[before]
+	equal(s, "the inputs", strings.Join(dialog.Inputs, " "), name)
 	return dialog
 }
 
@@ -49,7 +52,6 @@ func TestADialogSetsOnlyWhatIsStillNamed(t *testing.T) {
 	p := s.propose(feedJob("https://news.example/${NEWS_KEY}/${LD_PRELOAD}/${VIGIL_X}"))
 	s.has(p.Text, "vigil secret set LD_PRELOAD")
 	dialog := s.secretsDialog(p, "NEWS_KEY")
-	s.lacks(dialog.Text, "LD_PRELOAD", "VIGIL_X")
 	s.submit(member, dialog, "NEWS_KEY", "from-a-member", "Only an owner")
 
 	dialog = s.secretsDialog(p, "NEWS_KEY")

@@ -5,8 +5,6 @@ package edit
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -48,19 +46,17 @@ func New(engine *jobs.Engine, name func(ctx context.Context, user string) string
 
 // Writable returns an error that says so if the bot cannot edit a workspace.
 func Writable(dir string) error {
-	const mayWrite = 2 // This is W_OK of access(2).
-	err := syscall.Access(filepath.Join(dir, "manifests"), mayWrite)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = syscall.Access(dir, mayWrite)
-	}
-	if isReadOnly(err) {
+	if isReadOnly(dir) || isReadOnly(filepath.Join(dir, "manifests")) {
 		return message.Error("proposal.readOnly")
 	}
 	return nil
 }
 
-func isReadOnly(err error) bool {
-	return errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)
+// isReadOnly also honours a mode that lets nobody write, which would not stop root.
+func isReadOnly(folder string) bool {
+	const mayWrite = 2 // This is W_OK of access(2).
+	info, err := os.Stat(folder)
+	return err == nil && (info.Mode().Perm()&0o222 == 0 || syscall.Access(folder, mayWrite) != nil)
 }
 
 // exclusively runs work while no other goroutine or process changes the files or their history.

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/language/display"
-
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -25,13 +22,12 @@ func describeSettings(before, after *workspace.Settings) message.Message {
 
 // settingValues has a line for each setting whose new value takes the place of the old.
 func settingValues(s *workspace.Settings) []message.Message {
-	tag := language.Make(cmp.Or(string(s.Language), string(message.English)))
 	budget := message.New("setting.budget", "tokens", view.Tokens(*s.Budget.DailyTokens))
 	if usd := s.Budget.DailyUSD; usd != nil {
 		budget = message.New("setting.budgetInDollars", "tokens", view.Tokens(*s.Budget.DailyTokens), "dollars", view.Dollars(*usd))
 	}
 	values := []message.Message{
-		message.New("setting.language", "language", cmp.Or(display.Self.Name(tag), tag.String())),
+		message.New("setting.language", "language", languageName(message.Language(s.Language))),
 		message.New("setting.zone", "zone", quote(s.Zone.String())),
 		message.New("setting.chatModel", "model", quote(s.ChatModels[0].ID)),
 		message.New("setting.summaryModel", "model", quote(s.SummaryModels[0].ID)),
@@ -50,6 +46,12 @@ func settingValues(s *workspace.Settings) []message.Message {
 		}
 	}
 	return values
+}
+
+// languageName is a language's own name for itself, or else its tag.
+func languageName(l message.Language) string {
+	names := map[message.Language]string{message.English: "English", message.TraditionalChinese: "繁體中文", message.SimplifiedChinese: "简体中文"}
+	return cmp.Or(names[cmp.Or(l, message.English)], quote(string(l)))
 }
 
 func dollars(usd float64) string { return "$" + strconv.FormatFloat(usd, 'f', -1, 64) }
