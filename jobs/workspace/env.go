@@ -65,7 +65,7 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 	s.Problems = append(s.Problems, problems...)
 
 	keys, named := s.secrets()
-	withheld := append(keys, BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY")
+	withheld := slices.Concat(keys, []string{BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY"})
 	s.Env = secret.New(s.Environ, s.dotenv, named, withheld)
 }
 

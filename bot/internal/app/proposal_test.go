@@ -27,7 +27,7 @@ func (s *scene) newsSite() *newsSite {
 			http.NotFound(w, r)
 			return
 		}
-		fmt.Fprint(w, `<rss version="2.0"><channel><item><guid>1</guid><title>台股大漲</title></item></channel></rss>`)
+		_, _ = fmt.Fprint(w, `<rss version="2.0"><channel><item><guid>1</guid><title>台股大漲</title></item></channel></rss>`)
 	}))
 	s.t.Cleanup(site.Close)
 	return site
@@ -145,4 +145,19 @@ func TestEditsWorkAfterTheStateFolderIsDeleted(t *testing.T) {
 	s.settle()
 	s.decide(p, "approve")
 	equal(s, "the manifest", s.read(stretchPath), strings.Replace(stretch, "0 10", "30 9", 1))
+}
+
+func TestAFamilyOfJobsIsDescribedOnce(t *testing.T) {
+	s := newScene(t)
+	site := s.newsSite()
+	s.settings(allowLoopback)
+	s.serve()
+	family := feedJob(site.URL + "/feed?of=${each.topic}")
+	family["content"] = family["content"].(string) + "[each.a]\ntopic = \"chips\"\n[each.b]\ntopic = \"ships\"\n"
+	p := s.propose(family)
+	s.has(p.Text, "2 jobs: `news/a`, `news/b`", "feed?of=chips", "feed?of=ships")
+	s.lacks(p.Text, "secret")
+	for _, line := range []string{"Adds the job", "- When:", "- Cost:"} {
+		equal(s, line, strings.Count(p.Text, line), 1)
+	}
 }

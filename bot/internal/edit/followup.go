@@ -116,7 +116,7 @@ func (e *Editor) followUp(ctx context.Context, trouble message.Message) error {
 	return owedFollowUps.Set(ctx, e.engine, kept)
 }
 
-// waiting is the sources that cannot be read until some secrets are set.
+// waiting is the sources that cannot be read yet, and the secrets that they wait for.
 type waiting struct {
 	sources []sourceID
 	secrets []string
@@ -124,6 +124,9 @@ type waiting struct {
 
 // readUnread reads sources of an owner's jobs. One that is gone, or whose job is switched off, is forgotten.
 func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID) ([]sighting, waiting, error) {
+	if loaded := len(unread) == 0 || e.engine.Reload(ctx) == nil; !loaded { // The change is not in force until git is done.
+		return nil, waiting{sources: unread}, nil
+	}
 	snapshot := e.engine.Snapshot()
 	names := map[string][]string{}
 	for _, id := range unread {
