@@ -64,6 +64,7 @@ func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation
 // [alert] are closed without a word. Those of a job that is gone wait for its return.
 func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	for _, a := range w.Alerts() {
+		a = withoutFuture(w, a, now)
 		job := snapshot.Job(a.Job)
 		switch {
 		case job != nil && job.Spec.Alert == nil:
@@ -73,4 +74,16 @@ func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 			w.SaveAlert(a)
 		}
 	}
+}
+
+// withoutFuture brings back to now those of an alert's times that a wrong clock gave it.
+// It would otherwise neither open, remind nor end until they had come.
+func withoutFuture(w *store.Tx, a store.Alert, now time.Time) store.Alert {
+	for _, t := range []*time.Time{&a.Since, &a.ClearSince, &a.ToldAt, &a.RemindedAt} {
+		if t.After(now.Add(delivery.FarAhead)) {
+			*t = now
+			w.SaveAlert(a)
+		}
+	}
+	return a
 }

@@ -13,6 +13,10 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
+// FarAhead is how far in the future a stored time must lie to be put down to a clock
+// that was wrong. Up to that, Vigil waits for the clock to catch up, and repeats nothing.
+const FarAhead = 48 * time.Hour
+
 // Rules are what a manifest says about delivery.
 type Rules struct {
 	// Cooldown is the rest after a post. With Keyed it is a rest for each dedupeKey, and none means for ever.
@@ -95,7 +99,8 @@ func Decide(rules Rules, past Past, result Result, now time.Time) Decision {
 // forPost applies the rules that every job has.
 func forPost(rules Rules, past Past, result Result, now time.Time) Decision {
 	restsUntil := past.LastPost.Add(rules.Cooldown)
-	resting := !rules.Keyed && rules.Cooldown > 0 && !past.LastPost.IsZero() && now.Before(restsUntil)
+	hasPosted := !past.LastPost.IsZero() && !past.LastPost.After(now.Add(FarAhead))
+	resting := !rules.Keyed && rules.Cooldown > 0 && hasPosted && now.Before(restsUntil)
 	// Nobody has had a post that is still held, so it keeps back no urgent one.
 	overtakes := func(held bool) bool { return result.Owed || held && result.Urgent }
 

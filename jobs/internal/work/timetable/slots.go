@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/schedule"
+	"github.com/vigil/vigil/jobs/internal/work/delivery"
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/message"
@@ -12,10 +13,6 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
-
-// farAhead is how far in the future a job's last slot must lie to be put down to a
-// clock that was wrong. Up to that, the job waits for the clock, and repeats nothing.
-const farAhead = 48 * time.Hour
 
 func cursor(r store.Rhythm) schedule.Cursor { return schedule.Cursor{Since: r.Since, Last: r.LastSlot} }
 
@@ -27,7 +24,7 @@ func rhythmOf(job *workspace.Job, stored store.Rhythm, now time.Time) store.Rhyt
 		r.Timing = ""
 		return r
 	}
-	if limit := now.Add(farAhead); !job.Schedule.IsOnce() && (r.LastSlot.After(limit) || r.Since.After(limit)) {
+	if limit := now.Add(delivery.FarAhead); !job.Schedule.IsOnce() && (r.LastSlot.After(limit) || r.Since.After(limit)) {
 		r = store.Rhythm{}
 	}
 	if key := job.Schedule.Key(); r.Timing != key {
