@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -38,9 +39,16 @@ func (s *simRun) audit() {
 	s.Logf("%d jobs, %d slots, %d records: %v", len(s.jobs), slots, len(s.records), outcomes)
 	s.Logf("met: %v", s.world.seen)
 	s.auditPosts()
+	s.auditAlerts(byJob)
+	s.auditMishaps()
 	s.auditChat()
 	s.auditBudgets()
-	for _, fault := range []string{"Slack's answer lost", "restart", "sleep", "clock set back", "summary"} {
+	for _, label := range []string{"silent/unchanged", "silent/alertPending", "silent/alertOpen"} {
+		if outcomes[label] == 0 {
+			s.Errorf("the simulation proves too little: no run was %s", label)
+		}
+	}
+	for _, fault := range []string{"Slack's answer lost", "restart", "sleep", "clock set back", "summary", "update", "provider mishap"} {
 		if s.world.seen[fault] == 0 {
 			s.Errorf("the simulation proves too little: it never met %q", fault)
 		}
@@ -114,16 +122,82 @@ func (s *simRun) auditRules(job *simJob, byJob map[string][]store.Run) {
 				s.Errorf("%s posted at %v, after a rest of only %v", job.id, posted[i].StartedAt, rest)
 			}
 		}
-	case simQuiet:
+	case simQuiet, simNightAlert:
 		for _, run := range posted {
-			at := run.StartedAt.In(s.start.Location())
-			morning := time.Date(at.Year(), at.Month(), at.Day(), simQuietUntil, 0, 0, 0, at.Location())
-			if at.Hour() >= simQuietFrom {
-				morning = morning.AddDate(0, 0, 1)
+			s.auditHeld(run)
+		}
+	case simUrgent:
+		s.auditUrgent(runs)
+	case simReusing:
+		for _, run := range simWith(runs, "posted", "silent/model", "silent/unchanged") {
+			if news := simIsDown(job.id, run.StartedAt); news != (run.Outcome == record.Posted) {
+				s.Errorf("%s at %v is %s, and whether it had news is %t", job.id, run.StartedAt, run.Label(), news)
 			}
-			if slices.ContainsFunc(s.world.messages, func(m simMessageSent) bool { return m.Text == run.Text && m.at.Before(morning) }) {
-				s.Errorf("%s arrived in quiet hours", run.Text)
-			}
+		}
+	}
+}
+
+// quietUntil returns the end of the quiet hours that a time is in, or zero.
+func (s *simRun) quietUntil(at time.Time) time.Time {
+	at = at.In(s.start.Location())
+	morning := time.Date(at.Year(), at.Month(), at.Day(), simQuietUntil, 0, 0, 0, at.Location())
+	switch {
+	case at.Hour() >= simQuietFrom:
+		return morning.AddDate(0, 0, 1)
+	case at.Before(morning):
+		return morning
+	}
+	return time.Time{}
+}
+
+func (s *simRun) auditHeld(run store.Run) {
+	morning := s.quietUntil(run.StartedAt)
+	if slices.ContainsFunc(s.world.messages, func(m simMessageSent) bool { return m.Text == run.Text && m.at.Before(morning) }) {
+		s.Errorf("%s arrived in quiet hours", run.Text)
+	}
+}
+
+// simMoment is the time that a run stands for, which is its slot if it started on time.
+func simMoment(run store.Run) time.Time {
+	if run.Trigger == record.BySchedule && run.StartedAt.Sub(run.ScheduledAt) < 10*time.Second {
+		return run.ScheduledAt
+	}
+	return run.StartedAt
+}
+
+// auditUrgent works out what each run should have done. Only an urgent post may pass the cooldown, and only that of a post which is still held.
+func (s *simRun) auditUrgent(runs []store.Run) {
+	var restsUntil, heldUntil time.Time
+	for _, run := range simWith(runs, "posted", "silent/cooldown") {
+		at := run.StartedAt
+		urgent := at.Unix()%5 == 0 && !s.quietUntil(at).IsZero()
+		posts := !at.Before(restsUntil) || urgent && at.Before(heldUntil)
+		if posts != (run.Outcome == record.Posted) {
+			s.Errorf("%s at %v is %s; urgent: %t, resting until %v, held until %v", run.Job, at, run.Label(), urgent, restsUntil, heldUntil)
+		}
+		if run.Outcome != record.Posted {
+			continue
+		}
+		restsUntil, heldUntil = simMoment(run).Add(simCooldown), time.Time{}
+		if !urgent {
+			heldUntil = s.quietUntil(at)
+			s.auditHeld(run)
+		}
+	}
+}
+
+// auditMishaps wants no scrap of a failed answer posted, and no news given up for one.
+func (s *simRun) auditMishaps() {
+	unwanted := []string{"set aside"}
+	for _, mishap := range llmtest.Mishaps() {
+		if mishap.Status == 0 && mishap.Text != "" {
+			firstLine, _, _ := strings.Cut(mishap.Text, "\n")
+			unwanted = append(unwanted, firstLine)
+		}
+	}
+	for _, m := range s.world.messages {
+		if slices.ContainsFunc(unwanted, func(text string) bool { return strings.Contains(m.Text, text) }) {
+			s.Errorf("a provider's fault has led to the message %.200q", m.Text)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package jobs_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"slices"
@@ -29,11 +31,41 @@ type simMessageSent struct {
 // simSlack is a messenger that, like Slack, takes a repeated message as a new one.
 type simSlack struct{ *simWorld }
 
-func (simSlack) Split(text string) []string { return strings.Split(text, "\n\n") }
+// Split makes a part of each paragraph, but leaves whole an escalation, which ends in its alert's text.
+func (simSlack) Split(text string) []string {
+	if strings.HasSuffix(text, "›") {
+		return []string{text}
+	}
+	return strings.Split(text, "\n\n")
+}
 
 func (simSlack) Resolve(_ context.Context, target string) (string, error) { return target, nil }
 
 func (s simSlack) Send(ctx context.Context, m post.Message) (ts string, err error) {
+	err = s.request(ctx, m, func() {
+		ts = strconv.Itoa(len(s.messages) + 1)
+		s.messages = append(s.messages, simMessageSent{m, ts, s.latest})
+	})
+	if err != nil {
+		return "", err
+	}
+	return ts, nil
+}
+
+func (s simSlack) Update(ctx context.Context, ts string, m post.Message) error {
+	return s.request(ctx, m, func() {
+		s.seen["update"]++
+		for i, sent := range s.messages {
+			if sent.ts == ts && sent.Channel == m.Channel {
+				m.Thread = sent.Thread
+				s.messages[i].Message = m
+			}
+		}
+	})
+}
+
+// request meets Slack's faults. It calls arrive, with the lock held, if the request gets through.
+func (s simSlack) request(ctx context.Context, m post.Message, arrive func()) (err error) {
 	unclear := &fault.Error{Cause: "no answer", Passing: true, Unclear: true}
 	hangs := false
 	s.locked(func() {
@@ -42,24 +74,29 @@ func (s simSlack) Send(ctx context.Context, m post.Message) (ts string, err erro
 			err = unclear
 		case s.strikes("Slack 429", 30):
 			err = &fault.Error{Cause: "slow down", Passing: true, RetryAfter: 30 * time.Second}
+		case s.strikes("proxy 403 or 404", 40):
+			err = simProxyRefusal()
 		case m.Channel == simClosedChannel:
 			err = &fault.Error{Cause: "the bot is not in the channel", Cure: "invite it"}
 		case s.springs(simBeforeSend):
 			hangs = true
 		default:
-			ts = strconv.Itoa(len(s.messages) + 1)
-			s.messages = append(s.messages, simMessageSent{m, ts, s.latest})
-			if hangs = s.springs(simAfterSend); !hangs && s.strikes("Slack's answer lost", 15) {
-				ts, err = "", unclear
+			arrive()
+			hangs = s.springs(simAfterSend)
+			if !hangs && s.strikes("Slack's answer lost", 15) {
+				err = unclear
 			}
 		}
 	})
 	if hangs {
 		<-ctx.Done()
-		return "", unclear
+		return unclear
 	}
-	return ts, err
+	return err
 }
+
+// simProxyRefusal is what the Slack client makes of a 403 or a 404. The kill test has the real client meet them.
+func simProxyRefusal() error { return &fault.Error{Cause: "a proxy refused", Passing: true} }
 
 func (s simSlack) Find(_ context.Context, m post.Message, since time.Time) (string, error) {
 	s.mu.Lock()
@@ -69,6 +106,8 @@ func (s simSlack) Find(_ context.Context, m post.Message, since time.Time) (stri
 		return "", &fault.Error{Cause: "no answer", Passing: true, Unclear: true}
 	case s.strikes("Slack 429", 10):
 		return "", &fault.Error{Cause: "slow down", Passing: true}
+	case s.strikes("proxy 403 or 404", 20):
+		return "", simProxyRefusal()
 	}
 	for _, sent := range slices.Backward(s.messages) {
 		if sent.Key == m.Key && sent.Channel == m.Channel && sent.Thread == m.Thread && !sent.at.Before(since) {
@@ -94,7 +133,17 @@ func (w *simWorld) answer(call llmtest.Call) (reply llmtest.Reply) {
 			reply, reply.Status = busy, http.StatusTooManyRequests
 			return
 		}
+		if mishap := w.mishapFor(call); mishap != "" {
+			w.seen["provider mishap"]++
+			reply = llmtest.Mishaps()[mishap]
+			return
+		}
 		w.seen["model call"]++
+		if strings.HasPrefix(call.Model, string(simReusing)) && !call.AfterTool() {
+			reply = llmtest.Use("readFile", map[string]string{"path": simWatchedPath(call.Model)})
+			w.bill(call, "")
+			return
+		}
 		reply.Text = w.compose(call)
 		slow := strings.HasPrefix(call.Model, string(simSlow))
 		hangs = w.springs(simInModelCall) || slow && w.strikes("provider hangs", 3)
@@ -112,6 +161,27 @@ func (w *simWorld) answer(call llmtest.Call) (reply llmtest.Reply) {
 	return reply
 }
 
+// mishapFor names the way in which a call goes wrong, or is "". The choice holds until the engine
+// settles, since a fault that spares the meter's second call is rightly put down to the content.
+// Chat has none, because it waits in real time before it tries again.
+func (w *simWorld) mishapFor(call llmtest.Call) string {
+	if call.Model == "chat" {
+		return ""
+	}
+	if _, chosen := w.mishaps[call.Model]; !chosen {
+		w.mishaps[call.Model] = w.longMishap
+		if w.strikes("provider misbehaves for a run", 15) {
+			w.mishaps[call.Model] = simSomeMishap(w.dice)
+		}
+	}
+	return w.mishaps[call.Model]
+}
+
+func simSomeMishap(dice *rand.Rand) string {
+	names := slices.Sorted(maps.Keys(llmtest.Mishaps()))
+	return names[dice.IntN(len(names))]
+}
+
 func simIsSummary(call llmtest.Call) bool {
 	return strings.Contains(call.Messages[0].Text, "running summary")
 }
@@ -126,6 +196,11 @@ func (w *simWorld) compose(call llmtest.Call) string {
 	case call.Model == "chat":
 		marks := simMarks.FindAllString(call.Last(), -1)
 		return marks[len(marks)-1] + " " + simProse(40)
+	case strings.HasPrefix(call.Model, string(simReusing)):
+		if !strings.Contains(call.Last(), simWatchedNews) {
+			return "NO_REPLY"
+		}
+		return fmt.Sprintf("«%s:%d»", call.Model, w.seen["model call"])
 	case call.Model == "heartbeat":
 		_, given, _ = strings.Cut(call.Last(), "Queued events:")
 	case strings.HasPrefix(call.Model, string(simFeed)):

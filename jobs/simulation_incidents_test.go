@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +37,11 @@ func simIncidents(s *simRun) (next func()) {
 		{"file broken", s.breakFile},
 		{"file removed", s.removeFile},
 		{"job paused", s.pauseJob},
+		{"job paused until resumed", s.pauseAlerts},
+		{"file renamed", func() { s.rename(s.pick(func(*simJob) bool { return true })) }},
+		{"file renamed with runs waiting", s.renameWithRunsWaiting},
+		{"state folder deleted", s.deleteStateFolder},
+		{"provider misbehaves for hours", s.misbehave},
 	}
 	var deck []int
 	return func() {
@@ -66,7 +72,7 @@ func (s *simRun) endIncidents(now time.Time) {
 
 func (s *simRun) restart() {
 	s.stop()
-	s.world.move(s.between(0, 30*time.Minute))
+	s.move(s.between(0, 30*time.Minute))
 	s.open()
 }
 
@@ -77,10 +83,17 @@ func (s *simRun) sleep() {
 		longest = 72 * time.Hour
 	}
 	s.copyRecords()
-	s.world.move(s.between(longest/3, longest))
+	s.move(s.between(longest/3, longest))
 }
 
-func (s *simRun) setClockBack() { s.world.move(-s.between(10*time.Second, 90*time.Minute)) }
+// simStretch is the time between two readings of the clock.
+type simStretch struct{ from, to time.Time }
+
+func (s *simRun) setClockBack() {
+	was := s.world.now()
+	s.move(-s.between(10*time.Second, 90*time.Minute))
+	s.setBacks = append(s.setBacks, simStretch{s.world.now(), was})
+}
 
 func (s *simRun) outage(outages *int) {
 	s.world.locked(func() { *outages++ })
@@ -107,7 +120,7 @@ func (s *simRun) reschedule() {
 	latest := s.looks[len(s.looks)-1]
 	job := s.pick(func(j *simJob) bool { return j.timing().hours != nil })
 	s.world.disarm()
-	s.world.move(latest.Sub(s.world.now()))
+	s.move(latest.Sub(s.world.now()))
 	s.settle()
 	job.timings = append(job.timings, s.someCron(latest))
 	s.save(job)
@@ -132,5 +145,53 @@ func (s *simRun) removeFile() {
 
 func (s *simRun) pauseJob() {
 	job, until := s.pick(func(*simJob) bool { return true }), s.world.now().Add(s.between(time.Hour, 4*time.Hour))
-	s.must(s.engine.Change(s.Context(), func(w *store.Tx) { w.Pause(job.id, until) }))
+	s.must(s.engine.Change(s.Context(), func(w *store.Tx) { w.Pause(job.name, until) }))
+}
+
+func (s *simRun) pauseAlerts() {
+	job := s.pick(func(j *simJob) bool { return j.isAlert() })
+	s.must(s.engine.Pause(s.Context(), store.Forever(), job.name))
+	s.after(time.Minute, 2*time.Hour, func() {
+		s.must(s.engine.Pause(s.Context(), time.Time{}, job.name))
+	})
+}
+
+func (s *simRun) rename(job *simJob) {
+	from := job.path()
+	job.name = fmt.Sprintf("%s-%d", job.id, s.dice.Uint32())
+	s.must(os.Rename(filepath.Join(s.dir, from), filepath.Join(s.dir, job.path())))
+	s.must(s.engine.Reload(s.Context()))
+}
+
+func (s *simRun) renameWithRunsWaiting() {
+	for host := range simHosts {
+		s.sendEvent(host, s.dice.IntN(2) == 0)
+	}
+	if job := s.hooked(); !job.damaged {
+		s.rename(job)
+	}
+}
+
+// deleteStateFolder has no crash come before the engine has noticed, since nothing could be saved then.
+func (s *simRun) deleteStateFolder() {
+	if s.url != "" {
+		return
+	}
+	s.world.disarm()
+	s.settle()
+	bin := filepath.Join(s.dir, "bin")
+	s.must(os.Rename(filepath.Join(s.dir, store.Folder), bin))
+	s.must(os.RemoveAll(bin))
+}
+
+// misbehave lasts long enough, with news in every feed, for items that were taken to be at fault to be set aside.
+func (s *simRun) misbehave() {
+	for _, job := range s.jobs {
+		if job.kind == simFeed {
+			s.addItem(job)
+		}
+	}
+	mishap := simSomeMishap(s.dice)
+	s.world.locked(func() { s.world.longMishap = mishap })
+	s.after(time.Hour, 4*time.Hour, func() { s.world.locked(func() { s.world.longMishap = "" }) })
 }

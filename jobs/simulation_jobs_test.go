@@ -11,7 +11,7 @@ const (
 	simOwner, simMember = "U0OWNER000", "U0MEMBER00"
 
 	simContextTokens = 1500
-	simDailyTokens   = 45000
+	simDailyTokens   = 55000
 	simJobTokens     = 1500
 	simCooldown      = 5 * time.Hour
 	// Quiet hours, as hours of the day.
@@ -38,11 +38,18 @@ const (
 	simBudgeted  simKind = "budgeted"
 	simShutOut   simKind = "shut"
 	simOnce      simKind = "once"
+	simUrgent    simKind = "urgent"
+	simReusing   simKind = "reusing"
+	// The alerts watch a site, do so with quiet hours, and take webhooks about several hosts.
+	simAlert      simKind = "alert"
+	simNightAlert simKind = "night"
+	simKeyedAlert simKind = "keyed"
 )
 
 type simJob struct {
-	id   string
-	kind simKind
+	// id is in its marks and its records, as the audit has them. name is its file's, which changes.
+	id, name string
+	kind     simKind
 	// timings are the schedules that it has had, oldest first.
 	timings []simTiming
 	// payload is the manifest, less its schedule.
@@ -63,7 +70,7 @@ type simTiming struct {
 	minute int
 }
 
-func (j *simJob) path() string      { return "manifests/" + j.id + ".toml" }
+func (j *simJob) path() string      { return "manifests/" + j.name + ".toml" }
 func (j *simJob) timing() simTiming { return j.timings[len(j.timings)-1] }
 
 func (j *simJob) manifest() string {
@@ -147,6 +154,7 @@ budget.dailyTokens = %d
 	}{
 		{simHeartbeat, 1}, {simMessage, 5}, {simAgent, 6}, {simNamed, 2}, {simSlow, 1}, {simEventNow, 3}, {simEventBeat, 3}, {simFile, 4},
 		{simFeed, 4}, {simCommand, 4}, {simAfter, 3}, {simQuiet, 3}, {simCooling, 3}, {simBudgeted, 3}, {simShutOut, 1}, {simOnce, 4},
+		{simUrgent, 2}, {simReusing, 2}, {simAlert, 2}, {simNightAlert, 1}, {simKeyedAlert, 1},
 	} {
 		for n := range group.count {
 			job := s.newJob(group.kind, n)
@@ -166,7 +174,10 @@ func (s *simRun) newJob(kind simKind, n int) *simJob {
 	if kind == simHeartbeat {
 		job.id, job.needed, timing.every = "heartbeat", true, time.Hour
 	}
-	const mark = `{{ "«" + job.id + ":" + string(now.Unix()) + "»" }}`
+	job.name = job.id
+	mark := `{{ "«` + job.id + `:" + string(now.Unix()) + "»" }}`
+	quiet := fmt.Sprintf("delivery.quietHours = { start = \"%d:00\", end = \"%d:00\" }\n", simQuietFrom, simQuietUntil)
+	cooldown := fmt.Sprintf("delivery.cooldown = \"%.0fh\"\n", simCooldown.Hours())
 	model := fmt.Sprintf("model = \"fake/%s\"\nmaxOutputTokens = 300\n", job.id)
 	agent := model + `payload = { kind = "agentTurn", message = "Report." }` + "\n"
 	message := `payload = { kind = "message", text = '` + mark + `' }` + "\n"
@@ -203,9 +214,26 @@ payload = { kind = "message", text = '{{ join(map(inbox.new, .title), " ") }}' }
 		job.leader.needed, timing = true, simTiming{}
 		job.payload = fmt.Sprintf("after = %q\n%s", job.leader.id, agent)
 	case simQuiet:
-		job.payload = message + fmt.Sprintf(`delivery.quietHours = { start = "%d:00", end = "%d:00" }`, simQuietFrom, simQuietUntil)
+		job.payload = message + quiet
 	case simCooling:
-		job.payload = message + fmt.Sprintf(`delivery.cooldown = "%.0fh"`, simCooldown.Hours())
+		job.payload = message + cooldown
+	case simUrgent:
+		// One can tell before its payload whether it is urgent, and the other only from the result.
+		urgent := []string{`now.Unix() % 5 == 0`, `result.text endsWith "0»" || result.text endsWith "5»"`}[n]
+		job.payload = message + quiet + cooldown + fmt.Sprintf("delivery.urgentWhen = '%s'", urgent)
+		timing = simTiming{since: s.start, every: 50 * time.Minute}
+	case simReusing:
+		s.writeWatched(job, s.start)
+		job.payload = model + "reuse = \"6h\"\n" + `payload = { kind = "agentTurn", message = "Read the file.", tools = ["readFile"] }`
+		timing = simTiming{since: s.start, every: 70 * time.Minute}
+	case simAlert, simNightAlert:
+		job.payload = s.siteAlert(job)
+		if kind == simNightAlert {
+			job.payload += quiet
+		}
+		timing = simTiming{since: s.start, every: 20 * time.Minute}
+	case simKeyedAlert:
+		job.payload, timing = simKeyedManifest(), simTiming{}
 	case simBudgeted:
 		job.payload = agent + fmt.Sprintf("budget.dailyTokens = %d", simJobTokens)
 		timing = simTiming{since: s.start, every: 45 * time.Minute}
@@ -227,6 +255,18 @@ func (s *simRun) addItem(job *simJob) {
 		return
 	}
 	s.world.locked(func() { s.world.feedItems[job.id] = slices.Clone(job.items) })
+}
+
+const simWatchedNews = "Something is amiss."
+
+func simWatchedPath(job string) string { return "notes/" + job + ".md" }
+
+func (s *simRun) writeWatched(job *simJob, at time.Time) {
+	text := "All is well."
+	if simIsDown(job.id, at) {
+		text = simWatchedNews
+	}
+	s.write(simWatchedPath(job.id), text)
 }
 
 func simProse(words int) string { return strings.Repeat("word ", words) }

@@ -64,6 +64,15 @@ type simRun struct {
 	// records are copied daily, since retention is shorter than the simulation.
 	records  map[int64]store.Run
 	copiedAt time.Time
+	// events are the webhooks that were accepted, by run. taken is when each alert was acknowledged, by its post's text.
+	events map[int64]simEvent
+	taken  map[string]time.Time
+	// setBacks are the stretches of time that the clock has gone through twice.
+	setBacks []simStretch
+	// morning is when the last day began, on which nothing goes wrong.
+	morning time.Time
+	// points are the tracked numbers at the end, by job.
+	points map[string][]store.Point
 	// undo holds what ends the incidents in progress.
 	undo []simUndo
 }
@@ -72,6 +81,7 @@ func simNew(t *testing.T, seed uint64, days int) *simRun {
 	s := &simRun{
 		T: t, dice: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), url: storetest.URL(t),
 		asked: map[string][]store.Turn{}, records: map[int64]store.Run{},
+		events: map[int64]simEvent{}, taken: map[string]time.Time{}, points: map[string][]store.Point{},
 	}
 	zone, err := time.LoadLocation("America/New_York")
 	s.must(err)
@@ -109,6 +119,16 @@ func (s *simRun) write(path, text string) {
 
 func (s *simRun) between(least, most time.Duration) time.Duration {
 	return (least + time.Duration(s.dice.Int64N(int64(most-least)))).Truncate(time.Second)
+}
+
+// move sets the clock, and first has the watched files say what they say at that time.
+func (s *simRun) move(by time.Duration) {
+	for _, job := range s.jobs {
+		if job.kind == simReusing {
+			s.writeWatched(job, s.world.now().Add(by))
+		}
+	}
+	s.world.move(by)
 }
 
 func (s *simRun) open() {
@@ -173,7 +193,7 @@ func (s *simRun) settle() {
 			break
 		}
 		s.crash()
-		s.world.move(s.between(0, 20*time.Minute))
+		s.move(s.between(0, 20*time.Minute))
 		s.open()
 	}
 	if now := s.world.settled(); len(s.looks) == 0 || now.After(s.looks[len(s.looks)-1]) {
@@ -187,7 +207,7 @@ func (s *simRun) advance() {
 	if s.dice.IntN(4) == 0 {
 		step = s.between(time.Second, time.Minute)
 	}
-	s.world.move(step)
+	s.move(step)
 	s.settle()
 	s.endIncidents(s.world.now())
 	if s.world.now().Sub(s.copiedAt) > 24*time.Hour {
@@ -195,12 +215,18 @@ func (s *simRun) advance() {
 	}
 }
 
-// peopleAct may add items to the sources, and write messages, some of which Slack delivers twice.
+// peopleAct may add items to the sources, send a webhook, take an alert, and write messages, some of which Slack delivers twice.
 func (s *simRun) peopleAct() {
 	if job := s.jobs[s.dice.IntN(len(s.jobs))]; job.kind == simFile || job.kind == simFeed {
 		for range 1 + s.dice.IntN(3) {
 			s.addItem(job)
 		}
+	}
+	if s.dice.IntN(3) == 0 {
+		s.sendEvent(s.dice.IntN(simHosts), s.dice.IntN(2) == 0)
+	}
+	if s.dice.IntN(4) == 0 {
+		s.takeAlert()
 	}
 	for s.dice.IntN(5) == 0 {
 		person := []string{simOwner, simOwner, simOwner, simMember}[s.dice.IntN(4)]
@@ -222,11 +248,13 @@ func (s *simRun) peopleAct() {
 func (s *simRun) calmDown() {
 	s.world.calm()
 	s.endIncidents(store.Forever())
+	s.sendEvent(simHosts, true) // Nobody takes this alert, and it never ends.
+	s.settle()
 	s.copyRecords()
 	now := s.world.now()
-	morning := time.Date(now.Year(), now.Month(), now.Day()+1, 9, 0, 0, 5e8, now.Location())
-	for _, step := range []time.Duration{morning.Sub(now), time.Hour, time.Minute} {
-		s.world.move(step)
+	s.morning = time.Date(now.Year(), now.Month(), now.Day()+1, 9, 0, 0, 5e8, now.Location())
+	for _, step := range []time.Duration{s.morning.Sub(now), time.Hour, time.Minute} {
+		s.move(step)
 		s.settle()
 	}
 	_, err := s.engine.RunNow(s.Context(), s.engine.Snapshot().Job("heartbeat"), false)
@@ -239,9 +267,11 @@ func (s *simRun) copyRecords() {
 	s.copiedAt = s.world.now()
 	s.must(s.engine.DB().Read(s.Context(), func(r *store.Reader) {
 		for _, job := range s.jobs {
-			for _, run := range r.History(job.id, store.QuietRecords) {
+			for _, run := range r.History(job.name, store.QuietRecords) {
+				run.Job = job.id
 				s.records[run.ID] = run
 			}
+			s.points[job.id] = r.Points(job.name, "load", time.Time{})
 		}
 	}))
 }

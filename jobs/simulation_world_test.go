@@ -1,10 +1,12 @@
 package jobs_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -40,6 +42,9 @@ type simWorld struct {
 	faultless                  bool
 	slackOutages, modelOutages int
 	feedItems                  map[string][]string
+	// mishaps are how each model misbehaves until the engine next settles, and longMishap how all do meanwhile, if not "".
+	mishaps    map[string]string
+	longMishap string
 
 	seen     map[string]int
 	messages []simMessageSent
@@ -54,7 +59,7 @@ type simWorld struct {
 func simNewWorld(t *testing.T, seed uint64, start time.Time) *simWorld {
 	w := &simWorld{
 		provider: llmtest.New(), sprung: make(chan struct{}, 1), dice: rand.New(rand.NewPCG(seed, 1)), clock: start, latest: start,
-		traps: map[simTrap]int{}, feedItems: map[string][]string{}, seen: map[string]int{}, billed: map[simBill]int{},
+		mishaps: map[string]string{}, traps: map[simTrap]int{}, feedItems: map[string][]string{}, seen: map[string]int{}, billed: map[simBill]int{},
 	}
 	w.provider.Script(w.answer)
 	w.feeds = httptest.NewServer(http.HandlerFunc(w.serveFeed))
@@ -134,20 +139,51 @@ func (w *simWorld) newLife() (key string) {
 func (w *simWorld) endLife() { w.locked(func() { w.life, w.unsettled = w.life+1, nil }) }
 
 func (w *simWorld) settled() time.Time {
-	w.locked(func() { w.owed, w.unsettled = append(w.owed, w.unsettled...), nil })
+	w.locked(func() {
+		w.owed, w.unsettled = append(w.owed, w.unsettled...), nil
+		clear(w.mishaps)
+	})
 	return w.now()
 }
 
+// serveFeed answers for the feeds, and for the sites that alerts watch.
 func (w *simWorld) serveFeed(out http.ResponseWriter, r *http.Request) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.strikes("feed 503", 20) {
+	job, answer := r.URL.Path[1:], ""
+	switch {
+	case w.strikes("feed 503", 20):
 		out.WriteHeader(http.StatusServiceUnavailable)
-		return
+	case w.strikes("feed 429", 30):
+		out.Header().Set("Retry-After", "120")
+		out.WriteHeader(http.StatusTooManyRequests)
+	case !strings.HasPrefix(job, string(simFeed)):
+		answer = fmt.Sprintf(`{"down": %t, "load": %v}`, simIsDown(job, w.clock), simLoad(w.clock))
+	case w.strikes("feed blank", 20):
+	case w.strikes("feed with no items", 20):
+		answer = simRSS(nil)
+	default:
+		answer = simRSS(w.feedItems[job])
 	}
+	_, _ = fmt.Fprint(out, answer) // The engine may have crashed.
+}
+
+func simRSS(items []string) string {
 	feed := `<rss version="2.0"><channel><title>News</title>`
-	for i, item := range w.feedItems[r.URL.Path[1:]] {
+	for i, item := range items {
 		feed += fmt.Sprintf("<item><guid>%d</guid><title>%s</title></item>", i, item)
 	}
-	_, _ = fmt.Fprint(out, feed+"</channel></rss>") // the engine may have crashed
+	return feed + "</channel></rss>"
 }
+
+// simIsDown says whether what a job watches is amiss. It goes by the time alone, so that the audit
+// knows what each look saw. Most troubles last for hours, with blips and lulls in between.
+func simIsDown(job string, at time.Time) bool {
+	oneIn := func(n int, span time.Duration) bool {
+		digest := sha256.Sum256(fmt.Append(nil, job, span, at.Truncate(span).Unix()))
+		return int(digest[0])%n == 0
+	}
+	return oneIn(3, 150*time.Minute) != oneIn(8, 20*time.Minute)
+}
+
+func simLoad(at time.Time) float64 { return float64(at.Unix()%1000) / 8 }
