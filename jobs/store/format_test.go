@@ -12,7 +12,7 @@ import (
 )
 
 // fromDump returns a workspace whose SQLite database is a dump in testdata. Each is of a released
-// format, and never changes. TestMakeFixture in bot/internal/proof makes the database for a new one.
+// format, and never changes. TestMakeFixture in bot/internal/proof makes the dump for a new one.
 func fromDump(t *testing.T, name string) site {
 	dump, err := os.ReadFile(filepath.Join("testdata", name))
 	must(t, err)
@@ -23,10 +23,41 @@ func fromDump(t *testing.T, name string) site {
 	return s
 }
 
+// fixtureTime is what the clock showed while TestMakeFixture ran.
+func fixtureTime() time.Time { return time.Date(2027, 1, 5, 23, 30, 0, 0, time.UTC) }
+
 func TestFormat1OpensWhole(t *testing.T) {
+	read(t, openWhole(t, "format-1.sql"), func(r *store.Reader) {
+		equal(t, "the calls", each(r.Tallies(store.DayOf(fixtureTime())), func(t record.Tally) int { return t.Calls }), []int{6, 7, 1})
+		equal(t, "the charge", r.Charged(store.DayOf(fixtureTime()), "todo").Tokens, 110)
+		equal(t, "the messages after the summary", len(r.Transcript(store.MainSession("U0OWNER000"), 100).Recent), 4)
+		equal(t, "the turn", value(r.TurnAt("DU0OWNER000", "1799191800.000001")).Text, "Watch for the 合約.")
+		equal(t, "the proposal", value(r.Proposal("edit-5hllbnpxml")).Status, store.Proposed)
+	})
+}
+
+func TestFormat2OpensWhole(t *testing.T) {
+	made := fixtureTime()
+	read(t, openWhole(t, "format-2.sql"), func(r *store.Reader) {
+		equal(t, "the alerts", each(r.Alerts(), func(a store.Alert) string { return a.Job + " " + a.Key + " " + string(a.State) }), []string{"disk sda firing"})
+		equal(t, "the next reminder", r.NextAlertDue(), made.Add(30*time.Minute))
+		opening := value(r.Post(r.Alerts()[0].Post))
+		equal(t, "the alert's post", []any{opening.Text, opening.Alert, opening.Footer}, []any{"The disk is full.", true, "disk"})
+		equal(t, "the post by its token", value(r.PostWith(opening.Token)).ID, opening.ID)
+		equal(t, "the points", r.Points("disk", "used", time.Time{}), []store.Point{{Time: made, Value: 91.5}})
+		equal(t, "the silence", strings.Contains(string(r.Silence("calm")), `"until":"2027-01-06T00:00:00Z"`), true)
+		equal(t, "the turn", value(r.TurnAt("DU0OWNER000", "1799191800.000002")).Text, "Watch for the 合約.")
+		equal(t, "the fingerprint", r.Job("todo").Fingerprint != "", true)
+		equal(t, "the explanation", r.LatestRuns()["calm"].Message.IsZero(), false)
+		equal(t, "the charge", r.Charged(store.DayOf(made), "todo").Tokens > 0, true)
+	})
+}
+
+// openWhole opens a fixture, and checks what those of all formats have in common.
+func openWhole(t *testing.T, fixture string) *store.DB {
 	const owner = "U0OWNER000"
-	made := time.Date(2027, 1, 5, 23, 30, 0, 0, time.UTC)
-	s := fromDump(t, "format-1.sql")
+	made := fixtureTime()
+	s := fromDump(t, fixture)
 	before := s.rows(t)
 	db := s.open(t)
 	after := s.rows(t)
@@ -44,19 +75,13 @@ func TestFormat1OpensWhole(t *testing.T) {
 		equal(t, "the record", []string{run.Label(), run.Model, run.Text}, []string{"posted", "fake/big", "The invoice is open."})
 		equal(t, "the held post", value(r.Post(r.LatestRuns()["night"].Post)).Text, "Held until morning.")
 		equal(t, "the outbox", r.Outbox(), store.Outbox{Held: 1})
-		equal(t, "the turn", value(r.TurnAt("D"+owner, "1799191800.000001")).Text, "Watch for the 合約.")
-		transcript := r.Transcript(store.MainSession(owner), 100)
-		equal(t, "the summary", transcript.Summary, "The owner waits for a contract.")
-		equal(t, "the messages after it", len(transcript.Recent), 4)
+		equal(t, "the summary", r.Transcript(store.MainSession(owner), 100).Summary, "The owner waits for a contract.")
 		equal(t, "the watch", each(r.Notes(owner, store.Watch, 10), func(n store.Note) string { return n.Text }), []string{"The 合約 arrives."})
 		equal(t, "the hits for a word", len(r.SearchWords(owner, "invoice", 10)), 1)
 		equal(t, "the messages with no vector", len(r.Unembedded("fake/embed", 10)), 0)
-		equal(t, "the calls", each(r.Tallies(store.DayOf(made)), func(t record.Tally) int { return t.Calls }), []int{6, 7, 1})
-		equal(t, "the charge", r.Charged(store.DayOf(made), "todo").Tokens, 110)
 		equal(t, "the file", r.Files()["prompts/USER.md"], "Answer in English.\n")
 		equal(t, "the last good version", len(r.LastGood("manifests/todo.toml")) > 0, true)
 		equal(t, "the change", each(r.Changes(time.Time{}), func(c store.Change) string { return c.Path }), []string{"prompts/USER.md"})
-		equal(t, "the proposal", value(r.Proposal("edit-5hllbnpxml")).Status, store.Proposed)
 	})
 	takeLead(t, db)
 	write(t, db, func(w *store.Tx) {
@@ -65,4 +90,5 @@ func TestFormat1OpensWhole(t *testing.T) {
 		again.ScheduledAt = made.Add(time.Hour)
 		equal(t, "a new id for the next slot", w.AddRun(again) > 2, true)
 	})
+	return db
 }

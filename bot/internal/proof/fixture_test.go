@@ -2,6 +2,9 @@ package proof
 
 import (
 	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -9,12 +12,15 @@ import (
 	"github.com/vigil/vigil/bot/internal/rig"
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-var fixture = flag.String("fixture", "", "a new file for TestMakeFixture's database")
+var fixture = flag.String("fixture", "", "the file to which TestMakeFixture, or TestUpgrade, dumps its database")
 
-// TestMakeFixture has the bot leave a row in every table, for jobs/store/testdata.
+// TestMakeFixture has the bot leave a row in every table, for jobs/store/testdata. It needs the sqlite3 program:
+//
+//	go test ./bot/internal/proof -run TestMakeFixture -fixture "$PWD/jobs/store/testdata/format-2.sql"
 func TestMakeFixture(t *testing.T) {
 	if *fixture == "" {
 		t.Skip("needs -fixture")
@@ -31,6 +37,13 @@ func TestMakeFixture(t *testing.T) {
 		"manifests/todo.toml": hourly + `sources.list = { kind = "file", path = "notes/todo.md" }
 payload = { kind = "agentTurn", message = "What is open?" }
 delivery.dedupeKey = "result.text"`,
+		"manifests/calm.toml": hourly + `reuse = "4h"
+payload = { kind = "agentTurn", message = "Anything new?" }`,
+		"manifests/disk.toml": hourly + `when = "true"
+track.used = "91.5"
+payload = { kind = "message", text = "The disk is full." }
+delivery.to = "#general"
+alert = { key = '"sda"', repeat = "30m" }`,
 		"manifests/night.toml": hourly + `payload = { kind = "message", text = "Held until morning." }
 delivery.quietHours = { start = "23:00", end = "08:00" }`,
 	} {
@@ -42,6 +55,8 @@ delivery.quietHours = { start = "23:00", end = "08:00" }`,
 			return llmtest.Say("The owner waits for a contract.")
 		case strings.HasSuffix(last, "What is open?"):
 			return llmtest.Say("The invoice is open.")
+		case strings.Contains(last, "Anything new?"):
+			return llmtest.Say("NO_REPLY")
 		case strings.HasSuffix(last, "Watch for the 合約."):
 			return llmtest.Use("remember", map[string]string{"kind": "watch", "text": "The 合約 arrives."})
 		case strings.HasSuffix(last, "Add a job."):
@@ -60,6 +75,13 @@ delivery.quietHours = { start = "23:00", end = "08:00" }`,
 	tr.must(world.Write("prompts/USER.md", "Answer in English.\n"))
 	tr.must(bot.Reload(t.Context()))
 	tr.must(bot.Settle(t.Context()))
-	tr.must(bot.DB().Backup(t.Context(), *fixture))
 	tr.must(bot.Stop())
+	tr.dump(*fixture)
+}
+
+// dump writes the SQLite database to a file as SQL.
+func (t *trial) dump(file string) {
+	dump, err := exec.Command("sqlite3", filepath.Join(t.Dir, store.Folder, "vigil.db"), ".dump").Output()
+	t.must(err)
+	t.must(os.WriteFile(file, dump, 0o600))
 }

@@ -18,12 +18,17 @@ import (
 
 // TestKills kills the bot at random moments from its start. Every fourth time it waits for
 // the worst one, which chance seldom finds: Slack has taken a post, and has not yet said so.
+// As often, a proxy refuses some requests.
 func TestKills(t *testing.T) {
 	l := newTrial(t).load()
 	dice := rand.New(rand.NewPCG(*seed, 0))
 	p := l.serve()
 	l.untilBusy()
+	l.untilAlertOpen()
 	for n := range *kills {
+		if n%4 == 2 {
+			l.Slack.Fail(slacktest.Forbidden, slacktest.None, slacktest.NotFound, slacktest.None, slacktest.Unlisted)
+		}
 		<-time.After(time.Duration(dice.Int64N(int64(1500 * time.Millisecond))))
 		if n%4 == 0 {
 			before := len(l.Slack.Posts())

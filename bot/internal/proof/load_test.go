@@ -82,6 +82,7 @@ func (t *trial) load() *load {
 }
 
 func (l *load) writeJobs(enabled bool) {
+	l.writeAlert(enabled)
 	for i, job := range loadJobs() {
 		to := fmt.Sprintf("C0LOAD000%d", i)
 		l.Slack.SetChannel(slacktest.Channel{ID: to, Name: job.id, Joined: true})
@@ -132,7 +133,9 @@ func (l *load) untilBusy() {
 		for _, p := range l.Slack.Posts()[before:] {
 			channels[p.Channel] = true
 		}
-		delete(channels, slacktest.DM(slacktest.Member))
+		for _, other := range []string{slacktest.DM(slacktest.Member), alertChannel, onCallChannel} {
+			delete(channels, other)
+		}
 		return len(channels) == len(loadJobs())
 	})
 }
@@ -148,7 +151,7 @@ func (l *load) finish(p process) {
 		posted := l.Slack.Calls("chat.postMessage")
 		l.until("the bot to go on with its work", func() bool {
 			l.read(func(r *store.Reader) {
-				done = len(r.Tasks(store.Forever())) == 0
+				done = len(r.Tasks(store.Forever())) == 0 && len(r.Alerts()) == 0
 				for _, job := range loadJobs() {
 					done = done && r.Job(job.id).Timing == ""
 				}
@@ -156,14 +159,16 @@ func (l *load) finish(p process) {
 			return done || l.Slack.Calls("chat.postMessage") > posted
 		})
 	}
-	var runs []store.Run
+	var runs, looks []store.Run
 	l.read(func(r *store.Reader) {
+		looks = r.History(alertJob, math.MaxInt32)
 		for _, job := range loadJobs() {
 			runs = append(runs, r.History(job.id, math.MaxInt32)...)
 		}
 	})
 	p.terminate()
 	l.audit(runs)
+	l.auditAlerts(looks)
 }
 
 func (l *load) audit(runs []store.Run) {

@@ -154,14 +154,16 @@ func (t *trial) read(look func(*store.Reader)) {
 	t.must(errors.Join(db.Read(t.Context(), look), db.Close()))
 }
 
-// process is one `vigil serve`.
+// process is one call of the program.
 type process struct {
 	*exec.Cmd
 	t *trial
 }
 
-func (t *trial) serve() process {
-	p := process{t.Command(t.Context(), binary, nil, "serve"), t}
+func (t *trial) serve() process { return t.start(binary, "serve") }
+
+func (t *trial) start(program string, args ...string) process {
+	p := process{t.Command(t.Context(), program, nil, args...), t}
 	// Not the file itself, which a limit on the size of files would reach.
 	out := struct{ io.Writer }{t.log}
 	p.Env, p.Stdout, p.Stderr = t.environ, out, out

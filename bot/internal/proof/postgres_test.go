@@ -34,6 +34,7 @@ func TestStandbyTakesOver(t *testing.T) {
 	if n := l.Slack.Calls("apps.connections.open"); n != 1 {
 		t.Errorf("%d sockets were asked for while one process stood by", n)
 	}
+	l.untilAlertOpen()
 	first.kill()
 	killed := time.Now()
 	l.until("the second's socket", func() bool { return l.Slack.Calls("apps.connections.open") > 1 })
@@ -113,7 +114,7 @@ func (t *trial) postgres(query string, into ...any) {
 
 // contents gives a checksum of each table that work changes.
 func (t *trial) contents() (sums string) {
-	for _, table := range []string{"runs", "posts", "turns", "jobs", "messages", "usage_days", "charges", "facts"} {
+	for _, table := range []string{"runs", "posts", "turns", "jobs", "alerts", "messages", "usage_days", "charges", "facts"} {
 		var sum string
 		t.postgres(`SELECT md5(COALESCE(string_agg(t::text, '' ORDER BY t::text), '')) FROM `+table+` t`, &sum)
 		sums += table + " " + sum + "\n"
