@@ -45,8 +45,9 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 			`.contextTokens = 500. | 32 | ` + tokens, `.contextTokens = 1000. | 32 | ` + tokens,
 			`.*"2h".* | 16 | ` + tokens, `.*"30m".* | 4 | ` + tokens, `.when = 'len.watches. > 0'. | 0 | 0`,
 		},
-		"jobs": {`From saving one file to its taking effect | ` + took},
-		"year": {`Records kept | 240 | 480`},
+		"jobs":    {`From saving one file to its taking effect | ` + took},
+		"workers": {`(Four workers against one | ` + ratio + `|Workers need PostgreSQL.*)`},
+		"year":    {`Records kept | 240 | 480`},
 	}
 	// The parts mostly wait for their slots, so all run at once, however few cores there are.
 	var running sync.WaitGroup
@@ -78,7 +79,7 @@ func tinyBench(binary string) *bench {
 		liveOnRelease: func(ctx context.Context, plan scenario.Plan, scratch string) (scenario.Result, error) {
 			return plan.Live(ctx, scratch)
 		},
-		runs: 1, slots: 2, together: 3, surgeSize: 4, sizes: []int{2}, turns: 2, days: 2,
+		runs: 1, slots: 2, together: 3, surgeSize: 4, sizes: []int{2}, workerReads: 2, turns: 2, days: 2,
 		idle: 60 * time.Millisecond, weekLength: 11 * time.Hour,
 	}
 }

@@ -34,6 +34,8 @@ type bench struct {
 	together, surgeSize int
 	// sizes are the numbers of jobs in the part jobs.
 	sizes []int
+	// workerReads is how many reads the workers share in the part workers. The leader's limit is found with ten times as many.
+	workerReads int
 	// turns is the length of the long chat.
 	turns int
 	// warmUp is how many days come before a day that is counted, and days is the age of the old database.
@@ -73,6 +75,7 @@ func parts() []part {
 		{"gates", 0, (*bench).gates},
 		{"jobs", newBinary, (*bench).manyJobs},
 		{"year", newBinary, (*bench).year},
+		{"workers", newBinary, (*bench).workers},
 	}
 }
 
@@ -99,7 +102,7 @@ func choose(list string) ([]part, error) {
 }
 
 func main() {
-	b := bench{slots: 4, together: 100, sizes: []int{100, 1000, 10_000}, turns: 100, warmUp: 1, days: 365}
+	b := bench{slots: 4, together: 100, sizes: []int{100, 1000, 10_000}, workerReads: 320, turns: 100, warmUp: 1, days: 365}
 	list := flag.String("parts", comparison, "the parts to run: all, or some of "+strings.Join(partNames(), ","))
 	flag.StringVar(&b.binary, "binary", "", "today's program (default: build it)")
 	flag.StringVar(&b.oldBinary, "old", "", "the release's program (default: build "+releaseName+" from git)")
