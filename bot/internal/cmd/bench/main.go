@@ -34,7 +34,7 @@ type bench struct {
 	together, surgeSize int
 	// sizes are the numbers of jobs in the part jobs.
 	sizes []int
-	// workerReads is how many reads the workers share in the part workers. The leader's limit is found with ten times as many.
+	// workerReads is how many reads each worker gets in the part workers. The leader's limit is found with ten times as many.
 	workerReads int
 	// turns is the length of the long chat.
 	turns int

@@ -50,7 +50,7 @@ func (b *bench) workers(ctx context.Context) (table, error) {
 func (b *bench) addScaling(ctx context.Context, t *table) error {
 	var rates []float64
 	for _, workers := range []int{1, 4} {
-		done, err := b.burst(ctx, team{workers, fewSlots}, b.workerReads, 1)
+		done, err := b.burst(ctx, team{workers, fewSlots}, workers*b.workerReads, 1)
 		if err != nil {
 			return err
 		}
@@ -93,13 +93,16 @@ func (b *bench) addLimit(ctx context.Context, t *table) error {
 		if err != nil {
 			return err
 		}
-		t.add("The most reads a second: "+c.label, fmt.Sprintf("%s, with the leader at %.2f cores", number(int(done.rate)), done.cores), "")
+		t.add("The most reads a second: "+c.label, fmt.Sprintf("%s, at %s of the leader's CPU for each", number(int(done.rate)), times{done.cpu}), "")
 	}
 	return nil
 }
 
-// throughput is how fast a burst was done, and how many cores the leader took meanwhile, which is known only on Linux.
-type throughput struct{ rate, cores float64 }
+// throughput is how fast a burst was done, and the leader's CPU time for each read, which is known only on Linux.
+type throughput struct {
+	rate float64
+	cpu  time.Duration
+}
 
 // burst has so many jobs due together, and times them from their slot until the site has answered the last read.
 func (b *bench) burst(ctx context.Context, tm team, jobs, sources int) (done throughput, err error) {
@@ -119,7 +122,7 @@ func (b *bench) burst(ctx context.Context, tm team, jobs, sources int) (done thr
 	}
 	after, _ = s.footprint()
 	took := last.Sub(s.slot).Seconds()
-	return throughput{rate: float64(jobs*sources) / took, cores: (after.cpu - before.cpu).Seconds() / took}, nil
+	return throughput{rate: float64(jobs*sources) / took, cpu: (after.cpu - before.cpu) / time.Duration(jobs*sources)}, nil
 }
 
 // delays returns the times from a job's slots to its model calls.
@@ -154,7 +157,7 @@ type teamSite struct {
 
 // startTeam starts the programs ahead of the jobs' first slot. The schedule is a part of each manifest, with a place for that slot.
 func (b *bench) startTeam(ctx context.Context, tm team, jobs, sources int, schedule string) (*teamSite, error) {
-	for ahead := 1500*time.Millisecond + time.Duration(jobs*sources)*time.Millisecond; ; ahead *= 2 {
+	for ahead := 1500*time.Millisecond + time.Duration(jobs*sources)*2*time.Millisecond; ; ahead *= 2 {
 		s := &teamSite{slot: wholeSecondAfter(ahead), allRead: make(chan time.Time, 1)}
 		var answered atomic.Int64
 		s.web = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
