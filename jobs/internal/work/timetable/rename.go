@@ -12,18 +12,24 @@ import (
 const renameWindow = 10 * time.Minute
 
 // rename is a job whose file has gone, and the new one that says the same.
-type rename struct{ from, to string }
+type rename struct {
+	from, to string
+	// after is the job that it runs after, or "". A run of that one that is in hand knows only the old name.
+	after string
+}
 
 func involves(renames []rename, job string) bool {
 	return slices.ContainsFunc(renames, func(r rename) bool { return r.from == job || r.to == job })
 }
 
-// Holds reports whether a job's runs must wait, since it is being renamed.
-func (t *Timetable) Holds(job string) bool { return involves(t.renaming, job) }
+// Holds reports whether a job's runs must wait, since it, or one that runs after it, is being renamed.
+func (t *Timetable) Holds(job string) bool {
+	return involves(t.renaming, job) || slices.ContainsFunc(t.renaming, func(r rename) bool { return r.after == job })
+}
 
 // canRename reports whether no run is in hand that would go on to store things under the old name.
 func (t *Timetable) canRename(r rename) bool {
-	return t.Lanes.Running(r.from) == 0 && t.Lanes.Running(r.to) == 0
+	return t.Lanes.Running(r.from) == 0 && t.Lanes.Running(r.to) == 0 && t.Lanes.Running(r.after) == 0
 }
 
 // followRenames moves the state of renamed jobs, and stores the fingerprints by which later
@@ -65,7 +71,7 @@ func findRenames(snapshot *workspace.Snapshot, states map[string]store.JobState,
 		isNew := state.Fingerprint == "" && state.Timing == "" || !state.VanishedAt.IsZero() && state.Fingerprint != fingerprint
 		if alike := gone[fingerprint]; isNew && len(alike) > 0 {
 			slices.Sort(alike)
-			renames = append(renames, rename{from: alike[0], to: job.ID})
+			renames = append(renames, rename{from: alike[0], to: job.ID, after: job.Spec.After})
 			gone[fingerprint] = alike[1:]
 		}
 	}
