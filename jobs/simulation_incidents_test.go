@@ -39,6 +39,7 @@ func simIncidents(s *simRun) (next func()) {
 		{"job paused", s.pauseJob},
 		{"job paused until resumed", s.pauseAlerts},
 		{"file renamed", func() { s.rename(s.pick(func(*simJob) bool { return true })) }},
+		{"file renamed with runs in hand", s.renameAmidEvents},
 		{"file renamed with runs waiting", s.renameWithRunsWaiting},
 		{"state folder deleted", s.deleteStateFolder},
 		{"provider misbehaves for hours", s.misbehave},
@@ -163,7 +164,15 @@ func (s *simRun) rename(job *simJob) {
 	s.must(s.engine.Reload(s.Context()))
 }
 
+// renameWithRunsWaiting has no server at the time, so that the runs are sure to be waiting.
 func (s *simRun) renameWithRunsWaiting() {
+	s.stop()
+	s.openEngine()
+	s.renameAmidEvents()
+	s.startServer()
+}
+
+func (s *simRun) renameAmidEvents() {
 	for host := range simHosts {
 		s.sendEvent(host, s.dice.IntN(2) == 0)
 	}

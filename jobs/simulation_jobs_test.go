@@ -221,7 +221,7 @@ payload = { kind = "message", text = '{{ join(map(inbox.new, .title), " ") }}' }
 		// One can tell before its payload whether it is urgent, and the other only from the result.
 		urgent := []string{`now.Unix() % 5 == 0`, `result.text endsWith "0»" || result.text endsWith "5»"`}[n]
 		job.payload = message + quiet + cooldown + fmt.Sprintf("delivery.urgentWhen = '%s'", urgent)
-		timing = simTiming{since: s.start, every: 50 * time.Minute}
+		timing = simTiming{since: s.start, every: time.Duration(50+35*n) * time.Minute}
 	case simReusing:
 		s.writeWatched(job, s.start)
 		job.payload = model + "reuse = \"6h\"\n" + `payload = { kind = "agentTurn", message = "Read the file.", tools = ["readFile"] }`

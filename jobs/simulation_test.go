@@ -132,10 +132,19 @@ func (s *simRun) move(by time.Duration) {
 }
 
 func (s *simRun) open() {
+	s.openEngine()
+	s.startServer()
+}
+
+func (s *simRun) openEngine() {
 	environ := []string{"PATH=" + os.Getenv("PATH"), "VIGIL_DATABASE_URL=" + s.url, "SIM_KEY=" + s.world.newLife()}
 	var err error
 	s.engine, err = jobs.Open(s.Context(), jobs.Config{Dir: s.dir, Environ: environ, Now: s.world.engineNow})
 	s.must(err)
+}
+
+func (s *simRun) startServer() {
+	var err error
 	s.server, err = s.engine.Start(s.Context(), jobs.Host{Messenger: simSlack{s.world}})
 	s.must(err)
 }
