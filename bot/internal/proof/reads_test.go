@@ -27,10 +27,12 @@ func TestFailedReads(t *testing.T) {
 	tr.must(err)
 
 	tr.must(tr.Write("manifests/event.toml", "schedule.every = \"1d\"\npayload = { kind = \"systemEvent\", text = \"«event»\" }"))
+	const failure = "a task will be tried again"
+	tr.untilLogged(failure)
 	_, err = tr.Slack.Say(t.Context(), slacktest.Message{Text: "«chat»"})
 	tr.must(err)
-	tr.untilLogged(`tried again" kind=run`)
-	tr.untilLogged(`tried again" kind=turn`)
+	// The run fails once a second, and the turn at once.
+	tr.until("the turn to fail", func() bool { return strings.Count(tr.logged(), failure) >= 3 })
 	_, err = db.Exec(`ALTER TABLE hidden RENAME TO sessions`)
 	tr.must(err)
 	tr.must(db.Close())
