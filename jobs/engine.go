@@ -18,6 +18,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/remote"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -32,6 +33,8 @@ type Config struct {
 	// Log, unless nil, gets the lines of at least LogLevel, with secrets hidden.
 	Log      io.Writer
 	LogLevel slog.Level
+	// Channels, unless nil, lets sources read channels in a process that has no server to do so. It may return nil.
+	Channels func(*workspace.Snapshot) post.Channels
 	// OwnFilesOnly keeps the versions of files that the database holds from standing in for broken ones. A worker needs that.
 	OwnFilesOnly bool
 }

@@ -3,10 +3,12 @@ package jobs_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 func TestAPassingFaultIsTriedAgainFiveTimesWithGrowingWaits(t *testing.T) {
@@ -228,4 +230,16 @@ func TestBrokenSettingsKeepTheirLastGoodVersion(t *testing.T) {
 	w.restartAfter(time.Minute)
 	w.run("news", "silent/model")
 	w.wantNotices("manifests/settings.toml:")
+}
+
+func TestARefusedKeyCanBeSetFromItsNotice(t *testing.T) {
+	w := newWorld(t)
+	w.job("news", asks)
+	w.replies(llmtest.Fail(http.StatusUnauthorized))
+	w.start()
+	w.run("news", "failed/model")
+	want := []post.Button{{Action: post.Secret, Label: "Set the secret", Value: "FAKE_KEY"}}
+	if got := w.chat.all()[0].Buttons; !slices.Equal(got, want) {
+		t.Errorf("the notice has the buttons %v", got)
+	}
 }

@@ -120,6 +120,9 @@ func (e *Engine) channels() post.Channels {
 			return channels
 		}
 	}
+	if e.config.Channels != nil {
+		return e.config.Channels(e.Snapshot())
+	}
 	return nil
 }
 

@@ -141,6 +141,22 @@ func TestAJobThatWasSwitchedOffMissedNothing(t *testing.T) {
 	w.wantNotices()
 }
 
+func TestAJobWhoseEndIsPutOffMissedNothing(t *testing.T) {
+	w := newWorld(t)
+	w.job("ended", hourly, `schedule.until = "2027-01-05 18:30"`, says)
+	w.job("going", `schedule.every = "5h"`, `schedule.until = "2027-01-06"`, says)
+	w.start()
+	w.steps(4, time.Hour)
+	w.advance(time.Minute)
+	w.job("ended", hourly, `schedule.until = "2027-01-09"`, says)
+	w.job("going", `schedule.every = "5h"`, `schedule.until = "2027-01-09"`, says)
+	w.reload()
+	w.advance(time.Hour)
+	w.wantSlots("ended", "09:00", "10:00", "14:00")
+	w.wantSlots("going", "09:00", "14:00")
+	w.wantNotices()
+}
+
 func TestActiveHours(t *testing.T) {
 	w := newWorld(t)
 	const window = `activeHours = { start = "18:30", end = "20:00" }`

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"
@@ -115,7 +116,7 @@ func stepsOfARun(task store.Task) []func(*store.Tx) {
 		func(w *store.Tx) { w.SaveSending(run.Post, store.Sending{Waiting: true, UnsureAt: at(0)}) },
 		func(w *store.Tx) {
 			w.SaveSending(run.Post, store.Sending{Channel: "D1", TS: fmt.Sprint(run.Post)})
-			w.SettleRuns(run.Post, record.Posted.Because("", ""))
+			w.SettleRuns(run.Post, record.Posted.For("", message.Quote("")))
 		},
 	}
 }

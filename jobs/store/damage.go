@@ -10,7 +10,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const damageCure = "stop the bot and move " + Folder + "/vigil.db* aside; then copy a backup to " + Folder + "/vigil.db, or start again with no history"
+const damageCure = "stop the bot and move " + Folder + "/vigil.db* aside; then copy a backup to " + Folder + "/vigil.db, or start again with no history (with VIGIL_STATE_DIR, in that folder)"
 
 // explained adds the cure to an error that says that SQLite's file is damaged.
 func explained(err error) error {

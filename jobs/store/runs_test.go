@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"
@@ -12,7 +13,7 @@ import (
 
 func waitingRun(job string, slot time.Time) store.Run {
 	return store.Run{
-		Run:     record.Run{Job: job, Trigger: record.BySchedule, ScheduledAt: slot, Verdict: record.Pending.Because(record.Running, "")},
+		Run:     record.Run{Job: job, Trigger: record.BySchedule, ScheduledAt: slot, Verdict: record.Pending.For(record.Running, message.Quote(""))},
 		Waiting: true, Due: slot,
 	}
 }
@@ -40,11 +41,11 @@ func TestRunKeepsEveryField(t *testing.T) {
 		equal(t, "an unknown id", found(w.Run(run.ID+1)), false)
 	})
 
-	run.StartedAt, run.Due, run.Verdict = at(time.Millisecond), at(time.Minute), record.Pending.Because(record.Retry, "status 503")
+	run.StartedAt, run.Due, run.Verdict = at(time.Millisecond), at(time.Minute), record.Pending.For(record.Retry, message.Quote("status 503"))
 	run.Effects, run.Starts, run.Retries, run.Usage = true, 3, 2, record.NewUsage(100, 10, 5, 105, 0)
 	save("waiting for a retry, with no known price")
 
-	run.Verdict, run.Model, run.Text, run.Post = record.Posted.Because("", "done"), "openai/small", "台股上漲", 7
+	run.Verdict, run.Model, run.Text, run.Post = record.Posted.For("", message.Quote("done")), "openai/small", "台股上漲", 7
 	run.Usage, run.Waiting, run.Due = record.NewUsage(200, 20, 10, 105, 0.0125), false, time.Time{}
 	save("finished, which drops the event")
 }
@@ -89,8 +90,8 @@ func TestSettleRunsReachesOnlyThoseThatWaitForThePost(t *testing.T) {
 			add("a", record.Pending, record.Delivery, 1), add("b", record.Pending, record.QuietHours, 1),
 			add("c", record.Failed, record.Delivery, 1), add("d", record.Pending, record.Delivery, 2), add("e", record.Pending, record.Delivery, 3),
 		}
-		w.SettleRuns(1, record.Posted.Because("", ""))
-		w.SettleRuns(2, record.Failed.Because(record.Delivery, "no such channel"))
+		w.SettleRuns(1, record.Posted.For("", message.Quote("")))
+		w.SettleRuns(2, record.Failed.For(record.Delivery, message.Quote("no such channel")))
 		equal(t, "verdicts", each(ids, func(id int64) string { run, _ := w.Run(id); return run.Label() + ": " + run.Detail }),
 			[]string{"posted: own", "posted: own", "failed/delivery: own", "failed/delivery: no such channel", "pending/delivery: own"})
 	})

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"log/slog"
+	"path/filepath"
+	"strings"
 
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/view"
@@ -17,7 +19,9 @@ func (b backup) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	if err != nil {
 		return command.Answer{}, err
 	}
-	restore := "stop the bot, delete .vigil/vigil.db*, and copy it to .vigil/vigil.db"
+	folders := engine.Folders()
+	database := strings.TrimPrefix(filepath.Join(folders.State, "vigil.db"), folders.Dir+"/")
+	restore := "stop the bot, delete " + database + "*, and copy it to " + database
 	if engine.Database().Shared {
 		restore = "run pg_restore into an empty database"
 	}

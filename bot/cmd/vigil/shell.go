@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/edit"
+	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -61,8 +62,17 @@ func (sh *shell) open(ctx context.Context, level slog.Level) (engine *jobs.Engin
 	if err := sh.need(); err != nil {
 		return nil, err
 	}
-	sh.engine, err = jobs.Open(ctx, jobs.Config{Dir: sh.dir, Environ: os.Environ(), Log: os.Stderr, LogLevel: level})
+	sh.engine, err = jobs.Open(ctx, jobs.Config{Dir: sh.dir, Environ: os.Environ(), Log: os.Stderr, LogLevel: level, Channels: slackChannels})
 	return sh.engine, err
+}
+
+// slackChannels reads channels with the bot's token alone, which takes no connection from a running bot.
+func slackChannels(snapshot *workspace.Snapshot) post.Channels {
+	config := app.SlackConfig(snapshot)
+	if config.BotToken == "" {
+		return nil
+	}
+	return slack.New(config)
 }
 
 func (sh *shell) close() {

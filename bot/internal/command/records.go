@@ -8,6 +8,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
@@ -166,7 +167,20 @@ func (c Caller) why(ctx context.Context, job *workspace.Job) (Answer, error) {
 		out.Hints = append(out.Hints, hint.String())
 		answer = append(answer, view.Entry{Tone: view.Warning, Title: c.say(hint)})
 	}
+	if buttons := c.secretButtons(job); buttons != nil {
+		answer = append(answer, view.Entry{Title: buttons[0].Value, Buttons: buttons})
+	}
 	return Answer{View: answer, JSON: out}, err
+}
+
+// secretButtons offers an owner the dialog for the secrets that a job lacks.
+func (c Caller) secretButtons(job *workspace.Job) []post.Button {
+	if !c.isOwner() || c.Shell {
+		return nil
+	}
+	snapshot := c.Snapshot()
+	unset := slices.DeleteFunc(job.Needs(snapshot.Settings), func(name string) bool { return snapshot.Env.Get(name) != "" })
+	return edit.SecretButtons(snapshot, unset)
 }
 
 func (c Caller) whyFields(job *workspace.Job, info jobInfo, runs []record.Run) view.Fields {

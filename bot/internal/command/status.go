@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // Connection is how the serving process reaches people.
@@ -32,16 +31,18 @@ const ConnectionFact = jobs.Fact[Connection]("connection")
 const ConsoleFront = "the console"
 
 type statusInfo struct {
-	Running       bool               `json:"running"`
-	Connection    Connection         `json:"connection"`
-	Database      string             `json:"database"`
-	Jobs          int                `json:"jobs"`
-	Problems      []manifest.Problem `json:"problems"`
-	ReloadWaits   string             `json:"reloadWaits,omitempty"`
-	GitTrouble    string             `json:"gitTrouble,omitempty"`
-	Outbox        store.Outbox       `json:"outbox"`
-	ContextTokens int                `json:"contextTokens"`
-	ContextCap    int                `json:"contextCap"`
+	Running     bool               `json:"running"`
+	Connection  Connection         `json:"connection"`
+	Database    string             `json:"database"`
+	Jobs        int                `json:"jobs"`
+	Problems    []manifest.Problem `json:"problems"`
+	ReloadWaits string             `json:"reloadWaits,omitempty"`
+	// busy is ReloadWaits for any language.
+	busy          message.Message
+	GitTrouble    string       `json:"gitTrouble,omitempty"`
+	Outbox        store.Outbox `json:"outbox"`
+	ContextTokens int          `json:"contextTokens"`
+	ContextCap    int          `json:"contextCap"`
 
 	gitTrouble message.Message
 }
@@ -91,7 +92,8 @@ func (c Caller) status(ctx context.Context) (statusInfo, error) {
 	}
 	if c.isOwner() {
 		s.Problems = append([]manifest.Problem{}, snapshot.Problems...)
-		s.ReloadWaits = workspace.Busy(snapshot.Dir)
+		s.busy = c.Folders().Busy()
+		s.ReloadWaits = s.busy.String()
 	} else {
 		s.Outbox = store.Outbox{Waiting: s.Outbox.Waiting, Held: s.Outbox.Held}
 		s.Connection = Connection{Front: s.Connection.Front, Connected: s.Connection.Connected, Since: s.Connection.Since}
@@ -104,7 +106,7 @@ func (s statusInfo) editsWait() message.Message {
 	if s.ReloadWaits == "" {
 		return message.Message{}
 	}
-	return message.New("status.busy", "reason", s.ReloadWaits)
+	return message.New("status.busy", "reason", s.busy)
 }
 
 func (s statusInfo) running(now time.Time) message.Message {

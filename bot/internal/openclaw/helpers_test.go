@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -109,7 +110,8 @@ func (r result) everything() string {
 }
 
 func rendered(job *workspace.Job) string {
-	return must(job.Text.Render(reflect.Zero(job.Before).Interface(), func(string) string { return "<marked>" }))
+	text, _, err := job.Text.Fill(context.Background(), reflect.Zero(job.Before).Interface(), func(string) string { return "<marked>" })
+	return must(text, err)
 }
 
 func wantIn(t testing.TB, text string, parts ...string) {

@@ -206,3 +206,6 @@ func (s *Schedule) Key() string {
 	}
 	return key
 }
+
+// Until returns the last instant at which there can be a slot, or zero if the schedule has no end.
+func (s *Schedule) Until() time.Time { return s.spec.Until }

@@ -2,6 +2,8 @@
 package secret
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -59,6 +61,18 @@ type Missing struct{ Name string }
 func (m Missing) Message() message.Message { return message.New("variable.missing", "name", m.Name) }
 
 func (m Missing) Error() string { return m.Message().String() }
+
+// Refused is in the chain of the error for a key that its service does not accept.
+type Refused struct{ Name string }
+
+func (r Refused) Error() string { return r.Name + " was refused" }
+
+// ToSet returns the variable that would cure err by being set, or set anew, or "".
+func ToSet(err error) string {
+	missing, _ := errors.AsType[Missing](err)
+	refused, _ := errors.AsType[Refused](err)
+	return cmp.Or(missing.Name, refused.Name)
+}
 
 // Need returns a variable, or a *fault.Error that says how to set it and wraps a Missing.
 func (e *Env) Need(name string) (string, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/message"
 )
 
@@ -43,7 +44,7 @@ func (p Provider) refused(status int, header http.Header, c complaint) *fault.Er
 	case noCredit:
 		cure = message.New("provider.cure.credit")
 	case badKey:
-		e.Err = ErrKeyRefused
+		e.Err = errors.Join(ErrKeyRefused, secret.Refused{Name: p.KeyEnv})
 		cure = p.keyCure()
 	case forbidden:
 		cure = p.keyCure()

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/plumbing/web"
+	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/message"
 )
 
@@ -137,6 +138,7 @@ func (s Service) explain(err error, status int) error {
 	case s.KeyEnv == "":
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusUnprocessableEntity:
 		cure = message.New("websearch.cure.key", "name", s.KeyEnv)
+		failure.Err = secret.Refused{Name: s.KeyEnv}
 	}
 	return failure.Saying(cause, cure)
 }

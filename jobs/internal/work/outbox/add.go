@@ -41,13 +41,13 @@ func Update(w *store.Tx, changed store.Post, now time.Time) {
 	}
 }
 
-// SecretButtons offers to set the secret whose lack is the cause of err, if one is.
+// SecretButtons offers to set the secret whose lack, or refusal, is the cause of err, if one is.
 func SecretButtons(snapshot *workspace.Snapshot, err error) []post.Button {
-	missing, found := errors.AsType[secret.Missing](err)
-	if !found {
+	name := secret.ToSet(err)
+	if name == "" {
 		return nil
 	}
-	return []post.Button{{Action: post.Secret, Label: snapshot.Say(message.New("post.setSecret")), Value: missing.Name}}
+	return []post.Button{{Action: post.Secret, Label: snapshot.Say(message.New("post.setSecret")), Value: name}}
 }
 
 // TellOfBudget tells an owner, once a day for each budget, that it has stopped some work. Any other error is ignored.

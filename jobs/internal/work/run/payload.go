@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/work/tool"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -67,6 +68,7 @@ func (r *Run) finished(text string) Product {
 
 // postable tidies a text, and cuts one that is too long. Secrets are hidden first, since a cut could leave half of one.
 func (r *Run) postable(text string) string {
+	text = post.StripEscapes(text)
 	text = r.Snapshot.Env.Hide(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
 	if len(text) > longestPost {
 		text = strings.ToValidUTF8(text[:longestPost], "") + "\n\n" + r.Snapshot.Say(message.New("post.cut"))

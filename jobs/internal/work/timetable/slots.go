@@ -2,6 +2,7 @@ package timetable
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/schedule"
@@ -27,10 +28,31 @@ func rhythmOf(job *workspace.Job, stored store.Rhythm, now time.Time) store.Rhyt
 	if limit := now.Add(delivery.FarAhead); !job.Schedule.IsOnce() && (r.LastSlot.After(limit) || r.Since.After(limit)) {
 		r = store.Rhythm{}
 	}
-	if key := job.Schedule.Key(); r.Timing != key {
-		r.Timing, r.Since = key, now.UTC().Truncate(time.Millisecond)
+	if timing := timingOf(job.Schedule); r.Timing != timing {
+		if !goesOn(r.Timing, job.Schedule, now) {
+			r.Since = now.UTC().Truncate(time.Millisecond)
+		}
+		r.Timing = timing
 	}
 	return r
+}
+
+// endsAt stands between a schedule's key and its end, in a stored timing.
+const endsAt = " until "
+
+func timingOf(s *schedule.Schedule) string {
+	if s.Until().IsZero() {
+		return s.Key()
+	}
+	return s.Key() + endsAt + s.Until().UTC().Format(time.RFC3339)
+}
+
+// goesOn reports whether a schedule continues the stored one: only its end differs, and the
+// old end has not passed. A job that had ended starts afresh, and has missed nothing meanwhile.
+func goesOn(stored string, s *schedule.Schedule, now time.Time) bool {
+	key, until, ends := strings.Cut(stored, endsAt)
+	end, _ := time.Parse(time.RFC3339, until) // timingOf wrote it.
+	return key == s.Key() && (!ends || end.After(now))
 }
 
 // NextSlots returns up to n of a job's coming slots, in its zone. The first is in the past if it is overdue.
