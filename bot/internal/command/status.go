@@ -43,6 +43,7 @@ type statusInfo struct {
 	Outbox        store.Outbox `json:"outbox"`
 	ContextTokens int          `json:"contextTokens"`
 	ContextCap    int          `json:"contextCap"`
+	workersInfo
 
 	gitTrouble message.Message
 }
@@ -72,6 +73,12 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 			answer = append(answer, view.Entry{Tone: view.Warning, Title: trouble.Label, Lines: []string{trouble.Value}})
 		}
 	}
+	var workers view.View
+	s.workersInfo, workers, err = c.workers(ctx)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer = append(answer, workers...)
 	s.Connection.Trouble = message.Message{}
 	return Answer{View: append(answer, ProblemEntries(s.Problems, view.Bad)...), JSON: s}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -47,12 +48,7 @@ payload = { kind = "message", text = "{{ s.text }}" }`, i)))
 	return workerTrial{tr, engine}
 }
 
-func (t workerTrial) worker() process {
-	p := process{t.Command(t.Context(), binary, t.log, "worker", "office", "--slots", "2"), t.trial}
-	t.must(p.Start())
-	t.Cleanup(func() { _ = p.Wait() }) // The test's context has killed it, if nothing else has.
-	return p
-}
+func (t workerTrial) worker() process { return t.start(binary, "worker", "office", "--slots", "2") }
 
 func (t workerTrial) ask(pair int) {
 	for _, id := range []string{fmt.Sprint("act", pair), fmt.Sprint("read", pair)} {
@@ -126,6 +122,24 @@ func TestWorkerKills(t *testing.T) {
 	interrupted := tr.audit(pairs)
 	tr.until("an empty queue", func() bool { return tr.orders() == 0 })
 	t.Logf("%d kills: %d reads were posted, and %d of as many commands were interrupted", *workerKills, pairs, interrupted)
+}
+
+func TestWorkerIsListed(t *testing.T) {
+	tr := newWorkerTrial(t, 1)
+	says := func(command, want string) bool {
+		var out strings.Builder
+		_ = tr.Command(t.Context(), binary, &out, command).Run() // The status of doctor tells of all else too.
+		return strings.Contains(out.String(), want)
+	}
+	worker := tr.worker()
+	tr.untilLogged("msg=working")
+	if !says("status", "2 slots") || !says("doctor", "2 slots") {
+		t.Error("the worker is not listed")
+	}
+	worker.kill()
+	tr.until("the worker to be missed", func() bool {
+		return says("status", "no worker named office") && says("doctor", "no worker named office")
+	})
 }
 
 // TestWorkerStartsNothingOfADeadLeader has the worker claim the orders only once the leader is dead.

@@ -104,14 +104,22 @@ func (s *session) keep(ctx context.Context, conn *pgx.Conn) {
 	defer close(s.ended)
 	for {
 		if conn != nil {
-			for s.listen(ctx, conn) == nil && ping(ctx, conn) == nil {
-			}
-			hangUp(conn)
+			s.hold(ctx, conn)
 		}
 		if !pause(ctx, pingEvery/4) {
 			return
 		}
 		conn, _ = s.connect(ctx) // It is tried until it works.
+	}
+}
+
+// hold listens and pings until the connection breaks or ctx ends, and closes it.
+func (s *session) hold(ctx context.Context, conn *pgx.Conn) {
+	defer hangUp(conn)
+	for s.listen(ctx, conn) == nil {
+		if ping(ctx, conn) != nil {
+			return
+		}
 	}
 }
 
