@@ -19,7 +19,7 @@ func waitingRun(job string, slot time.Time) store.Run {
 }
 
 func finishedRun(job string, slot time.Time, outcome record.Outcome, reason record.Reason) store.Run {
-	return store.Run{Run: record.Run{Job: job, Trigger: record.BySchedule, ScheduledAt: slot, Verdict: outcome.Because(reason, "")}}
+	return store.Run{Run: record.Run{Job: job, Trigger: record.BySchedule, ScheduledAt: slot, Verdict: outcome.For(reason, message.Message{})}}
 }
 
 func runIDs(runs []store.Run) []int64 { return each(runs, func(r store.Run) int64 { return r.ID }) }

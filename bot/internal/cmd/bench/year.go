@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/cmd/bench/scenario"
 	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -108,7 +109,7 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		job, hour := fmt.Sprint("job", slot%pastJobs), slot/pastJobs
 		at := start.Add(time.Duration(hour) * time.Hour)
 		run := store.Run{Run: record.Run{Job: job, Trigger: record.BySchedule, ScheduledAt: at, StartedAt: at}}
-		run.Verdict = record.Silent.Because(record.When, "len(news.new) > 0 is false: len(news.new) = 0")
+		run.Verdict = record.Silent.For(record.When, message.Quote("len(news.new) > 0 is false: len(news.new) = 0"))
 		tally := record.Tally{Job: job, Kind: record.IsolatedWork, Runs: 1, Saved: 1}
 		if hour%postEvery == 0 {
 			run.Verdict = record.Verdict{Outcome: record.Posted, Detail: "len(news.new) > 0 is true: len(news.new) = 3"}
