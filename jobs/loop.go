@@ -173,11 +173,11 @@ func (s *Server) start(ctx context.Context, task store.Task, work func() error) 
 	return s.lanes.Start(task, func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				s.backOff(ctx, "a task panicked", fmt.Errorf("%v\n%s", cause, debug.Stack()))
+				s.backOff(ctx, "a task panicked", fmt.Errorf("%v\n%s", cause, debug.Stack()), "kind", task.Kind, "lane", task.Name)
 			}
 		}()
 		if err := work(); err != nil {
-			s.backOff(ctx, "a task will be tried again", err)
+			s.backOff(ctx, "a task will be tried again", err, "kind", task.Kind, "lane", task.Name)
 		}
 	}, s.kick)
 }
@@ -206,11 +206,11 @@ func (s *Server) doChore(ctx context.Context, name string, chore upkeep.Chore) e
 }
 
 // backOff logs an error and waits a moment, unless the error says that this process no longer leads.
-func (s *Server) backOff(ctx context.Context, what string, err error) {
+func (s *Server) backOff(ctx context.Context, what string, err error, about ...any) {
 	if errors.Is(err, store.ErrDeposed) {
 		s.lose()
 	} else if ctx.Err() == nil {
-		s.log.Error(what, "error", err)
+		s.log.Error(what, append(about, "error", err)...)
 		durable.Backoff(ctx)
 	}
 }

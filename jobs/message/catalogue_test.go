@@ -71,20 +71,14 @@ func uses(t *testing.T) (all []use) {
 // entries returns each id's words, with a plural's forms one after the other.
 func entries(t *testing.T, l Language) map[ID]string {
 	t.Helper()
+	data, _ := catalogue.ReadFile(l.file())
+	file, err := i18n.ParseMessageFileBytes(data, l.file(), map[string]i18n.UnmarshalFunc{"toml": toml.Unmarshal})
+	if err != nil {
+		t.Fatalf("%s: %v", l.file(), err)
+	}
 	words := map[ID]string{}
-	files, _ := fs.Glob(catalogue, "catalogue/*"+string(l)+".toml")
-	for _, name := range files {
-		data, _ := catalogue.ReadFile(name)
-		file, err := i18n.ParseMessageFileBytes(data, name, map[string]i18n.UnmarshalFunc{"toml": toml.Unmarshal})
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		for _, m := range file.Messages {
-			if words[ID(m.ID)] != "" {
-				t.Errorf("%s: %s is there twice", name, m.ID)
-			}
-			words[ID(m.ID)] = m.One + m.Other
-		}
+	for _, m := range file.Messages {
+		words[ID(m.ID)] = m.One + m.Other
 	}
 	return words
 }

@@ -29,8 +29,10 @@ const (
 
 // jobInfo is a job as list, show and why give it.
 type jobInfo struct {
-	ID          string               `json:"id"`
-	Description string               `json:"description"`
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	// about is the Description for any language.
+	about       message.Message
 	Enabled     bool                 `json:"enabled"`
 	State       jobState             `json:"state"`
 	Kind        manifest.PayloadKind `json:"kind,omitempty"`
@@ -48,7 +50,7 @@ func (c Caller) describe(job *workspace.Job, standing jobs.Standing) jobInfo {
 	now := c.Now()
 	state := standing.State
 	info := jobInfo{
-		ID: job.ID, Description: c.Snapshot().Env.Hide(job.Spec.Description), Enabled: job.Spec.Enabled,
+		ID: job.ID, Description: c.Snapshot().Env.Hide(job.Spec.Description), about: descriptionOf(job), Enabled: job.Spec.Enabled,
 		State: active, Kind: job.Spec.Payload.Kind, Schedule: c.say(job.TimingWords()),
 	}
 	if next := jobs.NextSlots(job, state, now, 1); len(next) > 0 {
@@ -150,7 +152,7 @@ func toneOf(outcome record.Outcome) view.Tone {
 func (c Caller) jobEntry(j jobInfo) view.Entry {
 	entry := view.Entry{Tone: j.tone(), Title: j.ID}
 	if j.Description != "" {
-		entry.Title = c.say(titled(message.Quote(j.ID), message.Quote(j.Description)))
+		entry.Title = c.say(titled(message.Quote(j.ID), j.about))
 	}
 	facts := []string{j.Schedule, c.say(j.coming(c.Now()))}
 	if j.Last != nil {

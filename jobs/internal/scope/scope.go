@@ -33,6 +33,9 @@ type Job struct {
 	// SinceLastEvent counts from when the job was first loaded, until an event comes.
 	SinceLastEvent time.Duration `expr:"sinceLastEvent"`
 	Failures       int           `expr:"failures"`
+	// Language is the settings' tag, or empty. OnSlack says that the workspace has a token for Slack.
+	Language string `expr:"language"`
+	OnSlack  bool   `expr:"onSlack"`
 }
 
 // Alert is the variable `alert`, which only the words at an alert's end see.

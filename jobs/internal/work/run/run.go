@@ -122,6 +122,7 @@ func (r *Run) loadVars(db *store.Reader, state store.JobState) {
 	now, progress := r.Vars.Now, state.Progress
 	r.Vars.Job = scope.Job{
 		ID: r.Job.ID, First: progress.FirstRun.IsZero(), Failures: progress.Failures,
+		Language: string(r.Snapshot.Language()), OnSlack: r.Snapshot.Env.Get(workspace.BotTokenVar) != "",
 		SinceLastPost: scope.Since(progress.LastPost, now), SinceLastEvent: max(now.Sub(cmp.Or(state.LastEvent, now)), 0),
 	}
 	r.Vars.State = progress.State
