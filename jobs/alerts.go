@@ -44,7 +44,7 @@ func (e *Engine) AcknowledgePost(ctx context.Context, token, by string) (store.A
 
 func (e *Engine) acknowledge(ctx context.Context, by string, find func(*store.Reader) store.Alert) (store.Alert, error) {
 	var before store.Alert
-	err := e.change(ctx, func(w *store.Tx) {
+	err := e.Change(ctx, func(w *store.Tx) {
 		before = find(&w.Reader)
 		if before.State == store.AlertFiring {
 			alert.Acknowledge(w, e.Snapshot(), before, by, e.Now())

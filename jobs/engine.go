@@ -153,12 +153,8 @@ func (e *Engine) Wake() {
 	}
 }
 
-// Change writes to the database, and wakes the server to what that has added.
+// Change writes to the database, and wakes the server to what that has added. The other verbs are built on it.
 func (e *Engine) Change(ctx context.Context, change func(*store.Tx)) error {
-	return e.change(ctx, change)
-}
-
-func (e *Engine) change(ctx context.Context, change func(*store.Tx)) error {
 	defer e.Wake()
 	return e.db.Write(ctx, change)
 }

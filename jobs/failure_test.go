@@ -243,3 +243,30 @@ func TestARefusedKeyCanBeSetFromItsNotice(t *testing.T) {
 		t.Errorf("the notice has the buttons %v", got)
 	}
 }
+
+func TestABeatThatRunsOnlyForAnEventHasNotRecovered(t *testing.T) {
+	w := newWorld(t)
+	w.job("beat", `schedule.cron = "0 0 1 1 *"`, reads, `payload.kind = "heartbeat"`)
+	w.job("later", `wakeMode = "next-heartbeat"`, `payload = { kind = "systemEvent", text = "Water the plants." }`)
+	w.site.serve(http.StatusNotFound, "")
+	w.answer("Water them.")
+	w.start()
+	w.run("beat", "failed/source")
+	w.run("later", "pending/heartbeat")
+	w.run("beat", "posted")
+	w.run("beat", "failed/source")
+	w.wantNotices("failed")
+}
+
+func TestAJobThatWasGoneForLongInheritsNoKeys(t *testing.T) {
+	w := newWorld(t)
+	w.job("news", says, `delivery.dedupeKey = "1"`)
+	w.start()
+	w.run("news", "posted")
+	w.remove("news")
+	w.reload()
+	w.advance(31 * day)
+	w.job("news", says, `delivery.dedupeKey = "1"`)
+	w.reload()
+	w.run("news", "posted")
+}

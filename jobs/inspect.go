@@ -15,7 +15,13 @@ import (
 )
 
 // ContextTokens estimates how much of chat.contextTokens a user's main session takes.
+//
+// Deprecated: use Engine.SessionTokens.
 func ContextTokens(r *store.Reader, settings *workspace.Settings, user string) int {
+	return sessionTokens(r, settings, user)
+}
+
+func sessionTokens(r *store.Reader, settings *workspace.Settings, user string) int {
 	return agent.Recollect(r, store.MainSession(user), settings.Chat.ContextTokens, settings.Zone, nil).Tokens()
 }
 

@@ -37,11 +37,16 @@ type pass struct {
 	settled bool
 }
 
-// isDue reports whether t has come. If not, the next pass is no later than t.
-func (p *pass) isDue(t time.Time) bool {
+// wakeBy has the next pass come no later than t, if that is still ahead.
+func (p *pass) wakeBy(t time.Time) {
 	if t.After(p.now) && t.Before(p.next) {
 		p.next = t
 	}
+}
+
+// isDue reports whether t has come. If not, the next pass is no later than t.
+func (p *pass) isDue(t time.Time) bool {
+	p.wakeBy(t)
 	return !t.After(p.now)
 }
 
@@ -105,7 +110,7 @@ func (s *Server) pass(ctx context.Context) (pass, error) {
 		p.next = now
 		return p, s.writer.Try(ctx, func(w *store.Tx) {
 			upkeep.ExpireNotes(w, snapshot, now)
-			alert.FollowUp(w, snapshot, now)
+			alert.RemindOfAll(w, snapshot, now)
 		})
 	}
 	if s.Snapshot() != snapshot { // A task may be of a job that only the new one has.
@@ -140,7 +145,7 @@ func (s *Server) keepTime(ctx context.Context, snapshot *workspace.Snapshot, p *
 		return nil
 	}
 	nextSlot, err := s.timetable.Fire(ctx, p.now)
-	p.isDue(nextSlot)
+	p.wakeBy(nextSlot)
 	s.upkeep.WantRoutine(p.now)
 	return err
 }

@@ -59,7 +59,7 @@ func (e *Engine) Overhear(ctx context.Context, target string, said post.Said) er
 	if err != nil {
 		return err
 	}
-	return e.change(ctx, func(w *store.Tx) {
+	return e.Change(ctx, func(w *store.Tx) {
 		for _, job := range snapshot.Jobs {
 			if job.Spec.Enabled && job.Spec.OnMessage == target {
 				overheard{w, snapshot, job, said, now}.record(string(event))

@@ -2,14 +2,10 @@ package jobs
 
 import (
 	"context"
-	"slices"
 
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
-	"github.com/vigil/vigil/jobs/internal/work/run"
-	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -21,18 +17,15 @@ import (
 func (e *Engine) Propose(ctx context.Context, p store.Proposal, posts ...post.Message) (int64, error) {
 	p.ChangedAt = e.Now()
 	var id int64
-	err := e.change(ctx, func(w *store.Tx) {
+	err := e.Change(ctx, func(w *store.Tx) {
 		id = w.AddProposal(p)
 		if len(posts) == 0 {
 			return
 		}
-		first := store.Post{
-			Kind: store.ReplyPost, Owner: p.Asker, Target: posts[0].Channel, Thread: posts[0].Thread, Known: true,
-			Text: e.hide(posts[0].Text), Extras: store.Extras{Buttons: posts[0].Buttons}, CreatedAt: p.ChangedAt,
-		}
-		first.ID = w.AddPost(first)
+		place := store.Turn{Speaker: p.Asker, Channel: posts[0].Channel, Thread: posts[0].Thread}
+		first := outbox.Answer(w, place, posts[0].Text, p.ChangedAt, posts[0].Buttons...)
 		for _, m := range posts[1:] {
-			outbox.Reply(w, first, e.hide(m.Text), store.Extras{Buttons: m.Buttons}, p.ChangedAt)
+			outbox.Reply(w, first, m.Text, store.Extras{Buttons: m.Buttons}, p.ChangedAt)
 		}
 	})
 	return id, err
@@ -81,49 +74,6 @@ func (e *Engine) FinishProposal(ctx context.Context, p store.Proposal, status st
 		moved := w.MoveProposal(p.ID, store.Approved, status, e.Now())
 		if moved && status == store.Applied && p.Undoes != 0 {
 			w.MoveProposal(p.Undoes, store.Applied, store.Undone, e.Now())
-		}
-	})
-}
-
-// LookAt is Look for only the named sources.
-func (e *Engine) LookAt(ctx context.Context, job *workspace.Job, names []string) ([]Sight, error) {
-	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
-	defer cancel()
-	r, _, err := e.rehearse(ctx, e.Snapshot(), job, "")
-	if err != nil {
-		return nil, err
-	}
-	var seen run.Observation
-	for _, s := range job.Sources {
-		if slices.Contains(names, s.Name) {
-			seen = append(seen, r.Read(ctx, s))
-		}
-	}
-	return e.sights(seen), nil
-}
-
-// FollowUp is what an owner hears after a change.
-type FollowUp struct {
-	Owner   string
-	Notice  message.Message
-	Buttons []post.Button
-	// Task, unless empty, gives the model a turn in the owner's DM, with Quoted as outside text.
-	Task, Quoted string
-	// Key names that turn. Of those with one key, only the first is taken.
-	Key string
-}
-
-// SetAndFollowUp is Set, with a follow-up in the same transaction. A fact that
-// lists what is still to be told thus has each thing told once, whenever a crash comes.
-func (f Fact[T]) SetAndFollowUp(ctx context.Context, e *Engine, value T, up FollowUp) error {
-	return e.change(ctx, func(w *store.Tx) {
-		store.Fact[T](f).Set(w, value)
-		outbox.Tell(w, e.Snapshot(), up.Owner, up.Notice, e.Now(), up.Buttons...)
-		if up.Task != "" {
-			w.AddTurn(store.Turn{
-				Session: store.MainSession(up.Owner), Speaker: up.Owner, Direct: true, Channel: up.Owner, TS: up.Key,
-				Text: up.Task, Attached: &store.Attached{Quoted: up.Quoted}, At: e.Now(), Waiting: true,
-			})
 		}
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
@@ -75,7 +74,7 @@ func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark string) (int64
 	now := e.Now()
 	var id int64
 	var refusal error
-	err := e.change(ctx, func(w *store.Tx) {
+	err := e.Change(ctx, func(w *store.Tx) {
 		switch {
 		case mark != "" && w.Marked(mark, now):
 			refusal = ErrRedelivered
@@ -127,25 +126,5 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 			return rec.Run, ctx.Err()
 		case <-time.After(poll):
 		}
-	}
-}
-
-// Notify sends the first owner a notice, in their language. A failure is logged.
-func (e *Engine) Notify(ctx context.Context, notice message.Message) {
-	e.Tell(ctx, e.Snapshot().Say(notice))
-}
-
-// NotifyUser queues a notice for one user's DM, in the settings' language.
-func (e *Engine) NotifyUser(ctx context.Context, user string, notice message.Message) error {
-	return e.change(ctx, func(w *store.Tx) { outbox.Tell(w, e.Snapshot(), user, notice, e.Now()) })
-}
-
-// Tell sends the first owner a notice. A failure is logged.
-func (e *Engine) Tell(ctx context.Context, text string) {
-	snapshot := e.Snapshot()
-	if err := e.change(ctx, func(w *store.Tx) {
-		outbox.Tell(w, snapshot, snapshot.Settings.FirstOwner(), message.Quote(text), e.Now())
-	}); err != nil {
-		e.log.Error("the owner could not be told", "notice", text, "error", err)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
-	"github.com/vigil/vigil/jobs/internal/work/chat"
+	"github.com/vigil/vigil/jobs/internal/work/durable"
 	"github.com/vigil/vigil/jobs/internal/work/meter"
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/message"
@@ -95,7 +95,7 @@ func (s *Server) attempt(ctx context.Context, r *run.Run) (result run.Result) {
 	switch {
 	case r.Record.Effects:
 		return run.Interrupted(message.New("run.stoppedNotRepeated"), message.New("run.stoppedCure"))
-	case r.Record.Starts > chat.MostStarts+r.Record.Retries:
+	case r.Record.Starts > durable.MostStarts+r.Record.Retries:
 		return run.Interrupted(message.New("run.stoppedAgain"), message.New("run.stoppedAgainCure"))
 	}
 	defer func() {

@@ -120,16 +120,18 @@ func (s *Server) Stop(ctx context.Context) {
 // Settle returns once nothing is due and nothing is in hand.
 func (s *Server) Settle(ctx context.Context) error {
 	settled := make(chan struct{})
-	for request := s.settling; ; request = nil {
-		select {
-		case request <- settled:
-		case <-settled:
-			return nil
-		case <-s.lost.Done():
-			return store.ErrDeposed
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	select {
+	case s.settling <- settled:
+	case <-s.lost.Done():
+	case <-ctx.Done():
+	}
+	select {
+	case <-settled:
+		return nil
+	case <-s.lost.Done():
+		return store.ErrDeposed
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 

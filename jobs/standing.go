@@ -50,7 +50,7 @@ func (e *Engine) Standings(ctx context.Context) (map[string]Standing, error) {
 // until then. It replaces any earlier pause, so the zero time resumes them.
 // store.Forever pauses them until they are resumed.
 func (e *Engine) Pause(ctx context.Context, until time.Time, jobs ...string) error {
-	return e.change(ctx, func(w *store.Tx) {
+	return e.Change(ctx, func(w *store.Tx) {
 		for _, job := range jobs {
 			w.Pause(job, until)
 		}
@@ -62,44 +62,6 @@ func (e *Engine) Outbox(ctx context.Context) (store.Outbox, error) {
 	var outbox store.Outbox
 	err := e.db.Read(ctx, func(r *store.Reader) { outbox = r.Outbox() })
 	return outbox, err
-}
-
-// Spending is what the work of some days has cost.
-type Spending struct {
-	// Tallies has one total for each job and kind of work.
-	Tallies []record.Tally
-	// BudgetUsed is what today's work has taken of budget.dailyTokens.
-	BudgetUsed int
-}
-
-// Spending returns the totals from the day of since on, in the settings' zone. The zero time gives all of them.
-func (e *Engine) Spending(ctx context.Context, since time.Time) (Spending, error) {
-	zone := e.Snapshot().Settings.Zone
-	var spending Spending
-	err := e.db.Read(ctx, func(r *store.Reader) {
-		spending.Tallies = r.Tallies(store.DayOf(since.In(zone)))
-		spending.BudgetUsed = r.Charged(store.DayOf(e.Now().In(zone)), "").Tokens
-	})
-	return spending, err
-}
-
-// DailyTokens returns the tokens used on each day from that of since to today, in the settings' zone.
-// A day with none has a point too, but for those before the first that has any.
-func (e *Engine) DailyTokens(ctx context.Context, since time.Time) ([]post.Point, error) {
-	zone := e.Snapshot().Settings.Zone
-	var tokens map[store.Day]int
-	err := e.db.Read(ctx, func(r *store.Reader) { tokens = r.TokensByDay(store.DayOf(since.In(zone))) })
-	today := store.DayOf(e.Now().In(zone))
-	// Dates are counted in UTC, where no day is skipped or repeated.
-	year, month, first := since.In(zone).Date()
-	var points []post.Point
-	for date := time.Date(year, month, first, 0, 0, 0, 0, time.UTC); store.DayOf(date) <= today; date = date.AddDate(0, 0, 1) {
-		used := tokens[store.DayOf(date)]
-		if used > 0 || len(points) > 0 {
-			points = append(points, post.Point{Label: date.Format("01-02"), Value: float64(used)})
-		}
-	}
-	return points, err
 }
 
 // Charts draws each of a job's tracked numbers that has any points.

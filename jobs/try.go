@@ -192,3 +192,20 @@ func (e *Engine) sights(seen run.Observation) []Sight {
 	}
 	return all
 }
+
+// LookAt is Look for only the named sources.
+func (e *Engine) LookAt(ctx context.Context, job *workspace.Job, names []string) ([]Sight, error) {
+	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
+	defer cancel()
+	r, _, err := e.rehearse(ctx, e.Snapshot(), job, "")
+	if err != nil {
+		return nil, err
+	}
+	var seen run.Observation
+	for _, s := range job.Sources {
+		if slices.Contains(names, s.Name) {
+			seen = append(seen, r.Read(ctx, s))
+		}
+	}
+	return e.sights(seen), nil
+}

@@ -40,7 +40,7 @@ type Tool struct {
 func (e *Engine) Hear(ctx context.Context, turn store.Turn) error {
 	turn.At, turn.Waiting = e.Now(), true
 	var fresh bool
-	if err := e.change(ctx, func(w *store.Tx) { fresh = w.AddTurn(turn) }); err != nil {
+	if err := e.Change(ctx, func(w *store.Tx) { fresh = w.AddTurn(turn) }); err != nil {
 		return err
 	}
 	if s := e.server.Load(); s != nil && fresh {

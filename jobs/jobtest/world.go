@@ -102,7 +102,7 @@ func (w *world) overflowed() bool { return len(w.sent) > mostSent }
 func (w *world) advance(tx *store.Tx, until time.Time) {
 	for !w.overflowed() {
 		for _, a := range tx.DueAlerts(w.now) {
-			alert.FollowUpOn(tx, w.snapshot, w.job, a, w.now)
+			alert.RemindOf(tx, w.snapshot, w.job, a, w.now)
 		}
 		var due []time.Time
 		for _, task := range tx.Tasks(until) {

@@ -41,8 +41,8 @@ type Progress struct {
 	// Announced says that the owner was told of this job's failures. Alarm is the mark of their cause, if other jobs can share it.
 	Announced bool   `json:"announced,omitempty"`
 	Alarm     string `json:"alarm,omitempty"`
-	// Means stands for the checklist, and the means to check it, that a heartbeat last had.
-	Means string `json:"means,omitempty"`
+	// Reviewed is a digest of the checklist, sources and tools about which a heartbeat last told its owner.
+	Reviewed string `json:"reviewed,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }
@@ -90,7 +90,8 @@ func (w *Tx) SaveProgress(job string, p Progress) {
 // Pause pauses a job until then. The zero time resumes it.
 func (w *Tx) Pause(job string, until time.Time) {
 	w.exec(`INSERT INTO jobs (id, paused_until) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until`, job, until)
-	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND due_at > 0`, job) // Its reminders keep to the pause.
+	// Its alerts become due at once, so that their next reminders are worked out afresh. Zero would mean never.
+	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND due_at > 0`, job)
 }
 
 // SourceStates returns what each of a job's sources remembers, by name.

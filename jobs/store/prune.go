@@ -29,7 +29,9 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 		w.exec(`DELETE FROM proposals WHERE status <> 'approved' AND changed_at < $1`, now.Add(-max(retention, memoryOfGone)))
 		w.exec(`DELETE FROM marks WHERE expires_at < $1`, gone)
 		w.exec(`DELETE FROM charges WHERE day < $1`, DayOf(gone))
-		w.exec(`DELETE FROM jobs WHERE vanished_at > 0 AND vanished_at < $1`, gone)
+		for _, job := range column[string](&w.Reader, `SELECT id FROM jobs WHERE vanished_at > 0 AND vanished_at < $1 LIMIT $2`, gone, pruneBatch) {
+			w.forgetJob(job)
+		}
 		for _, table := range []string{"sources", "silences", "alerts"} {
 			w.exec(`DELETE FROM ` + table + ` WHERE job NOT IN (SELECT id FROM jobs)`)
 		}

@@ -9,11 +9,8 @@ import (
 // RenameJob gives all that is remembered of a job to another id. Of a job that had
 // that id before, the records and the usage stay, and the rest is forgotten.
 func (w *Tx) RenameJob(from, to string) {
-	w.exec(`DELETE FROM jobs WHERE id = $1`, to)
+	w.forgetJob(to)
 	w.exec(`UPDATE jobs SET id = $2 WHERE id = $1`, from, to)
-	for _, table := range []string{"sources", "silences", "alerts", "points"} {
-		w.exec(`DELETE FROM `+table+` WHERE job = $1`, to)
-	}
 	w.exec(`UPDATE runs SET slot = NULL WHERE job = $1`, to)
 	for _, table := range []string{"sources", "silences", "alerts", "points", "runs", "posts", "notes"} {
 		w.exec(`UPDATE `+table+` SET job = $2 WHERE job = $1`, from, to)
@@ -41,14 +38,22 @@ func (w *Tx) renameUsage(from, to string) {
 	w.exec(`DELETE FROM charges WHERE scope = $1`, from)
 }
 
-// renameMarks moves a job's own marks, whose names are "<what>:<job>:<which>".
 func (w *Tx) renameMarks(from, to string) {
-	for _, name := range column[string](&w.Reader, `SELECT name FROM marks`) {
-		what, rest, _ := strings.Cut(name, ":")
-		if which, isOwn := strings.CutPrefix(rest, from+":"); isOwn {
-			renamed := what + ":" + to + ":" + which
-			w.Unmark(renamed)
-			w.exec(`UPDATE marks SET name = $2 WHERE name = $1`, name, renamed)
-		}
+	for _, name := range w.marksOf(from) {
+		w.exec(`UPDATE marks SET name = $2 WHERE name = $1`, name, strings.Replace(name, ":"+from+":", ":"+to+":", 1))
+	}
+}
+
+// forgetJob drops all that a new job of this id must not inherit. Its records and usage stay.
+func (w *Tx) forgetJob(job string) {
+	w.exec(`DELETE FROM jobs WHERE id = $1`, job)
+	for _, table := range []string{"sources", "silences", "alerts", "points"} {
+		w.exec(`DELETE FROM `+table+` WHERE job = $1`, job)
+	}
+	for _, name := range w.marksOf(job) {
+		w.Unmark(name)
+	}
+	for _, note := range w.notes(`WHERE n.job = $1`, job) {
+		w.DeleteNote(note.Owner, note.ID)
 	}
 }

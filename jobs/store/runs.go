@@ -16,11 +16,11 @@ type Run struct {
 	Forced bool
 	// Effects is set before the run does anything that must not be repeated.
 	Effects bool
-	// Starts counts how often a worker took the run up; Retries, the passing faults among them.
+	// Starts counts how often the run was started; Retries, the passing faults among them.
 	Starts, Retries int
 	// Post is the outbox row that will settle the outcome, or 0.
 	Post int64
-	// Waiting says that a worker has yet to finish the run, and may start at Due.
+	// Waiting says that the run has yet to finish, and may start at Due.
 	Waiting bool
 	Due     time.Time
 }
@@ -36,6 +36,7 @@ func (r *Reader) runs(where string, args ...any) []Run {
 			&v.Event, &v.Forced, &v.Effects, &v.Starts, &v.Retries, &v.Post, &v.Waiting, millis{&v.Due}}
 	}, selectRuns+where, args...)
 	for i := range all {
+		// Adding nothing makes the cost nil, which is "unknown", where no token had a price.
 		all[i].Usage = all[i].Plus(record.Usage{})
 	}
 	return all

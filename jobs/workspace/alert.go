@@ -57,9 +57,9 @@ func (c *compiler) alert(variables []scope.Field) {
 		return
 	}
 	c.reserve("alert", "[alert]")
-	c.Ended = scope.Type(append(slices.Clip(variables), scope.Field{Name: "alert", Type: reflect.TypeFor[scope.Alert]()})...)
+	c.ResolvedEnv = scope.Type(append(slices.Clip(variables), scope.Field{Name: "alert", Type: reflect.TypeFor[scope.Alert]()})...)
 	var err error
-	c.Resolved, err = cond.ParseTemplate(a.Resolved, c.Ended)
+	c.Resolved, err = cond.ParseTemplate(a.Resolved, c.ResolvedEnv)
 	if err != nil {
 		c.addf("alert.resolved", "alert.resolved: %v", err)
 	}

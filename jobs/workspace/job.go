@@ -44,10 +44,10 @@ type Job struct {
 	// Before and After are the types of the environment without and with `result`, whose type is Result.
 	Before, After, Result reflect.Type
 
-	// AlertKey and Resolved are those of [alert], or nil. Ended is the type of Resolved's environment.
-	AlertKey *cond.Expr
-	Resolved *cond.Template
-	Ended    reflect.Type
+	// AlertKey and Resolved are those of [alert], or nil. ResolvedEnv is the type of Resolved's environment.
+	AlertKey    *cond.Expr
+	Resolved    *cond.Template
+	ResolvedEnv reflect.Type
 	// Tracks are the numbers of [track], in the file's order, and Series is the type of `series`.
 	Tracks []Track
 	Series reflect.Type

@@ -202,7 +202,8 @@ func (s show) Answer(ctx context.Context, c Caller) (Answer, error) {
 		return Answer{}, err
 	}
 	answer, err := found.answer(func(job *workspace.Job) (Answer, error) { return c.show(ctx, job) })
-	if job := found.jobs[0]; c.isOwner() {
+	if c.isOwner() {
+		job := found.jobs[0]
 		if job.Stale {
 			answer.View = append(answer.View, c.note(message.New("show.stale")))
 		}

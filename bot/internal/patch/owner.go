@@ -86,7 +86,8 @@ func statementLength(lines []string) int {
 func commentsOf(lines []string) string {
 	var out strings.Builder
 	for i, line := range lines {
-		if comment := commentToEnd.FindString(line); i == 0 {
+		comment := commentToEnd.FindString(line)
+		if i == 0 {
 			out.WriteString(comment)
 		} else if comment != "" {
 			out.WriteString("\n" + strings.TrimLeft(comment, " \t"))

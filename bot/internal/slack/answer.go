@@ -121,7 +121,7 @@ func (l *listener) click(ctx context.Context, click interaction) {
 		}
 		return
 	}
-	if clicked.Settled != "" && l.settle(ctx, click, clicked.Settled) {
+	if clicked.Settled != "" && l.replaceButton(ctx, click, clicked.Settled) {
 		clicked.Settled = ""
 	}
 	l.respond(ctx, to, told(clicked))
@@ -167,9 +167,9 @@ func (l *listener) respond(ctx context.Context, to responder, v view.View) {
 	}
 }
 
-// settle puts a note in the place of the button that was clicked, and reports whether
+// replaceButton puts a note in the place of the button that was clicked, and reports whether
 // it did. An update replaces all blocks, so it is made only with the others in hand.
-func (l *listener) settle(ctx context.Context, click interaction, outcome string) bool {
+func (l *listener) replaceButton(ctx context.Context, click interaction, outcome string) bool {
 	if click.Container.Ephemeral {
 		return false
 	}

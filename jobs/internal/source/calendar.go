@@ -16,6 +16,7 @@ func calendarKind() kind {
 		item:     reflect.TypeFor[calendar.Event](),
 		defaults: manifest.Source{Show: manifest.ShowAll},
 		check:    checkCalendar,
+		portable: true,
 		read:     readCalendar,
 	}
 }

@@ -12,6 +12,7 @@ func commandKind() kind {
 		required: []string{"run"},
 		optional: []string{"cwd", "env"},
 		fields:   []field{textField, jsonField, exitCodeField},
+		portable: true,
 		read:     readCommand,
 	}
 }

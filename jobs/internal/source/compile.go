@@ -76,7 +76,8 @@ func withDefaults(spec, own manifest.Source) manifest.Source {
 }
 
 // signature changes when a source starts to look at something else.
-// Signatures are stored, so a key of a later kind shares the place of url, which no such kind has.
+// Signatures are stored, and a new element in this list would change them all, so that every
+// source started afresh. Append a new key to spec.URL instead: unset, it changes nothing.
 func signature(spec manifest.Source) string {
 	return digest(fmt.Sprintf("%q %v", []string{
 		string(spec.Kind), spec.URL + spec.Query + spec.Channel, spec.Body, spec.Selector, spec.Run.String(), spec.Cwd, spec.Path,

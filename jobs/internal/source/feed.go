@@ -17,6 +17,7 @@ func feedKind() kind {
 		optional: []string{"headers"},
 		item:     reflect.TypeFor[feed.Item](),
 		check:    func(spec manifest.Source, complain complaint) { checkURL(spec.URL, complain, "http", "https") },
+		portable: true,
 		read:     readFeed,
 	}
 }

@@ -34,6 +34,7 @@ func fileKind() kind {
 		fields:   []field{textField, jsonField},
 		item:     reflect.TypeFor[task](),
 		defaults: manifest.Source{Show: manifest.ShowAll},
+		portable: true,
 		read:     readFile,
 	}
 }

@@ -21,6 +21,7 @@ func httpKind() kind {
 		optional: []string{"method", "headers", "body", "selector", "pages"},
 		fields:   []field{statusField, textField, jsonField, moreField},
 		check:    checkHTTP,
+		portable: true,
 		read:     readHTTP,
 	}
 }

@@ -15,6 +15,7 @@ func imapKind() kind {
 		required: []string{"host", "user", "passwordEnv"},
 		optional: []string{"mailbox", "security", "caFile"},
 		item:     reflect.TypeFor[mail.Message](),
+		portable: true,
 		read:     readMail,
 	}
 }

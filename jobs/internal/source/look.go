@@ -65,7 +65,7 @@ func (s *Source) Read(ctx context.Context, world World, state State) (Look, erro
 		err = fault.Error{Passing: true}.Saying(message.New("reading.timeout", "timeout", s.Spec.Timeout), message.New("reading.timeoutCure"))
 	}
 	if err != nil {
-		err = hiddenFault(err, world.Env)
+		err = HiddenFault(err, world.Env)
 		look.Error = err.Error()
 	}
 	return look.hiding(world.Env), err
@@ -89,8 +89,8 @@ func panicked(cause any) error {
 	return fault.New(message.New("reading.panic", "cause", cause), message.New("reading.panicCure"))
 }
 
-// hiddenFault returns err without secrets in its words, and classified as it was.
-func hiddenFault(err error, env *secret.Env) error {
+// HiddenFault returns err without secrets in its words, and classified as it was.
+func HiddenFault(err error, env *secret.Env) error {
 	if env.Hide(err.Error()) == err.Error() {
 		return err
 	}
@@ -125,7 +125,8 @@ func (l Look) hiding(env *secret.Env) Look {
 			l.JSON = json.RawMessage(l.Text)
 		}
 		l.Text = hidden
-		l.Reread = true // The first release hid fewer forms of a secret.
+		// The first release hid fewer forms of a secret, so its digest of this text may differ with no change.
+		l.Reread = true
 	}
 	l.URL = env.Hide(l.URL)
 	l.JSON = hideJSON(l.JSON)

@@ -9,12 +9,11 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/secret"
-	"github.com/vigil/vigil/jobs/manifest"
 )
 
 // Portable reports whether a worker can read the source. The other kinds need the leader's database, Slack or MCP servers.
 func (s *Source) Portable() bool {
-	return slices.Contains([]manifest.SourceKind{"http", "feed", "calendar", "imap", fileName, "command"}, s.Spec.Kind)
+	return s.kind.portable
 }
 
 // BacksOff reports whether the site has asked for a wait that still holds. Read then fails at once, and reaches nothing.
@@ -76,9 +75,6 @@ func Unpack(data []byte, env *secret.Env) (Look, error) {
 	look.Error = env.Hide(look.Error)
 	return look.hiding(env), nil
 }
-
-// HiddenFault returns err without env's secrets in its words, and classified as it was.
-func HiddenFault(err error, env *secret.Env) error { return hiddenFault(err, env) }
 
 func hiddenItems(items []Item, env *secret.Env) []Item {
 	items = slices.Clone(items)

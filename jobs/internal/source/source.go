@@ -56,6 +56,8 @@ type kind struct {
 	item reflect.Type
 	// defaults replaces the usual values of timeout, since, show, limit and maxTokens.
 	defaults manifest.Source
+	// portable says that a worker can read it: it needs nothing that only the leader has.
+	portable bool
 	// private says that it reads what only the job's owner may see.
 	private bool
 	// guarded says that each read also asks whether the job may still tell of what it finds.
@@ -136,6 +138,9 @@ type Source struct {
 	// streams says that the items may be decoded one at a time. See stream.go.
 	streams bool
 }
+
+// Continues reports whether the source looks at what an earlier version of it did, and so keeps what that had seen.
+func (s *Source) Continues(earlier *Source) bool { return s.signature == earlier.signature }
 
 // Private reports whether the source reads what only the job's owner may see.
 func (s *Source) Private() bool { return s.kind.private }

@@ -66,7 +66,8 @@ func (b baseline) post(ctx context.Context, like llmtest.Call) error {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK {
+	_, err = io.Copy(io.Discard, response.Body)
+	if response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("the baseline's call got %s", response.Status)
 	}
 	return errors.Join(err, response.Body.Close())

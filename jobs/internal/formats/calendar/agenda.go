@@ -92,7 +92,7 @@ func (a *agenda) addMaster(master *entry, stretches []stretch, replaced exclusio
 	}
 	if len(found) > maxOccurrences {
 		found = found[:keptOfTooMany]
-		master.doubt("RRULE", strings.Join(master.rules, " "))
+		master.markUnreadable("RRULE", strings.Join(master.rules, " "))
 	}
 	for _, event := range found {
 		if event.Unreadable == "" {
@@ -124,7 +124,7 @@ func (a *agenda) expand(master *entry, first, last time.Time, yield func(period)
 			})
 		}
 		if err != nil || r.guessed {
-			master.doubt("EXRULE", text)
+			master.markUnreadable("EXRULE", text)
 		}
 	}
 	offer := func(p period) bool { return excepted.has(p.start) || yield(p) }
@@ -140,7 +140,7 @@ func (a *agenda) expand(master *entry, first, last time.Time, yield func(period)
 			err = r.walk(master.start, first, last, a.work, func(s stamp) bool { return offer(period{s, master.length}) })
 		}
 		if err != nil || r.guessed {
-			master.doubt("RRULE", text)
+			master.markUnreadable("RRULE", text)
 		}
 		if err != nil && r.mayReach(master.start, first, last) {
 			failure = err

@@ -67,10 +67,10 @@ func readEntry(c *component, zones *zones) *entry {
 			}
 			zone, sure := zones.of(p, e.start.zone)
 			if !sure {
-				e.doubt("TZID", p.zoneID)
+				e.markUnreadable("TZID", p.zoneID)
 			}
 			if !e.set(p, zone, zones.local) {
-				e.doubt(name, p.value)
+				e.markUnreadable(name, p.value)
 			}
 		}
 	}
@@ -80,8 +80,8 @@ func readEntry(c *component, zones *zones) *entry {
 	return e
 }
 
-// doubt records a line that could not be read in full.
-func (e *entry) doubt(name, value string) {
+// markUnreadable records a line that could not be read in full.
+func (e *entry) markUnreadable(name, value string) {
 	e.unreadable = cmp.Or(e.unreadable, readable.Cut(name+":"+value, maxQuoted))
 }
 

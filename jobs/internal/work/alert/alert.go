@@ -17,25 +17,25 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// Look is what one run does to one of its job's alerts.
-type Look struct {
+// Step is what one run does to one of its job's alerts.
+type Step struct {
 	Key    string
 	Change delivery.AlertChange
 	// Resolved is what to say if this ends an open alert.
 	Resolved string
 }
 
-// Apply stores a look, at the time at. opening is the post of an alert that opens.
+// Apply stores a step, at the time at. opening is the post of an alert that opens.
 // It reads the alert afresh, since someone may have taken it while the run went on.
-func Apply(w *store.Tx, snapshot *workspace.Snapshot, job string, look Look, opening int64, at time.Time) {
-	if look.Change == delivery.AlertUnchanged {
+func Apply(w *store.Tx, snapshot *workspace.Snapshot, job string, step Step, opening int64, at time.Time) {
+	if step.Change == delivery.AlertUnchanged {
 		return
 	}
-	a, found := Find(w.AlertsOf(job), look.Key)
+	a, found := Find(w.AlertsOf(job), step.Key)
 	if !found {
-		a = store.Alert{Job: job, Key: look.Key, State: store.AlertPending, Since: at}
+		a = store.Alert{Job: job, Key: step.Key, State: store.AlertPending, Since: at}
 	}
-	switch look.Change {
+	switch step.Change {
 	case delivery.AlertHolds:
 		a.ClearSince = time.Time{}
 	case delivery.AlertOpens:
@@ -43,7 +43,7 @@ func Apply(w *store.Tx, snapshot *workspace.Snapshot, job string, look Look, ope
 	case delivery.AlertClears:
 		a.ClearSince = cmp.Or(a.ClearSince, at)
 	default:
-		end(w, snapshot, a, look.Resolved, at)
+		end(w, snapshot, a, step.Resolved, at)
 		return
 	}
 	w.SaveAlert(a)

@@ -26,8 +26,6 @@ import (
 )
 
 const (
-	// MostStarts keeps work that brings the process down from doing so for ever.
-	MostStarts = 20
 	// callTimeout bounds each call of the model.
 	callTimeout = 5 * time.Minute
 	// secondTry is how long a person is kept waiting for one more try after a fault that may pass.
@@ -113,7 +111,7 @@ func (d *Desk) begin(ctx context.Context, id int64) (*turn, error) {
 }
 
 func (t *turn) think(ctx context.Context) reply {
-	if t.Effects || t.Starts > MostStarts {
+	if t.Effects || t.Starts > durable.MostStarts {
 		return reply{err: fault.New(message.New("chat.stopped"), message.New("chat.stoppedCure"))}
 	}
 	settings := t.snapshot.Settings
@@ -124,8 +122,9 @@ func (t *turn) think(ctx context.Context) reply {
 	}
 	answer, err := p.Run(ctx, patient(account.Complete))
 	if !t.Direct { // Among several people, not every message wants an answer.
-		var silent bool
-		if answer.Text, silent = agent.Silence(answer.Text); silent {
+		text, silent := agent.Silence(answer.Text)
+		answer.Text = text
+		if silent {
 			answer.Text = ""
 		}
 	}
@@ -189,10 +188,7 @@ func (t *turn) commit(w *store.Tx, answer reply) {
 
 // post adds a message where the person wrote.
 func (t *turn) post(w *store.Tx, text string, buttons ...post.Button) {
-	w.AddPost(store.Post{
-		Kind: store.ReplyPost, Owner: t.Speaker, Target: t.Channel, Thread: t.Thread,
-		Text: text, Extras: store.Extras{Buttons: buttons}, Known: true, CreatedAt: t.Now(),
-	})
+	outbox.Answer(w, t.Turn, text, t.Now(), buttons...)
 }
 
 // markEffects stores that the turn is about to do what must not happen twice, so that a crash does not start it again.

@@ -60,27 +60,27 @@ func holding(rules Rules, past Past, result Result, now time.Time) (decision Dec
 	return Decision{}, false
 }
 
-// FollowUp is what an open alert is owed.
-type FollowUp struct {
+// Reminders is what an open alert is owed.
+type Reminders struct {
 	Remind, Escalate bool
 	// Next is when to ask again, or zero if nothing more can be owed.
 	Next time.Time
 }
 
-// FollowUpOn says what an alert that nobody has taken is owed now. Both waits count
+// RemindersFor says what an alert that nobody has taken is owed now. Both waits count
 // from the delivery of its post. After a pause, quiet hours or sleep, one reminder
 // stands for all that were missed.
-func FollowUpOn(rules Rules, a store.Alert, pausedUntil, now time.Time) FollowUp {
+func RemindersFor(rules Rules, a store.Alert, pausedUntil, now time.Time) Reminders {
 	if rules.Alert == nil || a.State != store.AlertFiring || a.ToldAt.IsZero() {
-		return FollowUp{}
+		return Reminders{}
 	}
 	if pausedUntil.After(now) {
-		return FollowUp{Next: pausedUntil}
+		return Reminders{Next: pausedUntil}
 	}
 	if rules.Quiet(now) {
-		return FollowUp{Next: rules.QuietHours.NextClosing(now)}
+		return Reminders{Next: rules.QuietHours.NextClosing(now)}
 	}
-	var owed FollowUp
+	var owed Reminders
 	askAgainAt := func(t time.Time) {
 		if owed.Next.IsZero() || t.Before(owed.Next) {
 			owed.Next = t

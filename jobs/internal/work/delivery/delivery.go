@@ -44,12 +44,21 @@ func RulesOf(job *workspace.Job) Rules {
 // Quiet reports whether the quiet hours are on. Only then does urgency matter.
 func (r Rules) Quiet(now time.Time) bool { return r.QuietHours != nil && r.QuietHours.Contains(now) }
 
+// KeyRestsUntil is when a dedupeKey that is posted at this time may be posted again.
+func (r Rules) KeyRestsUntil(posted time.Time) time.Time {
+	if r.Cooldown == 0 {
+		return store.Forever()
+	}
+	return posted.Add(r.Cooldown)
+}
+
 // Past is what the job has done before.
 type Past struct {
-	// LastPost is zero if there was none. HeldUntil is when quiet hours let that post go.
+	// LastPost is zero if there was none. It is the slot of a run that started on time.
+	// HeldUntil is when quiet hours let that post go.
 	LastPost, HeldUntil time.Time
-	// KeyPosted says that this dedupeKey is resting, and KeyHeld that its post is still held.
-	KeyPosted, KeyHeld bool
+	// KeyRestsUntil and KeyHeldUntil are the same for the post that had this run's dedupeKey, if one had.
+	KeyRestsUntil, KeyHeldUntil time.Time
 	// Alert is the one with this run's key, and OtherAlerts how many more the job has.
 	Alert       store.Alert
 	OtherAlerts int
@@ -63,8 +72,8 @@ type Result struct {
 	Made bool
 	// Urgent is `urgentWhen`. Before the payload it is true if the result could make it so.
 	Urgent bool
-	// Owed says that the run carries other jobs' events, which no rule of its own may swallow.
-	Owed bool
+	// CarriesEvents says that the run carries other jobs' events, which its own cooldown must not swallow.
+	CarriesEvents bool
 }
 
 // Decision is what becomes of the run. The zero Outcome says to carry out the payload, and to ask again.
@@ -101,15 +110,15 @@ func forPost(rules Rules, past Past, result Result, now time.Time) Decision {
 	restsUntil := past.LastPost.Add(rules.Cooldown)
 	hasPosted := !past.LastPost.IsZero() && !past.LastPost.After(now.Add(FarAhead))
 	resting := !rules.Keyed && rules.Cooldown > 0 && hasPosted && now.Before(restsUntil)
-	// Nobody has had a post that is still held, so it keeps back no urgent one.
-	overtakes := func(held bool) bool { return result.Owed || held && result.Urgent }
+	// An urgent post may overtake one that quiet hours still hold, since nobody has seen that one yet.
+	overtakes := func(heldUntil time.Time) bool { return result.Urgent && heldUntil.After(now) }
 
 	switch {
-	case resting && !overtakes(past.HeldUntil.After(now)):
+	case resting && !result.CarriesEvents && !overtakes(past.HeldUntil):
 		return Decision{Outcome: record.Silent, Reason: record.Cooldown, Until: restsUntil}
 	case !result.Made:
 		return Decision{}
-	case past.KeyPosted && !overtakes(past.KeyHeld):
+	case past.KeyRestsUntil.After(now) && !overtakes(past.KeyHeldUntil):
 		return Decision{Outcome: record.Silent, Reason: record.Duplicate}
 	case rules.Nowhere:
 		return Decision{Outcome: record.Silent, Reason: record.NoDelivery}

@@ -59,10 +59,10 @@ func TestDecide(t *testing.T) {
 		"an urgent post overtakes it":       {cooling, held, urgent, post},
 		"but not one that has arrived":      {cooling, Past{LastPost: ago(time.Minute)}, urgent, resting},
 		"a cooldown ends":                   {Rules{Cooldown: time.Hour}, Past{LastPost: ago(time.Hour)}, made, post},
-		"others' events pass a cooldown":    {Rules{Cooldown: time.Hour}, held, Result{Holds: true, Made: true, Owed: true}, post},
+		"others' events pass a cooldown":    {Rules{Cooldown: time.Hour}, held, Result{Holds: true, Made: true, CarriesEvents: true}, post},
 		"another key needs no rest":         {Rules{Cooldown: time.Hour, Keyed: true}, held, made, post},
-		"the same key does":                 {Rules{Keyed: true}, Past{KeyPosted: true}, urgent, silent(record.Duplicate, AlertUnchanged)},
-		"unless urgent, and still held":     {Rules{Keyed: true}, Past{KeyPosted: true, KeyHeld: true}, urgent, post},
+		"the same key does":                 {Rules{Keyed: true}, Past{KeyRestsUntil: morning}, urgent, silent(record.Duplicate, AlertUnchanged)},
+		"unless urgent, and still held":     {Rules{Keyed: true}, Past{KeyRestsUntil: morning, KeyHeldUntil: morning}, urgent, post},
 
 		"an alert starts to hold":       {alerting, Past{}, before, Decision{Outcome: record.Silent, Reason: record.AlertPending, Until: night.Add(5 * time.Minute), Alert: AlertHolds}},
 		"a blip leaves nothing":         {alerting, pendingFor(time.Minute), Result{}, silent(record.When, AlertEnds)},
@@ -81,7 +81,7 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-func TestFollowUpOn(t *testing.T) {
+func TestRemindersFor(t *testing.T) {
 	rules := Rules{Alert: &manifest.Alert{Repeat: minutes(30), Escalate: &manifest.Escalation{After: minutes(15)}}}
 	quietly := rules
 	quietly.QuietHours = quiet
@@ -90,20 +90,20 @@ func TestFollowUpOn(t *testing.T) {
 		rules       Rules
 		alert       store.Alert
 		pausedUntil time.Time
-		want        FollowUp
+		want        Reminders
 	}{
 		"not delivered yet": {rules: rules, alert: store.Alert{State: store.AlertFiring}},
 		"taken":             {rules: rules, alert: store.Alert{State: store.AlertAcknowledged, ToldAt: ago(time.Hour)}},
-		"just told":         {rules: rules, alert: told(0), want: FollowUp{Next: night.Add(15 * time.Minute)}},
-		"escalates":         {rules: rules, alert: told(15 * time.Minute), want: FollowUp{Escalate: true, Next: night.Add(15 * time.Minute)}},
+		"just told":         {rules: rules, alert: told(0), want: Reminders{Next: night.Add(15 * time.Minute)}},
+		"escalates":         {rules: rules, alert: told(15 * time.Minute), want: Reminders{Escalate: true, Next: night.Add(15 * time.Minute)}},
 		"after a long sleep": {
 			rules: rules, alert: store.Alert{State: store.AlertFiring, ToldAt: ago(9 * time.Hour), Escalation: 7},
-			want: FollowUp{Remind: true, Next: night.Add(30 * time.Minute)},
+			want: Reminders{Remind: true, Next: night.Add(30 * time.Minute)},
 		},
-		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: FollowUp{Next: morning}},
-		"quiet hours": {rules: quietly, alert: told(time.Hour), want: FollowUp{Next: morning}},
+		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: Reminders{Next: morning}},
+		"quiet hours": {rules: quietly, alert: told(time.Hour), want: Reminders{Next: morning}},
 	} {
-		if got := FollowUpOn(c.rules, c.alert, c.pausedUntil, night); got != c.want {
+		if got := RemindersFor(c.rules, c.alert, c.pausedUntil, night); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 )
 
+// MostStarts is how often a run or a turn is started. It keeps work that brings the process down from doing so for ever.
+const MostStarts = 20
+
 // patience is how long writes must fail before that is trouble.
 const patience = 5 * time.Second
 

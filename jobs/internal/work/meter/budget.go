@@ -206,8 +206,8 @@ func (m *Meter) owed(held *reservation, spent record.Usage, callErr error) store
 	return held.charge
 }
 
-// settle puts what is owed in the reservation's place, and records what was spent.
-func (a *Account) settle(ctx context.Context, held *reservation, spent record.Usage, callErr error) {
+// reconcile puts what is owed in the reservation's place, and records what was spent.
+func (a *Account) reconcile(ctx context.Context, held *reservation, spent record.Usage, callErr error) {
 	if a.Exempt && spent.Tokens() == 0 {
 		return
 	}

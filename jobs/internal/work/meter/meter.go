@@ -119,7 +119,7 @@ func (a *Account) call(ctx context.Context, model workspace.Model, most llm.Usag
 	a.spending.Lock()
 	a.Spent = a.Spent.Plus(spent)
 	a.spending.Unlock()
-	a.settle(ctx, held, spent, err)
+	a.reconcile(ctx, held, spent, err)
 	return err
 }
 

@@ -68,7 +68,8 @@ func (o Outbox) load(ctx context.Context, id int64) (p, parent store.Post, err e
 			parent, _ = r.Post(p.Parent)
 		}
 	})
-	if err == nil && p.Held { // More may join it until it is stored as no longer held.
+	if err == nil && p.Held {
+		// Later posts may join a held one. Saving its progress ends the hold, and so fixes its text.
 		err = o.DB.Write(ctx, func(w *store.Tx) {
 			p, _ = w.Post(id)
 			w.SaveSending(id, p.Sending)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
@@ -27,7 +28,7 @@ type address struct {
 func (r *Run) address(ctx context.Context, work assignment, g gate, made Product) address {
 	var a address
 	env, rules, past := r.envWithResult(work.seen, made), delivery.RulesOf(r.Job), g.past
-	found := delivery.Result{Holds: true, Forced: r.Record.Forced, Made: true, Owed: len(work.events) > 0 || r.isReleasedEvent()}
+	found := delivery.Result{Holds: true, Forced: r.Record.Forced, Made: true, CarriesEvents: len(work.events) > 0}
 	// A heartbeat's own rules swallow no other job's event.
 	ownRules := len(work.events) == 0
 
@@ -43,11 +44,12 @@ func (r *Run) address(ctx context.Context, work assignment, g gate, made Product
 	}
 	var key dedupeKey
 	if r.Job.DedupeKey != nil && ownRules {
-		if key, a.ending = r.dedupeKey(ctx, env); a.ending.ends() {
+		key, a.ending = r.dedupeKey(ctx, env)
+		if a.ending.ends() {
 			return a
 		}
-		a.dedupeMark, past.KeyPosted, past.KeyHeld = key.mark, key.posted, key.held
-		found.Owed = false
+		a.dedupeMark = key.mark
+		past.KeyRestsUntil, past.KeyHeldUntil = key.restsUntil, key.heldUntil
 	}
 	if r.Job.UrgentWhen != nil && rules.Quiet(r.Vars.Now) {
 		urgentWhen := r.test(ctx, "urgentWhen", r.Job.UrgentWhen, env)
@@ -65,11 +67,11 @@ func (r *Run) address(ctx context.Context, work assignment, g gate, made Product
 	return a
 }
 
-// dedupeKey is the value of `delivery.dedupeKey`, and whether it has been posted.
+// dedupeKey is the value of `delivery.dedupeKey`, and what its last post has left.
 type dedupeKey struct {
-	mark         string
-	shown        message.Message
-	posted, held bool
+	mark                  string
+	shown                 message.Message
+	restsUntil, heldUntil time.Time
 }
 
 func (r *Run) dedupeKey(ctx context.Context, env any) (key dedupeKey, end ending) {
@@ -81,7 +83,8 @@ func (r *Run) dedupeKey(ctx context.Context, env any) (key dedupeKey, end ending
 	key.mark = fmt.Sprintf("dedupe:%s:%.16x", r.Job.ID, sha256.Sum256(append(exact, cond.Format(value)...)))
 	key.shown = message.Quote(agent.Clip(cond.Format(value), 50))
 	err = r.DB.Read(ctx, func(db *store.Reader) {
-		key.posted, key.held = db.Marked(key.mark, r.Vars.Now), db.Marked(heldMark(key.mark), r.Vars.Now)
+		key.restsUntil = db.MarkedUntil(key.mark)
+		key.heldUntil = db.MarkedUntil(heldMark(key.mark))
 	})
 	if err != nil {
 		return key, r.failure(ctx, record.Delivery, err)

@@ -20,9 +20,10 @@ import (
 // longestKey is where an alert's key is cut, in bytes. A digest then stands for the rest.
 const longestKey = 200
 
-// alertKeys returns the keys of the alerts that this look is about. That is one, unless
-// `when` is false and the key has no value: then all is well with every key, or, for a key
-// that an event brings, the look says nothing about any.
+// alertKeys returns the keys of the alerts that this look is about, which is usually one.
+// Where `when` is false, the key may have no value, as when it names the first of no failing
+// hosts. The look is then about all of the job's alerts. If the key comes from an event that
+// this run lacks, or a source has failed, it is about none.
 func (r *Run) alertKeys(ctx context.Context, seen Observation, holds bool) ([]string, ending) {
 	switch {
 	case r.Job.Spec.Alert == nil:
@@ -78,25 +79,26 @@ func (r *Run) withAlert(past delivery.Past, key string) delivery.Past {
 	return past
 }
 
-// alertLook has the words with which an open alert ends. A fault in `resolved` must not keep it open.
-func (r *Run) alertLook(ctx context.Context, seen Observation, a store.Alert, change delivery.AlertChange) alert.Look {
-	look := alert.Look{Key: a.Key, Change: change}
+// alertStep returns a change to an alert, with the text to post if it ends an open one.
+// If `resolved` cannot be filled in, the alert still ends, with the default text and the error.
+func (r *Run) alertStep(ctx context.Context, seen Observation, a store.Alert, change delivery.AlertChange) alert.Step {
+	step := alert.Step{Key: a.Key, Change: change}
 	if change != delivery.AlertEnds || a.Post == 0 {
-		return look
+		return step
 	}
 	lasted := alert.Lasted(a, r.moment())
 	over := message.New("alert.resolved", "lasted", manifest.Duration(lasted))
 	if r.Job.Resolved != nil {
 		about := scope.Alert{Key: a.Key, Since: a.Since.In(r.Job.Zone), Duration: lasted}
-		text, _, err := r.Job.Resolved.Fill(ctx, r.Vars.With(r.Job.Ended, append(r.variables(seen), about)...), nil)
+		text, _, err := r.Job.Resolved.Fill(ctx, r.Vars.With(r.Job.ResolvedEnv, append(r.variables(seen), about)...), nil)
 		if err != nil {
 			over = message.Lines(over, r.badExpression(ctx, "alert.resolved", err).verdict.Message)
 		} else if strings.TrimSpace(text) != "" {
 			over = message.Quote(r.postable(text))
 		}
 	}
-	look.Resolved = r.Snapshot.Say(over)
-	return look
+	step.Resolved = r.Snapshot.Say(over)
+	return step
 }
 
 // commitAlerts stores what the look did to the alerts. opening is the run's post, or 0.
@@ -104,11 +106,11 @@ func (r *Run) commitAlerts(w *store.Tx, result Result, opening int64, now time.T
 	if r.Job.Spec.Alert == nil || result.Outcome == record.Failed {
 		return
 	}
-	for _, look := range result.gate.alerts {
-		if opening != 0 {
-			look.Change = delivery.AlertOpens
+	for _, step := range result.gate.alerts {
+		if opening != 0 { // The gate could not know that the payload would have something to post.
+			step.Change = delivery.AlertOpens
 		}
-		alert.Apply(w, r.Snapshot, r.Job.ID, look, opening, r.moment())
+		alert.Apply(w, r.Snapshot, r.Job.ID, step, opening, r.moment())
 	}
 	if result.Reason == record.AlertLimit && w.Mark("alerts:"+r.Job.ID+":limit", now, now.Add(24*time.Hour)) {
 		r.tell(w, message.New("notice.alertLimit", "job", r.Job.ID, "most", delivery.MostAlerts), now)

@@ -17,14 +17,18 @@ import (
 // askedTokens is how much of what a run was asked stays in its named session.
 const askedTokens = 500
 
-// succeeded reports whether the payload's work counts. After a cooldown it does not: it was done only to see whether it was urgent.
-func (result Result) succeeded() bool {
-	return result.Product.done && result.Outcome != record.Failed && result.Reason != record.Cooldown
+// counts reports whether what the payload did is kept. It is not after a failure,
+// nor after a cooldown, in which the payload ran only to see whether its result was urgent.
+func (result Result) counts() bool {
+	return result.Outcome != record.Failed && result.Reason != record.Cooldown
 }
+
+// succeeded reports whether the payload was carried out, and that counts.
+func (result Result) succeeded() bool { return result.Product.done && result.counts() }
 
 // handlesNews reports whether what the sources showed has been dealt with.
 func (result Result) handlesNews() bool {
-	return result.work.own && result.Product.takesNews && result.Outcome != record.Failed && result.Reason != record.Cooldown
+	return result.work.own && result.Product.takesNews && result.counts()
 }
 
 // Spoke reports whether the run has added to its session, or to what its owner can recall.
@@ -113,7 +117,7 @@ func (r *Run) commitProgress(w *store.Tx, result Result, now time.Time) {
 	if result.succeeded() && r.Job.Spec.Payload.Kind.UsesModel() {
 		progress.State = result.Product.staged.State
 	}
-	progress.Means = r.meansAfter(result)
+	progress.Reviewed = r.reviewedAfter(result)
 	if !reflect.DeepEqual(progress, r.past.progress) {
 		w.SaveProgress(r.Job.ID, progress)
 	}

@@ -17,43 +17,54 @@ type gate struct {
 	// numbers are the tracked ones that this look gave, by name.
 	numbers map[string]float64
 	// alerts are what this look does to the job's alerts, short of opening one.
-	alerts []alert.Look
+	alerts []alert.Step
 	// past is for the decision about delivery. Its alert's Key is this run's.
 	past delivery.Past
 }
 
 func (r *Run) gate(ctx context.Context, seen Observation) gate {
-	g := gate{past: delivery.Past{LastPost: r.past.progress.LastPost, HeldUntil: r.past.progress.HeldUntil}}
-	if r.isReleasedEvent() {
-		return g
+	if r.isReleasedEvent() { // It passed the gate when it was queued.
+		return gate{}
 	}
-	if g.ending = r.checkSources(ctx, seen); g.ending.ends() {
-		return g
+	if end := r.checkSources(ctx, seen); end.ends() {
+		return gate{ending: end}
 	}
-	if g.numbers, g.ending = r.track(ctx, seen); g.ending.ends() {
-		return g
+	numbers, end := r.track(ctx, seen)
+	if end.ends() {
+		return gate{ending: end}
 	}
-	when := condition{holds: true}
-	if r.Job.When != nil && !r.Record.Forced {
-		when = r.test(ctx, "when", r.Job.When, r.env(seen))
+	when := r.testWhen(ctx, seen)
+	if when.ending.ends() {
+		return gate{ending: when.ending, numbers: numbers}
 	}
-	g.conditions = when.addTo(nil)
-	if g.ending = when.ending; g.ending.ends() {
-		return g
-	}
-	keys, end := r.alertKeys(ctx, seen, when.holds)
-	if g.ending = end; g.ending.ends() {
-		return g
-	}
+	g := r.decideBeforePayload(ctx, seen, when)
+	g.numbers, g.conditions = numbers, when.addTo(nil)
+	return g
+}
 
+func (r *Run) testWhen(ctx context.Context, seen Observation) condition {
+	if r.Job.When == nil || r.Record.Forced {
+		return condition{holds: true}
+	}
+	return r.test(ctx, "when", r.Job.When, r.env(seen))
+}
+
+// decideBeforePayload asks whether a post could go out, and what `when` does to the job's alerts.
+func (r *Run) decideBeforePayload(ctx context.Context, seen Observation, when condition) gate {
+	keys, end := r.alertKeys(ctx, seen, when.holds)
+	if end.ends() {
+		return gate{ending: end}
+	}
 	rules := delivery.RulesOf(r.Job)
 	found := delivery.Result{Holds: when.holds, Forced: r.Record.Forced, Urgent: r.mayBeUrgent(ctx, seen, rules)}
-	decision := delivery.Decide(rules, g.past, found, r.Vars.Now)
+	g := gate{past: delivery.Past{LastPost: r.past.progress.LastPost, HeldUntil: r.past.progress.HeldUntil}}
 	for _, key := range keys {
+		// There are several keys only where `when` is false, and then the verdict is the same for each.
 		g.past = r.withAlert(g.past, key)
-		decision = delivery.Decide(rules, g.past, found, r.Vars.Now)
-		g.alerts = append(g.alerts, r.alertLook(ctx, seen, g.past.Alert, decision.Alert))
+		change := delivery.Decide(rules, g.past, found, r.Vars.Now).Alert
+		g.alerts = append(g.alerts, r.alertStep(ctx, seen, g.past.Alert, change))
 	}
+	decision := delivery.Decide(rules, g.past, found, r.Vars.Now)
 	if decision.Outcome != "" {
 		g.ending = ending{verdict: decision.Outcome.For(decision.Reason, r.explain(decision, g.past, when.explanation))}
 	}

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
 	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/agent"
-	"github.com/vigil/vigil/jobs/internal/work/reuse"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
@@ -19,40 +17,10 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// This file is all that is particular to heartbeats, and to the events that wait for them.
+// This file holds the events that wait for a heartbeat: how they are queued, taken up, released and ended.
 
 // queueTokens caps the queued events of one beat. The rest wait for the next.
 const queueTokens = 4000
-
-// assignment is what the payload is to work on.
-type assignment struct {
-	seen Observation
-	// own says that the job's own work is to be done. Without it, a beat goes on for its events alone.
-	own bool
-	// events are the queued ones that this beat takes up.
-	events []store.Run
-}
-
-// shown returns the readings that the model sees, and that the run handles.
-func (a assignment) shown() Observation {
-	if !a.own {
-		return nil
-	}
-	return a.seen
-}
-
-// assign reports false if the gate has left nothing to do. Queued events do not wait for a beat's own sources or conditions.
-func (r *Run) assign(seen Observation, g gate) (assignment, bool) {
-	work := assignment{seen: seen, own: !g.ending.ends()}
-	for _, event := range r.past.queued {
-		more := append(slices.Clip(work.events), event)
-		if lines := eventLines(more); agent.Fit(lines, queueTokens) < len(lines) {
-			break
-		}
-		work.events = more
-	}
-	return work, work.own || len(work.events) > 0 && g.ending.verdict.Reason != record.Condition
-}
 
 func (r *Run) loadQueued(db *store.Reader) (queued []store.Run) {
 	if beat := r.Snapshot.Heartbeat(r.Job.Owner); beat == nil || beat.ID != r.Job.ID {
@@ -93,39 +61,6 @@ func (r *Run) isIdleBeat() bool {
 	canLook := len(r.Job.Sources) > 0 || len(r.Job.Spec.Payload.Tools) > 0
 	canWatch := r.Job.Spec.Memory && len(r.past.watches) > 0 && canLook
 	return r.Job.Spec.Payload.Kind == manifest.Heartbeat && len(r.past.queued) == 0 && r.Job.Checklist == "" && !canWatch
-}
-
-// means stands for a heartbeat's checklist, and for what it has to check that with.
-func (r *Run) means() string {
-	var sources []string
-	for _, s := range r.Job.Sources {
-		sources = append(sources, s.Name+" "+string(s.Spec.Kind))
-	}
-	return reuse.Fingerprint(r.Job.Checklist, sources, r.Job.Spec.Payload.Tools, r.Job.Spec.Payload.Skills)
-}
-
-// meansReviewed is what the owner last heard about. A heartbeat from before there were such reviews owes none.
-func (r *Run) meansReviewed() string {
-	if r.past.progress.Means == "" && !r.Vars.Job.First {
-		return r.means()
-	}
-	return cmp.Or(r.past.progress.Means, "none")
-}
-
-// owesReview reports whether this beat is to tell the owner which lines it has no way to check.
-func (r *Run) owesReview(work assignment) bool {
-	return work.own && r.Job.Checklist != "" && r.meansReviewed() != r.means()
-}
-
-// meansAfter is meansReviewed for the next beat.
-func (r *Run) meansAfter(result Result) string {
-	switch {
-	case r.Job.Spec.Payload.Kind != manifest.Heartbeat:
-		return ""
-	case result.handlesNews():
-		return r.means()
-	}
-	return r.meansReviewed()
 }
 
 // queue leaves a systemEvent, with what its sources gave, for the next beat.

@@ -40,6 +40,8 @@ func (r *Run) commitHealth(w *store.Tx, result Result, now time.Time) store.Prog
 		if progress.Failures > 1 || !triesAgainSoon {
 			progress.Alarm, progress.Announced = r.tellOfFailure(w, result, now)
 		}
+	case result.gate.ending.err != nil:
+		// A beat whose source still fails has gone on only for its queued events.
 	// A run that stopped short of what failed before shows no recovery.
 	case progress.Failures > 0 && (result.Product.done || progress.FailedAt == record.Source || progress.FailedAt == record.Condition):
 		if progress.Announced {
@@ -59,9 +61,11 @@ func (r *Run) tellOfFailure(w *store.Tx, result Result, now time.Time) (mark str
 		identity, _ := json.Marshal(cause) // A message always encodes.
 		mark = fmt.Sprintf("cause:%s:%.8x", r.Job.Owner, sha256.Sum256(identity))
 	}
-	// Another job's notice, however old, covers this one until that job recovers. Format 1 named its marks otherwise.
+	// Marks that begin with "failing:" were made from English sentences, by the first release, and cannot be compared.
 	sameCause := before.Alarm == mark || mark != "" && strings.HasPrefix(before.Alarm, "failing:")
-	if before.Announced || sameCause && w.Marked(before.Alarm, time.Unix(0, 0)) {
+	// Another job's notice covers this one until that job recovers and removes the mark, even once the mark has expired.
+	covered := sameCause && !w.MarkedUntil(before.Alarm).IsZero()
+	if before.Announced || covered {
 		return before.Alarm, before.Announced
 	}
 	notice := message.New("notice.failed", "job", r.Job.ID, "explanation", result.Message)

@@ -70,11 +70,8 @@ func (r *Run) buttons(token string) (buttons []post.Button) {
 func (r *Run) commitPost(w *store.Tx, result Result) int64 {
 	p := *result.address.post
 	if mark := result.address.dedupeMark; mark != "" {
-		until := store.Forever()
-		if cooldown := r.Job.Spec.Delivery.Cooldown; cooldown > 0 {
-			until = r.moment().Add(cooldown.Std())
-		}
-		w.Mark(mark, r.Vars.Now, until)
+		w.Unmark(mark) // An urgent post that overtakes a held one starts the rest again.
+		w.Mark(mark, r.Vars.Now, delivery.RulesOf(r.Job).KeyRestsUntil(r.moment()))
 		w.Unmark(heldMark(mark))
 		if p.Held {
 			w.Mark(heldMark(mark), r.Vars.Now, p.Due)

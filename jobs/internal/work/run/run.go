@@ -48,7 +48,8 @@ type Means struct {
 	BeforeEffect func(context.Context) error
 }
 
-// Run is what the stages of one run start from. They change none of it.
+// Run is what the stages of one run start from. They change none of it, but for
+// Record.Effects, which Means.BeforeEffect and Means.Exec set.
 type Run struct {
 	Means
 	Snapshot *workspace.Snapshot

@@ -74,7 +74,8 @@ func (t *Timetable) adopt(ctx context.Context, snapshot *workspace.Snapshot, now
 		releasePosts(w, snapshot, now)
 		alert.Adopt(w, snapshot, now)
 		tool.ClaimNotes(w, snapshot.Settings)
-		// A wait that was reckoned by a later clock would be far too long. A new secret or owner may be the cure for one.
+		// Retries and posts that back off are tried at once. After the clock is set back their waits
+		// would be far too long, and a new secret or a first owner may be what they were waiting for.
 		if setBack || t.adopted != nil && (t.adopted.Dotenv != snapshot.Dotenv || t.adopted.Settings.FirstOwner() != snapshot.Settings.FirstOwner()) {
 			w.EndWaits()
 		}

@@ -12,19 +12,19 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// FollowUp adds the reminders and escalations that are due.
-func FollowUp(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+// RemindOfAll adds the reminders and escalations that are due.
+func RemindOfAll(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	for _, a := range w.DueAlerts(now) {
-		FollowUpOn(w, snapshot, snapshot.Job(a.Job), a, now)
+		RemindOf(w, snapshot, snapshot.Job(a.Job), a, now)
 	}
 }
 
-// FollowUpOn adds what one alert is owed. Its job is nil if that has gone.
-func FollowUpOn(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store.Alert, now time.Time) {
+// RemindOf adds what one alert is owed. Its job is nil if that has gone.
+func RemindOf(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store.Alert, now time.Time) {
 	a.Due = time.Time{}
 	opening, found := w.Post(a.Post)
 	if found && job != nil && job.Spec.Enabled {
-		owed := delivery.FollowUpOn(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
+		owed := delivery.RemindersFor(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
 		if owed.Remind {
 			a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
 		}
