@@ -35,10 +35,10 @@ func uses(t *testing.T) (all []use) {
 		}
 		return text
 	}
-	visit := func(node ast.Node) bool {
+	visit := func(node ast.Node) {
 		call, ok := node.(*ast.CallExpr)
 		if !ok || !slices.Contains([]string{"message.New", "message.Error"}, types.ExprString(call.Fun)) {
-			return true
+			return
 		}
 		u := use{place: positions.Position(call.Pos()).String(), id: ID(literal(call.Args[0]))}
 		for pair := range slices.Chunk(call.Args[1:], 2) {
@@ -48,7 +48,6 @@ func uses(t *testing.T) (all []use) {
 			}
 		}
 		all = append(all, u)
-		return true
 	}
 	for _, root := range []string{"../../bot", "../../jobs"} {
 		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
@@ -56,15 +55,23 @@ func uses(t *testing.T) (all []use) {
 				return err
 			}
 			file, err := parser.ParseFile(positions, path, nil, parser.SkipObjectResolution)
-			if err == nil {
-				ast.Inspect(file, visit)
+			if err != nil {
+				return err
 			}
-			return err
+			for node := range ast.Preorder(file) {
+				visit(node)
+			}
+			return nil
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
+	// The package's own calls have no package name before them.
+	for _, unit := range []ID{"days", "hours", "minutes", "seconds", "milliseconds"} {
+		all = append(all, use{id: "length." + unit, names: []string{"count"}})
+	}
+	all = append(all, use{id: "length.both", names: []string{"larger", "smaller"}})
 	return append(all, use{id: "join.list"}, use{id: "join.clauses"}, use{id: "join.lines"})
 }
 

@@ -27,7 +27,7 @@ type DB struct {
 	swapping sync.RWMutex
 	// epoch is the term in which this process took the lead, or 0 if it never did.
 	epoch atomic.Int64
-	hide  func(string) string
+	hide  atomic.Pointer[func(string) string]
 }
 
 // pools are the connections: one that writes, and a few that read.
@@ -69,7 +69,8 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{dialect: &sqlite{folder: folder}, hide: func(text string) string { return text }}
+	db := &DB{dialect: &sqlite{folder: folder}}
+	db.HideSecrets(func(text string) string { return text })
 	db.writes.turn = make(chan struct{}, 1)
 	if url != "" {
 		db.dialect = postgres{url: url}
@@ -86,8 +87,8 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 }
 
 // HideSecrets has all that is stored of runs, posts, conversations and changes pass
-// through hide. Call it before the database is shared.
-func (db *DB) HideSecrets(hide func(string) string) { db.hide = hide }
+// through hide.
+func (db *DB) HideSecrets(hide func(string) string) { db.hide.Store(&hide) }
 
 // makeFolder makes the folder private, and has git ignore it whatever the workspace's own rules.
 func makeFolder(folder string) error {

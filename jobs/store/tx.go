@@ -140,7 +140,7 @@ func (r *Reader) toJSON(value any) string {
 }
 
 // hidden is the store's one door for secrets. Every text that people, models or sources may have written passes it.
-func (w *Tx) hidden(text string) string { return w.db.hide(text) }
+func (w *Tx) hidden(text string) string { return (*w.db.hide.Load())(text) }
 
 // hiddenJSON is hidden for a value that is stored as JSON.
 func (w *Tx) hiddenJSON(value any) string {

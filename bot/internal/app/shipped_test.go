@@ -64,11 +64,12 @@ func (s *scene) counts(calls, posts int) {
 
 func TestShippedDiskAndHeartbeatNeedNothing(t *testing.T) {
 	s := newScene(t)
-	s.ship("disk", nil)
+	s.ship("disk", nil, ">= 90", "> 100") // However full this disk is.
 	s.ship("heartbeat", nil)
 	s.serve()
-	s.waitPost("The disk is")
-	s.counts(0, 1)
+	s.pass(0)
+	s.counts(0, 0)
+	s.has(s.command(owner, "why disk"), "silent/when")
 	s.has(s.command(owner, "why heartbeat"), "silent/empty", "next today 09:30")
 }
 

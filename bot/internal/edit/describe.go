@@ -176,9 +176,10 @@ func (f family) members() message.Message {
 }
 
 // task shows the text that the manifest itself gives the model or posts, as far as it is new.
+// All of it is new if the job was off.
 func (f family) task() message.Message {
 	text := func(job *workspace.Job) string { return job.Spec.Payload.Message + job.Spec.Payload.Text }
-	if len(f.was) > 0 {
+	if anyEnabled(f.was) {
 		return textChange(text(f.was[0]), text(f.is[0]))
 	}
 	if lines := excerpts(text(f.is[0])); lines != nil {

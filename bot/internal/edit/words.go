@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mattn/go-runewidth"
 
@@ -84,20 +83,7 @@ func excerpts(text string) []string {
 
 func excerpt(line string) string { return quote(runewidth.Truncate(line, excerptWidth, "…")) }
 
-// length says a duration in the largest unit that divides it.
-func length(d manifest.Duration) message.Message {
-	const day = 24 * time.Hour
-	switch d := d.Std(); {
-	case d%day == 0:
-		return message.New("proposal.days", "count", int(d/day))
-	case d%time.Hour == 0:
-		return message.New("proposal.hours", "count", int(d/time.Hour))
-	case d%time.Minute == 0:
-		return message.New("proposal.minutes", "count", int(d/time.Minute))
-	default:
-		return message.New("proposal.seconds", "count", int(d/time.Second))
-	}
-}
+func length(d manifest.Duration) message.Message { return message.Length(d.Std()) }
 
 // quote shows a value as code, on one line.
 func quote(value string) string {

@@ -157,7 +157,10 @@ func (d *draft) needKey(name string) {
 // checkKeys looks for the keys of the job's own model and MCP servers. That of the
 // default model is for the whole workspace to have, and switches no job off.
 func (d *draft) checkKeys(job *workspace.Job) {
-	for _, name := range job.Needs(d.settings) {
+	// keepsSearch has looked for the key of a search, if the job's text asks for one.
+	unsearching := *job
+	unsearching.Spec.Payload.Tools = slices.DeleteFunc(slices.Clone(job.Spec.Payload.Tools), func(tool string) bool { return tool == "search" })
+	for _, name := range unsearching.Needs(d.settings) {
 		if name == d.settings.ChatModels[0].Provider.APIKeyEnv || slices.Contains(job.Secrets(), name) {
 			d.wantKey(name)
 		} else {

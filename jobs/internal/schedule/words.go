@@ -103,27 +103,7 @@ func clock(t millis) string {
 
 // lengthWords says a length of time, as in "1 hour 30 minutes".
 func lengthWords(d millis) message.Message {
-	var larger message.Message
-	switch {
-	case d >= day:
-		larger = message.New("slots.days", "count", d/day)
-		d %= day
-	case d >= hour:
-		larger = message.New("slots.hours", "count", d/hour)
-		d %= hour
-	case d >= minute:
-		larger = message.New("slots.minutes", "count", d/minute)
-		d %= minute
-	case d >= second:
-		larger = message.New("slots.seconds", "count", d/second)
-		d %= second
-	default:
-		return message.New("slots.milliseconds", "count", d)
-	}
-	if d == 0 {
-		return larger
-	}
-	return message.New("slots.length", "larger", larger, "smaller", lengthWords(d))
+	return message.Length(time.Duration(d) * time.Millisecond)
 }
 
 // everyWords says an interval, as in "every hour" or "every 2 hours".

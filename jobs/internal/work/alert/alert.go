@@ -10,7 +10,6 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/work/delivery"
 	"github.com/vigil/vigil/jobs/internal/work/outbox"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
@@ -67,7 +66,7 @@ func Lasted(a store.Alert, now time.Time) time.Duration {
 // end forgets an alert. Its posts then say that it is over, and have resolved, unless that is empty, in their threads.
 func end(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, resolved string, now time.Time) {
 	w.DeleteAlert(a)
-	over := message.New("alert.over", "lasted", manifest.Duration(Lasted(a, now)))
+	over := message.New("alert.over", "lasted", message.Length(Lasted(a, now)))
 	for _, p := range postsOf(w, a) {
 		if p.Held { // It arrives as one post, already over, and need ping nobody.
 			p.Text, p.Mention = strings.TrimSpace(p.Text+"\n\n"+resolved), nil

@@ -41,13 +41,13 @@ func remind(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, opening st
 	if earlier, _ := w.Post(a.Reminder); earlier.Waiting {
 		return earlier.ID
 	}
-	text := snapshot.Say(message.New("alert.reminder", "lasted", manifest.Duration(now.Sub(a.Since).Round(time.Second))))
+	text := snapshot.Say(message.New("alert.reminder", "lasted", message.Length(Lasted(a, now))))
 	return outbox.Reply(w, opening, text, store.Extras{Mention: opening.Mention}, now)
 }
 
 // escalate posts the alert again elsewhere or, with no place named, pings people in its thread.
 func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation, opening store.Post, now time.Time) int64 {
-	text := snapshot.Say(message.New("alert.escalation", "after", how.After, "text", opening.Text))
+	text := snapshot.Say(message.New("alert.escalation", "after", message.Length(how.After.Std()), "text", opening.Text))
 	extras := store.Extras{Mention: how.Mention, Footer: opening.Footer, Menu: opening.Menu}
 	for _, button := range opening.Buttons {
 		if button.Action == post.Ack {

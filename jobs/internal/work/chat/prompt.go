@@ -22,6 +22,8 @@ const (
 	mostSteps = 8
 	// These cap the post that a thread is under, its job's instructions, and the list of jobs that read memory.
 	rootTokens, rootTaskTokens, watcherTokens = 2000, 500, 150
+	// jobIDTokens caps the list of jobs that are on.
+	jobIDTokens = 80
 )
 
 // prepared is a turn that is ready for the model.
@@ -66,7 +68,7 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 		if m.Owner != "" {
 			system = workspace.ChatPrompt
 			p.kit.Watches, p.kit.NotesOwner = m.Watches(r), tool.NotesOwner.Get(r)
-			known = agent.Join(t.watchers(), m.ForChat(r, p.kit.Watches))
+			known = agent.Join(t.jobsOn(), t.watchers(), m.ForChat(r, p.kit.Watches))
 			p.shown.languageOffer = t.offersLanguage(r)
 		}
 	})
@@ -123,6 +125,20 @@ func (t *turn) showRoot(root store.Post) string {
 		return agent.Join(text, prompts.Phrase("threadJob", job.ID))
 	}
 	return agent.Join(text, prompts.Phrase("threadTask", job.ID, agent.Clip(instructions, rootTaskTokens)))
+}
+
+// jobsOn names the jobs, which saves the model a call to list them.
+func (t *turn) jobsOn() string {
+	var ids []string
+	for _, job := range t.snapshot.Jobs {
+		if job.Spec.Enabled {
+			ids = append(ids, job.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return ""
+	}
+	return prompts.Phrase("jobsOn", agent.Clip(strings.Join(ids, ", "), jobIDTokens))
 }
 
 func (t *turn) watchers() string {

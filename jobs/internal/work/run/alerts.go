@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/jobs/internal/scope"
 	"github.com/vigil/vigil/jobs/internal/work/alert"
 	"github.com/vigil/vigil/jobs/internal/work/delivery"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -87,7 +86,7 @@ func (r *Run) alertStep(ctx context.Context, seen Observation, a store.Alert, ch
 		return step
 	}
 	lasted := alert.Lasted(a, r.moment())
-	over := message.New("alert.resolved", "lasted", manifest.Duration(lasted))
+	over := message.New("alert.resolved", "lasted", message.Length(lasted))
 	if r.Job.Resolved != nil {
 		about := scope.Alert{Key: a.Key, Since: a.Since.In(r.Job.Zone), Duration: lasted}
 		text, _, err := r.Job.Resolved.Fill(ctx, r.Vars.With(r.Job.ResolvedEnv, append(r.variables(seen), about)...), nil)

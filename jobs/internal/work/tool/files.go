@@ -167,7 +167,7 @@ func (e entry) read() (string, error) {
 	info, err := e.root.Stat(e.name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf(`%s does not exist: readFile lists a folder, such as "."`, e.given)
+		return "", fmt.Errorf(`%s does not exist. To see what is there, call readFile with a folder, such as "."`, e.given)
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular() || info.Size() > web.MaxBytes:

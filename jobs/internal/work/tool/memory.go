@@ -56,6 +56,8 @@ func (k *Kit) remember() agent.Tool {
 		switch until := note.Expires.Format(dateLayout); {
 		case a.Kind == store.Watch && len(k.Snapshot.Watchers(k.Memory.Owner)) == 0:
 			return prompts.Phrase("watchUnseen"), nil
+		case a.Kind == store.Preference && note.Expires.IsZero():
+			return prompts.Phrase("preferenceKept"), nil
 		case note.Expires.IsZero():
 			return prompts.Phrase("remembered"), nil
 		default:
