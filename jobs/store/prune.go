@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// QuietRecords is how many silent or skipped records a job keeps.
+	// QuietRecords is how many silent or skipped records a job keeps, and how many results that had nowhere to go.
 	QuietRecords = 2000
 	// memoryOfGone is how long a vanished job's state, and an expired mark, are kept.
 	memoryOfGone = 30 * 24 * time.Hour
@@ -62,7 +62,10 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 	inBatches("runs", `outcome <> 'pending' AND scheduled_at < $2
 		AND id NOT IN (SELECT (SELECT COALESCE(MAX(id), 0) FROM runs WHERE job = jobs.id) FROM jobs) ORDER BY id LIMIT $1`, old)
 	for _, job := range jobs {
-		inBatches("runs", `job = $2 AND outcome IN ('silent', 'skipped') ORDER BY id DESC LIMIT $1 OFFSET $3`, job, QuietRecords)
+		// What a job with mode = "none" would have posted is counted apart, since a digest may have yet to read it.
+		for _, kind := range []string{`outcome IN ('silent', 'skipped') AND reason <> 'noDelivery'`, `reason = 'noDelivery'`} {
+			inBatches("runs", `job = $2 AND `+kind+` ORDER BY id DESC LIMIT $1 OFFSET $3`, job, QuietRecords)
+		}
 	}
 	return err
 }

@@ -94,6 +94,21 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 	})
 }
 
+func TestQuietRecordsCrowdOutNoResult(t *testing.T) {
+	db := storetest.Open(t)
+	write(t, db, func(w *store.Tx) {
+		result := finishedRun("busy", at(-time.Second), record.Silent, record.NoDelivery)
+		result.ID = w.AddRun(result)
+		result.Text, result.StartedAt = "for the digest", at(0)
+		w.SaveRun(result)
+		for i := range store.QuietRecords + 1 {
+			w.AddRun(finishedRun("busy", at(time.Duration(i)*time.Second), record.Silent, record.When))
+		}
+	})
+	must(t, db.Prune(t.Context(), at(day), 30*day))
+	read(t, db, func(r *store.Reader) { equal(t, "results", len(r.Results("busy", at(0), 9)), 1) })
+}
+
 func TestPruneCapsQuietRecords(t *testing.T) {
 	db := storetest.Open(t)
 	const extra = 700 // more than one batch
