@@ -53,6 +53,7 @@ func TestACasePassesOrSaysHowItDiffers(t *testing.T) {
 		{watcher, head + `expect = { outcome = "silent", reason = "when" }`, ""},
 		{watcher, changed + "reply = \"It is new.\"\n" + `expect = { outcome = "posted", text = "It is new.", promptContains = ["new", "What changed?"] }`, ""},
 		{watcher, changed + "reply = \"NO_REPLY\"\n" + `expect.outcome = "silent"`, ""},
+		{watcher, changed + "reply = \"It is new.\"\npreferences = [\"No hats.\"]\n" + `expect = { outcome = "posted", promptContains = ["No hats."] }`, ""},
 		{scorer, head + "report = { text = \"dull\", notify = true, score = 5 }\n" + `expect = { outcome = "silent", reason = "postWhen" }`, ""},
 		{scorer, head + "report = { text = \"no score\", notify = true }\n" + `expect = { outcome = "failed", reason = "model" }`, ""},
 		{runner, head + "output = \"printed\"\n" + `expect = { outcome = "posted", contains = ["print"] }`, ""},

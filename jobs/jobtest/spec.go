@@ -25,15 +25,16 @@ type spec struct {
 	Each string          `toml:"each"`
 	Now  manifest.Moment `toml:"now" rule:"required" example:"\"2027-01-05 09:00\""`
 
-	First     bool                   `toml:"first"`
-	LastPost  *manifest.Moment       `toml:"lastPost"`
-	LastEvent *manifest.Moment       `toml:"lastEvent"`
-	Failures  int                    `toml:"failures" rule:"unsigned"`
-	Chat      chatSpec               `toml:"chat"`
-	Watches   []string               `toml:"watches"`
-	State     map[string]any         `toml:"state"`
-	Series    map[string][]pointSpec `toml:"series"`
-	Alerts    []pastAlert            `toml:"alerts"`
+	First       bool                   `toml:"first"`
+	LastPost    *manifest.Moment       `toml:"lastPost"`
+	LastEvent   *manifest.Moment       `toml:"lastEvent"`
+	Failures    int                    `toml:"failures" rule:"unsigned"`
+	Chat        chatSpec               `toml:"chat"`
+	Watches     []string               `toml:"watches"`
+	Preferences []string               `toml:"preferences"`
+	State       map[string]any         `toml:"state"`
+	Series      map[string][]pointSpec `toml:"series"`
+	Alerts      []pastAlert            `toml:"alerts"`
 
 	lookSpec
 	Steps  []stepSpec  `toml:"step"`

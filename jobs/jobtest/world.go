@@ -62,6 +62,9 @@ func (w *world) setPast(tx *store.Tx, c *testCase) {
 	for _, text := range c.Watches {
 		tx.AddNote(store.Note{Owner: job.Owner, Kind: store.Watch, Text: text, CreatedAt: c.start})
 	}
+	for _, text := range c.Preferences {
+		tx.AddNote(store.Note{Owner: job.Owner, Kind: store.Preference, Job: job.ID, Text: text, CreatedAt: c.start})
+	}
 	for name, points := range c.Series {
 		for _, point := range points {
 			tx.AddPoint(job.ID, name, store.Point{Time: point.Time.In(job.Zone), Value: point.Value})
