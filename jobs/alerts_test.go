@@ -3,11 +3,13 @@ package jobs_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/post"
@@ -191,6 +193,11 @@ func TestTrackedNumbersAreSeenAndDrawn(t *testing.T) {
 		w.show("price", price, "silent/when")
 	}
 	w.advance(10 * time.Hour)
+	tried, err := w.engine.Try(w.ctx, w.find("price"), jobs.TryOptions{})
+	w.must(err)
+	if tried.Track["price"] != 11 || len(tried.Chart.Points) != 3 {
+		t.Errorf("a rehearsal tracks %v, and draws %v", tried.Track, tried.Chart)
+	}
 	w.show("price", "30", "posted")
 	var drawn []float64
 	for _, point := range w.chat.posts()[0].Chart.Points {
@@ -229,4 +236,76 @@ func TestPreferencesReachOnlyTheJobsThatTheyAreFor(t *testing.T) {
 	if added := news.Tokens - team.Tokens; added > 400 {
 		t.Errorf("preferences add %d tokens", added)
 	}
+}
+
+func TestAnEventEndsItsAlertEvenInAPause(t *testing.T) {
+	w := newWorld(t)
+	w.job("hook", `webhook.tokenEnv = "HOOK"`, `when = "event.firing"`, `payload = { kind = "message", text = "{{ event.key }}" }`,
+		`alert = { key = "event.key", resolved = "Over.", repeat = "30m" }`)
+	w.start()
+	send := func(key string, firing bool, want string) {
+		t.Helper()
+		w.hook("hook", fmt.Sprintf(`{"key": %q, "firing": %t}`, key, firing))
+		w.settle()
+		if got := w.last("hook").Label(); got != want {
+			t.Fatalf("the run for %s is %s, want %s", key, got, want)
+		}
+	}
+	send("db", true, "posted")
+	w.must(w.engine.Pause(w.ctx, w.now().Add(time.Hour), "hook"))
+	send("web", true, "skipped/paused")
+	send("db", false, "silent/when")
+	send("db", true, "skipped/paused")
+	w.advance(2 * time.Hour)
+	send("db", true, "posted")
+	w.wantPosts("db", "Over.", "db")
+}
+
+func TestASourceThatCannotBeReadEndsNoAlert(t *testing.T) {
+	w := newWorld(t)
+	w.job("site", `when = "site.text == 'down'"`, strings.Replace(reads, " }", `, onError = "warn" }`, 1), says, `alert.clearAfter = "2m"`)
+	w.start()
+	w.show("site", "down", "posted")
+	w.site.serve(http.StatusBadGateway, "")
+	for range 2 {
+		w.wantIn(w.run("site", "silent/when").Detail, "could not be read", "502")
+		w.advance(5 * time.Minute)
+	}
+	w.show("site", "up", "silent/when")
+	w.wantIn(w.last("site").Detail, "the alert ends if")
+	w.advance(2 * time.Minute)
+	w.show("site", "up", "silent/when")
+	w.wantIn(w.last("site").Detail, "that ends the alert")
+	if got := w.alerts(); len(got) > 0 {
+		t.Errorf("there are alerts: %+v", got)
+	}
+}
+
+func TestAPreferenceForAManifestReachesAllItsJobs(t *testing.T) {
+	w := newWorld(t)
+	w.job("news", asks, `each = { east.n = "1", west.n = "2" }`)
+	w.start()
+	w.replies(llmtest.Use("remember", map[string]string{"kind": "preference", "job": "news", "text": "No hats."}), llmtest.Say("Noted."))
+	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "Less of this."}))
+	w.settle()
+	w.answer("NO_REPLY")
+	for _, job := range []string{"news/east", "news/west"} {
+		w.run(job, "silent/model")
+		w.wantIn(w.lastCall().Prompt(), "No hats.")
+	}
+}
+
+func TestLookTellsOfAPageLeftUnread(t *testing.T) {
+	paged := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Link", `</?page=2>; rel="next"`)
+		_, _ = w.Write([]byte("[1]"))
+	}))
+	defer paged.Close()
+	w := newWorld(t)
+	w.job("list", fmt.Sprintf(`sources.s = { kind = "http", url = %q }`, paged.URL), says)
+	w.start()
+	w.replies(llmtest.Use("look", map[string]string{"job": "list"}), llmtest.Say("One so far."))
+	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "How many?"}))
+	w.settle()
+	w.wantIn(w.lastCall().Prompt(), "has more pages")
 }

@@ -84,10 +84,16 @@ func whyNotStart(db *store.Reader, job *workspace.Job, rec store.Run, now time.T
 	case rec.Trigger == record.ByHand || rec.Effects:
 	case !job.Spec.Enabled:
 		return record.Skipped.For(record.Paused, message.New("run.off"))
-	case db.Job(job.ID).PausedUntil.After(now):
+	case db.Job(job.ID).PausedUntil.After(now) && !mayEndAlert(db, rec):
 		return record.Skipped.For(record.Paused, message.New("run.paused", "job", job.ID))
 	}
 	return record.Verdict{}
+}
+
+// mayEndAlert reports whether a run's event must be looked at even in a pause.
+// An alert's end is sent only once, and without it the alert would stay open and hide the next.
+func mayEndAlert(db *store.Reader, rec store.Run) bool {
+	return rec.Event != "" && len(db.AlertsOf(rec.Job)) > 0
 }
 
 // attempt observes and evaluates within the job's timeout, unless an earlier attempt was cut off and must not be repeated.

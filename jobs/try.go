@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/work/run"
 	"github.com/vigil/vigil/jobs/internal/work/tool"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -35,6 +36,9 @@ type Rehearsal struct {
 	PromptTokens int          `json:"promptTokens,omitempty"`
 	Command      string       `json:"command,omitempty"`
 	Target       string       `json:"target"`
+	// Track has the numbers that a run would store, and Chart is what delivery.chart would draw with them.
+	Track map[string]float64 `json:"track,omitempty"`
+	Chart *post.Chart        `json:"-"`
 	// Verdict has no Outcome if the rehearsal ended at the model or the command.
 	record.Verdict
 	Text  string `json:"text"`
@@ -114,7 +118,18 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 		r.Preview(ctx, seen)
 	}
 	out.Model, out.Usage = account.Answered, account.Spent
-	return out, nil
+	out.Track = result.Tracked()
+	name := job.Spec.Delivery.Chart
+	number, tracked := out.Track[name]
+	if !tracked {
+		return out, nil
+	}
+	// The run may have used up its timeout, and is still worth showing.
+	err = e.db.Read(context.WithoutCancel(ctx), func(db *store.Reader) {
+		earlier := run.Points(db, r.Snapshot, job, name, r.Vars.Now)
+		out.Chart = run.Chart(name, append(earlier, store.Point{Time: r.Vars.Now, Value: number}))
+	})
+	return out, err
 }
 
 // notePrompt keeps the latest request that opens a turn: any before it only condensed a source.

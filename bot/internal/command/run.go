@@ -3,6 +3,9 @@ package command
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/view"
@@ -89,6 +92,9 @@ func (t try) rehearse(ctx context.Context, c Caller, job *workspace.Job) (Answer
 	if r.Text != "" {
 		answer = append(answer, view.Code(r.Text))
 	}
+	if r.Chart != nil {
+		answer = append(answer, view.Chart(*r.Chart))
+	}
 	return Answer{View: answer, JSON: r, Failed: r.Outcome == record.Failed}, err
 }
 
@@ -105,6 +111,10 @@ func (c Caller) rehearsalFields(job *workspace.Job, r jobs.Rehearsal) view.Field
 	fields := view.Fields{
 		c.field(message.New("try.outcome"), outcome),
 		c.field(message.New("show.postsTo"), job.DestinationWords()),
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Track)) {
+		number := strconv.FormatFloat(r.Track[name], 'f', -1, 64)
+		fields = append(fields, c.field(message.New("try.tracks", "name", name), message.Quote(number)))
 	}
 	if r.Command != "" {
 		fields = append(fields, c.field(message.New("try.command"), message.Quote(r.Command)))

@@ -45,7 +45,8 @@ func (t *turn) look(kit *tool.Kit) agent.Tool {
 		if reading.Err != nil {
 			return "", reading.Err
 		}
-		return kit.Data(s.Name, cmp.Or(linesWith(reading, a.Find), prompts.Phrase("nothing"))), nil
+		found := kit.Data(s.Name, cmp.Or(linesWith(reading, a.Find), prompts.Phrase("nothing")))
+		return agent.Join(found, reading.Caveat().String()), nil
 	}))
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/cond"
 	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/internal/work/alert"
 	"github.com/vigil/vigil/jobs/internal/work/delivery"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -44,6 +47,32 @@ func (r *Run) alertKeys(ctx context.Context, seen Observation, holds bool) ([]st
 		}
 	}
 	return keys, ending{}
+}
+
+// unreadSource returns a source without which a false `when` says nothing of the job's alerts, or nil.
+// With onError = "ignore", a failure is itself what the job looks at.
+func (r *Run) unreadSource(seen Observation) *source.Reading {
+	if len(r.past.alerts) == 0 || r.Job.When == nil {
+		return nil
+	}
+	for _, reading := range seen {
+		if reading.Err != nil && reading.Spec.OnError == manifest.Warn && r.Job.When.Uses(reading.Name) {
+			return reading
+		}
+	}
+	return nil
+}
+
+// explainClearing says what a false `when` does to an open alert. For any other it is zero.
+func (r *Run) explainClearing(change delivery.AlertChange, a store.Alert) message.Message {
+	switch {
+	case change == delivery.AlertClears:
+		endsAt := cmp.Or(a.ClearSince, r.Vars.Now).Add(r.Job.Spec.Alert.ClearAfter.Std())
+		return message.New("run.alertClears", "until", r.stamp(endsAt))
+	case change == delivery.AlertEnds && a.Post != 0:
+		return message.New("run.alertEnds")
+	}
+	return message.Message{}
 }
 
 // evalKey evaluates an expression that must have a value.

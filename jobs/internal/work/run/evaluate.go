@@ -59,6 +59,9 @@ func (result Result) AsDelivered() record.Verdict {
 	return verdict
 }
 
+// Tracked returns the numbers that this look gave for [track], by name.
+func (result Result) Tracked() map[string]float64 { return result.gate.numbers }
+
 // conclude gives a result its verdict, with all that helps to understand it.
 func (r *Run) conclude(result Result, end ending) Result {
 	result.Conditions = slices.Concat(result.gate.conditions, result.address.conditions, result.Product.holes)

@@ -37,7 +37,16 @@ func (r *Run) gate(ctx context.Context, seen Observation) gate {
 	if when.ending.ends() {
 		return gate{ending: when.ending, numbers: numbers}
 	}
-	g := r.decideBeforePayload(ctx, seen, when)
+	var g gate
+	unread := r.unreadSource(seen)
+	switch {
+	case when.holds && r.past.paused:
+		g.ending.verdict = record.Skipped.For(record.Paused, message.New("run.paused", "job", r.Job.ID))
+	case !when.holds && unread != nil:
+		g.ending = silent(record.When, message.Clauses(when.explanation, message.New("run.alertsKept", "source", unread.Name, "error", unread.Err)))
+	default:
+		g = r.decideBeforePayload(ctx, seen, when)
+	}
 	g.numbers, g.conditions = numbers, when.addTo(nil)
 	return g
 }
@@ -110,7 +119,7 @@ func (r *Run) explain(decision delivery.Decision, past delivery.Past, found mess
 	case record.AlertLimit:
 		return message.New("run.alertLimit", "most", delivery.MostAlerts, "key", past.Alert.Key)
 	case record.When:
-		return found
+		return message.Clauses(found, r.explainClearing(decision.Alert, past.Alert))
 	default:
 		return message.Message{}
 	}

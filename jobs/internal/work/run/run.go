@@ -74,6 +74,8 @@ type past struct {
 	queued []store.Run
 	// silence is nil if there is none to reuse.
 	silence *reuse.Silence
+	// paused says that the run has started in a pause, only to see whether its event ends an alert.
+	paused bool
 }
 
 // Waiting returns the record of a run that has yet to start.
@@ -90,6 +92,7 @@ func Begin(db *store.Reader, means Means, snapshot *workspace.Snapshot, job *wor
 	r.past = past{progress: state.Progress, sources: r.loadSources(db), series: r.loadSeries(db), queued: r.loadQueued(db)}
 	if job.Spec.Alert != nil {
 		r.past.alerts = db.AlertsOf(job.ID)
+		r.past.paused = rec.Trigger != record.ByHand && state.PausedUntil.After(now)
 	}
 	if job.ReadsMemory() || job.Uses("watches") {
 		r.past.watches = r.memory().Watches(db)

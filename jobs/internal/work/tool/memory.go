@@ -37,8 +37,9 @@ func (k *Kit) remember() agent.Tool {
 		if err != nil {
 			return "", err
 		}
+		jobs := []string{""}
 		if a.Kind == store.Preference && a.Job != "" {
-			if note.Job, err = k.steerable(a.Job); err != nil {
+			if jobs, err = k.steerable(a.Job); err != nil {
 				return "", err
 			}
 		}
@@ -52,11 +53,14 @@ func (k *Kit) remember() agent.Tool {
 		if a.Kind == store.Watch && !k.roomFor(note) {
 			return "", errors.New("too many watches are open: resolve one first")
 		}
-		k.Notes = append(k.Notes, note)
+		for _, job := range jobs {
+			note.Job = job
+			k.Notes = append(k.Notes, note)
+		}
 		switch until := note.Expires.Format(dateLayout); {
 		case a.Kind == store.Watch && len(k.Snapshot.Watchers(k.Memory.Owner)) == 0:
 			return prompts.Phrase("watchUnseen"), nil
-		case a.Kind == store.Preference && note.Expires.IsZero():
+		case a.Kind == store.Preference && a.Job == "" && note.Expires.IsZero():
 			return prompts.Phrase("preferenceKept"), nil
 		case note.Expires.IsZero():
 			return prompts.Phrase("remembered"), nil
@@ -66,18 +70,19 @@ func (k *Kit) remember() agent.Tool {
 	})
 }
 
-// steerable returns the id of a job whose model would be shown this owner's preference.
-func (k *Kit) steerable(name string) (string, error) {
-	job, err := k.Snapshot.Find(name)
-	switch {
-	case err != nil:
-		return "", err
-	case job.Owner != k.Memory.Owner:
-		return "", fmt.Errorf("%s is another owner's job", job.ID)
-	case !job.Spec.Payload.Kind.UsesModel():
-		return "", fmt.Errorf("%s uses no model, so nothing would read a preference: change the job itself", job.ID)
+// steerable returns the ids of the jobs that a name stands for, if their models would be shown this owner's preference.
+func (k *Kit) steerable(name string) (ids []string, err error) {
+	jobs, err := k.Snapshot.FindAll(name)
+	for _, job := range jobs {
+		switch {
+		case job.Owner != k.Memory.Owner:
+			return nil, fmt.Errorf("%s is another owner's job", job.ID)
+		case !job.Spec.Payload.Kind.UsesModel():
+			return nil, fmt.Errorf("%s uses no model, so nothing would read a preference: change the job itself", job.ID)
+		}
+		ids = append(ids, job.ID)
 	}
-	return job.ID, nil
+	return ids, err
 }
 
 func (k *Kit) roomFor(watch store.Note) bool {
