@@ -10,7 +10,7 @@ type Job struct {
 	SessionTarget   Session           `toml:"sessionTarget" doc:"main, isolated or session:<name>. The default follows payload.kind."`
 	WakeMode        WakeMode          `toml:"wakeMode" doc:"When the main session takes up a systemEvent. Default now."`
 	Model           string            `toml:"model" doc:"An alias from the settings, or provider/id. Default: the settings' model."`
-	Thinking        Thinking          `toml:"thinking" doc:"The model's reasoning effort. Default: the provider's."`
+	Thinking        Thinking          `toml:"thinking" doc:"The model's reasoning effort. Default: its alias's, or else the provider's."`
 	Timeout         Duration          `toml:"timeout" rule:"positive" doc:"How long a run may take. Default 5m."`
 	When            string            `toml:"when" doc:"An expr condition, tested before the model: false costs nothing."`
 	PostWhen        string            `toml:"postWhen" doc:"An expr condition, tested on the result: false stays silent."`

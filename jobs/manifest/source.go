@@ -9,7 +9,7 @@ type Source struct {
 	Show      Show       `toml:"show" doc:"What the model sees of it."`
 	MaxTokens int        `toml:"maxTokens" rule:"positive" doc:"The cap on what the model sees."`
 
-	Limit    int      `toml:"limit" rule:"positive" doc:"The most new items in a run. Default 20."`
+	Limit    int      `toml:"limit" rule:"positive" doc:"The most new items in a run. Default 20, or 1000 for conversation, slack and results."`
 	MaxAge   Duration `toml:"maxAge" doc:"How long an item may wait its turn."`
 	Filter   string   `toml:"filter" doc:"An expr over item: false drops it."`
 	FirstRun FirstRun `toml:"firstRun" doc:"baseline counts all of the first look as old. Default new."`

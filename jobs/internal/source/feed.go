@@ -2,8 +2,10 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"reflect"
+	"regexp"
 	"slices"
 	"time"
 
@@ -19,6 +21,7 @@ func feedKind() kind {
 		check:    func(spec manifest.Source, complain complaint) { checkURL(spec.URL, complain, "http", "https") },
 		portable: true,
 		read:     readFeed,
+		line:     lineOfFeed,
 	}
 }
 
@@ -71,4 +74,19 @@ func (r request) feedItem(item feed.Item) Item {
 		data, _ = encode(item)
 	}
 	return Item{ID: digest(item.ID), Data: data}
+}
+
+// opaqueID matches an id that is only a digest.
+var opaqueID = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+
+// lineOfFeed leaves out an id that would tell the model nothing: a digest, or the link again.
+func lineOfFeed(item Item) string {
+	var entry feed.Item
+	_ = json.Unmarshal(item.Data, &entry) // It was encoded from this type.
+	if entry.ID != entry.Link && !opaqueID.MatchString(entry.ID) {
+		return string(item.Data)
+	}
+	entry.ID = ""
+	line, _ := encode(entry)
+	return string(line)
 }

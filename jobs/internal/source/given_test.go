@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/BurntSushi/toml"
@@ -64,4 +65,12 @@ func TestGivenRefusesWhatTheSourceCannotGive(t *testing.T) {
 		_, err := watch(t, "%s", c[0]).given(c[1])
 		equal(t, c[1], fmt.Sprint(err), c[2])
 	}
+}
+
+func TestTheModelIsShownAFeedsIDOnlyIfItSaysSomething(t *testing.T) {
+	w := watch(t, "%s", feedKeys)
+	look, err := w.given(`items = [{ id = "CVE-1" }, { id = "https://a.example/", link = "https://a.example/" }, { id = "` + strings.Repeat("0f", 16) + `", title = "b" }]`)
+	must(t, err)
+	shown := w.Assess(t.Context(), look, nil, source.State{}, scope.At(w.world.Now)).Excerpt().Text
+	equal(t, "the lines", shown, `{"id":"CVE-1"}`+"\n"+`{"link":"https://a.example/"}`+"\n"+`{"title":"b"}`)
 }

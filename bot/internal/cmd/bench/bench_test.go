@@ -35,7 +35,7 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 	rows := map[string][]string{
 		"slot":    {`From a slot to its model call | ` + took + ` | ` + took + ` | ` + ratio + ` | 1.0`},
 		"crowd":   {`The last of 3 jobs due together | ` + took + ` | ` + took + ` | ` + ratio + ` | 0.7`},
-		"surge":   {`The last of 4, in one run | ` + took + ` | ` + took + ` | ` + ratio + ` | 0.35`},
+		"surge":   {`The last of 4, over at most three runs | ` + took + ` | ` + took + ` | ` + ratio + ` | 0.35`},
 		"idle":    {`(Idle memory, resident | [1-9][\d.]* MiB | [1-9][\d.]* MiB | ` + ratio + ` | 1.15|Idle CPU and memory are measured only on Linux)`},
 		"day":     {`A day: the shipped heartbeat's model calls | [1-9]\d* | [1-9]\d* | 1.00 | 9 calls | [1-9]`},
 		"week":    {`A week of five jobs in prose: model calls | 792 | \d+ | ` + ratio + ` |  | [1-9]\d`, `That week's posts | 1 | 1`},

@@ -126,18 +126,18 @@ func (b *bench) crowd(ctx context.Context) (table, error) {
 	return t, nil
 }
 
-// surge is crowd with far more jobs, and one run of each build.
+// surge is crowd with far more jobs, and at most three runs of each build.
 func (b *bench) surge(ctx context.Context) (table, error) {
 	t := speedTable()
 	var samples pair[times]
-	for _, which := range byTurns(1) {
+	for _, which := range byTurns(min(b.runs, 3)) {
 		late, _, err := b.timeLast(ctx, which, b.surgeSize)
 		if err != nil {
 			return t, err
 		}
-		samples[which] = times{late}
+		samples[which] = append(samples[which], late)
 	}
-	t.addTimes(fmt.Sprintf("The last of %s, in one run", number(b.surgeSize)), samples, "0.35", nil)
+	t.addTimes(fmt.Sprintf("The last of %s, over at most three runs", number(b.surgeSize)), samples, "0.35", nil)
 	return t, nil
 }
 
