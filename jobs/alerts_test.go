@@ -309,3 +309,18 @@ func TestLookTellsOfAPageLeftUnread(t *testing.T) {
 	w.settle()
 	w.wantIn(w.lastCall().Prompt(), "has more pages")
 }
+
+func TestADigestGetsOnlyWhatWouldHaveBeenPosted(t *testing.T) {
+	w := newWorld(t)
+	w.job("keyed", says, `delivery = { mode = "none", dedupeKey = "result.text" }`)
+	w.job("resting", says, `delivery = { mode = "none", cooldown = "1h" }`)
+	w.job("unread", says, `delivery = { mode = "none", cooldown = "1h" }`)
+	w.job("digest", `sources.r = { kind = "results", jobs = ["keyed", "resting"] }`, `payload = { kind = "message", text = "{{ map(r.new, .job) }}" }`)
+	w.start()
+	for _, each := range [][2]string{{"keyed", "silent/duplicate"}, {"resting", "silent/cooldown"}, {"unread", "silent/noDelivery"}} {
+		w.run(each[0], "silent/noDelivery")
+		w.run(each[0], each[1])
+	}
+	w.run("digest", "posted")
+	w.wantPosts("keyed, resting")
+}

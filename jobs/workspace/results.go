@@ -47,6 +47,9 @@ func (s *Snapshot) checkResults() {
 	}
 }
 
+// FeedsDigest reports whether another job reads this one's results.
+func (s *Snapshot) FeedsDigest(job *Job) bool { return len(s.digests[job.ID]) > 0 }
+
 // keyThatNames returns the key by which a digest reads a job.
 func keyThatNames(digest, job *Job) string {
 	file, _ := JobID(job.Path)

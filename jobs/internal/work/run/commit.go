@@ -36,6 +36,12 @@ func (result Result) Spoke() bool {
 	return result.succeeded() && result.Reason != record.Model && result.Reason != record.Unchanged
 }
 
+// postsToDigest reports whether a result goes to a digest in place of a post. It then counts
+// as one, so that the job's cooldown and dedupeKey keep repeats out of the digest.
+func (r *Run) postsToDigest(result Result) bool {
+	return result.Reason == record.NoDelivery && r.Snapshot.FeedsDigest(r.Job)
+}
+
 // Commit stores the finished run: its record, what its sources saw, what it leaves
 // in its session and in memory, its post, and the runs that follow from it.
 // It changes nothing in r or in result, so a transaction that fails can be tried again.
@@ -47,6 +53,8 @@ func (r *Run) Commit(w *store.Tx, result Result, now time.Time) {
 	}
 	if result.address.post != nil {
 		rec.Post = r.commitPost(w, result)
+	} else if r.postsToDigest(result) {
+		r.commitDedupeKey(w, result.address.dedupeMark, time.Time{})
 	}
 	w.SaveRun(rec)
 	r.commitSources(w, result, now)
@@ -110,6 +118,8 @@ func (r *Run) commitProgress(w *store.Tx, result Result, now time.Time) {
 	progress := r.commitHealth(w, result, now)
 	if p := result.address.post; p != nil {
 		progress.LastPost, progress.HeldUntil = r.moment(), p.Due
+	} else if r.postsToDigest(result) {
+		progress.LastPost, progress.HeldUntil = r.moment(), time.Time{}
 	}
 	if result.Outcome != record.Failed && result.Outcome != record.Skipped {
 		progress.FirstRun = cmp.Or(progress.FirstRun, r.Vars.Now)

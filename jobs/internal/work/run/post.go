@@ -66,17 +66,23 @@ func (r *Run) buttons(token string) (buttons []post.Button) {
 	return buttons
 }
 
+// commitDedupeKey starts the rest of a post's dedupeKey, if it has one. heldUntil is zero for a post that is not held.
+func (r *Run) commitDedupeKey(w *store.Tx, mark string, heldUntil time.Time) {
+	if mark == "" {
+		return
+	}
+	w.Unmark(mark) // An urgent post that overtakes a held one starts the rest again.
+	w.Mark(mark, r.Vars.Now, delivery.RulesOf(r.Job).KeyRestsUntil(r.moment()))
+	w.Unmark(heldMark(mark))
+	if !heldUntil.IsZero() {
+		w.Mark(heldMark(mark), r.Vars.Now, heldUntil)
+	}
+}
+
 // commitPost puts the run's post in the outbox, with all that goes with its having been made, and returns its id.
 func (r *Run) commitPost(w *store.Tx, result Result) int64 {
 	p := *result.address.post
-	if mark := result.address.dedupeMark; mark != "" {
-		w.Unmark(mark) // An urgent post that overtakes a held one starts the rest again.
-		w.Mark(mark, r.Vars.Now, delivery.RulesOf(r.Job).KeyRestsUntil(r.moment()))
-		w.Unmark(heldMark(mark))
-		if p.Held {
-			w.Mark(heldMark(mark), r.Vars.Now, p.Due)
-		}
-	}
+	r.commitDedupeKey(w, result.address.dedupeMark, p.Due)
 	if name := r.Job.Spec.Delivery.Chart; name != "" {
 		p.Chart = Chart(name, Points(&w.Reader, r.Snapshot, r.Job, name, r.Vars.Now))
 	}
