@@ -14,6 +14,18 @@ func (j *Job) Destination() string { return j.DestinationWords().String() }
 
 // DestinationWords says where the job's posts go. Of an address it gives the host alone, since the rest may be a secret.
 func (j *Job) DestinationWords() message.Message {
+	if !j.Spec.Delivery.Reply {
+		return j.targetWords()
+	}
+	thread := message.New("jobWords.inThread", "channel", j.Spec.OnMessage)
+	if j.Spec.Schedule == nil && j.Spec.Webhook == nil && j.Spec.After == "" {
+		return thread
+	}
+	return message.New("jobWords.orElse", "thread", thread, "place", j.targetWords())
+}
+
+// targetWords says where a post goes that answers no message.
+func (j *Job) targetWords() message.Message {
 	d := j.Spec.Delivery
 	switch {
 	case d.Mode == manifest.DeliverNone:

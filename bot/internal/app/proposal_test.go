@@ -108,6 +108,14 @@ func TestAProposalSaysWhatElseComesWithIt(t *testing.T) {
 
 	p = s.propose(args{"path": "manifests/tidy.toml", "content": `payload = { kind = "agentTurn", message = "Tidy.", cwd = "~/inbox", skills = ["~/skills/tidy"], tools = ["writeFile"] }`})
 	s.has(p.Text, "⚠️ New: lets the model's tools work in the folder `~/inbox`", "- New: follows the skill in `~/skills/tidy`")
+
+	p = s.propose(args{"path": "manifests/ops.toml", "content": `onMessage = "#general"
+when = "event.bot"
+payload = { kind = "message", text = "Trouble." }
+delivery.reply = true
+alert = { for = "5m", repeat = "30m" }`})
+	s.has(p.Text, "Posts to: the thread of each message in #general", "has held for 5 minutes", "every 30 minutes")
+	s.lacks(p.Text, "DM")
 }
 
 func TestAProposalInChinese(t *testing.T) {

@@ -246,10 +246,16 @@ func condition(job *workspace.Job) message.Message {
 	}
 }
 
-// restraints says what else keeps a job from running or posting.
+// restraints says what else decides when a job runs or posts.
 func restraints(job *workspace.Job) message.Message {
 	var lines []message.Message
 	spec := job.Spec
+	if alert := spec.Alert; alert != nil && alert.For > 0 {
+		lines = append(lines, message.New("proposal.alertWaits", "length", length(alert.For)))
+	}
+	if alert := spec.Alert; alert != nil && alert.Repeat > 0 {
+		lines = append(lines, message.New("proposal.alertRepeats", "length", length(alert.Repeat)))
+	}
 	if hours := spec.ActiveHours; hours != nil {
 		lines = append(lines, message.New("proposal.activeHours", "start", hours.Start, "end", hours.End))
 	}
