@@ -66,6 +66,11 @@ func statusFault(r Response) error {
 	f := fault.Error{Passing: fault.PassingStatus(r.Status), RetryAfter: retryAfter(r.Header)}
 	status := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)))
 	cause := message.New("web.status", "host", r.URL.Host, "status", status)
+	// GitHub answers 403, and not 429, when it is asked too often.
+	if r.Status == http.StatusForbidden && (quotaSpent(r.Header) || f.RetryAfter > 0) {
+		f.Passing = true
+		return f.Saying(cause, message.New("web.askLess"))
+	}
 	switch r.Status {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return f.Saying(cause, message.New("web.checkCredentials"))

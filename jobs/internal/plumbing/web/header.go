@@ -33,18 +33,28 @@ func (r Response) Next() *url.URL {
 	return nil
 }
 
-// retryAfter reads a Retry-After header, in seconds or as a date. A date counts
-// from the answer's own Date, since the server's clock may differ from ours.
+// retryAfter reads a Retry-After header, in seconds or as a date, or else when a spent quota is renewed.
 func retryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")
-	until, err := http.ParseTime(value)
-	if err != nil {
-		seconds, _ := strconv.ParseUint(value, 10, 32) // It is zero if there is no number, and the largest if there is too large a one.
-		return min(time.Duration(seconds)*time.Second, MaxRetryAfter)
+	if until, err := http.ParseTime(value); err == nil {
+		return waitUntil(until, header)
 	}
+	if value == "" && quotaSpent(header) {
+		reset, _ := strconv.ParseUint(header.Get("X-RateLimit-Reset"), 10, 32) // Without a number, there is no wait.
+		return waitUntil(time.Unix(int64(reset), 0), header)
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 32) // It is zero if there is no number, and the largest if there is too large a one.
+	return min(time.Duration(seconds)*time.Second, MaxRetryAfter)
+}
+
+// waitUntil counts from the answer's own Date, since the server's clock may differ from ours.
+func waitUntil(until time.Time, header http.Header) time.Duration {
 	now, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
 		now = time.Now()
 	}
 	return min(max(until.Sub(now), 0), MaxRetryAfter)
 }
+
+// quotaSpent reads the header by which GitHub and others say that no requests are left.
+func quotaSpent(header http.Header) bool { return header.Get("X-RateLimit-Remaining") == "0" }

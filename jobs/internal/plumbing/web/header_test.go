@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/fault"
 )
 
 func TestRetryAfter(t *testing.T) {
@@ -51,5 +55,26 @@ func TestABusyServerHoldsUpOnlyItsOwnRequests(t *testing.T) {
 	defer cancel()
 	if _, err := client.Do(ctx, Request{URL: busy.URL}); !errors.Is(err, context.DeadlineExceeded) || faultOf(t, err).Unclear {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASpentQuotaIsNotBlamedOnTheCredentials(t *testing.T) {
+	for _, c := range []struct {
+		header, value, cure string
+		wait                time.Duration
+	}{
+		{"X-RateLimit-Remaining", "0", "limit on requests", 10 * time.Minute},
+		{"Retry-After", "60", "limit on requests", time.Minute},
+		{"X-RateLimit-Remaining", "59", "credentials", 0},
+	} {
+		now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+		answer := Response{Status: http.StatusForbidden, URL: &url.URL{Host: "example.com"}, Header: http.Header{}}
+		answer.Header.Set("Date", now.Format(http.TimeFormat))
+		answer.Header.Set("X-RateLimit-Reset", strconv.FormatInt(now.Unix()+600, 10))
+		answer.Header.Set(c.header, c.value)
+		got := fault.Of(statusFault(answer))
+		if !strings.Contains(got.Error(), c.cure) || got.RetryAfter != c.wait || got.Passing != (c.wait > 0) {
+			t.Errorf("%s: %s gave %q, a wait of %v, passing: %v", c.header, c.value, got, got.RetryAfter, got.Passing)
+		}
 	}
 }
