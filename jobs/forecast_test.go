@@ -45,6 +45,9 @@ func (w *world) compareForecast(days int, likelyWithin float64, eachStep func())
 }
 
 func TestAForecastMatchesAMonthOfRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	w := newWorld(t)
 	w.job("weekdays", `schedule.cron = "0 23 * * 1-5"`, asks)
 	w.job("gated", `model = "cheap"`, `when = "site.changed"`, `schedule.cron = "0 11,23 * * *"`, reads, asks)

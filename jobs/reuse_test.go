@@ -184,6 +184,9 @@ func liveThrough(w *world, seed uint64, reuse string) (posted []string, calls in
 }
 
 func TestReuseSwallowsNoNews(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	t.Parallel()
 	for seed := range uint64(3) {
 		var posted [2][]string

@@ -35,6 +35,9 @@ func TestChatIsKeptAcrossARestartUntilNew(t *testing.T) {
 }
 
 func TestPromptsStaySmallAndTheirStartStaysTheSame(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	question := strings.Repeat("how should we order the remaining work on the billing release, with the migration still in review? ", 2)
 	answer := strings.Repeat("Start with the migration, since all else depends on the new schema and its review is the slowest step. ", 7)
 	s := newScene(t)
