@@ -133,6 +133,9 @@ func TestShippedWorkspaceLoads(t *testing.T) {
 }
 
 func TestJobLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	files := texts{}
 	for i := range MaxJobs {
 		files[fmt.Sprintf("manifests/job%05d.toml", i)] = say

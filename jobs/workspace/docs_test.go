@@ -26,6 +26,9 @@ func manual(t *testing.T, pages ...string) (text string) {
 }
 
 func TestTheManualNamesEveryKey(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	pages, err := fs.Glob(os.DirFS("../.."), "docs/*.md")
 	if err != nil {
 		t.Fatal(err)

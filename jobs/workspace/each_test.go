@@ -65,6 +65,9 @@ func manyInstances(count int) string {
 }
 
 func TestInstancesCountTowardsMaxJobs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	files := texts{}
 	for i := range 10 {
 		files[fmt.Sprintf("manifests/m%d.toml", i)] = sayEach + manyInstances(1000)

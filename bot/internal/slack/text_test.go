@@ -65,6 +65,9 @@ func TestSplit(t *testing.T) {
 }
 
 func TestAnyTextIsSentWholeWithinTheLimitAndInert(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	const limit = 200
 	pieces := []string{
 		"<", "!", "@", "<!here>", "<@U1>", "@channel", "&", ">", "`", "\n```\n", "\n~~~sh\n", "\n", "\n\n", "\r\n", "    ", " ",

@@ -178,6 +178,9 @@ func TestStateIsBounded(t *testing.T) {
 
 // Items come and go while runs crash, stop, stumble or finish. Each item that a saved look saw ends up handled or set aside, once.
 func TestEachItemIsHandledExactlyOnce(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		maxTokens := 1 + random.IntN(8)

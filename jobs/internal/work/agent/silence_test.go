@@ -47,6 +47,9 @@ func TestSilence(t *testing.T) {
 }
 
 func TestAnAlertIsNeverSwallowed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes hundreds of steps, one after another")
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	token := func() string {
