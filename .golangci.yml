@@ -53,45 +53,40 @@ linters:
           deny:
             - pkg: github.com/vigil/vigil/jobs$
               desc: the engine imports its parts, never the other way
-        # The levels under jobs/internal, from the lowest: plumbing/, formats/, the language of manifests, and work/.
-        # The language's packages stand at the top, since released names have their types, and so their paths.
-        plumbing-level:
-          files: ["${base-path}/jobs/internal/plumbing/**"]
+        libraries-below-internal:
+          # jobtest is the one library that drives the engine's runs.
+          files: ["${base-path}/jobs/*/**", "!${base-path}/jobs/internal/**", "!${base-path}/jobs/jobtest/**"]
           deny:
-            - { pkg: github.com/vigil/vigil/jobs/internal/formats/, desc: &level "a level imports only those below it: plumbing, then formats, then the language, then work" }
-        below-language:
-          files: ["${base-path}/jobs/internal/{plumbing,formats}/**"]
+            - pkg: github.com/vigil/vigil/jobs/internal/
+              desc: the running engine imports the types and libraries, never the other way
+        plumbing-below-manifests:
+          files: ["${base-path}/jobs/{fault,limit,llm,mcp,message,post,proc,record,search,secret,store,text,web}/**", "${base-path}/jobs/source/*/**"]
           deny:
-            - { pkg: github.com/vigil/vigil/jobs/internal/cond, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/mcp, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/schedule, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/scope, desc: *level }
-            - { pkg: github.com/vigil/vigil/jobs/internal/source, desc: *level }
-        below-work:
-          files: ["${base-path}/jobs/internal/**", "!${base-path}/jobs/internal/work/**"]
-          deny:
-            - { pkg: github.com/vigil/vigil/jobs/internal/work/, desc: *level }
+            - { pkg: github.com/vigil/vigil/jobs/manifest, desc: &plumbing "plumbing and formats know nothing of manifests" }
+            - { pkg: github.com/vigil/vigil/jobs/source$, desc: *plumbing }
+            - { pkg: github.com/vigil/vigil/jobs/workspace, desc: *plumbing }
         fakes:
-          files: ["$all", "!$test", "!${base-path}/bot/internal/cmd/bench/**", "!${base-path}/bot/internal/rig/**"]
+          files: ["$all", "!$test", "!${base-path}/bot/internal/dev/**"]
           deny:
             - { pkg: github.com/vigil/vigil/jobs/llmtest, desc: &fake "fakes are for tests, the rig and the benchmark" }
+            - { pkg: github.com/vigil/vigil/jobs/assert, desc: *fake }
             - { pkg: github.com/vigil/vigil/jobs/mailtest, desc: *fake }
             - { pkg: github.com/vigil/vigil/jobs/store/storetest, desc: *fake }
-            - { pkg: github.com/vigil/vigil/bot/internal/slack/slacktest, desc: *fake }
-            - { pkg: github.com/vigil/vigil/bot/internal/rig, desc: *fake }
+            - { pkg: github.com/vigil/vigil/bot/internal/dev/slacktest, desc: *fake }
+            - { pkg: github.com/vigil/vigil/bot/internal/dev/rig, desc: *fake }
         slack:
-          files: ["$all", "!${base-path}/bot/internal/slack/**"]
+          files: ["$all", "!${base-path}/bot/internal/slack/**", "!${base-path}/bot/internal/dev/slacktest/**"]
           deny:
             - pkg: github.com/slack-go/
               desc: go through bot/internal/slack
         openai:
-          files: ["$all", "!${base-path}/jobs/internal/plumbing/provider/**"]
+          files: ["$all", "!${base-path}/jobs/llm/openai/**"]
           deny:
             - pkg: github.com/openai/
-              desc: go through jobs/internal/plumbing/provider
+              desc: go through jobs/llm/openai
         river:
           # The store only makes River's tables.
-          files: ["$all", "!${base-path}/jobs/internal/work/remote/**", "!${base-path}/jobs/store/postgres.go"]
+          files: ["$all", "!${base-path}/jobs/internal/worker/**", "!${base-path}/jobs/store/postgres.go"]
           deny:
             - pkg: github.com/riverqueue/
-              desc: go through jobs/internal/work/remote
+              desc: go through jobs/internal/worker

@@ -3,7 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/vigil/vigil/jobs/internal/work/alert"
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/store"
 )
 

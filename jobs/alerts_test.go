@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -28,7 +29,7 @@ func (w *world) alerts() (all []store.Alert) {
 	return all
 }
 
-func hasAck(m post.Message) bool {
+func hasAck(m post.Part) bool {
 	return slices.ContainsFunc(m.Buttons, func(b post.Button) bool { return b.Action == post.Ack })
 }
 
@@ -68,7 +69,7 @@ func TestRemindersCountFromDeliveryAndKeepToAPause(t *testing.T) {
 	w := newWorld(t)
 	w.alerting(`alert = { repeat = "30m", escalate = { after = "45m", to = "#oncall", mention = ["@here"] } }`)
 	w.start()
-	w.chat.fail(&fault.Error{Cause: "Slack is down", Passing: true})
+	w.chat.fail(&fault.Error{Cause: message.Quote("Slack is down"), Retryable: true})
 	w.show("site", "down", "pending/delivery")
 	w.chat.fail(nil)
 	wantAfter := func(wait time.Duration, posts int) {
@@ -87,8 +88,8 @@ func TestRemindersCountFromDeliveryAndKeepToAPause(t *testing.T) {
 	wantAfter(0, 4)
 	wantAfter(30*time.Minute, 5)
 
-	escalations := func() []post.Message {
-		return slices.DeleteFunc(w.chat.posts(), func(m post.Message) bool { return m.Channel != "#oncall" })
+	escalations := func() []post.Part {
+		return slices.DeleteFunc(w.chat.posts(), func(m post.Part) bool { return m.Channel != "#oncall" })
 	}
 	if got := escalations(); len(got) != 1 || !hasAck(got[0]) || !strings.Contains(got[0].Text, "It is down.") {
 		t.Fatalf("the escalations are %+v", got)

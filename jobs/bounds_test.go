@@ -72,7 +72,7 @@ func TestAPanicInASourceFailsThatRunAlone(t *testing.T) {
 	w.wantRecords("other", "posted", "posted")
 }
 
-// depose takes the lead from a server without telling it.
+// depose takes the leader lock from a server without telling it.
 func (w *world) depose() {
 	elsewhere := w.t.TempDir()
 	if w.database != "" {
@@ -85,7 +85,7 @@ func (w *world) depose() {
 	db, err := store.Open(w.ctx, elsewhere, w.database)
 	w.must(err)
 	w.t.Cleanup(func() { w.must(db.Close()) })
-	lead, err := db.TakeLead(w.ctx)
+	lead, err := db.LockLeader(w.ctx)
 	w.must(err)
 	w.t.Cleanup(lead.Release)
 	if w.database == "" { // The state folder gives way to one in which another leads.
@@ -101,13 +101,13 @@ func TestADeposedLeaderAcceptsNoWebhook(t *testing.T) {
 	w.start()
 	w.depose()
 	if w.database != "" { // There the database itself refuses.
-		if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once"); !errors.Is(err, store.ErrDeposed) {
+		if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once"); !errors.Is(err, store.ErrNotLeader) {
 			t.Errorf("before it has noticed, the webhook got %v", err)
 		}
 	}
 	w.engine.Wake()
 	w.await(w.server.Lost())
-	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "later"); !errors.Is(err, store.ErrDeposed) {
+	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "later"); !errors.Is(err, store.ErrNotLeader) {
 		t.Errorf("once it has noticed, the webhook got %v", err)
 	}
 	w.wantRecords("hook")

@@ -18,7 +18,7 @@ type Database struct {
 func (e *Engine) Database() Database { return Database{Name: e.db.Name(), Shared: e.db.Shared()} }
 
 // Running reports whether some process, this one or another, carries out the database's work.
-func (e *Engine) Running(ctx context.Context) bool { return e.Serving() || e.db.Led(ctx) }
+func (e *Engine) Running(ctx context.Context) bool { return e.Serving() || e.db.HasLeader(ctx) }
 
 // CheckDatabase reads the whole database, and returns an error if it is damaged or refuses writes.
 func (e *Engine) CheckDatabase(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const repeats = `payload = { kind = "message", text = "{{ site.text }}" }`
@@ -127,7 +128,7 @@ func TestPostsWaitOutAnOutageInOrderAndAreNotPaidForAgain(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", asks)
 	w.start()
-	w.chat.fail(&fault.Error{Cause: "Slack is down", Passing: true})
+	w.chat.fail(&fault.Error{Cause: message.Quote("Slack is down"), Retryable: true})
 	for _, text := range []string{"first", "second"} {
 		w.answer(text)
 		w.run("news", "pending/delivery")
@@ -149,7 +150,7 @@ func TestARateLimitIsHonoured(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", says)
 	w.start()
-	w.chat.fail(&fault.Error{Cause: "rate limited", Passing: true, RetryAfter: 90 * time.Second})
+	w.chat.fail(&fault.Error{Cause: message.Quote("rate limited"), Retryable: true, RetryAfter: 90 * time.Second})
 	w.run("news", "pending/delivery")
 	w.chat.fail(nil)
 	w.advance(89 * time.Second)
@@ -162,7 +163,7 @@ func TestAPostWhoseAnswerWasLostIsNotRepeated(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", says)
 	w.start()
-	w.chat.fail(&fault.Error{Cause: "the connection broke", Passing: true, Unclear: true})
+	w.chat.fail(&fault.Error{Cause: message.Quote("the connection broke"), Retryable: true, Ambiguous: true})
 	w.run("news", "pending/delivery")
 	w.chat.fail(nil)
 	w.restartAfter(time.Minute)

@@ -14,12 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/mcp"
-	"github.com/vigil/vigil/jobs/internal/plumbing/web"
-	"github.com/vigil/vigil/jobs/internal/work/meter"
-	"github.com/vigil/vigil/jobs/internal/work/remote"
+	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/worker"
+	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -30,7 +30,7 @@ type Config struct {
 	Environ []string
 	// Now is the clock. The default is time.Now.
 	Now func() time.Time
-	// Log, unless nil, gets the lines of at least LogLevel, with secrets hidden.
+	// Log, unless nil, gets the lines of at least LogLevel, with secrets redacted.
 	Log      io.Writer
 	LogLevel slog.Level
 	// Channels, unless nil, lets sources read channels in a process that has no server to do so. It may return nil.
@@ -50,7 +50,7 @@ type Engine struct {
 	meter   *meter.Meter
 	// databaseURL is empty for SQLite.
 	databaseURL string
-	workers     *remote.Client
+	workers     *worker.Client
 
 	reloading sync.Mutex
 	snapshot  atomic.Pointer[workspace.Snapshot]
@@ -83,13 +83,13 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	}
 	e := &Engine{config: config, folders: folders, log: slog.New(slog.DiscardHandler), web: web.NewClient(), mcp: mcp.NewPool()}
 	if config.Log != nil {
-		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.hideInLog}))
+		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.redactAttr}))
 	}
 	if e.db, err = store.OpenIn(ctx, folders.State, url); err != nil {
 		return nil, err
 	}
-	e.databaseURL, e.workers = url, remote.NewClient(url)
-	e.db.HideSecrets(e.hide)
+	e.databaseURL, e.workers = url, worker.NewClient(url)
+	e.db.RedactWith(e.redact)
 	e.meter = meter.New(e.db, e.Now, e.log)
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
@@ -99,17 +99,17 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 }
 
 // hide removes the secrets of the snapshot in force.
-func (e *Engine) hide(text string) string {
+func (e *Engine) redact(text string) string {
 	if snapshot := e.Snapshot(); snapshot != nil {
-		return snapshot.Env.Hide(text)
+		return snapshot.Env.Redact(text)
 	}
 	return text
 }
 
-// hideInLog is the log's one door for secrets.
-func (e *Engine) hideInLog(_ []string, attr slog.Attr) slog.Attr {
+// redactAttr is the log's one door for secrets.
+func (e *Engine) redactAttr(_ []string, attr slog.Attr) slog.Attr {
 	if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-		return slog.String(attr.Key, e.hide(attr.Value.String()))
+		return slog.String(attr.Key, e.redact(attr.Value.String()))
 	}
 	return attr
 }

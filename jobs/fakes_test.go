@@ -15,15 +15,16 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 // messenger keeps what it is sent. A target is its own channel, and #gone does not exist.
 type messenger struct {
 	mu       sync.Mutex
-	sent     []post.Message
+	sent     []post.Part
 	attempts int
-	// failure is what Send returns. A message arrives all the same if it is Unclear.
+	// failure is what Send returns. A message arrives all the same if it is Ambiguous.
 	failure *fault.Error
 	arrived chan struct{}
 }
@@ -34,15 +35,15 @@ func (*messenger) Split(text string) []string { return []string{text} }
 
 func (*messenger) Resolve(_ context.Context, target string) (string, error) {
 	if target == "#gone" {
-		return "", &fault.Error{Cause: "there is no channel #gone", Cure: "create it"}
+		return "", &fault.Error{Cause: message.Quote("there is no channel #gone"), Hint: message.Quote("create it")}
 	}
 	return target, nil
 }
 
-func (c *messenger) Send(_ context.Context, m post.Message) (string, error) {
+func (c *messenger) Send(_ context.Context, m post.Part) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.attempts++; c.failure == nil || c.failure.Unclear {
+	if c.attempts++; c.failure == nil || c.failure.Ambiguous {
 		c.sent = append(c.sent, m)
 	}
 	select {
@@ -55,7 +56,7 @@ func (c *messenger) Send(_ context.Context, m post.Message) (string, error) {
 	return strconv.Itoa(len(c.sent)), nil
 }
 
-func (c *messenger) Update(_ context.Context, ts string, m post.Message) error {
+func (c *messenger) Update(_ context.Context, ts string, m post.Part) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.failure != nil {
@@ -68,8 +69,8 @@ func (c *messenger) Update(_ context.Context, ts string, m post.Message) error {
 	return err
 }
 
-func (c *messenger) Find(_ context.Context, m post.Message, _ time.Time) (string, error) {
-	if at := slices.IndexFunc(c.all(), func(sent post.Message) bool { return sent.Key == m.Key }); at >= 0 {
+func (c *messenger) Find(_ context.Context, m post.Part, _ time.Time) (string, error) {
+	if at := slices.IndexFunc(c.all(), func(sent post.Part) bool { return sent.Key == m.Key }); at >= 0 {
 		return strconv.Itoa(at + 1), nil
 	}
 	return "", nil
@@ -87,14 +88,14 @@ func (c *messenger) tries() int {
 	return c.attempts
 }
 
-func (c *messenger) all() []post.Message {
+func (c *messenger) all() []post.Part {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.sent)
 }
 
-func (c *messenger) posts() []post.Message {
-	return slices.DeleteFunc(c.all(), func(m post.Message) bool { return m.Job == "" })
+func (c *messenger) posts() []post.Part {
+	return slices.DeleteFunc(c.all(), func(m post.Part) bool { return m.Job == "" })
 }
 
 func (c *messenger) notices() (texts []string) {

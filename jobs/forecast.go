@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/forecast"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/forecast"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -30,9 +30,9 @@ type Forecast struct {
 	Runs   int          `json:"runs"`
 	Basis  Basis        `json:"basis"`
 	Likely record.Usage `json:"likely"`
-	// Most supposes that every run fills every cap on the dearest of its models, as far as the budgets allow.
-	Most       record.Usage `json:"most"`
-	MostPerDay record.Usage `json:"mostPerDay"`
+	// Max supposes that every run fills every cap on the dearest of its models, as far as the budgets allow.
+	Max       record.Usage `json:"most"`
+	MaxPerDay record.Usage `json:"mostPerDay"`
 	// EachRun is the likely cost of one run that does call the model.
 	EachRun record.Usage `json:"eachRun"`
 }
@@ -51,7 +51,7 @@ func (e *Engine) Forecast(ctx context.Context, snapshot *workspace.Snapshot, job
 		}
 		cost := forecaster.Of(job, outline)
 		forecasts[i] = Forecast{
-			Job: job.ID, Runs: cost.Runs, Basis: basisOf(cost), Likely: cost.Likely, Most: cost.Most, MostPerDay: cost.MostPerDay, EachRun: cost.EachRun,
+			Job: job.ID, Runs: cost.Runs, Basis: basisOf(cost), Likely: cost.Likely, Max: cost.Max, MaxPerDay: cost.MaxPerDay, EachRun: cost.EachRun,
 		}
 	}
 	return forecasts, nil
@@ -61,7 +61,7 @@ func (e *Engine) outline(ctx context.Context, snapshot *workspace.Snapshot, job 
 	if !job.Spec.Payload.Kind.UsesModel() {
 		return run.Outline{}, nil
 	}
-	r, _, err := e.rehearse(ctx, snapshot, job, "")
+	r, _, err := e.dryRun(ctx, snapshot, job, "")
 	if err != nil {
 		return run.Outline{}, err
 	}

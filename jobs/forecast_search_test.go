@@ -15,7 +15,7 @@ func TestAForecastCountsHostedSearches(t *testing.T) {
 	w.must(err)
 	const feesOfTenSearches = 0.10
 	f := forecasts[0]
-	if f.Basis == jobs.Free || f.Likely.KnownUSD() <= feesOfTenSearches || f.Most.KnownUSD() <= f.Likely.KnownUSD() {
-		t.Errorf("%d runs are forecast by %v, likely at $%g and at most $%g", f.Runs, f.Basis, f.Likely.KnownUSD(), f.Most.KnownUSD())
+	if f.Basis == jobs.Free || f.Likely.KnownUSD() <= feesOfTenSearches || f.Max.KnownUSD() <= f.Likely.KnownUSD() {
+		t.Errorf("%d runs are forecast by %v, likely at $%g and at most $%g", f.Runs, f.Basis, f.Likely.KnownUSD(), f.Max.KnownUSD())
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/record"
@@ -35,19 +37,17 @@ func (w *world) compareForecast(days int, likelyWithin float64, eachStep func())
 		near := func(likely, actual float64) bool {
 			return likely <= actual*likelyWithin && actual <= likely*likelyWithin
 		}
-		if runs != f.Runs || spent.Tokens() > f.Most.Tokens() || spent.KnownUSD() > f.Most.KnownUSD() ||
+		if runs != f.Runs || spent.Tokens() > f.Max.Tokens() || spent.KnownUSD() > f.Max.KnownUSD() ||
 			!near(float64(f.Likely.Tokens()), float64(spent.Tokens())) || !near(f.Likely.KnownUSD(), spent.KnownUSD()) {
 			w.t.Errorf("%s had %d runs for %d tokens and $%g; forecast were %d, likely %d and $%g, at most %d and $%g", f.Job,
-				runs, spent.Tokens(), spent.KnownUSD(), f.Runs, f.Likely.Tokens(), f.Likely.KnownUSD(), f.Most.Tokens(), f.Most.KnownUSD())
+				runs, spent.Tokens(), spent.KnownUSD(), f.Runs, f.Likely.Tokens(), f.Likely.KnownUSD(), f.Max.Tokens(), f.Max.KnownUSD())
 		}
 	}
 	return forecasts
 }
 
 func TestAForecastMatchesAMonthOfRuns(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	w := newWorld(t)
 	w.job("weekdays", `schedule.cron = "0 23 * * 1-5"`, asks)
 	w.job("gated", `model = "cheap"`, `when = "site.changed"`, `schedule.cron = "0 11,23 * * *"`, reads, asks)
@@ -97,7 +97,7 @@ func TestTheGreatestCostCoversRunsThatFillEveryCap(t *testing.T) {
 	})
 	w.nanos.Add(int64(time.Minute))
 	w.start()
-	if capped := w.compareForecast(2, 100, func() {})[0]; capped.MostPerDay.Tokens() != 1000 {
+	if capped := w.compareForecast(2, 100, func() {})[0]; capped.MaxPerDay.Tokens() != 1000 {
 		t.Errorf("a job with a budget of 1000 tokens is %+v", capped)
 	}
 }

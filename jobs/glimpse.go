@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/formats/readable"
-	"github.com/vigil/vigil/jobs/internal/secret"
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source"
+	"github.com/vigil/vigil/jobs/source/page"
 )
 
 const (
@@ -21,9 +21,9 @@ const (
 )
 
 // glimpse returns the titles of a look's first items, or else its first words.
-func glimpse(look source.Look, hide func(string) string) string {
+func glimpse(look source.Look, redact func(string) string) string {
 	short := func(text string) string {
-		return readable.Cut(strings.Join(strings.Fields(hide(inWords(text))), " "), glimpseLength)
+		return page.Cut(strings.Join(strings.Fields(redact(inWords(text))), " "), glimpseLength)
 	}
 	if len(look.Items) == 0 {
 		return short(look.Text)

@@ -18,7 +18,7 @@ const stallTime = 30 * time.Second
 func (s *Server) Health() error {
 	switch {
 	case s.lost.Err() != nil:
-		return store.ErrDeposed
+		return store.ErrNotLeader
 	case s.writer.Troubled():
 		return errors.New("the database refuses writes")
 	}
@@ -59,7 +59,7 @@ func (s *Server) tellOfDatabase(ctx context.Context, cause error) {
 	s.log.Error("the database refuses writes", "error", cause)
 	channel, err := s.host.Messenger.Resolve(ctx, snapshot.Settings.FirstOwner())
 	if err == nil {
-		_, err = s.host.Messenger.Send(ctx, post.Message{Key: "database", Channel: channel, Text: snapshot.Say(notice)})
+		_, err = s.host.Messenger.Send(ctx, post.Part{Key: "database", Channel: channel, Text: snapshot.Say(notice)})
 	}
 	if err != nil {
 		s.log.Error("the owner could not be told", "error", err)

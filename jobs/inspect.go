@@ -7,19 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/agent"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
-
-// ContextTokens estimates how much of chat.contextTokens a user's main session takes.
-//
-// Deprecated: use Engine.SessionTokens.
-func ContextTokens(r *store.Reader, settings *workspace.Settings, user string) int {
-	return sessionTokens(r, settings, user)
-}
 
 func sessionTokens(r *store.Reader, settings *workspace.Settings, user string) int {
 	return agent.Recollect(r, store.MainSession(user), settings.Chat.ContextTokens, settings.Zone, nil).Tokens()

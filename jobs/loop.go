@@ -8,10 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/alert"
-	"github.com/vigil/vigil/jobs/internal/work/durable"
-	"github.com/vigil/vigil/jobs/internal/work/timetable"
-	"github.com/vigil/vigil/jobs/internal/work/upkeep"
+	"github.com/vigil/vigil/jobs/internal/alert"
+	"github.com/vigil/vigil/jobs/internal/scheduler"
+	"github.com/vigil/vigil/jobs/internal/upkeep"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -212,15 +211,15 @@ func (s *Server) doChore(ctx context.Context, name string, chore upkeep.Chore) e
 
 // backOff logs an error and waits a moment, unless the error says that this process no longer leads.
 func (s *Server) backOff(ctx context.Context, what string, err error, about ...any) {
-	if errors.Is(err, store.ErrDeposed) {
+	if errors.Is(err, store.ErrNotLeader) {
 		s.lose()
 	} else if ctx.Err() == nil {
 		s.log.Error(what, append(about, "error", err)...)
-		durable.Backoff(ctx)
+		store.Backoff(ctx)
 	}
 }
 
 // NextSlots returns up to n of a job's coming slots, in its zone. The first is in the past if it is overdue.
 func NextSlots(job *workspace.Job, state store.JobState, now time.Time, n int) []time.Time {
-	return timetable.NextSlots(job, state, now, n)
+	return scheduler.NextSlots(job, state, now, n)
 }

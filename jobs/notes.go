@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/work/agent"
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"

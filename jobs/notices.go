@@ -3,7 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -19,8 +19,3 @@ func (e *Engine) Notify(ctx context.Context, notice message.Message) {
 		e.log.Error("the owner could not be told", "notice", notice, "error", err)
 	}
 }
-
-// Tell is Notify for a text that is the same in every language.
-//
-// Deprecated: use Notify.
-func (e *Engine) Tell(ctx context.Context, text string) { e.Notify(ctx, message.Quote(text)) }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
@@ -53,7 +53,7 @@ func (e *Engine) Overhear(ctx context.Context, target string, said post.Said) er
 	snapshot := e.Snapshot()
 	now := e.Now()
 	event, err := json.Marshal(messageEvent{
-		Text: snapshot.Env.Hide(post.StripEscapes(said.Text)), User: said.User, Bot: said.Bot, Link: said.Link,
+		Text: snapshot.Env.Redact(post.StripEscapes(said.Text)), User: said.User, Bot: said.Bot, Link: said.Link,
 		Channel: said.Channel, Thread: cmp.Or(said.Thread, said.TS),
 	})
 	if err != nil {

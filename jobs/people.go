@@ -3,7 +3,7 @@ package jobs
 import (
 	"context"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )

@@ -3,18 +3,18 @@ package jobs
 import (
 	"context"
 
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
+	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/prompts"
 )
 
 // Propose stores a proposal with the status that it has, and returns its id. The posts
-// that show it to its asker are queued in the same transaction, with secrets hidden: the
+// that show it to its asker are queued in the same transaction, with secrets redacted: the
 // first at its Channel and Thread, and the others in its thread. Each has Text and Buttons.
 //
 // The engine keeps proposals, but does not read or apply their changes.
-func (e *Engine) Propose(ctx context.Context, p store.Proposal, posts ...post.Message) (int64, error) {
+func (e *Engine) Propose(ctx context.Context, p store.Proposal, posts ...post.Part) (int64, error) {
 	p.ChangedAt = e.Now()
 	var id int64
 	err := e.Change(ctx, func(w *store.Tx) {
@@ -61,7 +61,7 @@ func (e *Engine) DecideProposal(ctx context.Context, token string, approve bool)
 		}
 		w.MoveProposal(p.ID, store.Proposed, store.Rejected, e.Now())
 		// Unless it is told, the model goes on taking the proposal for open.
-		w.AddMessage(store.Message{Session: store.MainSession(p.Asker), Role: store.User, At: e.Now(), Text: prompts.Phrase("rejected", p.Summary)})
+		w.AddMessage(store.ChatMessage{Session: store.MainSession(p.Asker), Role: store.User, At: e.Now(), Text: prompts.Phrase("rejected", p.Summary)})
 	})
 	return p, err
 }

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -34,7 +34,7 @@ func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (in
 
 // Hook queues a run with a webhook's body, which is JSON or any text, and returns its id.
 // Without an error, the event is stored for whichever process leads. A process that
-// has lost the lead stores nothing, and returns store.ErrDeposed.
+// has lost the leader lock stores nothing, and returns store.ErrNotLeader.
 func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body string) (int64, error) {
 	return e.HookOnce(ctx, job, body, "")
 }
@@ -45,7 +45,7 @@ func (e *Engine) HookOnce(ctx context.Context, job *workspace.Job, body, deliver
 	if s := e.server.Load(); s != nil {
 		select {
 		case <-s.Lost():
-			return 0, store.ErrDeposed
+			return 0, store.ErrNotLeader
 		default:
 		}
 	}
@@ -61,7 +61,7 @@ func (e *Engine) HookOnce(ctx context.Context, job *workspace.Job, body, deliver
 
 // eventOf returns a body as JSON, less secrets.
 func (e *Engine) eventOf(body string) string {
-	body = e.Snapshot().Env.Hide(body)
+	body = e.Snapshot().Env.Redact(body)
 	if json.Valid([]byte(body)) {
 		return body
 	}
@@ -95,8 +95,8 @@ func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark string) (int64
 
 // Await waits for a run to finish, and for a first try at its post.
 func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
-	// postPatience is for a post that waits behind others.
-	const poll, postPatience = 10 * time.Millisecond, 15 * time.Second
+	// postTimeout is for a post that waits behind others.
+	const poll, postTimeout = 10 * time.Millisecond, 15 * time.Second
 	for lastWaiting := time.Now(); ; {
 		var rec store.Run
 		var p store.Post
@@ -118,7 +118,7 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 		case sending && p.Problem != "":
 			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", cmp.Or(p.Failure, message.Quote(p.Problem))))
 			return rec.Run, nil
-		case !sending || time.Since(lastWaiting) > postPatience:
+		case !sending || time.Since(lastWaiting) > postTimeout:
 			return rec.Run, nil
 		}
 		select {

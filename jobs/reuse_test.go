@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vigil/vigil/jobs/llmtest"
@@ -159,7 +161,7 @@ func liveThrough(w *world, seed uint64, reuse string) (posted []string, calls in
 		},
 		func(n int) {
 			w.change(func(tx *store.Tx) {
-				tx.AddMessage(store.Message{Session: store.MainSession(owner), Owner: owner, Role: store.User, At: w.now(), Text: fmt.Sprint("I await ", n)})
+				tx.AddMessage(store.ChatMessage{Session: store.MainSession(owner), Owner: owner, Role: store.User, At: w.now(), Text: fmt.Sprint("I await ", n)})
 			})
 		},
 		func(int) { w.restartAfter(time.Minute) },
@@ -184,9 +186,7 @@ func liveThrough(w *world, seed uint64, reuse string) (posted []string, calls in
 }
 
 func TestReuseSwallowsNoNews(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	t.Parallel()
 	for seed := range uint64(3) {
 		var posted [2][]string

@@ -9,19 +9,18 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
-	"github.com/vigil/vigil/jobs/internal/work/durable"
-	"github.com/vigil/vigil/jobs/internal/work/meter"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // A run that meets a fault that may pass is tried again after 3 s, 9 s, 27 s, 81 s and 4 minutes.
-const firstBackoff, mostRetries = 3 * time.Second, 5
+const firstBackoff, maxRetries = 3 * time.Second, 5
 
 // carryOut is a run from start to end. With an error, the run still waits.
 func (s *Server) carryOut(ctx context.Context, snapshot *workspace.Snapshot, id int64) error {
@@ -61,9 +60,9 @@ func (s *Server) begin(ctx context.Context, snapshot *workspace.Snapshot, id int
 	})
 	if r != nil {
 		r.BeforeEffect = func(ctx context.Context) error { return s.markEffects(ctx, r) }
-		r.Exec = func(ctx context.Context, c proc.Command) (proc.Result, error) {
+		r.Exec = func(ctx context.Context, c proc.Command) (proc.Output, error) {
 			if err := s.markEffects(ctx, r); err != nil {
-				return proc.Result{}, err
+				return proc.Output{}, err
 			}
 			if r.Job.Spec.RunsOn != "" {
 				return s.workers.Exec(ctx, r.Job)
@@ -101,7 +100,7 @@ func (s *Server) attempt(ctx context.Context, r *run.Run) (result run.Result) {
 	switch {
 	case r.Record.Effects:
 		return run.Interrupted(message.New("run.stoppedNotRepeated"), message.New("run.stoppedCure"))
-	case r.Record.Starts > durable.MostStarts+r.Record.Retries:
+	case r.Record.Starts > store.MaxStarts+r.Record.Retries:
 		return run.Interrupted(message.New("run.stoppedAgain"), message.New("run.stoppedAgainCure"))
 	}
 	defer func() {
@@ -132,8 +131,8 @@ func (e *Engine) channels() post.Channels {
 	return nil
 }
 
-func (e *Engine) means(account *meter.Account) run.Means {
-	return run.Means{
+func (e *Engine) means(account *meter.Account) run.Deps {
+	return run.Deps{
 		DB: e.db, Web: e.web, MCP: e.mcp, Workers: e.workers, Channels: e.channels(),
 		Model: account.Complete, Embed: account.Embed, Search: account.Search,
 	}
@@ -188,7 +187,7 @@ func (s *Server) commit(ctx context.Context, r *run.Run, result run.Result, acco
 func (s *Server) retryTime(db *store.Reader, r *run.Run, err error) time.Time {
 	failure, classified := errors.AsType[*fault.Error](err)
 	rec := r.Record
-	if !classified || !failure.Passing || rec.Effects || rec.Trigger == record.ByHand || rec.Retries >= mostRetries {
+	if !classified || !failure.Retryable || rec.Effects || rec.Trigger == record.ByHand || rec.Retries >= maxRetries {
 		return time.Time{}
 	}
 	backoff := firstBackoff

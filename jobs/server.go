@@ -6,12 +6,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/chat"
-	"github.com/vigil/vigil/jobs/internal/work/durable"
-	"github.com/vigil/vigil/jobs/internal/work/lanes"
-	"github.com/vigil/vigil/jobs/internal/work/outbox"
-	"github.com/vigil/vigil/jobs/internal/work/timetable"
-	"github.com/vigil/vigil/jobs/internal/work/upkeep"
+	"github.com/vigil/vigil/jobs/internal/chat"
+	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/internal/scheduler"
+	"github.com/vigil/vigil/jobs/internal/upkeep"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -37,15 +35,15 @@ type Host struct {
 	Only string
 }
 
-// Server carries out the database's work, as the one process that has the lead.
+// Server carries out the database's work, as the one process that has the leader lock.
 type Server struct {
 	*Engine
 	host Host
-	lead *store.Lead
+	lead *store.LeaderLock
 
-	writer    *durable.Writer
-	lanes     *lanes.Lanes
-	timetable *timetable.Timetable
+	writer    *store.Writer
+	lanes     *scheduler.Lanes
+	timetable *scheduler.Timetable
 	upkeep    *upkeep.Upkeep
 	desk      *chat.Desk
 	outbox    outbox.Outbox
@@ -54,7 +52,7 @@ type Server struct {
 	settling chan chan struct{}
 	// draining says that Stop has been called.
 	draining atomic.Bool
-	// lost ends when the lead is gone.
+	// lost ends when the leader lock is gone.
 	lost     context.Context
 	lose     context.CancelFunc
 	end      context.CancelFunc
@@ -62,9 +60,9 @@ type Server struct {
 	passes   passes
 }
 
-// Start takes the lead, or returns store.ErrTaken, and starts to work. It resumes whatever an earlier leader left.
+// Start takes the leader lock, or returns store.ErrTaken, and starts to work. It resumes whatever an earlier leader left.
 func (e *Engine) Start(ctx context.Context, host Host) (*Server, error) {
-	lead, err := e.db.TakeLead(ctx)
+	lead, err := e.db.LockLeader(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +85,9 @@ func (e *Engine) Start(ctx context.Context, host Host) (*Server, error) {
 
 // assemble makes the parts that do the work.
 func (s *Server) assemble() {
-	s.writer = &durable.Writer{DB: s.db, Deposed: s.lose, Trouble: s.tellOfDatabase}
-	s.lanes = &lanes.Lanes{}
-	s.timetable = &timetable.Timetable{Writer: s.writer, Lanes: s.lanes, RenamesOnly: s.host.Only != ""}
+	s.writer = &store.Writer{DB: s.db, LostLock: s.lose, Trouble: s.tellOfDatabase}
+	s.lanes = &scheduler.Lanes{}
+	s.timetable = &scheduler.Timetable{Writer: s.writer, Lanes: s.lanes, RenamesOnly: s.host.Only != ""}
 	s.upkeep = &upkeep.Upkeep{Writer: s.writer, Meter: s.meter, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Authors: s.host.Authors}
 	s.outbox = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}
 	s.desk = &chat.Desk{
@@ -99,10 +97,10 @@ func (s *Server) assemble() {
 	s.desk.Host.Channels, _ = s.host.Messenger.(post.Channels)
 }
 
-// Lost is closed once the lead has passed to another process, or the database has dropped it. The Server must then be stopped.
+// Lost is closed once the leader lock has passed to another process, or the database has dropped it. The Server must then be stopped.
 func (s *Server) Lost() <-chan struct{} { return s.lost.Done() }
 
-// Stop starts no new run or turn, gives those in hand and their posts a while to finish, and gives up the lead.
+// Stop starts no new run or turn, gives those in hand and their posts a while to finish, and gives up the leader lock.
 // What is cut off is resumed by the next Server. When ctx ends, it stops waiting.
 func (s *Server) Stop(ctx context.Context) {
 	s.draining.Store(true)
@@ -129,7 +127,7 @@ func (s *Server) Settle(ctx context.Context) error {
 	case <-settled:
 		return nil
 	case <-s.lost.Done():
-		return store.ErrDeposed
+		return store.ErrNotLeader
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -82,11 +82,11 @@ func (s *simRun) sendEvent(host int, down bool) {
 
 // takeAlert presses the button on a message, which may be out of date.
 func (s *simRun) takeAlert() {
-	var offered []post.Message
+	var offered []post.Part
 	s.world.locked(func() {
 		for _, m := range s.world.messages {
-			if hasAck(m.Message) {
-				offered = append(offered, m.Message)
+			if hasAck(m.Part) {
+				offered = append(offered, m.Part)
 			}
 		}
 	})
@@ -229,7 +229,7 @@ func (s *simRun) auditEpisode(e *simEpisode, of simAlertMessages) {
 		return
 	}
 	for _, m := range slices.Concat(of.openings, of.escalations) {
-		if strings.Contains(m.Footer, "Over") != isOver || strings.Contains(m.Footer, simTaker) != isTaken || hasAck(m.Message) == (isOver || isTaken) {
+		if strings.Contains(m.Footer, "Over") != isOver || strings.Contains(m.Footer, simTaker) != isTaken || hasAck(m.Part) == (isOver || isTaken) {
 			s.Errorf("the alert %s (over: %t, taken: %t) is left showing %q and %v", e.name, isOver, isTaken, m.Footer, m.Buttons)
 		}
 	}

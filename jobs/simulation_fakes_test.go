@@ -14,6 +14,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -23,7 +24,7 @@ const simClosedChannel = "#closed"
 var simMarks = regexp.MustCompile(`«[^«»]+»`)
 
 type simMessageSent struct {
-	post.Message
+	post.Part
 	ts string
 	at time.Time
 }
@@ -41,7 +42,7 @@ func (simSlack) Split(text string) []string {
 
 func (simSlack) Resolve(_ context.Context, target string) (string, error) { return target, nil }
 
-func (s simSlack) Send(ctx context.Context, m post.Message) (ts string, err error) {
+func (s simSlack) Send(ctx context.Context, m post.Part) (ts string, err error) {
 	err = s.request(ctx, m, func() {
 		ts = strconv.Itoa(len(s.messages) + 1)
 		s.messages = append(s.messages, simMessageSent{m, ts, s.latest})
@@ -52,60 +53,62 @@ func (s simSlack) Send(ctx context.Context, m post.Message) (ts string, err erro
 	return ts, nil
 }
 
-func (s simSlack) Update(ctx context.Context, ts string, m post.Message) error {
+func (s simSlack) Update(ctx context.Context, ts string, m post.Part) error {
 	return s.request(ctx, m, func() {
 		s.seen["update"]++
 		for i, sent := range s.messages {
 			if sent.ts == ts && sent.Channel == m.Channel {
 				m.Thread = sent.Thread
-				s.messages[i].Message = m
+				s.messages[i].Part = m
 			}
 		}
 	})
 }
 
 // request meets Slack's faults. It calls arrive, with the lock held, if the request gets through.
-func (s simSlack) request(ctx context.Context, m post.Message, arrive func()) (err error) {
-	unclear := &fault.Error{Cause: "no answer", Passing: true, Unclear: true}
+func (s simSlack) request(ctx context.Context, m post.Part, arrive func()) (err error) {
+	ambiguous := &fault.Error{Cause: message.Quote("no answer"), Retryable: true, Ambiguous: true}
 	hangs := false
 	s.locked(func() {
 		switch {
 		case s.slackOutages > 0 || s.strikes("Slack 5xx", 30):
-			err = unclear
+			err = ambiguous
 		case s.strikes("Slack 429", 30):
-			err = &fault.Error{Cause: "slow down", Passing: true, RetryAfter: 30 * time.Second}
+			err = &fault.Error{Cause: message.Quote("slow down"), Retryable: true, RetryAfter: 30 * time.Second}
 		case s.strikes("proxy 403 or 404", 40):
 			err = simProxyRefusal()
 		case m.Channel == simClosedChannel:
-			err = &fault.Error{Cause: "the bot is not in the channel", Cure: "invite it"}
+			err = &fault.Error{Cause: message.Quote("the bot is not in the channel"), Hint: message.Quote("invite it")}
 		case s.springs(simBeforeSend):
 			hangs = true
 		default:
 			arrive()
 			hangs = s.springs(simAfterSend)
 			if !hangs && s.strikes("Slack's answer lost", 15) {
-				err = unclear
+				err = ambiguous
 			}
 		}
 	})
 	if hangs {
 		<-ctx.Done()
-		return unclear
+		return ambiguous
 	}
 	return err
 }
 
 // simProxyRefusal is what the Slack client makes of a 403 or a 404. The kill test has the real client meet them.
-func simProxyRefusal() error { return &fault.Error{Cause: "a proxy refused", Passing: true} }
+func simProxyRefusal() error {
+	return &fault.Error{Cause: message.Quote("a proxy refused"), Retryable: true}
+}
 
-func (s simSlack) Find(_ context.Context, m post.Message, since time.Time) (string, error) {
+func (s simSlack) Find(_ context.Context, m post.Part, since time.Time) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
 	case s.slackOutages > 0:
-		return "", &fault.Error{Cause: "no answer", Passing: true, Unclear: true}
+		return "", &fault.Error{Cause: message.Quote("no answer"), Retryable: true, Ambiguous: true}
 	case s.strikes("Slack 429", 10):
-		return "", &fault.Error{Cause: "slow down", Passing: true}
+		return "", &fault.Error{Cause: message.Quote("slow down"), Retryable: true}
 	case s.strikes("proxy 403 or 404", 20):
 		return "", simProxyRefusal()
 	}

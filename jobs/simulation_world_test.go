@@ -177,7 +177,7 @@ func simRSS(items []string) string {
 }
 
 // simIsDown says whether what a job watches is amiss. It goes by the time alone, so that the audit
-// knows what each look saw. Most troubles last for hours, with blips and lulls in between.
+// knows what each look saw. Max troubles last for hours, with blips and lulls in between.
 func simIsDown(job string, at time.Time) bool {
 	oneIn := func(n int, span time.Duration) bool {
 		digest := sha256.Sum256(fmt.Append(nil, job, span, at.Truncate(span).Unix()))

@@ -7,27 +7,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
-	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
-	"github.com/vigil/vigil/jobs/internal/plumbing/web"
-	"github.com/vigil/vigil/jobs/internal/source"
-	"github.com/vigil/vigil/jobs/internal/work/meter"
-	"github.com/vigil/vigil/jobs/internal/work/run"
-	"github.com/vigil/vigil/jobs/internal/work/tool"
+	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/tool"
+	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-var errRehearsal = errors.New("not run: this is a rehearsal")
+var errDryRun = errors.New("not run: this is a rehearsal")
 
-// Rehearsal is what a run would do now.
-type Rehearsal struct {
-	Job        string   `json:"job"`
-	Sources    []Sight  `json:"sources"`
-	Conditions []string `json:"conditions"`
+// DryRun is what a run would do now.
+type DryRun struct {
+	Job        string        `json:"job"`
+	Sources    []LookSummary `json:"sources"`
+	Conditions []string      `json:"conditions"`
 	// Explanations are the Conditions for any language.
 	Explanations []message.Message `json:"-"`
 	// Prompt and Command are what the payload would use, even if a condition stops the run before it.
@@ -39,15 +39,15 @@ type Rehearsal struct {
 	// Track has the numbers that a run would store, and Chart is what delivery.chart would draw with them.
 	Track map[string]float64 `json:"track,omitempty"`
 	Chart *post.Chart        `json:"-"`
-	// Verdict has no Outcome if the rehearsal ended at the model or the command.
+	// Verdict has no Outcome if the dry run ended at the model or the command.
 	record.Verdict
 	Text  string `json:"text"`
 	Model string `json:"model,omitempty"`
 	record.Usage
 }
 
-// Sight is what one source gave.
-type Sight struct {
+// LookSummary is what one source gave.
+type LookSummary struct {
 	Name    string `json:"name"`
 	OK      bool   `json:"ok"`
 	Summary string `json:"summary"`
@@ -68,7 +68,7 @@ type PromptPart struct {
 	Text string `json:"text"`
 }
 
-// TryOptions widen a rehearsal.
+// TryOptions widen a dry run.
 type TryOptions struct {
 	// Model lets it call the model, whose usage is then the one thing that it stores. Force passes `when`.
 	Model, Force bool
@@ -76,26 +76,26 @@ type TryOptions struct {
 	Event string
 }
 
-// Try rehearses a run. It runs no command payload, and no tool that could change anything.
-func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions) (Rehearsal, error) {
+// Try dry-runs a run. It runs no command payload, and no tool that could change anything.
+func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions) (DryRun, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
 	defer cancel()
-	r, account, err := e.rehearse(ctx, e.Snapshot(), job, options.Event)
+	r, account, err := e.dryRun(ctx, e.Snapshot(), job, options.Event)
 	if err != nil {
-		return Rehearsal{}, err
+		return DryRun{}, err
 	}
-	out := Rehearsal{Job: job.ID, Target: job.Destination()}
+	out := DryRun{Job: job.ID, Target: job.Destination()}
 	callsModel := options.Model
 	r.Model = func(ctx context.Context, request llm.Request) (llm.Reply, error) {
-		out.notePrompt(request, e.hide)
+		out.notePrompt(request, e.redact)
 		if !callsModel {
-			return llm.Reply{}, errRehearsal
+			return llm.Reply{}, errDryRun
 		}
 		return account.Complete(ctx, request)
 	}
-	r.Exec = func(context.Context, proc.Command) (proc.Result, error) {
-		out.Command = e.hide(job.Spec.Payload.Run.String())
-		return proc.Result{}, errRehearsal
+	r.Exec = func(context.Context, proc.Command) (proc.Output, error) {
+		out.Command = e.redact(job.Spec.Payload.Run.String())
+		return proc.Output{}, errDryRun
 	}
 	r.Record.Forced = options.Force
 	if !callsModel {
@@ -104,14 +104,14 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 
 	seen := r.Observe(ctx)
 	result := r.Evaluate(ctx, seen)
-	out.Sources, out.Text, out.Explanations = e.sights(seen), result.Product.Text, result.Conditions
+	out.Sources, out.Text, out.Explanations = e.summaries(seen), result.Product.Text, result.Conditions
 	out.Conditions = []string{}
 	for _, condition := range result.Conditions {
-		out.Conditions = append(out.Conditions, e.hide(condition.String()))
+		out.Conditions = append(out.Conditions, e.redact(condition.String()))
 	}
-	if !errors.Is(result.Err, errRehearsal) {
+	if !errors.Is(result.Err, errDryRun) {
 		out.Verdict = result.AsDelivered()
-		out.Detail = e.hide(out.Detail)
+		out.Detail = e.redact(out.Detail)
 	}
 	if result.Outcome == record.Silent && out.Prompt == nil && out.Command == "" { // Show what the payload would have used.
 		callsModel, r.Embed, r.Record.Forced = false, nil, true
@@ -133,13 +133,13 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 }
 
 // notePrompt keeps the latest request that opens a turn: any before it only condensed a source.
-func (out *Rehearsal) notePrompt(request llm.Request, hide func(string) string) {
+func (out *DryRun) notePrompt(request llm.Request, redact func(string) string) {
 	if len(request.Messages) > 2 {
 		return
 	}
 	out.Prompt, out.Tools, out.PromptTokens = nil, nil, request.Tokens()
 	for _, m := range request.Messages {
-		out.Prompt = append(out.Prompt, PromptPart{Role: string(m.Role), Text: hide(m.Text)})
+		out.Prompt = append(out.Prompt, PromptPart{Role: string(m.Role), Text: redact(m.Text)})
 	}
 	for _, tool := range request.Tools {
 		out.Tools = append(out.Tools, tool.Name)
@@ -147,17 +147,17 @@ func (out *Rehearsal) notePrompt(request llm.Request, hide func(string) string) 
 }
 
 // Look reads a job's sources once, and stores nothing.
-func (e *Engine) Look(ctx context.Context, job *workspace.Job) ([]Sight, error) {
-	r, _, err := e.rehearse(ctx, e.Snapshot(), job, "")
+func (e *Engine) Look(ctx context.Context, job *workspace.Job) ([]LookSummary, error) {
+	r, _, err := e.dryRun(ctx, e.Snapshot(), job, "")
 	if err != nil {
 		return nil, err
 	}
-	return e.sights(r.Observe(ctx)), nil
+	return e.summaries(r.Observe(ctx)), nil
 }
 
 // tryFetchable is OwnerTurn.Try.
-func (e *Engine) tryFetchable(ctx context.Context, kit *tool.Kit, snapshot *workspace.Snapshot, job *workspace.Job, names []string) ([]Sight, error) {
-	r, _, err := e.rehearse(ctx, snapshot, job, "")
+func (e *Engine) tryFetchable(ctx context.Context, toolset *tool.Toolset, snapshot *workspace.Snapshot, job *workspace.Job, names []string) ([]LookSummary, error) {
+	r, _, err := e.dryRun(ctx, snapshot, job, "")
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (e *Engine) tryFetchable(ctx context.Context, kit *tool.Kit, snapshot *work
 		if !slices.Contains(names, s.Name) || !isPlainGet(s) || job.OnWorker(s) { // No worker has the proposed version yet.
 			continue
 		}
-		if client, allowed := kit.ClientFor(s.Spec.URL); allowed {
+		if client, allowed := toolset.ClientFor(s.Spec.URL); allowed {
 			r.Web = client
 			reading := r.Read(ctx, s)
 			client.Close()
@@ -175,7 +175,7 @@ func (e *Engine) tryFetchable(ctx context.Context, kit *tool.Kit, snapshot *work
 			}
 		}
 	}
-	return e.sights(seen), nil
+	return e.summaries(seen), nil
 }
 
 // isPlainGet reports whether reading a source is no more than fetching its address.
@@ -186,10 +186,10 @@ func isPlainGet(s *source.Source) bool {
 }
 
 // rehearse begins a run that has no record, and whose tools may have no effect.
-func (e *Engine) rehearse(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, event string) (r *run.Run, account *meter.Account, err error) {
+func (e *Engine) dryRun(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, event string) (r *run.Run, account *meter.Account, err error) {
 	account = e.accountFor(snapshot, job)
 	means := e.means(account)
-	means.BeforeEffect = func(context.Context) error { return errRehearsal }
+	means.BeforeEffect = func(context.Context) error { return errDryRun }
 	rec := run.Waiting(job.ID, record.ByHand, e.Now())
 	if event != "" {
 		rec.Event = e.eventOf(event)
@@ -198,21 +198,21 @@ func (e *Engine) rehearse(ctx context.Context, snapshot *workspace.Snapshot, job
 	return r, account, err
 }
 
-func (e *Engine) sights(seen run.Observation) []Sight {
-	all := make([]Sight, len(seen))
+func (e *Engine) summaries(seen run.Observation) []LookSummary {
+	all := make([]LookSummary, len(seen))
 	for i, reading := range seen {
 		summary := reading.Summary()
-		all[i] = Sight{Name: reading.Name, OK: reading.Err == nil, Summary: e.hide(summary.String()), Message: summary, Err: reading.Err, Sample: reading.Sample()}
-		all[i].Glimpse, all[i].Lacks = glimpse(reading.Look, e.hide), lackedSecret(reading.Err)
+		all[i] = LookSummary{Name: reading.Name, OK: reading.Err == nil, Summary: e.redact(summary.String()), Message: summary, Err: reading.Err, Sample: reading.Sample()}
+		all[i].Glimpse, all[i].Lacks = glimpse(reading.Look, e.redact), lackedSecret(reading.Err)
 	}
 	return all
 }
 
 // LookAt is Look for only the named sources.
-func (e *Engine) LookAt(ctx context.Context, job *workspace.Job, names []string) ([]Sight, error) {
+func (e *Engine) LookAt(ctx context.Context, job *workspace.Job, names []string) ([]LookSummary, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
 	defer cancel()
-	r, _, err := e.rehearse(ctx, e.Snapshot(), job, "")
+	r, _, err := e.dryRun(ctx, e.Snapshot(), job, "")
 	if err != nil {
 		return nil, err
 	}
@@ -222,5 +222,5 @@ func (e *Engine) LookAt(ctx context.Context, job *workspace.Job, names []string)
 			seen = append(seen, r.Read(ctx, s))
 		}
 	}
-	return e.sights(seen), nil
+	return e.summaries(seen), nil
 }

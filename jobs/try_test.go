@@ -10,11 +10,11 @@ import (
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
-func (w *world) try(id string, model bool) jobs.Rehearsal {
+func (w *world) try(id string, model bool) jobs.DryRun {
 	w.t.Helper()
-	rehearsal, err := w.engine.Try(w.ctx, w.find(id), jobs.TryOptions{Model: model})
+	dryRun, err := w.engine.Try(w.ctx, w.find(id), jobs.TryOptions{Model: model})
 	w.must(err)
-	return rehearsal
+	return dryRun
 }
 
 func TestARehearsalShowsTheRealRunAndChangesNothing(t *testing.T) {

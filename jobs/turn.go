@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/vigil/vigil/jobs/internal/work/agent"
-	"github.com/vigil/vigil/jobs/internal/work/tool"
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -19,7 +19,7 @@ type OwnerTurn struct {
 	// Try reads those of the named sources of a job, in a snapshot that need not be in force, which the
 	// turn's fetch tool could read, under the same guards. It leaves the others out, and stores nothing.
 	// What it returns is outside text.
-	Try func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]Sight, error)
+	Try func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]LookSummary, error)
 	// Quote returns outside text in the form that a tool gives it to the model, and guards the rest of the turn as
 	// after any such text. written is what the model gave the tool: an address in it does not count as shown.
 	Quote func(text, written string) string
@@ -56,10 +56,10 @@ func (e *Engine) Decide(user string, button post.Button) bool {
 }
 
 // hostTools returns the Host's tools for an owner's DM or, with a job, for the thread of its post.
-func (s *Server) hostTools(turn store.Turn, kit *tool.Kit, job string) []agent.Tool {
-	owner := OwnerTurn{Owner: turn.Speaker, Channel: turn.Channel, Thread: turn.Thread, BeforeEffect: kit.BeforeEffect, Quote: kit.Quote}
-	owner.Try = func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]Sight, error) {
-		return s.tryFetchable(ctx, kit, snapshot, job, sources)
+func (s *Server) hostTools(turn store.Turn, toolset *tool.Toolset, job string) []agent.Tool {
+	owner := OwnerTurn{Owner: turn.Speaker, Channel: turn.Channel, Thread: turn.Thread, BeforeEffect: toolset.BeforeEffect, Quote: toolset.Quote}
+	owner.Try = func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]LookSummary, error) {
+		return s.tryFetchable(ctx, toolset, snapshot, job, sources)
 	}
 	var added []Tool
 	if job == "" && s.host.OwnerTools != nil {
@@ -69,26 +69,26 @@ func (s *Server) hostTools(turn store.Turn, kit *tool.Kit, job string) []agent.T
 	}
 	tools := make([]agent.Tool, len(added))
 	for i, each := range added {
-		tools[i] = each.inKit(kit)
+		tools[i] = each.inToolset(toolset)
 	}
 	return tools
 }
 
-// inKit returns the tool as a turn calls it, with the kit told what it has shown.
-func (t Tool) inKit(kit *tool.Kit) agent.Tool {
+// inToolset returns the tool as a turn calls it, with the toolset told what it has shown.
+func (t Tool) inToolset(toolset *tool.Toolset) agent.Tool {
 	inTurn := agent.NewTool(t.Name, func(ctx context.Context, arguments json.RawMessage) (string, error) {
 		if arguments == nil {
 			arguments = json.RawMessage("{}")
 		}
 		result, err := t.Call(ctx, arguments)
 		if err == nil && t.Trusted {
-			kit.Trail.Show(result)
+			toolset.Trail.Show(result)
 		}
 		return result, err
 	})
 	inTurn.MaxTokens = t.MaxTokens
 	if t.Outside {
-		return kit.Outside(inTurn)
+		return toolset.Outside(inTurn)
 	}
 	return inTurn
 }

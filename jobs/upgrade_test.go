@@ -64,7 +64,7 @@ func TestAnUpgradePostsNothingByItself(t *testing.T) {
 	w.wantCalls(0)
 }
 
-// The fixture is what the first release left when it was killed, in TestUpgrade of bot/internal/proof.
+// The fixture is what the first release left when it was killed, in TestUpgrade of bot/internal/dev/e2e.
 func TestWhatTheReleaseLeftWaitingIsCarriedOutOnce(t *testing.T) {
 	w := newWorld(t)
 	w.inherit("format-1-waiting.sql")

@@ -6,12 +6,12 @@ import (
 	"os"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/work/remote"
+	"github.com/vigil/vigil/jobs/internal/worker"
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
-// mostSlots is River's limit on the jobs that one client has in hand.
-const mostSlots = 10_000
+// maxSlots is River's limit on the jobs that one client has in hand.
+const maxSlots = 10_000
 
 // Worker is a process that reads sources and runs commands for the jobs whose runsOn is its name.
 type Worker struct {
@@ -22,7 +22,7 @@ type Worker struct {
 }
 
 // Workers returns the workers that are running, by name. Missing has the names that
-// enabled jobs need and no worker has, each with an error that gives the cure.
+// enabled jobs need and no worker has, each with an error that gives the hint.
 func (e *Engine) Workers(ctx context.Context) (running []Worker, missing map[string]error, err error) {
 	present, err := e.workers.Workers(ctx)
 	if err != nil {
@@ -52,15 +52,15 @@ type WorkOptions struct {
 }
 
 // Work makes this process a worker until ctx ends, and then gives work in hand a while to finish.
-// It never takes the lead. The engine must have been opened with Config.OwnFilesOnly.
+// It never takes the leader lock. The engine must have been opened with Config.OwnFilesOnly.
 func (e *Engine) Work(ctx context.Context, options WorkOptions) error {
 	switch {
 	case !e.config.OwnFilesOnly:
 		return fmt.Errorf("the worker %s needs an engine that was opened with OwnFilesOnly", options.Name)
 	case !manifest.IsWorkerName(options.Name):
 		return fmt.Errorf(`%q is not a name for workers: use at most 48 lower-case letters and digits, in words joined by - or _, like "office"`, options.Name)
-	case options.Slots < 1 || options.Slots > mostSlots:
-		return fmt.Errorf("a worker cannot have %d slots: give it from 1 to %d", options.Slots, mostSlots)
+	case options.Slots < 1 || options.Slots > maxSlots:
+		return fmt.Errorf("a worker cannot have %d slots: give it from 1 to %d", options.Slots, maxSlots)
 	}
 	if options.Hurry == nil {
 		options.Hurry = context.WithoutCancel(ctx)
@@ -69,8 +69,8 @@ func (e *Engine) Work(ctx context.Context, options WorkOptions) error {
 		options.Behind = func() {}
 	}
 	host, _ := os.Hostname() // It is only shown.
-	worker := remote.Worker{
-		Presence: remote.Presence{Name: options.Name, Host: host, Slots: options.Slots},
+	worker := worker.Worker{
+		Presence: worker.Presence{Name: options.Name, Host: host, Slots: options.Slots},
 		Snapshot: e.Snapshot, Web: e.web, Log: e.log, Behind: options.Behind, Drain: drainTime,
 	}
 	return worker.Run(ctx, options.Hurry, e.databaseURL)

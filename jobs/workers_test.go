@@ -181,12 +181,12 @@ func TestWorkersKeepWhatASourceRemembers(t *testing.T) {
 		t.Error("the worker's request was not conditional")
 	}
 	w.run("news", "failed/source")
-	sights, err := w.engine.Look(w.ctx, w.find("news"))
+	summaries, err := w.engine.Look(w.ctx, w.find("news"))
 	w.must(err)
-	if f := fault.Of(sights[0].Err); !f.Passing || f.RetryAfter != 2*time.Minute || refused.Load() != 1 {
+	if f := fault.Of(summaries[0].Err); !f.Retryable || f.RetryAfter != 2*time.Minute || refused.Load() != 1 {
 		t.Errorf("after %d refusals the fault is %+v", refused.Load(), f)
 	}
-	if cause, _ := fault.Of(sights[0].Err).Words(); cause.In(message.English) == cause.In("zh-TW") {
+	if cause := fault.Of(summaries[0].Err).Cause; cause.In(message.English) == cause.In("zh-TW") {
 		t.Errorf("%q is no longer a message", cause)
 	}
 }

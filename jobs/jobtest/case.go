@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -22,7 +22,7 @@ type testCase struct {
 	start time.Time
 	// steps has the one look of a case that was written without any.
 	steps  []step
-	result Result
+	result Report
 }
 
 // step is a stepSpec that has been checked against the job.
@@ -61,7 +61,7 @@ func load(snapshot *workspace.Snapshot, id, path string) ([]testCase, []manifest
 		before := len(problems)
 		for _, job := range s.choose(jobs, at) {
 			c := s.compile(standIn(job), at)
-			c.result = Result{Job: job.ID, Name: cmp.Or(s.Name, fmt.Sprintf("case %d", i+1)), Path: path, Line: at.line()}
+			c.result = Report{Job: job.ID, Name: cmp.Or(s.Name, fmt.Sprintf("case %d", i+1)), Path: path, Line: at.line()}
 			cases = append(cases, c)
 			if len(problems) > before {
 				break // The manifest's other jobs would repeat them.

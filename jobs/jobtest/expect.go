@@ -12,8 +12,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/vigil/vigil/jobs/internal/work/agent"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"

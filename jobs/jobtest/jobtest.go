@@ -22,8 +22,8 @@ const testsDir = "manifests/tests"
 // emptyDir is where, in the scratch folder, the empty database is.
 const emptyDir = "empty"
 
-// Result is how one case went.
-type Result struct {
+// Report is how one case went.
+type Report struct {
 	Job  string `json:"job"`
 	Name string `json:"name"`
 	Path string `json:"path"`
@@ -33,7 +33,7 @@ type Result struct {
 }
 
 // Run runs the cases of these jobs or, with none named, of all. A file with problems runs none of its cases.
-func Run(ctx context.Context, snapshot *workspace.Snapshot, jobs []string) (results []Result, problems []manifest.Problem, err error) {
+func Run(ctx context.Context, snapshot *workspace.Snapshot, jobs []string) (results []Report, problems []manifest.Problem, err error) {
 	entries, err := os.ReadDir(filepath.Join(snapshot.Dir, testsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err

@@ -31,7 +31,7 @@ delivery = { cooldown = "2h", quietHours = { start = "23:00", end = "08:00" } }`
 )
 
 // run runs the cases of manifests/tests/job.toml. With no manifest, there is no such job.
-func run(t *testing.T, job, cases string, only ...string) ([]jobtest.Result, []manifest.Problem) {
+func run(t *testing.T, job, cases string, only ...string) ([]jobtest.Report, []manifest.Problem) {
 	t.Helper()
 	dir := t.TempDir()
 	err := os.MkdirAll(filepath.Join(dir, "manifests", "tests"), 0o700)

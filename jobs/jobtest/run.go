@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
-	"github.com/vigil/vigil/jobs/internal/plumbing/proc"
-	"github.com/vigil/vigil/jobs/internal/scope"
-	"github.com/vigil/vigil/jobs/internal/work/run"
+	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -59,7 +59,7 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 			found, err = c.look(ctx, w, s)
 		}
 		if w.overflowed() {
-			found = []string{fmt.Sprintf("more than %d messages have been sent: let less time pass", mostSent)}
+			found = []string{fmt.Sprintf("more than %d messages have been sent: let less time pass", maxSent)}
 		}
 		if err != nil || len(found) > 0 {
 			break
@@ -72,7 +72,7 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 // look is one run, from Begin to Commit, with the step in place of the sources, the model and the command.
 func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error) {
 	var prompt string
-	means := run.Means{DB: w.db, Exec: s.exec, Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
+	means := run.Deps{DB: w.db, Exec: s.exec, Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
 		prompt = request.Messages[1].Text
 		return s.answer()
 	}}
@@ -131,9 +131,9 @@ func (l lookSpec) answer() (llm.Reply, error) {
 	return llm.Reply{Message: message}, nil
 }
 
-func (l lookSpec) exec(context.Context, proc.Command) (proc.Result, error) {
+func (l lookSpec) exec(context.Context, proc.Command) (proc.Output, error) {
 	if l.Output == nil {
-		return proc.Result{}, fmt.Errorf("the command would be run, and %w: give it an output", errNotGiven)
+		return proc.Output{}, fmt.Errorf("the command would be run, and %w: give it an output", errNotGiven)
 	}
-	return proc.Result{Stdout: *l.Output}, nil
+	return proc.Output{Stdout: *l.Output}, nil
 }

@@ -12,8 +12,8 @@ import (
 
 // This file is the format of a file of cases, and what can be wrong with one whatever its job.
 
-// mostLooks is how many looks one case may have: about a week of one a minute.
-const mostLooks = 10_000
+// maxLooks is how many looks one case may have: about a week of one a minute.
+const maxLooks = 10_000
 
 type caseFile struct {
 	Cases []spec `toml:"case"`
@@ -185,11 +185,11 @@ func (s spec) check(at place) {
 	looks, expects := 0, given(s.Expect)
 	for i, step := range s.Steps {
 		step.check(at.entry("step", i))
-		looks += min(max(step.Times, 1), mostLooks+1)
+		looks += min(max(step.Times, 1), maxLooks+1)
 		expects = expects || given(step.Expect)
 	}
-	if looks > mostLooks {
-		at.complain("step", "this case has more than %d looks: lower times, and raise after", mostLooks)
+	if looks > maxLooks {
+		at.complain("step", "this case has more than %d looks: lower times, and raise after", maxLooks)
 	}
 	if !expects {
 		at.complain("expect", "this case expects nothing: add expect.sent to it, or expect.outcome to a step")

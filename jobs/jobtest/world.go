@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/work/alert"
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// mostSent is how many messages one case may send.
-const mostSent = 10_000
+// maxSent is how many messages one case may send.
+const maxSent = 10_000
 
 // sentKind says why a message was sent.
 type sentKind string
@@ -99,7 +99,7 @@ func (w *world) addAlert(tx *store.Tx, past pastAlert, start time.Time) {
 	tx.SaveAlert(a)
 }
 
-func (w *world) overflowed() bool { return len(w.sent) > mostSent }
+func (w *world) overflowed() bool { return len(w.sent) > maxSent }
 
 // advance moves the clock to until. It stops wherever a post, a reminder or an escalation is due, as the server's loop does.
 func (w *world) advance(tx *store.Tx, until time.Time) {

@@ -58,7 +58,7 @@ func withoutVariables(address string) string {
 // make valid escapes.
 func (r *report) path(key, path string) {
 	if strings.ContainsFunc(path, unicode.IsControl) {
-		r.addf(key, "%s: %s", key, backslashCure)
+		r.addf(key, "%s: %s", key, backslashHint)
 	}
 }
 

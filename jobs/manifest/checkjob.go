@@ -108,20 +108,20 @@ func (r *report) job(j *Job) {
 
 func (r *report) session(target Session, kind PayloadKind) {
 	_, named := target.Name()
-	var cure string
+	var hint string
 	switch {
 	case target == "":
 	case kind == AgentTurn && target == Main:
-		cure = `use kind = "systemEvent" to speak in the main session, or "isolated" with memory = true to know what matters from it`
+		hint = `use kind = "systemEvent" to speak in the main session, or "isolated" with memory = true to know what matters from it`
 	case kind == SystemEvent && target != Main:
-		cure = `remove sessionTarget, or use kind = "agentTurn" for a session of the job's own`
+		hint = `remove sessionTarget, or use kind = "agentTurn" for a session of the job's own`
 	case kind == Heartbeat && named:
-		cure = `write "main" or "isolated"`
+		hint = `write "main" or "isolated"`
 	case !kind.UsesModel() && target != Isolated:
-		cure = "it calls no model, so remove sessionTarget"
+		hint = "it calls no model, so remove sessionTarget"
 	}
-	if cure != "" {
-		r.addf("sessionTarget", "sessionTarget %q does not go with payload.kind %q: %s", target, kind, cure)
+	if hint != "" {
+		r.addf("sessionTarget", "sessionTarget %q does not go with payload.kind %q: %s", target, kind, hint)
 	}
 }
 

@@ -148,11 +148,11 @@ func (f *filler) lookUp(key, use string) string {
 	wanted := strings.TrimSuffix(strings.TrimPrefix(use, "${each."), "}")
 	value, found := f.values[wanted]
 	if !found {
-		cure := fmt.Sprintf(`add %s = "…" there`, wanted)
+		hint := fmt.Sprintf(`add %s = "…" there`, wanted)
 		if meant := Suggest(wanted, slices.Sorted(maps.Keys(f.values))); meant != "" {
-			cure = fmt.Sprintf("did you mean %q?", meant)
+			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
-		f.addf(key, "%s uses %s, which is not set in [each.%s]: %s", key, use, f.name, cure)
+		f.addf(key, "%s uses %s, which is not set in [each.%s]: %s", key, use, f.name, hint)
 	}
 	f.room -= len(value)
 	if f.room < 0 {

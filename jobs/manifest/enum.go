@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/spell"
+	"github.com/vigil/vigil/jobs/text/words"
 )
 
 // enum is a string type with a closed set of values, which the decoder
@@ -158,7 +158,7 @@ const (
 func (TokenCap) choices() []string { return names(MaxTokens, MaxCompletionTokens) }
 
 // Suggest returns the known name that word is a slip for, or "".
-func Suggest(word string, known []string) string { return spell.Closest(word, known) }
+func Suggest(word string, known []string) string { return words.Closest(word, known) }
 
 func names[T ~string](values ...T) []string {
 	texts := make([]string, len(values))

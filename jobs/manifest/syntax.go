@@ -50,7 +50,7 @@ func unreadable(text string) (line int, message string) {
 	return 0, ""
 }
 
-// explain turns the parser's error into a cause and a cure, judging by the
+// explain turns the parser's error into a cause and a hint, judging by the
 // line that it stopped on.
 func explain(err error, text string) (line int, message string) {
 	syntax, ok := errors.AsType[toml.ParseError](err)
@@ -60,8 +60,8 @@ func explain(err error, text string) (line int, message string) {
 	// Position.Line is one too many when a line's end is the surprise.
 	last := syntax.Position.Start + max(syntax.Position.Len-1, 0)
 	line = strings.Count(text[:min(max(last, 0), len(text))], "\n") + 1
-	if cure := diagnose(strings.Split(text, "\n")[line-1]); cure != "" {
-		return line, cure
+	if hint := diagnose(strings.Split(text, "\n")[line-1]); hint != "" {
+		return line, hint
 	}
 	return line, "this is not valid TOML: " + syntax.Message
 }
@@ -74,7 +74,7 @@ const (
 	quoteLikes = "“”＂‘’＇"
 )
 
-const backslashCure = `a backslash starts an escape between double quotes: use single quotes, like 'C:\Users\me', or double it`
+const backslashHint = `a backslash starts an escape between double quotes: use single quotes, like 'C:\Users\me', or double it`
 
 var (
 	closedString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'`)
@@ -97,20 +97,20 @@ func diagnose(line string) string {
 		return "this is a Markdown fence, copied with the text: delete the ``` lines"
 	}
 	if hasBadEscape(line) {
-		return backslashCure
+		return backslashHint
 	}
 	code := comment.ReplaceAllString(closedString.ReplaceAllString(line, "[]"), "$1")
 	if i := strings.IndexAny(code, quoteLikes); i >= 0 {
-		return lookalikeCure(code[i:])
+		return lookalikeHint(code[i:])
 	}
 	if strings.ContainsAny(code, `"'`) {
 		return `a quote is left open: close it, or put text of several lines between """ and """`
 	}
-	if cure := bareValueCure(code); cure != "" {
-		return cure
+	if hint := bareValueHint(code); hint != "" {
+		return hint
 	}
 	if i := strings.IndexAny(code, lookalikes); i >= 0 {
-		return lookalikeCure(code[i:])
+		return lookalikeHint(code[i:])
 	}
 	if match := foreignName.FindStringSubmatch(code); match != nil {
 		return fmt.Sprintf("a name with letters beyond A to Z needs quotes: write %q", match[1])
@@ -137,8 +137,8 @@ func hasBadEscape(line string) bool {
 	return strings.Contains(goodEscape.ReplaceAllString(escaping, ""), `\`)
 }
 
-// lookalikeCure names the first character of text, which is one of lookalikes.
-func lookalikeCure(text string) string {
+// lookalikeHint names the first character of text, which is one of lookalikes.
+func lookalikeHint(text string) string {
 	r, _ := utf8.DecodeRuneInString(text)
 	plain := plainForms[utf8.RuneCountInString(lookalikes[:strings.IndexRune(lookalikes, r)])]
 	if plain == ' ' {
@@ -147,7 +147,7 @@ func lookalikeCure(text string) string {
 	return fmt.Sprintf("%c is curly or full-width punctuation: switch to English input and type %c", r, plain)
 }
 
-func bareValueCure(code string) string {
+func bareValueHint(code string) string {
 	for _, match := range bareValue.FindAllStringSubmatch(code, -1) {
 		key, value := match[1], strings.TrimSpace(match[2])
 		if _, err := toml.Decode("v = "+value, new(any)); err == nil {

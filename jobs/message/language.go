@@ -3,6 +3,7 @@ package message
 import (
 	"embed"
 	"errors"
+	"io/fs"
 	"strings"
 	"sync"
 
@@ -37,14 +38,19 @@ func loadOnce(l Language) func() *i18n.Localizer {
 	return sync.OnceValue(func() *i18n.Localizer {
 		bundle := i18n.NewBundle(language.Make(string(l)))
 		bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
-		if _, err := bundle.LoadMessageFileFS(catalogue, l.file()); err != nil {
-			panic(err)
+		for _, file := range l.files() {
+			if _, err := bundle.LoadMessageFileFS(catalogue, file); err != nil {
+				panic(err)
+			}
 		}
 		return i18n.NewLocalizer(bundle)
 	})
 }
 
-func (l Language) file() string { return "catalogue/" + string(l) + ".toml" }
+func (l Language) files() []string {
+	names, _ := fs.Glob(catalogue, "catalogue/*"+string(l)+".toml") // The pattern is valid.
+	return names
+}
 
 // nearest returns the language of the catalogue that serves a reader of l.
 func (l Language) nearest() Language {
@@ -64,7 +70,7 @@ func (l Language) nearest() Language {
 }
 
 // In puts the message into words. What a person is to read goes through
-// workspace.Snapshot.Say instead, which also hides secrets.
+// workspace.Snapshot.Say instead, which also redacts secrets.
 func (m Message) In(l Language) string { return m.InOr(l, m.encoded) }
 
 // InOr is In for a message that was stored. It returns fallback if there is no

@@ -14,7 +14,7 @@ var escapes = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]` +
 	`|[\x00-\x08\x0e-\x1f\x7f-\x{9f}]`)
 
 // StripEscapes takes out of text what a program wrote for a terminal to obey, such as colours.
-// It must come before secrets are hidden, since an escape can stand in the middle of one.
+// It must come before secrets are redacted, since an escape can stand in the middle of one.
 func StripEscapes(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 		return text

@@ -12,28 +12,28 @@ import (
 const Owner = "owner"
 
 // Messenger delivers posts. Its errors are *fault.Error: the outbox tries a
-// passing one again, and calls Find first if it was unclear.
+// retryable one again, and calls Find first if it was ambiguous.
 type Messenger interface {
 	// Split cuts Markdown into the parts that each fit one message.
 	Split(markdown string) []string
 	// Resolve turns "#name", an id, "channel:<id>" or "user:<id>" into a channel's id.
 	Resolve(ctx context.Context, target string) (channel string, err error)
 	// Send makes one attempt, and returns the message's timestamp.
-	Send(ctx context.Context, m Message) (ts string, err error)
+	Send(ctx context.Context, m Part) (ts string, err error)
 	// Find looks for m's Key among the messages sent since then, and returns
 	// that message's timestamp, or "" if it never arrived.
-	Find(ctx context.Context, m Message, since time.Time) (ts string, err error)
+	Find(ctx context.Context, m Part, since time.Time) (ts string, err error)
 }
 
 // Updater is a Messenger that can change a message once it is sent.
 type Updater interface {
 	// Update makes the message at ts in m.Channel show m, and pings nobody. Doing
 	// it twice is the same as once. Its errors are as Send's.
-	Update(ctx context.Context, ts string, m Message) error
+	Update(ctx context.Context, ts string, m Part) error
 }
 
-// Message is one part of a post.
-type Message struct {
+// Part is one part of a post.
+type Part struct {
 	// Key is the same on every attempt at this part, and on no other message.
 	Key     string
 	Channel string

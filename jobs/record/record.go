@@ -95,13 +95,6 @@ func (v Verdict) Explanation() message.Message {
 	return v.Message
 }
 
-// Because returns the verdict with this outcome, explained in English alone.
-//
-// Deprecated: use For.
-func (o Outcome) Because(reason Reason, detail string) Verdict {
-	return Verdict{Outcome: o, Reason: reason, Detail: detail}
-}
-
 // Label is the outcome and reason, as in "silent/when".
 func (v Verdict) Label() string {
 	if v.Reason == "" {

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -9,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/assert"
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
@@ -41,12 +42,12 @@ func BenchmarkRecall(b *testing.B) {
 				say(w, "U1", sentence(rank, 5+random.IntN(40)))
 			}
 			added := w.Unembedded("m", batch)
-			w.SaveVectors("m", added, each(added, func(store.Message) []float32 { return randomVector(random, dimensions) }))
+			w.SaveVectors("m", added, each(added, func(store.ChatMessage) []float32 { return randomVector(random, dimensions) }))
 		})
 	}
 	if s.url != "" { // as the server does by itself, given the time that so many messages take
 		_, err := s.raw(b).ExecContext(b.Context(), `VACUUM ANALYZE`)
-		must(b, err)
+		assert.NoError(b, err)
 	}
 	search := func(name string, want int, hits func(*store.Reader) int) {
 		b.Run(name, func(b *testing.B) {
@@ -113,7 +114,7 @@ func stepsOfARun(task store.Task) []func(*store.Tx) {
 			w.SaveProgress(job, store.Progress{LastPost: run.ScheduledAt})
 			w.SaveSourceState(job, "feed", json.RawMessage(`{}`))
 		},
-		func(w *store.Tx) { w.SaveSending(run.Post, store.Sending{Waiting: true, UnsureAt: at(0)}) },
+		func(w *store.Tx) { w.SaveSending(run.Post, store.Sending{Waiting: true, AmbiguousAt: at(0)}) },
 		func(w *store.Tx) {
 			w.SaveSending(run.Post, store.Sending{Channel: "D1", TS: fmt.Sprint(run.Post)})
 			w.SettleRuns(run.Post, record.Posted.For("", message.Quote("")))
@@ -121,29 +122,28 @@ func stepsOfARun(task store.Task) []func(*store.Tx) {
 	}
 }
 
-// BenchmarkHundredRuns measures all that the store and the queue do for runs that are due together.
+// BenchmarkHundredRuns measures all that the store does for runs that are due together.
 func BenchmarkHundredRuns(b *testing.B) {
 	db := storetest.Open(b)
 	var running sync.WaitGroup
-	queue := startQueue(b, db, takeLead(b, db), func(ctx context.Context, task store.Task) {
-		defer running.Done()
-		for _, step := range stepsOfARun(task) {
-			if err := db.Write(ctx, step); err != nil {
-				b.Error(err)
-			}
-		}
-	})
 	for slot := at(0); b.Loop(); slot = slot.Add(time.Minute) {
 		var tasks []store.Task
 		write(b, db, func(w *store.Tx) {
 			for i := range 100 {
 				w.AddRun(waitingRun(fmt.Sprint("job", i), slot))
-				w.SaveRhythm(fmt.Sprint("job", i), store.Rhythm{LastSlot: slot})
+				w.SaveScheduleState(fmt.Sprint("job", i), store.ScheduleState{LastSlot: slot})
 			}
 			tasks = w.Tasks(slot)
 		})
-		running.Add(len(tasks))
-		must(b, queue.Add(b.Context(), tasks))
+		for _, task := range tasks {
+			running.Go(func() {
+				for _, step := range stepsOfARun(task) {
+					if err := db.Write(b.Context(), step); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		}
 		running.Wait()
 	}
 }

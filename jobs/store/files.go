@@ -40,7 +40,7 @@ type Change struct {
 
 // AddChange notes an edit.
 func (w *Tx) AddChange(c Change) {
-	w.exec(`INSERT INTO changes (path, author, diff, at) VALUES ($1, $2, $3, $4)`, c.Path, c.Author, w.hidden(c.Diff), c.At)
+	w.exec(`INSERT INTO changes (path, author, diff, at) VALUES ($1, $2, $3, $4)`, c.Path, c.Author, w.redacted(c.Diff), c.At)
 }
 
 // Changes returns the edits since then, oldest first.

@@ -7,19 +7,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 )
 
 // fromDump returns a workspace whose SQLite database is a dump in testdata. Each is of a released
-// format, and never changes. TestMakeFixture in bot/internal/proof makes the dump for a new one.
+// format, and never changes. TestMakeFixture in bot/internal/dev/e2e makes the dump for a new one.
 func fromDump(t *testing.T, name string) site {
 	dump, err := os.ReadFile(filepath.Join("testdata", name))
-	must(t, err)
+	assert.NoError(t, err)
 	s := site{dir: t.TempDir()}
-	must(t, os.Mkdir(filepath.Dir(s.file()), 0o700))
+	assert.NoError(t, os.Mkdir(filepath.Dir(s.file()), 0o700))
 	_, err = s.raw(t).ExecContext(t.Context(), string(dump))
-	must(t, err)
+	assert.NoError(t, err)
 	return s
 }
 
@@ -83,7 +85,7 @@ func openWhole(t *testing.T, fixture string) *store.DB {
 		equal(t, "the last good version", len(r.LastGood("manifests/todo.toml")) > 0, true)
 		equal(t, "the change", each(r.Changes(time.Time{}), func(c store.Change) string { return c.Path }), []string{"prompts/USER.md"})
 	})
-	takeLead(t, db)
+	lockLeader(t, db)
 	write(t, db, func(w *store.Tx) {
 		again := store.Run{Run: record.Run{Job: "todo", Trigger: record.BySchedule, ScheduledAt: made}}
 		equal(t, "a second record for a slot", w.AddRun(again), 0)

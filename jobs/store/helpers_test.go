@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
@@ -23,13 +25,6 @@ func at(later time.Duration) time.Time {
 	return time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC).Add(later)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
@@ -39,12 +34,12 @@ func equal[T any](t testing.TB, what string, got, want T) {
 
 func write(t testing.TB, db *store.DB, change func(*store.Tx)) {
 	t.Helper()
-	must(t, db.Write(t.Context(), change))
+	assert.NoError(t, db.Write(t.Context(), change))
 }
 
 func read(t testing.TB, db *store.DB, look func(*store.Reader)) {
 	t.Helper()
-	must(t, db.Read(t.Context(), look))
+	assert.NoError(t, db.Read(t.Context(), look))
 }
 
 func found[T any](_ T, ok bool) bool { return ok }
@@ -58,8 +53,8 @@ func each[T, U any](all []T, pick func(T) U) []U {
 	return picked
 }
 
-func texts(all []store.Message) []string {
-	return each(all, func(m store.Message) string { return m.Text })
+func texts(all []store.ChatMessage) []string {
+	return each(all, func(m store.ChatMessage) string { return m.Text })
 }
 
 // site is a workspace and its database, which a test may open as several processes would.
@@ -72,8 +67,8 @@ func (s site) file() string { return filepath.Join(s.dir, store.Folder, "vigil.d
 func (s site) open(t testing.TB) *store.DB {
 	t.Helper()
 	db, err := store.Open(t.Context(), s.dir, s.url)
-	must(t, err)
-	t.Cleanup(func() { must(t, db.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	return db
 }
 
@@ -85,17 +80,17 @@ func (s site) raw(t testing.TB) *sql.DB {
 		driver, address = "sqlite", s.file()
 	}
 	db, err := sql.Open(driver, address)
-	must(t, err)
-	t.Cleanup(func() { must(t, db.Close()) })
+	assert.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
 	return db
 }
 
-func takeLead(t testing.TB, db *store.DB) *store.Lead {
+func lockLeader(t testing.TB, db *store.DB) *store.LeaderLock {
 	t.Helper()
-	lead, err := db.TakeLead(t.Context())
-	must(t, err)
-	t.Cleanup(lead.Release)
-	return lead
+	lock, err := db.LockLeader(t.Context())
+	assert.NoError(t, err)
+	t.Cleanup(lock.Release)
+	return lock
 }
 
 // rows counts the rows of every table.
@@ -106,16 +101,16 @@ func (s site) rows(t testing.TB) map[string]int {
 		query = `SELECT name FROM sqlite_master WHERE type = 'table'`
 	}
 	tables, err := db.QueryContext(t.Context(), query)
-	must(t, err)
-	defer func() { must(t, tables.Close()) }()
+	assert.NoError(t, err)
+	defer func() { assert.NoError(t, tables.Close()) }()
 	counts := map[string]int{}
 	for tables.Next() {
 		var table string
 		var count int
-		must(t, tables.Scan(&table))
-		must(t, db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM `+table).Scan(&count))
+		assert.NoError(t, tables.Scan(&table))
+		assert.NoError(t, db.QueryRowContext(t.Context(), `SELECT COUNT(*) FROM `+table).Scan(&count))
 		counts[table] = count
 	}
-	must(t, tables.Err())
+	assert.NoError(t, tables.Err())
 	return counts
 }

@@ -10,7 +10,7 @@ import (
 // JobState is what is remembered of a job, apart from its records.
 type JobState struct {
 	ID string
-	Rhythm
+	ScheduleState
 	PausedUntil time.Time
 	Progress    Progress
 	// Fingerprint stands for what its manifest said when it was last loaded. By it, a renamed job is known.
@@ -19,8 +19,8 @@ type JobState struct {
 	LastEvent time.Time
 }
 
-// Rhythm is the scheduler's part of a job's state.
-type Rhythm struct {
+// ScheduleState is the scheduler's part of a job's state.
+type ScheduleState struct {
 	// Timing identifies the schedule that has applied since Since. It is empty while there is none.
 	Timing          string
 	Since, LastSlot time.Time
@@ -69,8 +69,8 @@ func (r *Reader) Jobs() map[string]JobState {
 	return states
 }
 
-// SaveRhythm replaces the scheduler's part of a job's state.
-func (w *Tx) SaveRhythm(job string, r Rhythm) {
+// SaveScheduleState replaces the scheduler's part of a job's state.
+func (w *Tx) SaveScheduleState(job string, r ScheduleState) {
 	w.exec(`INSERT INTO jobs (id, timing, since, last_slot, vanished_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
 		SET timing = excluded.timing, since = excluded.since, last_slot = excluded.last_slot, vanished_at = excluded.vanished_at`,
 		job, r.Timing, r.Since, r.LastSlot, r.VanishedAt)
@@ -119,6 +119,6 @@ func (r *Reader) Silence(job string) json.RawMessage {
 func (w *Tx) SaveSilence(job string, silence json.RawMessage) {
 	w.exec(`DELETE FROM silences WHERE job = $1`, job)
 	if silence != nil {
-		w.exec(`INSERT INTO silences (job, silence) VALUES ($1, $2)`, job, w.hiddenJSON(silence))
+		w.exec(`INSERT INTO silences (job, silence) VALUES ($1, $2)`, job, w.redactedJSON(silence))
 	}
 }

@@ -35,8 +35,8 @@ const (
 	Told Role = "post"
 )
 
-// Message is a line of a transcript.
-type Message struct {
+// ChatMessage is a line of a transcript.
+type ChatMessage struct {
 	ID      int64
 	Session Session
 	// Owner may recall the message. It is empty for what was said outside an owner's DM.
@@ -48,15 +48,15 @@ type Message struct {
 	Text string
 }
 
-func (r *Reader) messages(where string, args ...any) []Message {
-	return list(r, func(m *Message) []any {
+func (r *Reader) messages(where string, args ...any) []ChatMessage {
+	return list(r, func(m *ChatMessage) []any {
 		return []any{&m.ID, &m.Session, &m.Owner, &m.Role, &m.Job, millis{&m.At}, &m.Text}
 	}, `SELECT id, session, owner, role, job, at, text FROM messages `+where, args...)
 }
 
 // AddMessage stores a message, indexes it for its owner's recall, and returns its id.
-func (w *Tx) AddMessage(m Message) int64 {
-	m.Text = w.hidden(m.Text)
+func (w *Tx) AddMessage(m ChatMessage) int64 {
+	m.Text = w.redacted(m.Text)
 	id := scalar[int64](&w.Reader, `INSERT INTO messages (session, owner, role, job, at, text) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
 		m.Session, m.Owner, m.Role, m.Job, m.At, m.Text)
 	if terms := termList(m.Owner, m.Text); terms != "" {
@@ -83,7 +83,7 @@ type Transcript struct {
 	// Through is the last message that Summary covers, or that a fresh start left behind.
 	Through int64
 	// Recent follows Through, oldest first.
-	Recent []Message
+	Recent []ChatMessage
 }
 
 // Transcript returns a session's summary, and the latest messages that it does not cover.
@@ -102,7 +102,7 @@ func (r *Reader) HasSession(session Session) bool {
 // SaveSummary stores a summary, unless the session has moved on from the one that it was made from.
 func (w *Tx) SaveSummary(session Session, summary string, from, through int64) {
 	w.exec(`INSERT INTO sessions (name, summary, through) VALUES ($1, $2, $3) ON CONFLICT (name)
-		DO UPDATE SET summary = excluded.summary, through = excluded.through WHERE sessions.through = $4`, session, w.hidden(summary), through, from)
+		DO UPDATE SET summary = excluded.summary, through = excluded.through WHERE sessions.through = $4`, session, w.redacted(summary), through, from)
 }
 
 // RestartSession leaves all that was said out of the session's later prompts. It can still be recalled.
@@ -112,12 +112,12 @@ func (w *Tx) RestartSession(session Session) {
 }
 
 // Conversation returns what an owner and the bot have said to each other since then, oldest first. Jobs' posts are not in it.
-func (r *Reader) Conversation(owner string, since time.Time) []Message {
+func (r *Reader) Conversation(owner string, since time.Time) []ChatMessage {
 	return r.messages(`WHERE owner = $1 AND owner <> '' AND at >= $2 AND job = '' AND role IN ('user', 'assistant') ORDER BY id`, owner, since)
 }
 
 // LatelyTold returns the latest that any job has posted for an owner since then, newest first.
-func (r *Reader) LatelyTold(owner string, since time.Time, limit int) []Message {
+func (r *Reader) LatelyTold(owner string, since time.Time, limit int) []ChatMessage {
 	return r.messages(`WHERE owner = $1 AND at >= $2 AND job <> '' ORDER BY at DESC, id DESC LIMIT $3`, owner, since, limit)
 }
 

@@ -11,7 +11,7 @@ import (
 // say adds lines to an owner's main session, and returns the last one's id.
 func say(w *store.Tx, owner string, lines ...string) (id int64) {
 	for _, line := range lines {
-		id = w.AddMessage(store.Message{Session: store.MainSession(owner), Owner: owner, Role: store.User, At: at(0), Text: line})
+		id = w.AddMessage(store.ChatMessage{Session: store.MainSession(owner), Owner: owner, Role: store.User, At: at(0), Text: line})
 	}
 	return id
 }
@@ -22,14 +22,14 @@ func TestTranscriptIsTheSummaryAndWhatFollows(t *testing.T) {
 		say(w, "U2", "another's")
 		equal(t, "before a word", w.HasSession(session), false)
 		through := say(w, "U1", "one", "two")
-		last := store.Message{Session: session, Owner: "U1", Role: store.Assistant, Job: "beat", At: at(time.Hour), Text: "three"}
+		last := store.ChatMessage{Session: session, Owner: "U1", Role: store.Assistant, Job: "beat", At: at(time.Hour), Text: "three"}
 		last.ID = w.AddMessage(last)
 		equal(t, "after a word", w.HasSession(session), true)
 		equal(t, "the latest", texts(w.Transcript(session, 2).Recent), []string{"two", "three"})
 
 		w.SaveSummary(session, "counting", 0, through)
 		w.SaveSummary(session, "made from the same start, but slower", 0, last.ID)
-		equal(t, "summarised", w.Transcript(session, 9), store.Transcript{Summary: "counting", Through: through, Recent: []store.Message{last}})
+		equal(t, "summarised", w.Transcript(session, 9), store.Transcript{Summary: "counting", Through: through, Recent: []store.ChatMessage{last}})
 
 		w.RestartSession(session)
 		w.SaveSummary(session, "begun before the fresh start", through, last.ID)
@@ -42,7 +42,7 @@ func TestTranscriptIsTheSummaryAndWhatFollows(t *testing.T) {
 func TestConversationIsApartFromPosts(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		main := store.MainSession("U1")
-		for i, m := range []store.Message{
+		for i, m := range []store.ChatMessage{
 			{Session: main, Owner: "U1", Role: store.User, Text: "too early"},
 			{Session: main, Owner: "U1", Role: store.User, Text: "question"},
 			{Session: main, Owner: "U1", Role: store.Assistant, Text: "answer"},
@@ -73,7 +73,7 @@ func TestConversationIsApartFromPosts(t *testing.T) {
 func TestTextThatPostgreSQLRefusesIsMended(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		session := store.NamedSession("U1", "odd\x00name")
-		w.AddMessage(store.Message{Session: session, Owner: "U1", Text: "nul\x00 bad\xff 好'; --"})
+		w.AddMessage(store.ChatMessage{Session: session, Owner: "U1", Text: "nul\x00 bad\xff 好'; --"})
 		equal(t, "text", texts(w.Transcript(session, 1).Recent), []string{"nul\uFFFD bad\uFFFD 好'; --"})
 	})
 }

@@ -31,8 +31,8 @@ type schemaDialect struct {
 
 // migrate brings the schema up to date. Only the lock's holder changes it.
 func (db *DB) migrate(ctx context.Context) error {
-	const patience, pause = 200, 50 * time.Millisecond
-	for range patience {
+	const timeout, pause = 200, 50 * time.Millisecond
+	for range timeout {
 		found, err := db.storedFormat(ctx)
 		switch {
 		case err != nil:
@@ -46,7 +46,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		if found == format {
 			return nil
 		}
-		lead, err := db.lock(ctx)
+		lock, err := db.lock(ctx)
 		if errors.Is(err, ErrTaken) {
 			time.Sleep(pause)
 			continue
@@ -54,7 +54,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		defer lead.Release()
+		defer lock.Release()
 		if err := db.applyMigrations(ctx); err != nil {
 			return fmt.Errorf("migrating the database: %w", err)
 		}

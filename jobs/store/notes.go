@@ -51,8 +51,8 @@ func (r *Reader) NextExpiry() (next time.Time) {
 	return next
 }
 
-// mostPreferences is how many preferences, and how many unwanted posts, are kept for one job, and for all.
-const mostPreferences = 50
+// maxPreferences is how many preferences, and how many unwanted posts, are kept for one job, and for all.
+const maxPreferences = 50
 
 // Preferences returns an owner's preferences and unwanted posts for one job, and those for no job in particular, newest first.
 func (r *Reader) Preferences(owner, job string) []Note {
@@ -61,11 +61,11 @@ func (r *Reader) Preferences(owner, job string) []Note {
 
 // AddNote stores a note. A preference or an unwanted post takes the place of its like, and of the oldest if there are too many.
 func (w *Tx) AddNote(n Note) {
-	text := Message{Session: Session("notes:" + n.Owner), Owner: n.Owner, Role: Noted, At: n.CreatedAt, Text: n.Text}
+	text := ChatMessage{Session: Session("notes:" + n.Owner), Owner: n.Owner, Role: Noted, At: n.CreatedAt, Text: n.Text}
 	if n.Kind == Preference || n.Kind == Unwanted {
 		text.Owner = "" // Recall would bring it to other jobs.
 		for place, earlier := range w.notes(`WHERE n.owner = $1 AND n.kind = $2 AND n.job = $3 ORDER BY n.id DESC`, n.Owner, n.Kind, n.Job) {
-			if earlier.Text == n.Text || place >= mostPreferences-1 {
+			if earlier.Text == n.Text || place >= maxPreferences-1 {
 				w.DeleteNote(n.Owner, earlier.ID)
 			}
 		}

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// MostPoints is how many points of one series are kept: more than a look each minute gives in 30 days.
-const MostPoints = 50_000
+// MaxPoints is how many points of one series are kept: more than a look each minute gives in 30 days.
+const MaxPoints = 50_000
 
 // Point is a tracked number at one look.
 type Point struct {
@@ -17,7 +17,7 @@ type Point struct {
 // Points returns a series from then on, oldest first.
 func (r *Reader) Points(job, name string, since time.Time) []Point {
 	points := list(r, func(p *Point) []any { return []any{millis{&p.Time}, &p.Value} },
-		`SELECT at, value FROM points WHERE job = $1 AND name = $2 AND at >= $3 ORDER BY at DESC LIMIT $4`, job, name, since, MostPoints)
+		`SELECT at, value FROM points WHERE job = $1 AND name = $2 AND at >= $3 ORDER BY at DESC LIMIT $4`, job, name, since, MaxPoints)
 	slices.Reverse(points)
 	return points
 }
@@ -33,9 +33,9 @@ func (w *Tx) prunePoints(before time.Time) {
 	w.exec(`DELETE FROM points WHERE at < $1`, before)
 	type series struct{ job, name string }
 	long := list(&w.Reader, func(s *series) []any { return []any{&s.job, &s.name} },
-		`SELECT job, name FROM points GROUP BY job, name HAVING COUNT(*) > $1`, MostPoints)
+		`SELECT job, name FROM points GROUP BY job, name HAVING COUNT(*) > $1`, MaxPoints)
 	for _, s := range long {
 		w.exec(`DELETE FROM points WHERE job = $1 AND name = $2
-			AND at <= (SELECT at FROM points WHERE job = $1 AND name = $2 ORDER BY at DESC LIMIT 1 OFFSET $3)`, s.job, s.name, MostPoints)
+			AND at <= (SELECT at FROM points WHERE job = $1 AND name = $2 ORDER BY at DESC LIMIT 1 OFFSET $3)`, s.job, s.name, MaxPoints)
 	}
 }

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// leadLock is the advisory lock's key: "vigil" in ASCII.
-	leadLock = 0x766967696c
+	// leaderLockKey is the advisory lock's key: "vigil" in ASCII.
+	leaderLockKey = 0x766967696c
 	// silenceLimit is how long the server lets a frozen or cut-off process keep its locks.
 	silenceLimit = "10s"
 	pingEvery    = 2 * time.Second
@@ -67,7 +67,7 @@ func (postgres) inspect(context.Context, *sql.DB) error { return nil }
 func (postgres) connect(context.Context, *sql.DB) error { return nil }
 
 // lock holds an advisory lock on a connection of its own, which the server ends if the pings stop.
-func (p postgres) lock(ctx context.Context) (*Lead, error) {
+func (p postgres) lock(ctx context.Context) (*LeaderLock, error) {
 	config, err := p.config()
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (p postgres) lock(ctx context.Context) (*Lead, error) {
 		return nil, err
 	}
 	var locked bool
-	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, leadLock).Scan(&locked); err != nil || !locked {
+	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, leaderLockKey).Scan(&locked); err != nil || !locked {
 		_ = conn.Close(ctx)
 		if err == nil {
 			err = ErrTaken
@@ -91,7 +91,7 @@ func (p postgres) lock(ctx context.Context) (*Lead, error) {
 		defer close(lost)
 		keepAlive(held, conn)
 	}()
-	return &Lead{Lost: lost, release: func() { release(); <-lost }}, nil
+	return &LeaderLock{Lost: lost, release: func() { release(); <-lost }}, nil
 }
 
 // keepAlive pings until ctx ends or a ping fails, and closes the connection.

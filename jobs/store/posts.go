@@ -65,8 +65,8 @@ type Sending struct {
 	Problem   string
 	Failure   message.Message
 	PartsSent int
-	// UnsureAt is when the next part was first sent with no answer, or zero.
-	UnsureAt time.Time
+	// AmbiguousAt is when the next part was first sent with no answer, or zero.
+	AmbiguousAt time.Time
 	// Channel and TS are where the first part arrived.
 	Channel, TS string
 	Waiting     bool
@@ -76,7 +76,7 @@ type Sending struct {
 func (r *Reader) posts(where string, args ...any) []Post {
 	return list(r, func(p *Post) []any {
 		return []any{&p.ID, &p.Token, &p.Kind, &p.Job, &p.Owner, &p.Target, &p.Thread, &p.Text, &p.Parent, fromJSON{&p.Extras}, &p.Known, &p.Held,
-			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, fromJSON{&p.Failure}, &p.PartsSent, millis{&p.UnsureAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
+			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, fromJSON{&p.Failure}, &p.PartsSent, millis{&p.AmbiguousAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
 	}, `SELECT id, token, kind, job, owner, target, thread, text, parent, extras, known, held,
 		created_at, attempts, problem, failure, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
 }
@@ -131,11 +131,11 @@ func (w *Tx) AddPost(p Post) int64 {
 		return earlier.ID
 	}
 	if p.Kind != WebhookPost { // Its text is JSON, whose values are hidden as it is made.
-		p.Text = w.hidden(post.StripEscapes(p.Text))
+		p.Text = w.redacted(post.StripEscapes(p.Text))
 	}
 	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, parent, extras, known, held, created_at, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`,
-		cmp.Or(p.Token, NewToken()), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, p.Parent, w.hiddenJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
+		cmp.Or(p.Token, NewToken()), p.Kind, p.Job, p.Owner, p.Target, p.Thread, p.Text, p.Parent, w.redactedJSON(p.Extras), p.Known, p.Held, p.CreatedAt, p.Due)
 }
 
 // heldToJoin finds the post that waits for the same morning, in the same place.
@@ -151,7 +151,7 @@ func (r *Reader) heldToJoin(p Post) (Post, bool) {
 // AmendPost stores a post's new extras and, while it is held, its new text. One that has been sent changes only by an UpdatePost.
 func (w *Tx) AmendPost(p Post) {
 	w.exec(`UPDATE posts SET text = CASE WHEN held THEN $2 ELSE text END, extras = $3 WHERE id = $1`,
-		p.ID, w.hidden(post.StripEscapes(p.Text)), w.hiddenJSON(p.Extras))
+		p.ID, w.redacted(post.StripEscapes(p.Text)), w.redactedJSON(p.Extras))
 }
 
 // HoldingJobs returns the jobs that have posts held.
@@ -167,7 +167,7 @@ func (w *Tx) HoldNoLonger(job string, until time.Time) {
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
 func (w *Tx) SaveSending(id int64, s Sending) {
 	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8,
-		failure = $9 WHERE id = $1`, id, s.Attempts, w.hidden(s.Problem), s.PartsSent, s.UnsureAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due), w.hiddenJSON(s.Failure))
+		failure = $9 WHERE id = $1`, id, s.Attempts, w.redacted(s.Problem), s.PartsSent, s.AmbiguousAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due), w.redactedJSON(s.Failure))
 }
 
 // Outbox is the state of the posts not yet delivered.

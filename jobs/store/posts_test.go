@@ -34,7 +34,7 @@ func TestPostKeepsEveryField(t *testing.T) {
 		}
 
 		want.Held = false
-		want.Sending = store.Sending{Attempts: 2, Problem: "timeout", PartsSent: 1, UnsureAt: at(time.Second), Channel: "C1", TS: "2.5", Waiting: true, Due: at(time.Minute)}
+		want.Sending = store.Sending{Attempts: 2, Problem: "timeout", PartsSent: 1, AmbiguousAt: at(time.Second), Channel: "C1", TS: "2.5", Waiting: true, Due: at(time.Minute)}
 		w.SaveSending(want.ID, want.Sending)
 		equal(t, "half sent", value(w.PostAt("C1", "2.5")), want)
 		equal(t, "in another channel", found(w.PostAt("C2", "2.5")), false)

@@ -1,11 +1,12 @@
 package store_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/assert"
 
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -15,19 +16,19 @@ import (
 // liveADay leaves a row in every table that background work adds to.
 func liveADay(w *store.Tx, now time.Time) {
 	name := now.Format(time.DateOnly)
-	w.SaveRhythm("news", store.Rhythm{LastSlot: now})
+	w.SaveScheduleState("news", store.ScheduleState{LastSlot: now})
 	for i := range 20 {
 		w.AddRun(finishedRun("news", now.Add(time.Duration(i)*time.Minute), record.Silent, record.When))
 	}
 	w.SaveSending(w.AddPost(jobPost("news", "U1", "post", now)), store.Sending{Channel: "D1", TS: name})
-	w.AddMessage(store.Message{Session: store.ToldSession("U1"), Owner: "U1", Role: store.Told, Job: "news", At: now, Text: "台股上漲 again"})
+	w.AddMessage(store.ChatMessage{Session: store.ToldSession("U1"), Owner: "U1", Role: store.Told, Job: "news", At: now, Text: "台股上漲 again"})
 	w.SaveVectors("m", w.Unembedded("m", 1), [][]float32{{1}})
 	w.AddTurn(store.Turn{Channel: "D1", TS: name, At: now})
 	w.Mark(name, now, now.Add(day))
 	w.AddCharge(store.DayOf(now), "", store.Charge{Tokens: 1})
 	w.AddChange(store.Change{Path: name, At: now})
 	w.AddProposal(store.Proposal{Token: name, Changes: json.RawMessage(`[]`), Status: store.Applied, ChangedAt: now})
-	w.SaveRhythm(name, store.Rhythm{VanishedAt: now})
+	w.SaveScheduleState(name, store.ScheduleState{VanishedAt: now})
 	w.AddRun(finishedRun(name, now, record.Posted, ""))
 	w.SaveSourceState(name, "feed", json.RawMessage(`{}`))
 	w.SaveLastGood(name, nil)
@@ -36,20 +37,12 @@ func liveADay(w *store.Tx, now time.Time) {
 func TestDatabaseStopsGrowing(t *testing.T) {
 	s := newSite(t)
 	db := s.open(t)
-	lead, now := takeLead(t, db), at(0)
+	now := at(0)
 	live := func() map[string]int {
-		tasks := someTasks(8)
-		worked := make(chan store.Task, len(tasks))
-		queue := startQueue(t, db, lead, func(_ context.Context, task store.Task) { worked <- task })
-		must(t, queue.Add(t.Context(), tasks))
-		for range tasks {
-			receive(t, worked)
-		}
-		must(t, queue.Stop(t.Context()))
 		for range 12 {
 			now = now.Add(4 * day)
 			write(t, db, func(w *store.Tx) { liveADay(w, now) })
-			must(t, db.Prune(t.Context(), now, 7*day))
+			assert.NoError(t, db.Prune(t.Context(), now, 7*day))
 		}
 		return s.rows(t)
 	}
@@ -61,9 +54,9 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 	db := storetest.Open(t)
 	var queued, waiting, latest, unsent int64
 	write(t, db, func(w *store.Tx) {
-		w.SaveRhythm("yearly", store.Rhythm{LastSlot: at(0)})
+		w.SaveScheduleState("yearly", store.ScheduleState{LastSlot: at(0)})
 		w.SaveSourceState("yearly", "feed", json.RawMessage(`{}`))
-		w.SaveRhythm("on another branch", store.Rhythm{VanishedAt: at(71 * day)})
+		w.SaveScheduleState("on another branch", store.ScheduleState{VanishedAt: at(71 * day)})
 		w.AddRun(finishedRun("yearly", at(-day), record.Posted, ""))
 		queued, waiting = w.AddRun(finishedRun("yearly", at(1*day), record.Pending, record.Heartbeat)), w.AddRun(waitingRun("yearly", at(2*day)))
 		latest = w.AddRun(finishedRun("yearly", at(3*day), record.Posted, ""))
@@ -71,7 +64,7 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 		w.AddTurn(waitingTurn("D1", "unanswered", at(0)))
 		w.AddTurn(store.Turn{Channel: "D1", TS: "answered this week", At: at(93 * day)})
 		say(w, "U1", "transcript")
-		w.AddMessage(store.Message{Session: store.ToldSession("U2"), Owner: "U2", Role: store.Told, Job: "yearly", At: at(0), Text: "its post is gone"})
+		w.AddMessage(store.ChatMessage{Session: store.ToldSession("U2"), Owner: "U2", Role: store.Told, Job: "yearly", At: at(0), Text: "its post is gone"})
 		w.AddNote(store.Note{Owner: "U1", Kind: store.FactNote, Text: "fact", CreatedAt: at(0)})
 		w.AddTally(store.DayOf(at(0)), record.Tally{Runs: 1})
 		w.Mark("for good", at(0), store.Forever())
@@ -79,7 +72,7 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 		w.SaveFile("a.toml", "broken")
 		w.SaveLastGood("a.toml", map[string]string{"a.toml": "good"})
 	})
-	must(t, db.Prune(t.Context(), at(100*day), day))
+	assert.NoError(t, db.Prune(t.Context(), at(100*day), day))
 	read(t, db, func(r *store.Reader) {
 		equal(t, "runs", runIDs(r.History("yearly", 9)), []int64{latest, waiting, queued})
 		equal(t, "old posts in recall", r.SearchText("U2", "gone", 9), nil)
@@ -105,7 +98,7 @@ func TestQuietRecordsCrowdOutNoResult(t *testing.T) {
 			w.AddRun(finishedRun("busy", at(time.Duration(i)*time.Second), record.Silent, record.When))
 		}
 	})
-	must(t, db.Prune(t.Context(), at(day), 30*day))
+	assert.NoError(t, db.Prune(t.Context(), at(day), 30*day))
 	read(t, db, func(r *store.Reader) { equal(t, "results", len(r.Results("busy", at(0), 9)), 1) })
 }
 
@@ -119,7 +112,7 @@ func TestPruneCapsQuietRecords(t *testing.T) {
 			w.AddRun(finishedRun("busy", at(time.Duration(i)*time.Second), []record.Outcome{record.Silent, record.Skipped}[i%2], ""))
 		}
 	})
-	must(t, db.Prune(t.Context(), at(day), 30*day))
+	assert.NoError(t, db.Prune(t.Context(), at(day), 30*day))
 	read(t, db, func(r *store.Reader) {
 		runs := r.History("busy", 2*store.QuietRecords)
 		equal(t, "the oldest", each(runs[store.QuietRecords-1:], func(run store.Run) string { return fmt.Sprint(run.Outcome, " ", run.ScheduledAt.Sub(at(0))) }),

@@ -9,7 +9,7 @@ import (
 // Restore puts the state folder back if it has been deleted under the process that
 // leads, as `git clean -fdx` does, and reports whether it has written the database
 // anew. A deleted file lives on while it is open, so nothing is lost. If another
-// process has meanwhile taken the lead in a new folder, it returns ErrDeposed.
+// process has meanwhile taken the leader lock in a new folder, it returns ErrNotLeader.
 func (db *DB) Restore(ctx context.Context) (restored bool, err error) {
 	s, isFile := db.dialect.(*sqlite)
 	if !isFile || s.inPlace() {
@@ -40,7 +40,7 @@ func (db *DB) Restore(ctx context.Context) (restored bool, err error) {
 		_ = os.Remove(s.path() + companion) // A shell command may have made an empty database meanwhile.
 	}
 	if err := os.Rename(spare, s.path()); err != nil {
-		return false, errors.Join(ErrDeposed, err)
+		return false, errors.Join(ErrNotLeader, err)
 	}
 	fresh, err := s.open(ctx)
 	if err == nil {
@@ -48,7 +48,7 @@ func (db *DB) Restore(ctx context.Context) (restored bool, err error) {
 		err = s.connect(ctx, fresh.writer)
 	}
 	if err != nil {
-		return false, errors.Join(ErrDeposed, err)
+		return false, errors.Join(ErrNotLeader, err)
 	}
 	return true, nil
 }

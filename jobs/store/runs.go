@@ -16,7 +16,7 @@ type Run struct {
 	Forced bool
 	// Effects is set before the run does anything that must not be repeated.
 	Effects bool
-	// Starts counts how often the run was started; Retries, the passing faults among them.
+	// Starts counts how often the run was started; Retries, the retryable faults among them.
 	Starts, Retries int
 	// Post is the outbox row that will settle the outcome, or 0.
 	Post int64
@@ -91,7 +91,7 @@ func (w *Tx) AddRun(run Run) int64 {
 	}
 	return scalar[int64](&w.Reader, `INSERT INTO runs (job, started_by, slot, scheduled_at, outcome, reason, detail, explanation, event, forced, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (job, slot) DO NOTHING RETURNING id`,
-		run.Job, run.Trigger, slot, run.ScheduledAt, run.Outcome, run.Reason, w.hidden(run.Detail), w.hiddenJSON(run.Message),
+		run.Job, run.Trigger, slot, run.ScheduledAt, run.Outcome, run.Reason, w.redacted(run.Detail), w.redactedJSON(run.Message),
 		run.Event, run.Forced, dueAt(run.Waiting, run.Due))
 }
 
@@ -101,16 +101,16 @@ func (w *Tx) SaveRun(run Run) {
 		input_tokens = $7, cached_tokens = $8, output_tokens = $9, unpriced_tokens = $10, usd = $11, text = $12,
 		effects = $13, starts = $14, retries = $15, post = $16, due_at = $17, event = CASE WHEN $18 THEN event ELSE '' END,
 		explanation = $19 WHERE id = $1`,
-		run.ID, run.StartedAt, run.Outcome, run.Reason, w.hidden(run.Detail), run.Model,
-		run.InputTokens, run.CachedTokens, run.OutputTokens, run.UnpricedTokens, run.KnownUSD(), w.hidden(run.Text),
-		run.Effects, run.Starts, run.Retries, run.Post, dueAt(run.Waiting, run.Due), run.Outcome == record.Pending, w.hiddenJSON(run.Message))
+		run.ID, run.StartedAt, run.Outcome, run.Reason, w.redacted(run.Detail), run.Model,
+		run.InputTokens, run.CachedTokens, run.OutputTokens, run.UnpricedTokens, run.KnownUSD(), w.redacted(run.Text),
+		run.Effects, run.Starts, run.Retries, run.Post, dueAt(run.Waiting, run.Due), run.Outcome == record.Pending, w.redactedJSON(run.Message))
 }
 
 // SettleRuns gives the verdict to the runs that wait for this post. An empty Detail keeps theirs.
 func (w *Tx) SettleRuns(post int64, v record.Verdict) {
 	w.exec(`UPDATE runs SET outcome = $2, reason = $3, detail = COALESCE(NULLIF($4, ''), detail),
 		explanation = CASE WHEN $4 = '' THEN explanation ELSE $5 END, event = ''
-		WHERE outcome = 'pending' AND reason IN ('delivery', 'quietHours') AND post = $1`, post, v.Outcome, v.Reason, w.hidden(v.Detail), w.hiddenJSON(v.Message))
+		WHERE outcome = 'pending' AND reason IN ('delivery', 'quietHours') AND post = $1`, post, v.Outcome, v.Reason, w.redacted(v.Detail), w.redactedJSON(v.Message))
 }
 
 func dueAt(waiting bool, due time.Time) any {

@@ -63,7 +63,7 @@ func TestSlotHasOneRecord(t *testing.T) {
 func TestListsOfRuns(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		for _, job := range []string{"news", "mail", "never run"} {
-			w.SaveRhythm(job, store.Rhythm{})
+			w.SaveScheduleState(job, store.ScheduleState{})
 		}
 		done := w.AddRun(finishedRun("news", at(0), record.Silent, record.When))
 		first, second := w.AddRun(waitingRun("news", at(time.Hour))), w.AddRun(waitingRun("news", at(2*time.Hour)))
@@ -99,14 +99,14 @@ func TestSettleRunsReachesOnlyThoseThatWaitForThePost(t *testing.T) {
 
 func TestPartsOfAJobsStateAreSavedApart(t *testing.T) {
 	want := store.JobState{
-		ID: "news", Rhythm: store.Rhythm{Timing: "every 1h", Since: at(0), LastSlot: at(time.Hour), VanishedAt: at(day)}, PausedUntil: store.Forever(),
+		ID: "news", ScheduleState: store.ScheduleState{Timing: "every 1h", Since: at(0), LastSlot: at(time.Hour), VanishedAt: at(day)}, PausedUntil: store.Forever(),
 		Progress: store.Progress{FirstRun: at(0), LastPost: at(time.Minute), Failures: 2, FailedAt: record.Source, Alarm: "down", State: map[string]any{"price": 1.5}},
 	}
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		equal(t, "never seen", w.Job("news"), store.JobState{})
 		w.SaveProgress("news", want.Progress)
 		w.Pause("news", want.PausedUntil)
-		w.SaveRhythm("news", want.Rhythm)
+		w.SaveScheduleState("news", want.ScheduleState)
 		equal(t, "jobs", w.Jobs(), map[string]store.JobState{"news": want})
 
 		want.PausedUntil, want.Progress = time.Time{}, store.Progress{}

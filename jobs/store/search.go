@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/words"
+	"github.com/vigil/vigil/jobs/text/words"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // Hit is a message that a search found. Scores compare within one search.
 type Hit struct {
-	Message
+	ChatMessage
 	Score float64
 }
 
@@ -40,7 +40,7 @@ func termList(owner, text string) string {
 		return ""
 	}
 	var terms []string
-	for _, word := range words.Of(text, maxTerms) {
+	for _, word := range words.Terms(text, maxTerms) {
 		terms = append(terms, "("+strconv.FormatInt(term(owner, word), 10)+")")
 	}
 	slices.Sort(terms)
@@ -50,7 +50,7 @@ func termList(owner, text string) string {
 // SearchWords returns an owner's messages that share words with the query, best first. A rarer word counts for more.
 func (r *Reader) SearchWords(owner, query string, limit int) []Hit {
 	scores := map[int64]float64{}
-	for _, word := range words.Of(query, maxQueryTerms) {
+	for _, word := range words.Terms(query, maxQueryTerms) {
 		uses := column[int64](r, `SELECT message FROM terms WHERE term = $1 ORDER BY message DESC LIMIT $2`, term(owner, word), postingsRead)
 		for _, id := range uses {
 			scores[id] += math.Log(1 + postingsRead/float64(len(uses)))
@@ -61,7 +61,7 @@ func (r *Reader) SearchWords(owner, query string, limit int) []Hit {
 
 // SearchText returns an owner's latest messages that hold the text, for what is
 // no word of the index: a single Chinese character, or a part of a word.
-func (r *Reader) SearchText(owner, text string, limit int) []Message {
+func (r *Reader) SearchText(owner, text string, limit int) []ChatMessage {
 	if owner == "" || len(text) > maxFragment {
 		return nil
 	}

@@ -113,7 +113,7 @@ func TestSearchMeaningFindsTheNearestAmongMany(t *testing.T) {
 			say(w, "U1", fmt.Sprint(i))
 		}
 		messages := w.Unembedded("m", 1000)
-		w.SaveVectors("m", messages, each(messages, func(m store.Message) []float32 {
+		w.SaveVectors("m", messages, each(messages, func(m store.ChatMessage) []float32 {
 			if vector, ok := planted[m.Text]; ok {
 				return vector
 			}

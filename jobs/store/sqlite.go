@@ -82,7 +82,7 @@ func (s *sqlite) connect(ctx context.Context, writer *sql.DB) error {
 	return writer.PingContext(ctx)
 }
 
-func (s *sqlite) lock(context.Context) (*Lead, error) {
+func (s *sqlite) lock(context.Context) (*LeaderLock, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	lock, err := s.tryLock()
@@ -90,7 +90,7 @@ func (s *sqlite) lock(context.Context) (*Lead, error) {
 		return nil, err
 	}
 	s.held = lock
-	return &Lead{release: sync.OnceFunc(func() {
+	return &LeaderLock{release: sync.OnceFunc(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		_ = s.held.Close()
@@ -121,7 +121,7 @@ func (s *sqlite) lockAgain() error {
 		}
 		time.Sleep(pause)
 	}
-	return ErrDeposed
+	return ErrNotLeader
 }
 
 func (*sqlite) schema() schemaDialect {

@@ -25,9 +25,9 @@ type DB struct {
 	writes writeLine
 	// swapping is held by reads, and by Restore while it replaces the pools.
 	swapping sync.RWMutex
-	// epoch is the term in which this process took the lead, or 0 if it never did.
-	epoch atomic.Int64
-	hide  atomic.Pointer[func(string) string]
+	// epoch is the term in which this process took the leader lock, or 0 if it never did.
+	epoch  atomic.Int64
+	redact atomic.Pointer[func(string) string]
 }
 
 // pools are the connections: one that writes, and a few that read.
@@ -44,7 +44,7 @@ type dialect interface {
 	// connect readies the writer, once the format is known not to be a newer one.
 	connect(ctx context.Context, writer *sql.DB) error
 	// lock takes the right to lead, or returns ErrTaken.
-	lock(ctx context.Context) (*Lead, error)
+	lock(ctx context.Context) (*LeaderLock, error)
 	// fence is run first in every write. It waits for other writers, and selects the current epoch.
 	fence() string
 	like() string
@@ -70,7 +70,7 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{dialect: &sqlite{folder: folder}}
-	db.HideSecrets(func(text string) string { return text })
+	db.RedactWith(func(text string) string { return text })
 	db.writes.turn = make(chan struct{}, 1)
 	if url != "" {
 		db.dialect = postgres{url: url}
@@ -86,9 +86,9 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 	return db, nil
 }
 
-// HideSecrets has all that is stored of runs, posts, conversations and changes pass
+// RedactWith has all that is stored of runs, posts, conversations and changes pass
 // through hide.
-func (db *DB) HideSecrets(hide func(string) string) { db.hide.Store(&hide) }
+func (db *DB) RedactWith(redact func(string) string) { db.redact.Store(&redact) }
 
 // makeFolder makes the folder private, and has git ignore it whatever the workspace's own rules.
 func makeFolder(folder string) error {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"
 )
@@ -96,17 +98,17 @@ func TestFilesArePrivateAndIgnored(t *testing.T) {
 	s := newSite(t)
 	s.dir = filepath.Join(s.dir, "工作 #1?a=50%")
 	db := s.open(t)
-	takeLead(t, db)
+	lockLeader(t, db)
 	write(t, db, increment)
 	folder := filepath.Join(s.dir, store.Folder)
-	must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
+	assert.NoError(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 		return err
 	}))
 	ignored, err := os.ReadFile(filepath.Join(folder, ".gitignore"))
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, ".gitignore", string(ignored), "*\n")
 	_, err = os.Stat(s.file() + "-wal")
 	equal(t, "SQLite's log is there", err == nil, db.Name() == "SQLite")
@@ -117,8 +119,8 @@ func restore(t *testing.T, backup string) site {
 	t.Helper()
 	s := newSite(t)
 	if s.url == "" {
-		must(t, os.Mkdir(filepath.Dir(s.file()), 0o755))
-		must(t, os.Rename(backup, s.file()))
+		assert.NoError(t, os.Mkdir(filepath.Dir(s.file()), 0o755))
+		assert.NoError(t, os.Rename(backup, s.file()))
 	} else if said, err := exec.CommandContext(t.Context(), "pg_restore", "--exit-on-error", "--dbname="+s.url, backup).CombinedOutput(); err != nil {
 		t.Fatalf("pg_restore: %v: %s", err, said)
 	}
@@ -128,15 +130,15 @@ func restore(t *testing.T, backup string) site {
 func TestBackupCanBeRestored(t *testing.T) {
 	s := newSite(t)
 	db := s.open(t)
-	takeLead(t, db)
+	lockLeader(t, db)
 	write(t, db, func(w *store.Tx) { liveADay(w, at(0)); increment(w) })
 	rows, backup := s.rows(t), filepath.Join(t.TempDir(), "a 'copy'")
 	write(t, db, func(w *store.Tx) {
 		increment(w) // not yet committed, so not in the copy
-		must(t, db.Backup(t.Context(), backup))
+		assert.NoError(t, db.Backup(t.Context(), backup))
 	})
 	info, err := os.Stat(backup)
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, "mode", info.Mode(), 0o600)
 	failsWith(t, db.Backup(t.Context(), backup), "exists: name a new file")
 
@@ -144,7 +146,7 @@ func TestBackupCanBeRestored(t *testing.T) {
 	db = s.open(t)
 	equal(t, "rows", s.rows(t), rows)
 	equal(t, "count", count(t, db), 1)
-	takeLead(t, db)
+	lockLeader(t, db)
 	write(t, db, func(w *store.Tx) {
 		liveADay(w, at(day))
 		equal(t, "recalled from before and after", len(w.SearchWords("U1", "台股", 9)), 2)
@@ -164,8 +166,8 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	inUse := newSite(t)
 	db, backup := inUse.open(t), filepath.Join(t.TempDir(), "copy")
 	write(t, db, func(w *store.Tx) { store.Fact[int]("format").Set(w, 999) })
-	must(t, db.Backup(t.Context(), backup))
-	must(t, db.Close())
+	assert.NoError(t, db.Backup(t.Context(), backup))
+	assert.NoError(t, db.Close())
 	for _, s := range []site{inUse, restore(t, backup)} {
 		before, _ := os.ReadFile(s.file()) // none on PostgreSQL
 		_, err := store.Open(t.Context(), s.dir, s.url)
@@ -181,7 +183,7 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 	failsWith(t, err, "VIGIL_DATABASE_URL is not an address")
 	equal(t, "the password is shown", strings.Contains(err.Error(), "hunter2"), false)
 
-	must(t, os.WriteFile(s.file(), []byte(strings.Repeat("not a database\n", 100)), 0o600))
+	assert.NoError(t, os.WriteFile(s.file(), []byte(strings.Repeat("not a database\n", 100)), 0o600))
 	_, err = store.Open(t.Context(), s.dir, "")
 	failsWith(t, err, s.file())
 	failsWith(t, err, "copy a backup to .vigil/vigil.db")
@@ -192,12 +194,12 @@ func TestADamagedDatabaseIsFoundAndGivesTheCure(t *testing.T) {
 	db := s.open(t)
 	large := store.Fact[string]("large")
 	write(t, db, func(w *store.Tx) { large.Set(w, strings.Repeat("x", 100_000)) })
-	must(t, db.Inspect(t.Context()))
-	must(t, db.Close())
+	assert.NoError(t, db.Inspect(t.Context()))
+	assert.NoError(t, db.Close())
 	file, err := os.ReadFile(s.file())
-	must(t, err)
+	assert.NoError(t, err)
 	clear(file[len(file)-50_000:])
-	must(t, os.WriteFile(s.file(), file, 0o600))
+	assert.NoError(t, os.WriteFile(s.file(), file, 0o600))
 
 	db = s.open(t)
 	failsWith(t, db.Inspect(t.Context()), "copy a backup")

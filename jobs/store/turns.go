@@ -60,7 +60,7 @@ func (r *Reader) TurnAt(channel, ts string) (Turn, bool) {
 func (w *Tx) AddTurn(t Turn) bool {
 	return w.exec(`INSERT INTO turns (session, speaker, direct, channel, ts, thread, text, at, attached, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (channel, ts) DO NOTHING`,
-		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, w.hidden(t.Text), t.At, w.hiddenJSON(t.Attached), dueAt(t.Waiting, t.Due)) > 0
+		t.Session, t.Speaker, t.Direct, t.Channel, t.TS, t.Thread, w.redacted(t.Text), t.At, w.redactedJSON(t.Attached), dueAt(t.Waiting, t.Due)) > 0
 }
 
 // ReleaseTurns makes every waiting turn due at once.

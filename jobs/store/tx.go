@@ -140,13 +140,13 @@ func (r *Reader) toJSON(value any) string {
 }
 
 // hidden is the store's one door for secrets. Every text that people, models or sources may have written passes it.
-func (w *Tx) hidden(text string) string { return (*w.db.hide.Load())(text) }
+func (w *Tx) redacted(text string) string { return (*w.db.redact.Load())(text) }
 
-// hiddenJSON is hidden for a value that is stored as JSON.
-func (w *Tx) hiddenJSON(value any) string {
+// redactedJSON is hidden for a value that is stored as JSON.
+func (w *Tx) redactedJSON(value any) string {
 	plain := w.toJSON(value)
-	if hidden := w.hidden(plain); hidden != plain && json.Valid([]byte(hidden)) {
-		return hidden
+	if redacted := w.redacted(plain); redacted != plain && json.Valid([]byte(redacted)) {
+		return redacted
 	}
 	return plain // It holds no secret, or only a number that happens to equal one.
 }

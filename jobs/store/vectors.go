@@ -21,7 +21,7 @@ type embedded struct {
 const embeddedFact = Fact[embedded]("embedded")
 
 // Unembedded returns owners' messages that have no vector from this model yet, oldest first.
-func (r *Reader) Unembedded(model string, limit int) []Message {
+func (r *Reader) Unembedded(model string, limit int) []ChatMessage {
 	done := embeddedFact.Get(r)
 	if done.Model != model {
 		done.Through = 0
@@ -30,7 +30,7 @@ func (r *Reader) Unembedded(model string, limit int) []Message {
 }
 
 // SaveVectors stores the vectors of the messages that Unembedded returned.
-func (w *Tx) SaveVectors(model string, messages []Message, vectors [][]float32) {
+func (w *Tx) SaveVectors(model string, messages []ChatMessage, vectors [][]float32) {
 	if len(messages) == 0 {
 		return
 	}

@@ -33,7 +33,7 @@ type batch struct {
 // Write runs change in a transaction, and returns once that is on disk. A change
 // that meets an error leaves nothing. Changes run one at a time, so change must
 // not wait for the network. If ctx ends before change returns, it leaves nothing.
-// Once another process has taken the lead from this one, Write returns ErrDeposed.
+// Once another process has taken the leader lock from this one, Write returns ErrNotLeader.
 func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
 	err := db.awaitTurn(ctx)
 	if err != nil {
@@ -48,7 +48,7 @@ func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
 		<-joined.done
 		err = joined.err
 	}
-	if err == nil || errors.Is(err, ErrDeposed) {
+	if err == nil || errors.Is(err, ErrNotLeader) {
 		return err
 	}
 	return failed(ctx, writing, err)
@@ -98,7 +98,7 @@ func (db *DB) begin(ctx context.Context) (*sql.Tx, error) {
 	r := db.reading(ctx, tx)
 	current := scalar[int64](&r, db.fence())
 	if mine := db.epoch.Load(); r.err == nil && mine != 0 && mine != current {
-		r.err = ErrDeposed
+		r.err = ErrNotLeader
 	}
 	if r.err != nil {
 		_ = tx.Rollback() // The first error is the one that tells.

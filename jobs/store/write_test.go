@@ -99,9 +99,9 @@ func TestADeletedFolderComesBackWithAllThatItHeld(t *testing.T) {
 	}
 	db, err := Open(t.Context(), dir, "")
 	must(err)
-	lead, err := db.TakeLead(t.Context())
+	lock, err := db.LockLeader(t.Context())
 	must(err)
-	defer lead.Release()
+	defer lock.Release()
 	must(db.Write(t.Context(), func(w *Tx) { Fact[int]("before").Set(w, 1) }))
 	must(os.RemoveAll(filepath.Join(dir, Folder)))
 	must(db.Write(t.Context(), func(w *Tx) { Fact[int]("between").Set(w, 2) }))
@@ -118,7 +118,7 @@ func TestADeletedFolderComesBackWithAllThatItHeld(t *testing.T) {
 	must(other.Read(t.Context(), func(r *Reader) {
 		sum = Fact[int]("before").Get(r) + Fact[int]("between").Get(r) + Fact[int]("after").Get(r)
 	}))
-	if _, err := other.TakeLead(t.Context()); !errors.Is(err, ErrTaken) || sum != 7 {
+	if _, err := other.LockLeader(t.Context()); !errors.Is(err, ErrTaken) || sum != 7 {
 		t.Errorf("a second process got %v, and the sum %d", err, sum)
 	}
 	must(errors.Join(other.Close(), db.Close()))

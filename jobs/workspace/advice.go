@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/plumbing/llm"
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // ChecklistTokens is how much of its checklist a beat is shown.
@@ -90,7 +90,7 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 			`leave it if it must know what was said, and otherwise use kind = "agentTurn", with memory = true if it should know your watches`)
 	}
 	if job.Ungated() {
-		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, or reuse = \"4h\", so that a check that finds nothing is free", job.Schedule.MostPerDay()))
+		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, or reuse = \"4h\", so that a check that finds nothing is free", job.Schedule.MaxPerDay()))
 	}
 	alias := s.Settings.Cheaper(job)
 	if beat && job.Scheduled() && alias != "" {
@@ -162,7 +162,7 @@ func (j *Job) NeedlesslyMain() bool {
 func (j *Job) Ungated() bool {
 	idle := j.Spec.Payload.Kind == manifest.Heartbeat && j.Checklist == ""
 	gated := j.When != nil || j.Spec.Reuse > 0
-	return j.Spec.Payload.Kind.UsesModel() && !gated && !idle && j.Schedule != nil && j.Schedule.MostPerDay() >= often
+	return j.Spec.Payload.Kind.UsesModel() && !gated && !idle && j.Schedule != nil && j.Schedule.MaxPerDay() >= often
 }
 
 // Cheaper returns the alias of the cheapest model, or "" unless that is cheaper than the job's.

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/cond"
-	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/cond"
+	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/store"
 )
 

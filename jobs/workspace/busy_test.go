@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 // sh runs a script with none of the machine's git settings. In it, `save` commits everything.
@@ -63,7 +65,7 @@ func TestBusyWhileFilesAreWritten(t *testing.T) {
 	dir := diverged(t)
 	texts{".git/index.lock": ""}.write(t, dir)
 	equal(t, "with git's lock", Busy(dir), "git is at work, and holds its index.lock: try again in a moment")
-	must(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
+	assert.NoError(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
 	equal(t, "with a lock that a crash left", Busy(dir), "")
 	equal(t, "with a journal", Busy(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())), "an approved change is being written")
 }

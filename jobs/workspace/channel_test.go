@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 const (

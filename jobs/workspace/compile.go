@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/cond"
-	"github.com/vigil/vigil/jobs/internal/schedule"
-	"github.com/vigil/vigil/jobs/internal/scope"
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/cond"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/schedule"
+	"github.com/vigil/vigil/jobs/scope"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // All stands for every job in a command, so no job may have it as its id.

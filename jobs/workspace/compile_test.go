@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/manifests"
@@ -126,16 +128,14 @@ func TestFind(t *testing.T) {
 func TestShippedWorkspaceLoads(t *testing.T) {
 	dir := t.TempDir()
 	for folder, files := range map[string]fs.FS{manifestsDir: manifests.Files, promptsDir: prompts.Files} {
-		must(t, os.CopyFS(filepath.Join(dir, folder), files))
+		assert.NoError(t, os.CopyFS(filepath.Join(dir, folder), files))
 	}
 	s := hasProblems(t, load(t, dir, Past{}))
 	equal(t, "the checklist", substance(s.Files["prompts/HEARTBEAT.md"].Text), "")
 }
 
 func TestJobLimit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	files := texts{}
 	for i := range MaxJobs {
 		files[fmt.Sprintf("manifests/job%05d.toml", i)] = say

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -26,9 +28,7 @@ func manual(t *testing.T, pages ...string) (text string) {
 }
 
 func TestTheManualNamesEveryKey(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	pages, err := fs.Glob(os.DirFS("../.."), "docs/*.md")
 	if err != nil {
 		t.Fatal(err)

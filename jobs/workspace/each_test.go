@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/manifest"
 )
 
@@ -29,7 +31,7 @@ func TestEachMakesJobs(t *testing.T) {
 	equal(t, "without [each]", s.Job("b").Spec.Payload.Text, "${each.word}")
 	for name, want := range map[string]string{"a": "a/x a/y.com", "manifests/A.toml": "a/x a/y.com", "A/X": "a/x", "b": "b"} {
 		jobs, err := s.FindAll(name)
-		must(t, err)
+		assert.NoError(t, err)
 		equal(t, name, idsOf(jobs), want)
 	}
 	_, err := s.Find("a")
@@ -65,9 +67,7 @@ func manyInstances(count int) string {
 }
 
 func TestInstancesCountTowardsMaxJobs(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	files := texts{}
 	for i := range 10 {
 		files[fmt.Sprintf("manifests/m%d.toml", i)] = sayEach + manyInstances(1000)

@@ -12,10 +12,10 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"github.com/vigil/vigil/jobs/internal/mcp"
-	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/secret"
 )
 
 // The variables that Vigil itself reads.

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/mcp"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/jobs/mcp"
 )
 
 func TestDotenvProblemsGiveTheLineAndNotTheText(t *testing.T) {
@@ -27,7 +29,7 @@ func TestAFaultyLineOfDotenvHidesOnlyItsOwnValue(t *testing.T) {
 	s := hasProblems(t, texts{envFile: "A=1\nDATABASE='open\nB=2\n"}.compile(), ".env:2: …")
 	equal(t, "the other values", s.Env.Get("A")+s.Env.Get("B"), "12")
 	_, err := s.Getenv("ABSENT")
-	must(t, err)
+	assert.NoError(t, err)
 	_, err = s.Getenv("DATABASE")
 	equal(t, "the faulty one", fmt.Sprint(err), s.Problems[0].Error())
 }
@@ -35,10 +37,10 @@ func TestAFaultyLineOfDotenvHidesOnlyItsOwnValue(t *testing.T) {
 func TestDotenv(t *testing.T) {
 	dir := texts{envFile: "\ufeffA=file\r\nexport B='密碼 two'\r\n"}.write(t, t.TempDir())
 	origin, err := ReadOrigin(dir, []string{"A=real"})
-	must(t, err)
+	assert.NoError(t, err)
 	s := hasProblems(t, Compile(origin, Past{}))
 	early, err := origin.Getenv("B")
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, "values", []string{s.Env.Get("A"), s.Env.Get("B"), early}, []string{"real", "密碼 two", "密碼 two"})
 
 	for range 2 {
@@ -81,10 +83,10 @@ func TestSecrets(t *testing.T) {
 	environ := []string{"ACME=acme-key", "FEED=feed-key", "GIT=git-key", "HOME=/home/me", "HOOK=hook-key", "SLACK_BOT_TOKEN=xoxb-key"}
 	s := hasProblems(t, Compile(Origin{Dir: "/workspace", Files: FilesOf(files), Environ: environ}, Past{}))
 	equal(t, "needs", jobOf(t, s, "a").Needs(s.Settings), []string{"ACME", "FEED", "GIT", "HOOK"})
-	equal(t, "hidden", s.Env.Hide(strings.Join(environ, " ")), "ACME=[secret] FEED=[secret] GIT=[secret] HOME=/home/me HOOK=[secret] SLACK_BOT_TOKEN=[secret]")
+	equal(t, "hidden", s.Env.Redact(strings.Join(environ, " ")), "ACME=[secret] FEED=[secret] GIT=[secret] HOME=/home/me HOOK=[secret] SLACK_BOT_TOKEN=[secret]")
 
 	server, err := s.Server("git")
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, "server", server, mcp.Server{
 		Name: "git", Argv: []string{"serve"}, Dir: "/workspace", Headers: map[string]string{},
 		Env: []string{"FEED=feed-key", "GIT=git-key", "HOME=/home/me", "HOOK=hook-key", "TOKEN=git-key"},

@@ -9,8 +9,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/vigil/vigil/jobs/internal/scope"
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/scope"
 )
 
 func TestLitterIsIgnored(t *testing.T) {
@@ -47,7 +49,7 @@ func TestWindowsFilesAndChineseNames(t *testing.T) {
 	for id, want := range map[string]string{"早報 一": "早安\n7", "晚報": "晚安\n7"} {
 		job := jobOf(t, s, id)
 		text, _, err := job.Text.Fill(t.Context(), scope.Vars{Hour: 7}.With(job.Before), nil)
-		must(t, err)
+		assert.NoError(t, err)
 		equal(t, id, text, want)
 	}
 }
@@ -56,11 +58,11 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 	dir := texts{SettingsPath: twoOwners, aPath: say, "elsewhere.toml": say}.write(t, t.TempDir())
 	good := load(t, dir, Past{})
 	for _, name := range []string{SettingsPath, aPath, envFile} {
-		must(t, os.RemoveAll(filepath.Join(dir, name)))
-		must(t, os.Symlink("nowhere", filepath.Join(dir, name)))
+		assert.NoError(t, os.RemoveAll(filepath.Join(dir, name)))
+		assert.NoError(t, os.Symlink("nowhere", filepath.Join(dir, name)))
 	}
-	must(t, syscall.Mkfifo(filepath.Join(dir, bPath), 0o644))
-	must(t, os.Symlink("../elsewhere.toml", filepath.Join(dir, cPath)))
+	assert.NoError(t, syscall.Mkfifo(filepath.Join(dir, bPath), 0o644))
+	assert.NoError(t, os.Symlink("../elsewhere.toml", filepath.Join(dir, cPath)))
 	texts{"manifests/huge.toml": say + strings.Repeat("#", 2*manifest.MaxFileBytes)}.write(t, dir)
 
 	const missing = ": the file cannot be read (no such file or directory): check that it exists, and its permissions"

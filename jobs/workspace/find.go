@@ -70,7 +70,7 @@ func (s *Snapshot) FindAll(name string) ([]*Job, error) {
 func (s *Snapshot) ProblemsOf(path string) []manifest.Problem {
 	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p manifest.Problem) bool { return p.Path != path })
 	if p, found := s.fromPrompt[path]; found {
-		p.Message = s.Env.Hide(p.Message)
+		p.Message = s.Env.Redact(p.Message)
 		problems = append(problems, p)
 	}
 	return problems

@@ -8,6 +8,8 @@ import (
 	"testing"
 	_ "time/tzdata"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -50,8 +52,8 @@ func (x texts) after(past Past) *Snapshot {
 func (x texts) write(t testing.TB, dir string) string {
 	t.Helper()
 	for name, text := range x {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		assert.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	return dir
 }
@@ -59,15 +61,8 @@ func (x texts) write(t testing.TB, dir string) string {
 func load(t testing.TB, dir string, past Past) *Snapshot {
 	t.Helper()
 	origin, err := ReadOrigin(dir, nil)
-	must(t, err)
+	assert.NoError(t, err)
 	return Compile(origin, past)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t testing.TB, what string, got, want T) {
@@ -109,6 +104,6 @@ func idsOf(jobs []*Job) string {
 func jobOf(t testing.TB, s *Snapshot, id string) *Job {
 	t.Helper()
 	job, err := s.Find(id)
-	must(t, err)
+	assert.NoError(t, err)
 	return job
 }

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/cond"
-	"github.com/vigil/vigil/jobs/internal/schedule"
-	"github.com/vigil/vigil/jobs/internal/secret"
-	"github.com/vigil/vigil/jobs/internal/source"
+	"github.com/vigil/vigil/jobs/cond"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/schedule"
+	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // Job is a manifest, checked and compiled. It is immutable.

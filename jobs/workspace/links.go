@@ -124,17 +124,17 @@ func (s *Snapshot) notOneJob(id string) error {
 	if instances := s.named(id); len(instances) > 0 {
 		return fmt.Errorf("%q is a manifest with [each]: name one of its jobs, like %q", id, instances[0].ID)
 	}
-	cure := "name a file in manifests/, without .toml"
+	hint := "name a file in manifests/, without .toml"
 	if siblings := s.compiled[ManifestPath(id)]; siblings != nil {
-		cure = fmt.Sprintf("name one of the jobs of %s, like %q", siblings[0].Path, siblings[0].ID)
+		hint = fmt.Sprintf("name one of the jobs of %s, like %q", siblings[0].Path, siblings[0].ID)
 	}
-	return unknown("job", id, s.ids(), cure)
+	return unknown("job", id, s.ids(), hint)
 }
 
 func cycleMessage(ids []string) string {
-	const mostShown = 8
-	shown := strings.Join(ids[:min(len(ids), mostShown)], " → ")
-	if len(ids) > mostShown {
+	const maxShown = 8
+	shown := strings.Join(ids[:min(len(ids), maxShown)], " → ")
+	if len(ids) > maxShown {
 		shown += " → …"
 	}
 	return fmt.Sprintf("after makes a cycle (%s → %s): remove one of these links", shown, ids[0])

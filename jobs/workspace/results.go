@@ -3,8 +3,8 @@ package workspace
 import (
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // reading is the link from a digest, which is a job with a `results` source, to a job that it reads. Both are ids.

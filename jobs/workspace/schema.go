@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // Schemas returns the JSON Schemas of jobs and settings, by the paths at which manifests' #:schema lines look for them.

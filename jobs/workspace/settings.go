@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/manifests"
 )
 
@@ -216,10 +216,10 @@ func (s *Settings) providerSecrets(jobs []*Job) (keys, named []string) {
 	return keys, named
 }
 
-// unknown says that a name is not among those known, with the likely one or else the cure.
-func unknown(what, name string, known []string, cure string) error {
+// unknown says that a name is not among those known, with the likely one or else the hint.
+func unknown(what, name string, known []string, hint string) error {
 	if meant := manifest.Suggest(name, known); meant != "" {
 		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, meant)
 	}
-	return fmt.Errorf("unknown %s %q: %s", what, name, cure)
+	return fmt.Errorf("unknown %s %q: %s", what, name, hint)
 }

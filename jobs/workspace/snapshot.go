@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/internal/secret"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/secret"
 )
 
 // MaxJobs is how many jobs a workspace may have.
@@ -88,7 +88,7 @@ func Compile(origin Origin, past Past) *Snapshot {
 	s.linkOrFallBack(past)
 	s.compileEnv(past.Snapshot)
 	for i := range s.Problems {
-		s.Problems[i].Message = s.Env.Hide(s.Problems[i].Message)
+		s.Problems[i].Message = s.Env.Redact(s.Problems[i].Message)
 	}
 	s.Problems = sortProblems(s.Problems)
 	return s

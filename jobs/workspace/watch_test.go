@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -14,7 +16,7 @@ import (
 func watch(t *testing.T, dir string, accept func() bool) (reloads chan Origin, wakes chan struct{}) {
 	t.Helper()
 	w, err := NewWatcher(dir)
-	must(t, err)
+	assert.NoError(t, err)
 	reloads, wakes = make(chan Origin), make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -74,7 +76,7 @@ func TestWatcherSeesEveryChange(t *testing.T) {
 			for _, script := range scripts {
 				sh(t, dir, script)
 				want, err := ReadOrigin(dir, nil)
-				must(t, err)
+				assert.NoError(t, err)
 				equal(t, "the files are the same after "+script, seen.Same(want), false)
 				for !seen.Same(want) {
 					seen = receive(t, reloads, script)
@@ -98,7 +100,7 @@ func TestWakeAndSaveInTheCurrentFolder(t *testing.T) {
 	receive(t, reloads, "the start")
 	texts{envFile: "A=1"}.write(t, ".")
 	receive(t, reloads, "a save")
-	must(t, Wake("."))
+	assert.NoError(t, Wake("."))
 	receive(t, wakes, "Wake")
 }
 
@@ -121,7 +123,7 @@ func TestWakeWorksAgainAfterTheStateFolderIsDeleted(t *testing.T) {
 			rearmed = true
 		}
 	}
-	must(t, Wake(dir))
+	assert.NoError(t, Wake(dir))
 	receive(t, wakes, "a wake")
 	sh(t, dir, "test -f state/wake -a ! -e .vigil")
 }

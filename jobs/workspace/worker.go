@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vigil/vigil/jobs/internal/source"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // OnWorker reports whether one of the job's sources is read by a worker.

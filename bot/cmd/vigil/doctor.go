@@ -32,7 +32,7 @@ const (
 	failure severity = "error"
 )
 
-// finding is how one thing stands. Where that is not fine, Detail gives the cause and the cure.
+// finding is how one thing stands. Where that is not fine, Detail gives the cause and the hint.
 type finding struct {
 	Subject string   `json:"subject"`
 	Status  severity `json:"status"`
@@ -88,7 +88,7 @@ func (doctor) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	}
 	found = append(found, slackFindings(ctx, snapshot, targets(snapshot))...)
 	for i := range found {
-		found[i].Detail = snapshot.Env.Hide(found[i].Detail)
+		found[i].Detail = snapshot.Env.Redact(found[i].Detail)
 	}
 	return command.Answer{View: found.view(), JSON: found, Failed: found.failed()}, nil
 }
@@ -173,8 +173,8 @@ func sourceFindings(ctx context.Context, engine *jobs.Engine, all []*workspace.J
 			continue
 		}
 		looks.Go(func() error {
-			sights, err := engine.Look(ctx, job)
-			for _, s := range sights {
+			summaries, err := engine.Look(ctx, job)
+			for _, s := range summaries {
 				bad := failure
 				if onError := job.Spec.Sources[s.Name].OnError; onError == manifest.Warn || onError == manifest.Ignore {
 					bad = warning
@@ -220,7 +220,7 @@ func slackFindings(ctx context.Context, snapshot *workspace.Snapshot, targets []
 	client := slack.New(app.SlackConfig(snapshot))
 	defer client.Close()
 	for _, f := range client.Check(ctx, targets) {
-		found = append(found, judge("Slack: "+strings.TrimPrefix(f.Subject, "Slack "), failure, strings.Trim(f.Problem+": "+f.Cure, ": ")))
+		found = append(found, judge("Slack: "+strings.TrimPrefix(f.Subject, "Slack "), failure, strings.Trim(f.Problem+": "+f.Hint, ": ")))
 	}
 	return found
 }

@@ -47,7 +47,7 @@ func (f forecast) answer(ctx context.Context, sh *shell) (command.Answer, error)
 	var likely record.Usage
 	for _, each := range forecasts {
 		likely = likely.Plus(each.Likely)
-		table.Rows = append(table.Rows, []string{each.Job, view.Number(each.Runs), view.Cost(each.Likely), view.Cost(each.Most), basis[each.Basis]})
+		table.Rows = append(table.Rows, []string{each.Job, view.Number(each.Runs), view.Cost(each.Likely), view.Cost(each.Max), basis[each.Basis]})
 	}
 	return command.Answer{JSON: forecasts, View: view.View{
 		view.Heading(fmt.Sprintf("The next %s: likely %s", span, view.Cost(likely))), table, budgetNote(snapshot.Settings.Budget, likely, span.Std()),

@@ -33,7 +33,7 @@ func (i importOpenClaw) answer(ctx context.Context, sh *shell) (command.Answer, 
 		return command.Answer{}, err
 	}
 	if err := addCosts(ctx, sh, after, report.Jobs); err != nil {
-		report.Notes = append(report.Notes, "The costs could not be forecast: "+sh.hide(err.Error()))
+		report.Notes = append(report.Notes, "The costs could not be forecast: "+sh.redact(err.Error()))
 	}
 	return command.Answer{View: report.View(), JSON: report}, nil
 }

@@ -88,7 +88,7 @@ func run(args []string) int {
 		err = sh.print(answer)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "vigil:", sh.hide(err.Error()))
+		fmt.Fprintln(os.Stderr, "vigil:", sh.redact(err.Error()))
 	}
 	if err != nil || answer.Failed {
 		return 1
@@ -115,7 +115,7 @@ func (sh *shell) untilSignal() (context.Context, func()) {
 
 func (sh *shell) print(answer command.Answer) error {
 	if !sh.json || answer.JSON == nil {
-		console.Render(os.Stdout, answer.View.Map(sh.hide), console.Colour(os.Stdout))
+		console.Render(os.Stdout, answer.View.Map(sh.redact), console.Colour(os.Stdout))
 		return nil
 	}
 	encoder := json.NewEncoder(os.Stdout)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/vigil/vigil/bot/internal/rig"
+	"github.com/vigil/vigil/bot/internal/dev/rig"
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/workspace"
 )

@@ -81,11 +81,11 @@ func (sh *shell) close() {
 	}
 }
 
-func (sh *shell) hide(text string) string {
+func (sh *shell) redact(text string) string {
 	if sh.engine == nil {
 		return text
 	}
-	return sh.engine.Snapshot().Env.Hide(post.StripEscapes(text))
+	return sh.engine.Snapshot().Env.Redact(post.StripEscapes(text))
 }
 
 // shared answers a command of the table that Slack has too, as the first owner.

@@ -54,8 +54,8 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		summary = "There are no cases: write them in manifests/tests/<job>.toml."
 	}
 	out := struct {
-		Cases  []jobtest.Result   `json:"cases"`
+		Cases  []jobtest.Report   `json:"cases"`
 		Errors []manifest.Problem `json:"errors"`
-	}{append([]jobtest.Result{}, results...), append([]manifest.Problem{}, problems...)}
+	}{append([]jobtest.Report{}, results...), append([]manifest.Problem{}, problems...)}
 	return command.Answer{View: append(answer, view.Text(summary)), JSON: out, Failed: failed+len(problems) > 0}, err
 }

@@ -48,7 +48,7 @@ func Attend(ctx context.Context, engine *jobs.Engine, job string, terminal post.
 	}
 }
 
-// attending is the Front of a process that has the lead only for one run, and that `serve` waits for.
+// attending is the Front of a process that has the leader lock only for one run, and that `serve` waits for.
 const attending = "a run in a shell"
 
 func attended(ctx context.Context, engine *jobs.Engine) bool {
@@ -65,11 +65,11 @@ func onSlack(ctx context.Context, engine *jobs.Engine) bool {
 // leftForTheBot keeps every post in the outbox.
 type leftForTheBot struct{ post.Messenger }
 
-var errNoToken = fault.Error{Passing: true}.Saying(message.New("serving.noToken", "name", workspace.BotTokenVar), message.New("serving.postedLater"))
+var errNoToken = fault.Error{Retryable: true}.Saying(message.New("serving.noToken", "name", workspace.BotTokenVar), message.New("serving.postedLater"))
 
-func (leftForTheBot) Resolve(context.Context, string) (string, error)    { return "", errNoToken }
-func (leftForTheBot) Send(context.Context, post.Message) (string, error) { return "", errNoToken }
-func (leftForTheBot) Update(context.Context, string, post.Message) error { return errNoToken }
-func (leftForTheBot) Find(context.Context, post.Message, time.Time) (string, error) {
+func (leftForTheBot) Resolve(context.Context, string) (string, error) { return "", errNoToken }
+func (leftForTheBot) Send(context.Context, post.Part) (string, error) { return "", errNoToken }
+func (leftForTheBot) Update(context.Context, string, post.Part) error { return errNoToken }
+func (leftForTheBot) Find(context.Context, post.Part, time.Time) (string, error) {
 	return "", errNoToken
 }

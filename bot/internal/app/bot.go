@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/edit"
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
@@ -41,8 +40,8 @@ type bot struct {
 }
 
 var (
-	_ front.Handler  = (*bot)(nil)
-	_ front.Follower = (*bot)(nil)
+	_ view.Handler  = (*bot)(nil)
+	_ view.Follower = (*bot)(nil)
 )
 
 func (b *bot) caller(user string) command.Caller {
@@ -52,7 +51,7 @@ func (b *bot) caller(user string) command.Caller {
 func (b *bot) admits(user string) bool { return b.engine.Snapshot().Settings.Admits(user) }
 
 // Hear stores a message that is meant for the bot, from someone who may speak.
-func (b *bot) Hear(ctx context.Context, m front.Message) error {
+func (b *bot) Hear(ctx context.Context, m view.Incoming) error {
 	err := b.hear(ctx, m)
 	if store.Failed(err) {
 		// Slack gives up on the message within minutes, so it must be fetched.
@@ -61,7 +60,7 @@ func (b *bot) Hear(ctx context.Context, m front.Message) error {
 	return err
 }
 
-func (b *bot) hear(ctx context.Context, m front.Message) error {
+func (b *bot) hear(ctx context.Context, m view.Incoming) error {
 	if !b.admits(m.User) {
 		return b.pair(ctx, m)
 	}
@@ -79,7 +78,7 @@ func (b *bot) hear(ctx context.Context, m front.Message) error {
 
 // turnOf gives a DM its user's main session, and a thread a session of its own. In a channel
 // the bot listens when it is named and, unless someone else is, under its own posts and in threads where it has spoken.
-func (b *bot) turnOf(ctx context.Context, m front.Message) (turn store.Turn, meant bool, err error) {
+func (b *bot) turnOf(ctx context.Context, m view.Incoming) (turn store.Turn, meant bool, err error) {
 	turn = store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Direct: m.Direct, Channel: m.Channel, TS: m.TS, Thread: m.Thread, Text: m.Text}
 	if m.Quoted != "" || len(m.Files) > 0 {
 		turn.Attached = &store.Attached{Quoted: m.Quoted, Files: m.Files}
@@ -114,13 +113,13 @@ func (b *bot) Command(ctx context.Context, user, line string) view.View {
 	return b.shown(answer.View, err)
 }
 
-// shown is the door through which every view goes to a person: it hides secrets, and shows an error in place of the view.
+// shown is the door through which every view goes to a person: it redacts secrets, and shows an error in place of the view.
 func (b *bot) shown(v view.View, err error) view.View {
 	snapshot := b.engine.Snapshot()
 	if err != nil {
 		v = view.Failure(err, snapshot.Language())
 	}
-	return v.Map(post.StripEscapes).Map(snapshot.Env.Hide)
+	return v.Map(post.StripEscapes).Map(snapshot.Env.Redact)
 }
 
 func (b *bot) text(m message.Message) view.View {

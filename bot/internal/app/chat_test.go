@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/rig"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/rig"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
@@ -35,9 +37,7 @@ func TestChatIsKeptAcrossARestartUntilNew(t *testing.T) {
 }
 
 func TestPromptsStaySmallAndTheirStartStaysTheSame(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	question := strings.Repeat("how should we order the remaining work on the billing release, with the migration still in review? ", 2)
 	answer := strings.Repeat("Start with the migration, since all else depends on the new schema and its review is the slowest step. ", 7)
 	s := newScene(t)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/edit"
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 // clickHandler answers a click by someone who may speak to the bot. It checks for itself whether they must be an owner.
-type clickHandler func(ctx context.Context, user string, button post.Button) (front.Clicked, error)
+type clickHandler func(ctx context.Context, user string, button post.Button) (view.Clicked, error)
 
 // clickHandlers registers what each action does.
 func (b *bot) clickHandlers() map[post.Action]clickHandler {
@@ -31,17 +31,17 @@ func (b *bot) clickHandlers() map[post.Action]clickHandler {
 }
 
 // Click answers a button.
-func (b *bot) Click(ctx context.Context, user string, button post.Button) front.Clicked {
+func (b *bot) Click(ctx context.Context, user string, button post.Button) view.Clicked {
 	if !b.admits(user) {
-		return front.Clicked{Answer: b.notAdmitted()}
+		return view.Clicked{Answer: b.notAdmitted()}
 	}
 	handle, known := b.clickHandlers()[button.Action]
 	if !known {
-		return front.Clicked{Answer: b.text(message.New("click.unknown"))}
+		return view.Clicked{Answer: b.text(message.New("click.unknown"))}
 	}
 	clicked, err := handle(ctx, user, button)
 	if err != nil {
-		return front.Clicked{Answer: b.shown(nil, err)}
+		return view.Clicked{Answer: b.shown(nil, err)}
 	}
 	clicked.Answer = b.shown(clicked.Answer, nil)
 	return clicked
@@ -49,36 +49,36 @@ func (b *bot) Click(ctx context.Context, user string, button post.Button) front.
 
 // onJob returns a handler that gives a command, with the job that the button carries.
 func (b *bot) onJob(name string) clickHandler {
-	return func(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+	return func(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 		answer, err := b.caller(user).Words(ctx, name, "--", button.Value)
-		return front.Clicked{Answer: answer.View}, err
+		return view.Clicked{Answer: answer.View}, err
 	}
 }
 
-func (b *bot) snooze(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+func (b *bot) snooze(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	length, job, _ := strings.Cut(button.Value, " ")
 	answer, err := b.caller(user).Words(ctx, "pause", "--", job, length)
-	return front.Clicked{Answer: answer.View}, err
+	return view.Clicked{Answer: answer.View}, err
 }
 
 // acknowledge takes an alert. Like fewer it settles nothing, since the outbox updates the post.
-func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	before, err := b.engine.AcknowledgePost(ctx, button.Value, b.nameOf(ctx, user))
-	return front.Clicked{Answer: b.text(command.Taken(before, message.Quote(before.Job)))}, err
+	return view.Clicked{Answer: b.text(command.Taken(before, message.Quote(before.Job)))}, err
 }
 
-func (b *bot) fewer(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+func (b *bot) fewer(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	job, err := b.engine.MarkUnwanted(ctx, user, button.Value)
-	return front.Clicked{Answer: b.text(message.New("click.fewer", "job", job))}, err
+	return view.Clicked{Answer: b.text(message.New("click.fewer", "job", job))}, err
 }
 
 // decide answers a proposal, or a tool's call that waits for consent.
-func (b *bot) decide(ctx context.Context, user string, button post.Button) (front.Clicked, error) {
+func (b *bot) decide(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	var outcome message.Message
 	var err error
 	switch {
 	case !b.engine.Snapshot().Settings.IsOwner(user):
-		return front.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
+		return view.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
 	case edit.Owns(button):
 		outcome, err = b.editor.Decide(ctx, user, button)
 	case !b.engine.Decide(user, button):
@@ -88,5 +88,5 @@ func (b *bot) decide(ctx context.Context, user string, button post.Button) (fron
 	default:
 		outcome = message.New("click.rejected")
 	}
-	return front.Clicked{Settled: b.engine.Snapshot().Say(outcome)}, err
+	return view.Clicked{Settled: b.engine.Snapshot().Say(outcome)}, err
 }

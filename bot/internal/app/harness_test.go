@@ -13,8 +13,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/vigil/vigil/bot/internal/rig"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/rig"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store/storetest"

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// socketPatience is how long the socket may be down, as it is at each refresh, and count as healthy.
-	socketPatience = 10 * time.Second
-	listenAgain    = 5 * time.Second
+	// socketTimeout is how long the socket may be down, as it is at each refresh, and count as healthy.
+	socketTimeout = 10 * time.Second
+	listenAgain   = 5 * time.Second
 )
 
 // serveHTTP listens wherever [http] in the settings says, until ctx ends. An address that cannot be had stops no job.
@@ -96,13 +96,13 @@ func (p *process) healthz(w http.ResponseWriter, _ *http.Request) {
 		state := p.slack.current().State()
 		// Restarting this process would not close another's socket, so that is no ill health.
 		refused := state.Connected && !state.Trouble.IsZero() && state.Trouble.ID() != "slack.otherConnections"
-		down := !state.Connected && time.Since(state.Since) > socketPatience
+		down := !state.Connected && time.Since(state.Since) > socketTimeout
 		if refused || down {
 			err = errors.New("no working connection to Slack: " + state.Problem)
 		}
 	}
 	if err != nil {
-		http.Error(w, p.engine.Snapshot().Env.Hide(err.Error()), http.StatusServiceUnavailable)
+		http.Error(w, p.engine.Snapshot().Env.Redact(err.Error()), http.StatusServiceUnavailable)
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n")

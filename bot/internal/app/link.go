@@ -75,15 +75,15 @@ func (l *link) Resolve(ctx context.Context, target string) (string, error) {
 	return l.current().Resolve(ctx, target)
 }
 
-func (l *link) Send(ctx context.Context, m post.Message) (string, error) {
+func (l *link) Send(ctx context.Context, m post.Part) (string, error) {
 	return l.current().Send(ctx, m)
 }
 
-func (l *link) Find(ctx context.Context, m post.Message, since time.Time) (string, error) {
+func (l *link) Find(ctx context.Context, m post.Part, since time.Time) (string, error) {
 	return l.current().Find(ctx, m, since)
 }
 
-func (l *link) Update(ctx context.Context, ts string, m post.Message) error {
+func (l *link) Update(ctx context.Context, ts string, m post.Part) error {
 	return l.current().Update(ctx, ts, m)
 }
 

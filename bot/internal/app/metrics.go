@@ -43,9 +43,9 @@ func (m measures) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	outbox, outboxErr := m.engine.Outbox(ctx)
-	standings, standingsErr := m.engine.Standings(ctx)
+	statuses, statusesErr := m.engine.JobStatuses(ctx)
 	spending, spendingErr := m.engine.Spending(ctx, time.Time{})
-	readable := errors.Join(outboxErr, standingsErr, spendingErr) == nil
+	readable := errors.Join(outboxErr, statusesErr, spendingErr) == nil
 	give(gauge, "database_up", "Whether the database could be read.", oneIf[readable], nil)
 	if !readable {
 		return
@@ -53,8 +53,8 @@ func (m measures) Collect(out chan<- prometheus.Metric) {
 	give(gauge, "outbox_waiting", "Posts not yet delivered.", float64(outbox.Waiting), nil)
 	give(gauge, "outbox_held", "Posts held for quiet hours.", float64(outbox.Held), nil)
 	for _, job := range snapshot.Jobs {
-		give(gauge, "job_failures", "A job's failed runs in a row.", float64(standings[job.ID].State.Progress.Failures), prometheus.Labels{"id": job.ID})
-		for _, run := range standings[job.ID].Runs {
+		give(gauge, "job_failures", "A job's failed runs in a row.", float64(statuses[job.ID].State.Progress.Failures), prometheus.Labels{"id": job.ID})
+		for _, run := range statuses[job.ID].Runs {
 			give(gauge, "job_last_run_timestamp_seconds", "When a job's latest run was due, by its outcome.",
 				float64(run.ScheduledAt.Unix()), prometheus.Labels{"id": job.ID, "outcome": string(run.Outcome)})
 		}

@@ -86,7 +86,7 @@ func (b *bot) fetchMissed(ctx context.Context, client *slack.Client) error {
 	for _, user := range slices.Concat(settings.Owners, settings.Members) {
 		missed, err := client.Missed(ctx, user, since.Add(-clockSkew))
 		if err != nil {
-			if fault.Of(err).Passing || fault.Of(err).Shared {
+			if fault.Of(err).Retryable || fault.Of(err).Shared {
 				retryable = err
 			}
 			continue

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 )
 
 const answerer = `

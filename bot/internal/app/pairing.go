@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -36,7 +36,7 @@ func (b *bot) offerPairing(out io.Writer) {
 
 // pair makes the sender of the code the owner, and until then answers each DM with where the code is.
 // Any other message from a stranger is dropped, and stays so if they are let in later.
-func (b *bot) pair(ctx context.Context, m front.Message) error {
+func (b *bot) pair(ctx context.Context, m view.Incoming) error {
 	if !m.Direct {
 		return nil
 	}

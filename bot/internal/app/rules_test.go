@@ -7,7 +7,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/app"
 	"github.com/vigil/vigil/bot/internal/console"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/llmtest"
 )

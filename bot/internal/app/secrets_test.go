@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 )
 
 // secretsDialog has the owner press a post's button for secrets, which must ask for just this one.

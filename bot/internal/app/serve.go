@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// standbyPoll is how often a process that stands by asks for the lead.
+	// standbyPoll is how often a process that stands by asks for the leader lock.
 	standbyPoll = time.Second
-	// lockPatience covers a shell command that holds the lock for a moment.
-	lockPatience, lockPoll = time.Second, 50 * time.Millisecond
+	// lockTimeout covers a shell command that holds the lock for a moment.
+	lockTimeout, lockPoll = time.Second, 50 * time.Millisecond
 )
 
 // Options say how to serve.
@@ -112,7 +112,7 @@ func (p *process) lead(ctx context.Context, host jobs.Host, standby bool) (*jobs
 		switch {
 		case standby && err != nil:
 			poll = standbyPoll
-		case taken && time.Since(began) > lockPatience && !attended(ctx, p.engine):
+		case taken && time.Since(began) > lockTimeout && !attended(ctx, p.engine):
 			return nil, fmt.Errorf("%w: stop it first, or use -C for another workspace", err)
 		case !taken:
 			return server, err

@@ -29,7 +29,7 @@ type verifier struct {
 	// idHeader has the same value each time that a delivery is sent.
 	idHeader string
 	// cure tells a sender that is refused what to send.
-	cure string
+	hint string
 }
 
 func verifierOf(verify manifest.Verify) verifier {
@@ -38,15 +38,15 @@ func verifierOf(verify manifest.Verify) verifier {
 	}
 	switch verify {
 	case manifest.VerifyGitHub:
-		return verifier{proof: header("X-Hub-Signature-256"), signs: true, prefix: "sha256=", idHeader: "X-GitHub-Delivery", cure: "the key of X-Hub-Signature-256"}
+		return verifier{proof: header("X-Hub-Signature-256"), signs: true, prefix: "sha256=", idHeader: "X-GitHub-Delivery", hint: "the key of X-Hub-Signature-256"}
 	case manifest.VerifySentry:
-		return verifier{proof: header("Sentry-Hook-Signature"), signs: true, idHeader: "Request-ID", cure: "the key of Sentry-Hook-Signature"}
+		return verifier{proof: header("Sentry-Hook-Signature"), signs: true, idHeader: "Request-ID", hint: "the key of Sentry-Hook-Signature"}
 	case manifest.VerifyGitLab:
-		return verifier{proof: header("X-Gitlab-Token"), idHeader: "Idempotency-Key", cure: "X-Gitlab-Token: …"}
+		return verifier{proof: header("X-Gitlab-Token"), idHeader: "Idempotency-Key", hint: "X-Gitlab-Token: …"}
 	case manifest.VerifyURL:
-		return verifier{proof: func(r *http.Request) string { return r.URL.Query().Get("token") }, idHeader: "Idempotency-Key", cure: "?token=…"}
+		return verifier{proof: func(r *http.Request) string { return r.URL.Query().Get("token") }, idHeader: "Idempotency-Key", hint: "?token=…"}
 	default:
-		return verifier{proof: bearerToken, idHeader: "Idempotency-Key", cure: "Authorization: Bearer …"}
+		return verifier{proof: bearerToken, idHeader: "Idempotency-Key", hint: "Authorization: Bearer …"}
 	}
 }
 
@@ -86,7 +86,7 @@ func (v verifier) deliveryID(r *http.Request, body []byte) string {
 
 func (v verifier) refuse(w http.ResponseWriter) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	http.Error(w, "send the value of the job's webhook.tokenEnv, which must be set, as "+v.cure, http.StatusUnauthorized)
+	http.Error(w, "send the value of the job's webhook.tokenEnv, which must be set, as "+v.hint, http.StatusUnauthorized)
 }
 
 // hook checks who sent an event, and hands it to the engine.

@@ -35,7 +35,7 @@ func jobOf(a store.Alert, jobs []*workspace.Job) *workspace.Job {
 // shownAlert returns an alert in its job's zone, and without its key if the caller may not see that.
 func (c Caller) shownAlert(job *workspace.Job, a store.Alert) store.Alert {
 	a.Since = a.Since.In(job.Zone)
-	a.Key = c.Snapshot().Env.Hide(a.Key)
+	a.Key = c.Snapshot().Env.Redact(a.Key)
 	if !c.seesKeys(job) {
 		a.Key = ""
 	}

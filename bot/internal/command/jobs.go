@@ -46,11 +46,11 @@ type jobInfo struct {
 	Problems []manifest.Problem `json:"problems,omitempty"`
 }
 
-func (c Caller) describe(job *workspace.Job, standing jobs.Standing) jobInfo {
+func (c Caller) describe(job *workspace.Job, jobStatus jobs.JobStatus) jobInfo {
 	now := c.Now()
-	state := standing.State
+	state := jobStatus.State
 	info := jobInfo{
-		ID: job.ID, Description: c.Snapshot().Env.Hide(job.Spec.Description), about: descriptionOf(job), Enabled: job.Spec.Enabled,
+		ID: job.ID, Description: c.Snapshot().Env.Redact(job.Spec.Description), about: descriptionOf(job), Enabled: job.Spec.Enabled,
 		State: active, Kind: job.Spec.Payload.Kind, Schedule: c.say(job.TimingWords()),
 	}
 	if next := jobs.NextSlots(job, state, now, 1); len(next) > 0 {
@@ -68,8 +68,8 @@ func (c Caller) describe(job *workspace.Job, standing jobs.Standing) jobInfo {
 	if !state.Progress.LastPost.IsZero() {
 		info.LastPost = state.Progress.LastPost.In(job.Zone)
 	}
-	if len(standing.Runs) > 0 {
-		info.Last = new(c.shown(job, standing.Runs[0]))
+	if len(jobStatus.Runs) > 0 {
+		info.Last = new(c.shown(job, jobStatus.Runs[0]))
 	}
 	if c.isOwner() && len(c.Snapshot().Problems) > 0 {
 		info.Problems = c.Snapshot().ProblemsOf(job.Path)
@@ -87,12 +87,12 @@ func (c Caller) shown(job *workspace.Job, run record.Run) record.Run {
 }
 
 func (c Caller) describeAll(ctx context.Context) ([]jobInfo, error) {
-	standings, err := c.Standings(ctx)
+	statuses, err := c.JobStatuses(ctx)
 	snapshot := c.Snapshot()
 	infos := []jobInfo{}
 	loaded := map[string]bool{}
 	for _, job := range snapshot.Jobs {
-		infos = append(infos, c.describe(job, standings[job.ID]))
+		infos = append(infos, c.describe(job, statuses[job.ID]))
 		loaded[job.Path] = true
 	}
 	for path := range snapshot.Files {
@@ -227,9 +227,9 @@ func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
 	answer := view.View{c.jobEntry(info)}
 	if c.isOwner() {
 		env := c.Snapshot().Env
-		details.Work = env.Hide(job.Work())
+		details.Work = env.Redact(job.Work())
 		details.Target = job.Destination()
-		details.Manifest = env.Hide(job.Inputs[job.Path])
+		details.Manifest = env.Redact(job.Inputs[job.Path])
 		answer = append(answer, view.Fields{
 			c.field(message.New("show.eachRun"), job.WorkWords()),
 			c.field(message.New("show.postsTo"), job.DestinationWords()),
@@ -248,10 +248,10 @@ func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
 
 // lookUp returns how a job stands, and its latest records.
 func (c Caller) lookUp(ctx context.Context, job *workspace.Job, records int) (jobInfo, []record.Run, error) {
-	standing, err := c.Standing(ctx, job.ID, records)
+	jobStatus, err := c.JobStatus(ctx, job.ID, records)
 	runs := []record.Run{}
-	for _, run := range standing.Runs {
+	for _, run := range jobStatus.Runs {
 		runs = append(runs, c.shown(job, run))
 	}
-	return c.describe(job, standing), runs, err
+	return c.describe(job, jobStatus), runs, err
 }

@@ -40,10 +40,10 @@ func (c Caller) recordEntry(run record.Run) view.Entry {
 	return entry
 }
 
-// excerpt shortens text. Its secrets are hidden first, since one that is cut would not be found.
+// excerpt shortens text. Its secrets are redacted first, since one that is cut would not be found.
 func (c Caller) excerpt(text string) string {
 	const width = 160
-	text = c.Snapshot().Env.Hide(post.StripEscapes(text))
+	text = c.Snapshot().Env.Redact(post.StripEscapes(text))
 	return "“" + runewidth.Truncate(strings.Join(strings.Fields(text), " "), width, "…") + "”"
 }
 
@@ -104,8 +104,8 @@ func (c Caller) latestRuns(ctx context.Context, jobs []*workspace.Job, limit int
 // orphans returns the records of a job that is not loaded, or else notFound.
 func (c Caller) orphans(ctx context.Context, id string, limit int, notFound error) ([]record.Run, error) {
 	runs := []record.Run{}
-	standing, err := c.Standing(ctx, id, limit)
-	for _, run := range standing.Runs {
+	jobStatus, err := c.JobStatus(ctx, id, limit)
+	for _, run := range jobStatus.Runs {
 		runs = append(runs, run.In(c.Snapshot().Settings.Zone))
 	}
 	if len(runs) == 0 && !c.Snapshot().Broken(id) {
@@ -227,11 +227,11 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 	}
 	beat := snapshot.Heartbeat(job.Owner)
 	if beat != nil && job.Spec.WakeMode == manifest.WakeNextHeartbeat {
-		standing, err := c.Standing(ctx, beat.ID, 1)
+		jobStatus, err := c.JobStatus(ctx, beat.ID, 1)
 		if err != nil {
 			return nil, err
 		}
-		hints = append(hints, message.New("why.eventsWait", "heartbeat", beat.ID, "coming", c.describe(beat, standing).coming(c.Now())))
+		hints = append(hints, message.New("why.eventsWait", "heartbeat", beat.ID, "coming", c.describe(beat, jobStatus).coming(c.Now())))
 	}
 	outbox, err := c.Outbox(ctx)
 	if outbox.Problem != "" && info.Last != nil && info.Last.Reason == record.Delivery {

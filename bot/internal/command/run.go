@@ -66,10 +66,10 @@ func (t try) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return found.answer(func(job *workspace.Job) (Answer, error) { return t.rehearse(ctx, c, job) })
+	return found.answer(func(job *workspace.Job) (Answer, error) { return t.dryRun(ctx, c, job) })
 }
 
-func (t try) rehearse(ctx context.Context, c Caller, job *workspace.Job) (Answer, error) {
+func (t try) dryRun(ctx context.Context, c Caller, job *workspace.Job) (Answer, error) {
 	switch {
 	case !c.reads(job):
 		return Answer{}, message.Error("try.notYours", "job", job.ID)
@@ -88,7 +88,7 @@ func (t try) rehearse(ctx context.Context, c Caller, job *workspace.Job) (Answer
 			answer = append(answer, view.Code("["+part.Role+"]\n"+part.Text))
 		}
 	}
-	answer = append(answer, c.rehearsalFields(job, r))
+	answer = append(answer, c.dryRunFields(job, r))
 	if r.Text != "" {
 		answer = append(answer, view.Code(r.Text))
 	}
@@ -98,7 +98,7 @@ func (t try) rehearse(ctx context.Context, c Caller, job *workspace.Job) (Answer
 	return Answer{View: answer, JSON: r, Failed: r.Outcome == record.Failed}, err
 }
 
-func (c Caller) rehearsalFields(job *workspace.Job, r jobs.Rehearsal) view.Fields {
+func (c Caller) dryRunFields(job *workspace.Job, r jobs.DryRun) view.Fields {
 	outcome := titled(verdictLabel(r.Verdict), r.Explanation())
 	switch {
 	case r.Outcome == "" && r.Command != "":
@@ -128,8 +128,8 @@ func (c Caller) rehearsalFields(job *workspace.Job, r jobs.Rehearsal) view.Field
 	return fields
 }
 
-func (c Caller) sourceEntries(sights []jobs.Sight) (entries view.View) {
-	for _, s := range sights {
+func (c Caller) sourceEntries(summaries []jobs.LookSummary) (entries view.View) {
+	for _, s := range summaries {
 		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Message))}
 		if !s.OK {
 			entry.Tone = view.Bad

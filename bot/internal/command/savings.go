@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// mostSavings is how many jobs reuse is suggested to, and how many other changes are.
-	mostSavings = 2
+	// maxSavings is how many jobs reuse is suggested to, and how many other changes are.
+	maxSavings = 2
 	// frequent is how many slots a day make reuse worth suggesting.
 	frequent = 12
 	// silenceSample is how many records are read to tell whether a model is mostly silent.
@@ -65,7 +65,7 @@ func (c Caller) savings(ctx context.Context, byJob []record.Tally) ([]saving, er
 func heaviest(all []saving) []saving {
 	all = slices.DeleteFunc(all, func(s saving) bool { return s.share <= 0 })
 	slices.SortStableFunc(all, func(a, b saving) int { return cmp.Compare(b.weight, a.weight) })
-	return append([]saving{}, all[:min(len(all), mostSavings)]...)
+	return append([]saving{}, all[:min(len(all), maxSavings)]...)
 }
 
 func (c Caller) byCheaperModel(job *workspace.Job, t record.Tally) saving {
@@ -98,12 +98,12 @@ func (c Caller) byCondition(job *workspace.Job, t record.Tally) saving {
 
 // byReuse suggests reuse to a frequent job whose model has lately had nothing to tell in most turns.
 func (c Caller) byReuse(ctx context.Context, job *workspace.Job) (saving, error) {
-	if job.Spec.Reuse > 0 || job.Schedule == nil || job.Schedule.MostPerDay() < frequent {
+	if job.Spec.Reuse > 0 || job.Schedule == nil || job.Schedule.MaxPerDay() < frequent {
 		return saving{}, nil
 	}
-	standing, err := c.Standing(ctx, job.ID, silenceSample)
+	jobStatus, err := c.JobStatus(ctx, job.ID, silenceSample)
 	var turns, silent int
-	for _, run := range standing.Runs {
+	for _, run := range jobStatus.Runs {
 		if run.Outcome == record.Silent && run.Reason == record.Model {
 			silent++
 			turns++

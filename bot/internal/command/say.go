@@ -16,7 +16,7 @@ func (c Caller) Language() message.Language {
 	return c.Snapshot().Language()
 }
 
-// say puts a message into words. Secrets are hidden later, where the whole view leaves the program.
+// say puts a message into words. Secrets are redacted later, where the whole view leaves the program.
 func (c Caller) say(m message.Message) string { return m.In(c.Language()) }
 
 func (c Caller) heading(m message.Message) view.Heading { return view.Heading(c.say(m)) }

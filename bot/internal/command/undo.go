@@ -26,6 +26,6 @@ func (u undo) Answer(ctx context.Context, c Caller) (Answer, error) {
 		Summary string   `json:"summary"`
 		Paths   []string `json:"paths"`
 		Trouble string   `json:"trouble,omitempty"`
-	}{undone.Summary, undone.Paths, c.Snapshot().Env.Hide(undone.Trouble.String())}
+	}{undone.Summary, undone.Paths, c.Snapshot().Env.Redact(undone.Trouble.String())}
 	return Answer{View: answer, JSON: out}, err
 }

@@ -121,13 +121,13 @@ func largestFirst(tallies map[string]record.Tally) []record.Tally {
 }
 
 func (c Caller) usageBars(u usageInfo) view.View {
-	const mostJobs = 12
+	const maxJobs = 12
 	answer := view.View{c.heading(message.New("usage.title", "count", u.Days, "n", view.Number(u.Days), "cost", view.CostWords(u.Total.Usage)))}
 	var kinds, jobBars view.Bars
 	for _, t := range u.ByKind {
 		kinds = append(kinds, view.Bar{Label: c.say(workLabel(t.Kind)), Amount: float64(t.Tokens()), Words: c.say(view.CostWords(t.Usage))})
 	}
-	for _, t := range u.ByJob[:min(len(u.ByJob), mostJobs)] {
+	for _, t := range u.ByJob[:min(len(u.ByJob), maxJobs)] {
 		jobBars = append(jobBars, view.Bar{Label: t.Job, Amount: float64(t.Tokens()), Words: c.say(view.CostWords(t.Usage))})
 	}
 	if len(kinds) > 0 {
@@ -136,7 +136,7 @@ func (c Caller) usageBars(u usageInfo) view.View {
 	if len(jobBars) > 0 {
 		answer = append(answer, c.heading(message.New("usage.byJob")), jobBars)
 	}
-	if more := len(u.ByJob) - mostJobs; more > 0 {
+	if more := len(u.ByJob) - maxJobs; more > 0 {
 		answer = append(answer, c.note(message.New("usage.more", "count", more)))
 	}
 	return answer

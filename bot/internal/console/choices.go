@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 // maxOffered is how many buttons are remembered. An older one works when it is typed in full.
 const maxOffered = 1000
 
-func choicesOf(m post.Message) []post.Button { return slices.Concat(m.Buttons, m.Menu) }
+func choicesOf(m post.Part) []post.Button { return slices.Concat(m.Buttons, m.Menu) }
 
 // hints says what to type for each button.
 func hints(buttons []post.Button) string {
@@ -24,7 +24,7 @@ func hints(buttons []post.Button) string {
 
 // onlyButton reports whether an action has no command of the same name.
 func onlyButton(action post.Action) bool {
-	return front.Decides(action) || action == post.Snooze || action == post.Fewer || action == post.Secret
+	return view.Decides(action) || action == post.Snooze || action == post.Fewer || action == post.Secret
 }
 
 // without returns the buttons that are not among others.
@@ -62,6 +62,6 @@ func (c *Console) withdraw(button post.Button) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.offered = slices.DeleteFunc(c.offered, func(b post.Button) bool {
-		return b.Value == button.Value && front.Settles(button.Action, b.Action)
+		return b.Value == button.Value && view.Settles(button.Action, b.Action)
 	})
 }

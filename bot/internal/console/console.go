@@ -64,7 +64,7 @@ func (*Console) Resolve(_ context.Context, target string) (string, error) {
 func direct(user string) string { return "D" + user }
 
 // Find finds nothing: a terminal's past cannot be read.
-func (*Console) Find(context.Context, post.Message, time.Time) (string, error) { return "", nil }
+func (*Console) Find(context.Context, post.Part, time.Time) (string, error) { return "", nil }
 
 // Working says that an answer is on its way. The answer itself shows that the work is done.
 func (c *Console) Working(_ context.Context, _, _ string) (done func()) {

@@ -9,15 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 // bot answers with what it was given. The command "wait" lasts until a message is heard.
-type bot struct{ heard chan front.Message }
+type bot struct{ heard chan view.Incoming }
 
-func (b bot) Hear(_ context.Context, m front.Message) error {
+func (b bot) Hear(_ context.Context, m view.Incoming) error {
 	if m.Text == "fail" {
 		return errors.New("the disk is full")
 	}
@@ -37,15 +36,15 @@ func (b bot) Command(ctx context.Context, user, line string) view.View {
 	return view.View{view.Text(user + ": " + line)}
 }
 
-func (bot) KeepSecrets(_ context.Context, user string, opener post.Button, secrets front.Secrets) view.View {
+func (bot) KeepSecrets(_ context.Context, user string, opener post.Button, secrets view.Secrets) view.View {
 	return view.View{view.Text(fmt.Sprint(user, " set ", secrets, " for ", opener.Value, ", of length ", len(secrets["A"])))}
 }
 
-func (bot) Click(_ context.Context, user string, b post.Button) front.Clicked {
+func (bot) Click(_ context.Context, user string, b post.Button) view.Clicked {
 	if b.Action == post.Secret {
-		return front.Clicked{Secrets: []string{"A", "B"}}
+		return view.Clicked{Secrets: []string{"A", "B"}}
 	}
-	return front.Clicked{Settled: fmt.Sprint(user, " chose ", b.Action, " ", b.Value)}
+	return view.Clicked{Settled: fmt.Sprint(user, " chose ", b.Action, " ", b.Value)}
 }
 
 func (bot) Home(context.Context, string) view.View { return nil }
@@ -61,7 +60,7 @@ func newTerminal(t *testing.T) terminal {
 	screen := &strings.Builder{}
 	c := New(nil, screen, false)
 	c.now = func() time.Time { return time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC) }
-	return terminal{c, t, screen, bot{make(chan front.Message, 10)}}
+	return terminal{c, t, screen, bot{make(chan view.Incoming, 10)}}
 }
 
 // enter types input, and returns what is printed for it.
@@ -73,7 +72,7 @@ func (term terminal) enter(input string) string {
 }
 
 func (term terminal) ask(request string) string {
-	ts, err := term.Send(term.t.Context(), post.Message{Channel: "DU1", Text: "May I?", Buttons: []post.Button{
+	ts, err := term.Send(term.t.Context(), post.Part{Channel: "DU1", Text: "May I?", Buttons: []post.Button{
 		{Action: post.Approve, Value: request}, {Action: post.Reject, Value: request},
 	}})
 	equal(term.t, err, nil)
@@ -82,7 +81,7 @@ func (term terminal) ask(request string) string {
 
 func TestSend(t *testing.T) {
 	term := newTerminal(t)
-	first, err := term.Send(t.Context(), post.Message{Job: "news", Channel: "#markets", Mention: []string{"@here"}, Text: "Up\n\x1b[31mred\x1b[0m"})
+	first, err := term.Send(t.Context(), post.Part{Job: "news", Channel: "#markets", Mention: []string{"@here"}, Text: "Up\n\x1b[31mred\x1b[0m"})
 	equal(t, err, nil)
 	equal(t, []string{first, term.ask("7")}, []string{"1799139600.000000", "1799139600.000001"})
 	equal(t, term.screen.String(), `09:00:00 news → #markets @here
@@ -125,7 +124,7 @@ func TestAWordClicksOnlyWhileARequestIsOpen(t *testing.T) {
 	equal(t, term.enter("Approve"), "U1 chose approve 8")
 	equal(t, term.enter("/reject"), "U1 chose reject 7")
 	equal(t, term.enter("\n approve \r\n"), "")
-	equal(t, <-term.bot.heard, front.Message{User: "U1", Channel: "DU1", TS: "1799139600.000002", Text: "approve", Direct: true})
+	equal(t, <-term.bot.heard, view.Incoming{User: "U1", Channel: "DU1", TS: "1799139600.000002", Text: "approve", Direct: true})
 }
 
 func TestListenEndsWithItsContext(t *testing.T) {

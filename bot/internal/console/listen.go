@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -17,7 +16,7 @@ import (
 // while h works. It returns nil at the end of input, once every command has been
 // answered; or on /quit or the end of ctx, which cancel the commands. A read
 // cannot be interrupted, so one may still be waiting on the input afterwards.
-func (c *Console) Listen(ctx context.Context, user string, h front.Handler) error {
+func (c *Console) Listen(ctx context.Context, user string, h view.Handler) error {
 	s := &session{Console: c, user: user, handler: h, input: newInput(c.in)}
 	defer s.work.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -46,7 +45,7 @@ func (c *Console) Listen(ctx context.Context, user string, h front.Handler) erro
 type session struct {
 	*Console
 	user    string
-	handler front.Handler
+	handler view.Handler
 	input   input
 	work    sync.WaitGroup
 }
@@ -57,7 +56,7 @@ func (s *session) take(ctx context.Context, line string) {
 	switch {
 	case isCommand:
 		s.command(ctx, command)
-	case offered && front.Decides(button.Action):
+	case offered && view.Decides(button.Action):
 		s.click(ctx, button)
 	case line != "":
 		s.say(ctx, line)
@@ -65,7 +64,7 @@ func (s *session) take(ctx context.Context, line string) {
 }
 
 func (s *session) say(ctx context.Context, text string) {
-	m := front.Message{User: s.user, Channel: direct(s.user), TS: s.timestamp(), Text: text, Direct: true}
+	m := view.Incoming{User: s.user, Channel: direct(s.user), TS: s.timestamp(), Text: text, Direct: true}
 	if err := s.handler.Hear(ctx, m); err != nil {
 		s.show(view.View{view.Entry{Tone: view.Bad, Title: s.words(message.New("console.notStored")), Lines: []string{s.words(message.Of(err))}}})
 	}
@@ -86,7 +85,7 @@ func (s *session) command(ctx context.Context, line string) {
 		s.work.Go(func() { s.show(s.handler.Command(ctx, s.user, line)) })
 	case rest != "": // Posts and requests outlive the process.
 		s.click(ctx, post.Button{Action: action, Value: rest})
-	case front.Decides(action):
+	case view.Decides(action):
 		s.show(view.View{view.Note(s.words(message.New("console.noRequest", "action", action)))})
 	default:
 		s.show(view.View{view.Note(s.words(message.New("console.noChoice", "action", action)))})
@@ -114,11 +113,11 @@ func (s *session) click(ctx context.Context, button post.Button) {
 
 // askSecrets reads a line for each name. If the input ends first, nothing is kept.
 func (s *session) askSecrets(ctx context.Context, opener post.Button, names []string) {
-	keeper, ok := s.handler.(front.SecretKeeper)
+	keeper, ok := s.handler.(view.SecretKeeper)
 	if !ok {
 		return
 	}
-	secrets := front.Secrets{}
+	secrets := view.Secrets{}
 	for _, name := range names {
 		s.show(view.View{view.Text(s.words(message.New("console.askSecret", "name", name)))})
 		value, err := s.input.hiddenLine(ctx)

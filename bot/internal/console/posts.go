@@ -20,11 +20,11 @@ const maxPrinted = 100
 // printed is a post as it now stands.
 type printed struct {
 	ts      string
-	message post.Message
+	message post.Part
 }
 
 // Send prints m under a line that gives the time, the job and the target.
-func (c *Console) Send(_ context.Context, m post.Message) (string, error) {
+func (c *Console) Send(_ context.Context, m post.Part) (string, error) {
 	c.offer(choicesOf(m))
 	if err := c.printPost(c.caption(m), c.body(m)); err != nil {
 		return "", err
@@ -35,10 +35,10 @@ func (c *Console) Send(_ context.Context, m post.Message) (string, error) {
 }
 
 // Update prints what has changed in a post, under the first line of its text. If nothing has, it prints nothing.
-func (c *Console) Update(_ context.Context, ts string, m post.Message) error {
+func (c *Console) Update(_ context.Context, ts string, m post.Part) error {
 	m.Mention = nil
 	before := c.recall(ts)
-	changed := post.Message{Text: m.Text, Buttons: without(choicesOf(m), choicesOf(before))}
+	changed := post.Part{Text: m.Text, Buttons: without(choicesOf(m), choicesOf(before))}
 	if m.Footer != before.Footer {
 		changed.Footer = m.Footer
 	}
@@ -68,7 +68,7 @@ func (c *Console) Update(_ context.Context, ts string, m post.Message) error {
 	return nil
 }
 
-func (c *Console) caption(m post.Message) string {
+func (c *Console) caption(m post.Part) string {
 	from, to := cmp.Or(m.Job, "vigil"), m.Channel
 	if strings.HasPrefix(to, "D") {
 		to = c.words(message.New("console.you"))
@@ -80,7 +80,7 @@ func (c *Console) caption(m post.Message) string {
 	return c.pen.paint(dim, c.now().Format(time.TimeOnly)) + " " + c.pen.paint(bold, oneLine(from)) + " → " + c.pen.paint(cyan, oneLine(to))
 }
 
-func (c *Console) body(m post.Message) []string {
+func (c *Console) body(m post.Part) []string {
 	lines := c.pen.lines(normal, "  ", post.StripEscapes(m.Text))
 	if m.Chart != nil {
 		for _, line := range c.pen.chart(view.Chart(*m.Chart)) {
@@ -95,12 +95,12 @@ func (c *Console) body(m post.Message) []string {
 
 func (c *Console) printPost(caption string, lines []string) error {
 	if err := c.print(strings.Join(append([]string{caption}, lines...), "\n") + "\n"); err != nil {
-		return fault.Error{Passing: true, Err: err}.Saying(message.New("console.cannotWrite"))
+		return fault.Error{Retryable: true, Err: err}.Saying(message.New("console.cannotWrite"))
 	}
 	return nil
 }
 
-func (c *Console) remember(ts string, m post.Message) {
+func (c *Console) remember(ts string, m post.Part) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.printed = append(c.printed, printed{ts, m})
@@ -108,7 +108,7 @@ func (c *Console) remember(ts string, m post.Message) {
 }
 
 // recall returns an empty message for a post that is not remembered.
-func (c *Console) recall(ts string) post.Message {
+func (c *Console) recall(ts string) post.Part {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range slices.Backward(c.printed) {
@@ -116,5 +116,5 @@ func (c *Console) recall(ts string) post.Message {
 			return p.message
 		}
 	}
-	return post.Message{}
+	return post.Part{}
 }

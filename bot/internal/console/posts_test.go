@@ -7,8 +7,8 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 )
 
-func alert() post.Message {
-	return post.Message{
+func alert() post.Part {
+	return post.Part{
 		Job: "site", Channel: "#ops", Text: "It is down.\nStatus 503", Footer: "site · firing",
 		Buttons: []post.Button{{Action: post.Ack, Value: "t1"}},
 		Menu:    []post.Button{{Action: post.Snooze, Value: "1h site"}, {Action: post.Why, Value: "site"}},

@@ -8,30 +8,25 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/joho/godotenv"
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func folderWith(t *testing.T, name, text string) string {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	assert.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	return dir
 }
 
 func wantFile(t *testing.T, dir, name, want string) {
 	t.Helper()
 	got, err := os.ReadFile(filepath.Join(dir, name))
-	must(t, err)
+	assert.NoError(t, err)
 	if string(got) != want {
 		t.Errorf("%s = %q, want %q", name, got, want)
 	}
@@ -51,10 +46,10 @@ func TestSet(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := folderWith(t, ".env", tc.before)
-			must(t, Set(dir, "KEY", "new"))
+			assert.NoError(t, Set(dir, "KEY", "new"))
 			wantFile(t, dir, ".env", tc.after)
 			info, err := os.Stat(filepath.Join(dir, ".env"))
-			must(t, err)
+			assert.NoError(t, err)
 			if info.Mode() != 0o600 {
 				t.Errorf("mode = %v, want 0600", info.Mode())
 			}
@@ -70,15 +65,15 @@ func TestSetListsTheFileInGitignore(t *testing.T) {
 		".env\n!.env\n": ".env\n!.env\n.env\n",
 	} {
 		dir := folderWith(t, ".gitignore", before)
-		must(t, Set(dir, "KEY", "1"))
+		assert.NoError(t, Set(dir, "KEY", "1"))
 		wantFile(t, dir, ".gitignore", after)
 	}
 }
 
 func TestSetKeepsASymlink(t *testing.T) {
 	dir := folderWith(t, "secrets", "A=1\n")
-	must(t, os.Symlink("secrets", filepath.Join(dir, ".env")))
-	must(t, Set(dir, "KEY", "2"))
+	assert.NoError(t, os.Symlink("secrets", filepath.Join(dir, ".env")))
+	assert.NoError(t, Set(dir, "KEY", "2"))
 	wantFile(t, dir, "secrets", "A=1\nKEY=2\n")
 	wantFile(t, dir, ".gitignore", ".env\n")
 }
@@ -107,9 +102,9 @@ func TestSetRefusesWithoutShowingSecrets(t *testing.T) {
 func TestAwkwardValuesReadBack(t *testing.T) {
 	dir := t.TempDir()
 	for _, value := range []string{"", " a b ", "it's", `say "hi"`, `'"x`, "$HOME ${A} $(id)", "it's $A", "a #b", `C:\new\`, "密碼", "a\r\nb\n"} {
-		must(t, Set(dir, "KEY", value))
+		assert.NoError(t, Set(dir, "KEY", value))
 		got, err := godotenv.Read(filepath.Join(dir, ".env"))
-		must(t, err)
+		assert.NoError(t, err)
 		if !maps.Equal(got, map[string]string{"KEY": value}) {
 			t.Errorf("set %q, read %q", value, got)
 		}
@@ -133,10 +128,10 @@ func TestAnyValueReadsBackOrIsRefused(t *testing.T) {
 			continue
 		}
 		statements, err := split(text)
-		must(t, err)
+		assert.NoError(t, err)
 		text = assign(statements, "KEY", literal, "\n")
 		got, err := godotenv.Unmarshal(text)
-		must(t, err)
+		assert.NoError(t, err)
 		if !maps.Equal(got, map[string]string{"A": "first", "KEY": value, "Z": "last"}) || !strings.Contains(text, literal+" # why\n") {
 			t.Fatalf("set %q, read %q from %q", value, got, text)
 		}

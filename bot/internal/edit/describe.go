@@ -25,7 +25,7 @@ var waitsForNews = regexp.MustCompile(`^(?:\s*(?:len\(\s*\w+\.new\s*\)\s*>\s*0|\
 
 // describe says what the change would do, for someone who will not read the diff.
 func (e *Editor) describe(ctx context.Context, t transition, seen []sighting) (message.Message, error) {
-	standings, err := e.engine.Standings(ctx)
+	statuses, err := e.engine.JobStatuses(ctx)
 	if err != nil {
 		return message.Message{}, err
 	}
@@ -41,7 +41,7 @@ func (e *Editor) describe(ctx context.Context, t transition, seen []sighting) (m
 			continue
 		}
 		parts = append(parts, message.Lines(
-			f.heading(), f.members(), f.each(timing), nextRuns(f.is[0], standings[f.is[0].ID].State, e.engine.Now()),
+			f.heading(), f.members(), f.each(timing), nextRuns(f.is[0], statuses[f.is[0].ID].State, e.engine.Now()),
 			f.each(work), f.task(), f.each(condition), f.saw(seen), f.each(destination), f.each(restraints),
 			t.newPowers(f), f.afresh(), cost(f.is[0], forecasts),
 		))
@@ -298,7 +298,7 @@ func nextRuns(job *workspace.Job, state store.JobState, now time.Time) message.M
 func cost(job *workspace.Job, forecasts []jobs.Forecast) message.Message {
 	var most, likely record.Usage
 	for _, f := range forecasts {
-		most = most.Plus(f.MostPerDay)
+		most = most.Plus(f.MaxPerDay)
 		likely = likely.Plus(f.Likely)
 	}
 	gated := job.When != nil || job.Spec.Reuse > 0

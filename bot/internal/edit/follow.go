@@ -15,8 +15,8 @@ import (
 const (
 	// GitTrouble is what keeps the workspace from its upstream, as the owner has last heard it.
 	GitTrouble = jobs.Fact[message.Message]("gitTrouble")
-	// passingTries is how often in a row the remote may be out of reach before the owner hears.
-	passingTries = 3
+	// retryableTries is how often in a row the remote may be out of reach before the owner hears.
+	retryableTries = 3
 	// pushAgain is how long a push that failed, or another process's commit, waits where no pull comes sooner.
 	pushAgain = time.Minute
 )
@@ -54,7 +54,7 @@ func (e *Editor) followGit(ctx context.Context) {
 		if err == nil {
 			failures = 0
 		}
-		if ctx.Err() == nil && (err == nil || !fault.Of(err).Passing || failures >= passingTries) {
+		if ctx.Err() == nil && (err == nil || !fault.Of(err).Retryable || failures >= retryableTries) {
 			e.report(ctx, err)
 		}
 		next = nil
@@ -96,7 +96,7 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 func (e *Editor) report(ctx context.Context, problem error) {
 	trouble := message.Of(problem)
 	// A trouble that holds a secret is stored as cleared English text, as all were in format 1.
-	inEnglish := message.Quote(e.engine.Snapshot().Env.Hide(trouble.String()))
+	inEnglish := message.Quote(e.engine.Snapshot().Env.Redact(trouble.String()))
 	if inEnglish != message.Quote(trouble.String()) {
 		trouble = inEnglish
 	}

@@ -16,8 +16,8 @@ import (
 const (
 	// owedFollowUps lists what owners are still to hear of their changes, oldest first.
 	owedFollowUps = jobs.Fact[[]owed]("proposalFollowUps")
-	// mostOwed caps that list, in which a change stays for as long as its secret is not set.
-	mostOwed = 50
+	// maxOwed caps that list, in which a change stays for as long as its secret is not set.
+	maxOwed = 50
 )
 
 // owed is what is still to be told of one proposal. It is stored before the
@@ -48,7 +48,7 @@ func (e *Editor) planFollowUp(ctx context.Context, p store.Proposal, t transitio
 		all[i].Unread = slices.DeleteFunc(all[i].Unread, func(id sourceID) bool { return slices.Contains(o.Unread, id) })
 	}
 	all = append(all, o)
-	return owedFollowUps.Set(ctx, e.engine, all[max(0, len(all)-mostOwed):])
+	return owedFollowUps.Set(ctx, e.engine, all[max(0, len(all)-maxOwed):])
 }
 
 // followReloads follows up after each reload, which may have brought a secret that a source waits for.
@@ -135,7 +135,7 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 	theirs := slices.DeleteFunc(slices.Clone(snapshot.Jobs), func(job *workspace.Job) bool {
 		return names[job.ID] == nil || !job.Spec.Enabled || job.Owner != owner
 	})
-	all, err := readEach(theirs, func(job *workspace.Job) ([]jobs.Sight, error) { return e.engine.LookAt(ctx, job, names[job.ID]) })
+	all, err := readEach(theirs, func(job *workspace.Job) ([]jobs.LookSummary, error) { return e.engine.LookAt(ctx, job, names[job.ID]) })
 	var seen []sighting
 	var w waiting
 	for _, s := range all {

@@ -112,7 +112,7 @@ func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t tra
 		return err
 	}
 	// The proposal is in the language in force, but hides the secrets that only the change names.
-	say := func(m message.Message) string { return t.after.Env.Hide(t.before.Say(m)) }
+	say := func(m message.Message) string { return t.after.Env.Redact(t.before.Say(m)) }
 	summary := cmp.Or(message.Quote(oneLine(r.summary)), message.New("proposal.untitled", "paths", strings.Join(patch.Paths(r.changes), ", ")))
 	p := store.Proposal{
 		Token: newToken(), Asker: turn.Owner, Summary: runewidth.Truncate(say(summary), summaryWidth, "…"),
@@ -123,11 +123,11 @@ func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t tra
 		{Action: post.Reject, Label: say(message.New("proposal.reject")), Value: p.Token},
 	}
 	_, err = e.engine.Propose(ctx, p,
-		post.Message{
+		post.Part{
 			Channel: turn.Channel, Thread: turn.Thread, Buttons: append(buttons, SecretButtons(t.before, t.missingSecrets())...),
 			Text: say(paragraphs(message.New("proposal.title", "summary", literal(p.Summary)), account)),
 		},
-		post.Message{Text: say(message.New("proposal.diff", "diff", post.Code("diff", patch.Diff(r.changes))))},
+		post.Part{Text: say(message.New("proposal.diff", "diff", post.Code("diff", patch.Diff(r.changes))))},
 	)
 	return err
 }
@@ -138,7 +138,7 @@ func (e *Editor) answer(ctx context.Context, turn jobs.OwnerTurn, t transition, 
 	if err != nil {
 		return "", err
 	}
-	answer := prompts.Phrase("proposed", t.after.Env.Hide(account.String()))
+	answer := prompts.Phrase("proposed", t.after.Env.Redact(account.String()))
 	if t.writesOutToken() {
 		answer += "\n" + prompts.Phrase("useSecret")
 	}

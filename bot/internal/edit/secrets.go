@@ -13,8 +13,8 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// mostSecrets is how many inputs one dialog has.
-const mostSecrets = 10
+// maxSecrets is how many inputs one dialog has.
+const maxSecrets = 10
 
 // SecretButtons returns the button that asks for those of the variables that a dialog may set, if there are any.
 // Its value is their names, with spaces between.
@@ -23,7 +23,7 @@ func SecretButtons(snapshot *workspace.Snapshot, names []string) []post.Button {
 	if len(names) == 0 {
 		return nil
 	}
-	value := strings.Join(names[:min(len(names), mostSecrets)], " ")
+	value := strings.Join(names[:min(len(names), maxSecrets)], " ")
 	return []post.Button{{Action: post.Secret, Label: snapshot.Say(message.New("post.setSecret")), Value: value}}
 }
 

@@ -24,7 +24,7 @@ type sourceID struct {
 
 // sighting is what one source of a job gave.
 type sighting struct {
-	jobs.Sight
+	jobs.LookSummary
 	job *workspace.Job
 }
 
@@ -55,14 +55,14 @@ func forModel(seen []sighting) string {
 }
 
 // readEach reads for each job, and returns the sightings in the jobs' order.
-func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.Sight, error)) ([]sighting, error) {
+func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.LookSummary, error)) ([]sighting, error) {
 	byJob := make([][]sighting, len(all))
 	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
 	for i, job := range all {
 		reads.Go(func() error {
-			sights, err := read(job)
-			for _, s := range sights {
+			summaries, err := read(job)
+			for _, s := range summaries {
 				byJob[i] = append(byJob[i], sighting{s, job})
 			}
 			return err
@@ -74,7 +74,7 @@ func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.Sight, err
 
 // try reads the new sources that the turn's fetch tool could read. A worker's are left out, since this machine sees another network.
 func (t transition) try(ctx context.Context, turn jobs.OwnerTurn) ([]sighting, error) {
-	return readEach(t.touched(), func(job *workspace.Job) ([]jobs.Sight, error) {
+	return readEach(t.touched(), func(job *workspace.Job) ([]jobs.LookSummary, error) {
 		names := t.newSources(job)
 		if names == nil || job.Spec.RunsOn != "" {
 			return nil, nil

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// mostListed is how many lines of one sort a proposal shows. The rest are in its diff.
-	mostListed = 10
+	// maxListed is how many lines of one sort a proposal shows. The rest are in its diff.
+	maxListed = 10
 	// excerptWidth is how many columns it shows of each line of a prompt.
 	excerptWidth = 300
 )
@@ -24,8 +24,8 @@ var expression = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 // listed puts messages on lines of their own, each once, and counts those that would make the list too long.
 func listed(lines []message.Message) message.Message {
 	lines = distinct(lines)
-	if len(lines) > mostListed {
-		lines = append(lines[:mostListed], message.New("proposal.more", "count", len(lines)-mostListed))
+	if len(lines) > maxListed {
+		lines = append(lines[:maxListed], message.New("proposal.more", "count", len(lines)-maxListed))
 	}
 	return message.Lines(lines...)
 }

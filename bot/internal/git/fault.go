@@ -52,29 +52,29 @@ func stopped(err error) bool {
 }
 
 // refusal returns a permanent fault whose cure is carried out in the workspace.
-func (r *Repo) refusal(cause, cure message.Message) *fault.Error {
-	return fault.New(cause, message.New("git.inFolder", "folder", quote(r.dir), "cure", cure))
+func (r *Repo) refusal(cause, hint message.Message) *fault.Error {
+	return fault.New(cause, message.New("git.inFolder", "folder", quote(r.dir), "cure", hint))
 }
 
 // failure is a refusal that a run of git led to. Git's words vary, so they
-// follow the cure and stay out of the cause.
-func (r *Repo) failure(err error, cause, cure message.Message) *fault.Error {
-	f := r.refusal(cause, message.New("git.said", "cure", cure, "output", err))
+// follow the hint and stay out of the cause.
+func (r *Repo) failure(err error, cause, hint message.Message) *fault.Error {
+	f := r.refusal(cause, message.New("git.said", "cure", hint, "output", err))
 	if stopped(err) {
 		f = r.refusal(message.New("git.slow"), message.New("git.slowCure"))
-		f.Passing = true
+		f.Retryable = true
 	}
 	f.Err = err
 	return f
 }
 
 // indexFailure is a failure of a command that needs the index's lock.
-func (r *Repo) indexFailure(err error, cause, cure message.Message) *fault.Error {
+func (r *Repo) indexFailure(err error, cause, hint message.Message) *fault.Error {
 	if stopped(err) || !r.has("index.lock") {
-		return r.failure(err, cause, cure)
+		return r.failure(err, cause, hint)
 	}
 	f := r.refusal(message.New("git.locked"), message.New("git.lockedCure", "lock", quote(filepath.Join(r.gitDir, "index.lock"))))
-	f.Passing = true
+	f.Retryable = true
 	f.Err = err
 	return f
 }
@@ -83,11 +83,11 @@ func (r *Repo) unreadable(err error) *fault.Error {
 	return r.failure(err, message.New("git.unreadable"), message.New("git.seeWhy", "verb", "status"))
 }
 
-// unreachable is Passing whatever the reason: git's exit status is the same for
+// unreachable is Retryable whatever the reason: git's exit status is the same for
 // a network that is down and for credentials that are refused.
 func (r *Repo) unreachable(err error, verb string) *fault.Error {
 	f := r.failure(err, message.New("git.unreachable", "verb", verb), message.New("git.unreachableCure", "verb", verb))
-	f.Passing = true
+	f.Retryable = true
 	return f
 }
 

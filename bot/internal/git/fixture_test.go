@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -63,7 +65,7 @@ func (f folder) open() *Repo {
 
 func (f folder) hook(name, script string) {
 	f.Helper()
-	must(f, os.MkdirAll(filepath.Join(f.dir, ".git/hooks"), 0o755))
+	assert.NoError(f, os.MkdirAll(filepath.Join(f.dir, ".git/hooks"), 0o755))
 	f.sh("cat > .git/hooks/" + name + " <<'END'\n#!/bin/sh\n" + script + "\nEND\nchmod +x .git/hooks/" + name)
 }
 
@@ -71,7 +73,7 @@ func (f folder) hook(name, script string) {
 func (f folder) state() string {
 	f.Helper()
 	state := f.sh("git ls-files -s; git status -sb; git diff; git show-ref --head; git worktree list")
-	must(f, filepath.Walk(f.dir, func(name string, info fs.FileInfo, err error) error {
+	assert.NoError(f, filepath.Walk(f.dir, func(name string, info fs.FileInfo, err error) error {
 		if err == nil && info.Name() == ".git" {
 			return filepath.SkipDir
 		}
@@ -100,13 +102,6 @@ func clones(t *testing.T) (ours, theirs folder) {
 	return theirs.in("../ours"), theirs
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func equal[T any](tb testing.TB, got, want T) {
 	tb.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -114,16 +109,16 @@ func equal[T any](tb testing.TB, got, want T) {
 	}
 }
 
-func wantFault(t *testing.T, err error, cause string, passing bool) *fault.Error {
+func wantFault(t *testing.T, err error, cause string, retryable bool) *fault.Error {
 	t.Helper()
 	f, ok := errors.AsType[*fault.Error](err)
-	if !ok || f.Cause != cause || f.Passing != passing || f.Cure == "" {
-		t.Fatalf("got %#v, want a fault %q with a cure and Passing %v", err, cause, passing)
+	if !ok || f.Cause.String() != cause || f.Retryable != retryable || f.Hint.String() == "" {
+		t.Fatalf("got %#v, want a fault %q with a cure and Passing %v", err, cause, retryable)
 	}
 	return f
 }
 
-// firstCommand returns the first command that a cure gives.
+// firstCommand returns the first command that a hint gives.
 func firstCommand(f *fault.Error) string {
-	return strings.Split(f.Cure, "`")[1]
+	return strings.Split(f.Hint.String(), "`")[1]
 }

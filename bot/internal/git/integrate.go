@@ -80,7 +80,7 @@ func (r *Repo) move(ctx context.Context, b branch, from, to string) error {
 	}
 	if now != from+"\nrefs/heads/"+b.name {
 		f := r.refusal(message.New("git.moved"), message.New("git.movedCure"))
-		f.Passing = true
+		f.Retryable = true
 		return f
 	}
 	// checkout looks at every file before it writes one, and unlike reset --keep

@@ -3,6 +3,8 @@ package git
 import (
 	"fmt"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 func TestOpen(t *testing.T) {
@@ -40,13 +42,13 @@ func TestADamagedIndexIsAFault(t *testing.T) {
 func TestInitAndFirstCommitWithNoIdentity(t *testing.T) {
 	f := folder{t, t.TempDir()}
 	r, err := Init(t.Context(), f.dir)
-	must(t, err)
+	assert.NoError(t, err)
 	f.sh("mkdir sub; echo a > sub/a; git config commit.gpgSign true")
-	must(t, r.Commit(t.Context(), "-Start\n\n#markets is the channel", []string{"sub", "absent"}))
+	assert.NoError(t, r.Commit(t.Context(), "-Start\n\n#markets is the channel", []string{"sub", "absent"}))
 	equal(t, f.sh("git log --format='%an|%s|%b' --name-only"), "Vigil|-Start|#markets is the channel\n\n\nsub/a")
 
 	_, err = Init(t.Context(), f.in("sub").dir)
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, f.sh("ls -A sub"), "a")
 }
 
@@ -62,9 +64,9 @@ func TestCommitTakesOnlyItsPaths(t *testing.T) {
 				echo 1 >> staged; git add staged; echo 2 >> staged`)
 			r := f.open()
 			for range 2 {
-				must(t, r.Commit(t.Context(), "Change", []string{"edited", "deleted", "removed", "新聞", "*", "-x", "fleeting", "ignored", "absent"}))
+				assert.NoError(t, r.Commit(t.Context(), "Change", []string{"edited", "deleted", "removed", "新聞", "*", "-x", "fleeting", "ignored", "absent"}))
 			}
-			must(t, r.Commit(t.Context(), "Nothing", nil))
+			assert.NoError(t, r.Commit(t.Context(), "Nothing", nil))
 			equal(t, f.sh("git log -2 --format='%an %s'"), "Owner Change\nPerson base")
 			equal(t, f.sh("git diff --relative --name-status HEAD~ HEAD"), "A\t*\nA\t-x\nD\tdeleted\nM\tedited\nD\tremoved\nA\t新聞")
 			equal(t, f.sh("git status -s"), "MM staged\n?? other")
@@ -94,7 +96,7 @@ func TestCommitCures(t *testing.T) {
 	f.sh(firstCommand(wantFault(t, commit(), "another git command is using the repository", true)))
 	equal(t, firstCommand(wantFault(t, commit(), "git cannot commit", false)), "git commit -- 'a b'")
 	f.sh("touch ../allowed")
-	must(t, commit())
+	assert.NoError(t, commit())
 	equal(t, f.sh("git status -s"), "")
 }
 

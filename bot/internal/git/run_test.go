@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 func TestHooksSeeNoSecrets(t *testing.T) {
@@ -20,7 +22,7 @@ func TestHooksSeeNoSecrets(t *testing.T) {
 	}
 	t.Setenv("KEPT", "1")
 	t.Setenv("GIT_DIR", t.TempDir())
-	must(t, f.open().Commit(t.Context(), "Change", []string{"new"}))
+	assert.NoError(t, f.open().Commit(t.Context(), "Change", []string{"new"}))
 	equal(t, f.sh("cat ../seen"), "KEPT=1")
 }
 
@@ -64,12 +66,12 @@ func TestCancelKillsEveryChildAndLeavesNoLock(t *testing.T) {
 
 	// The pipe opens once the hook runs, and ends once it is dead.
 	alive, err := os.Open(filepath.Join(f.dir, "../alive"))
-	must(t, err)
+	assert.NoError(t, err)
 	cancel()
 	got := wantFault(t, <-done, "git did not finish in time", true)
 	equal(t, stopped(got), true)
 	_, err = io.ReadAll(alive)
-	must(t, err)
-	must(t, alive.Close())
+	assert.NoError(t, err)
+	assert.NoError(t, alive.Close())
 	equal(t, f.sh("find .git -name '*.lock'"), "")
 }

@@ -85,7 +85,7 @@ func (r *Repo) checkNotRewritten(ctx context.Context, b branch, head string) err
 }
 
 // Fetch downloads the upstream branch, and changes no file, index or local
-// branch. Every failure to talk to the remote is Passing.
+// branch. Every failure to talk to the remote is Retryable.
 func (r *Repo) Fetch(ctx context.Context) error {
 	b, err := r.branch(ctx)
 	if err != nil {

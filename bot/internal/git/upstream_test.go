@@ -3,13 +3,15 @@ package git
 import (
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 func pull(t *testing.T, f folder) {
 	t.Helper()
 	r := f.open()
-	must(t, r.Fetch(t.Context()))
-	must(t, r.Integrate(t.Context()))
+	assert.NoError(t, r.Fetch(t.Context()))
+	assert.NoError(t, r.Integrate(t.Context()))
 }
 
 func TestPullKeepsUncommittedWork(t *testing.T) {
@@ -39,7 +41,7 @@ func TestPullInASubfolderOfALinkedWorktree(t *testing.T) {
 	ours.sh("git worktree add -q --track -b bot ../linked origin/main; cd ../linked; mkdir ws; touch ws/job; save ours")
 	ws := ours.in("../linked/ws")
 	pull(t, ws)
-	must(t, ws.open().Push(t.Context()))
+	assert.NoError(t, ws.open().Push(t.Context()))
 	equal(t, ws.sh("cat ../a ../../ours/a; git -C ../../remote log --format=%s main"), "new\na\nours\ntheirs\nfirst")
 }
 
@@ -64,7 +66,7 @@ func TestIntegrateRefusesAndTouchesNothing(t *testing.T) {
 			ours, theirs := clones(t)
 			theirs.sh("echo new > a; echo new > b; touch .env; save theirs; git push -q")
 			r := ours.open()
-			must(t, r.Fetch(t.Context()))
+			assert.NoError(t, r.Fetch(t.Context()))
 			ours.sh(tc.ours)
 			before := ours.state()
 			got := wantFault(t, r.Integrate(t.Context()), tc.cause, false)
@@ -78,14 +80,14 @@ func TestForcedPushUpstreamIsLeftToAPerson(t *testing.T) {
 	ours, theirs := clones(t)
 	r := ours.open()
 	ours.sh("touch x; save ours")
-	must(t, r.Push(t.Context()))
+	assert.NoError(t, r.Push(t.Context()))
 	theirs.sh("git push -qf")
-	must(t, r.Fetch(t.Context()))
+	assert.NoError(t, r.Fetch(t.Context()))
 
 	const cause = "the upstream branch's history was rewritten"
-	cure := firstCommand(wantFault(t, r.Integrate(t.Context()), cause, false))
-	equal(t, firstCommand(wantFault(t, r.Push(t.Context()), cause, false)), cure)
-	ours.sh(cure)
+	hint := firstCommand(wantFault(t, r.Integrate(t.Context()), cause, false))
+	equal(t, firstCommand(wantFault(t, r.Push(t.Context()), cause, false)), hint)
+	ours.sh(hint)
 	pull(t, ours)
 	equal(t, ours.sh("git log --format=%s"), "first")
 }
@@ -102,9 +104,9 @@ func TestPushIsNeverForced(t *testing.T) {
 	theirs.sh("touch y; save theirs; git push -q")
 	ours.sh("touch x; save ours; git config remote.origin.push +refs/heads/main:refs/heads/main")
 	r := ours.open()
-	cure := firstCommand(wantFault(t, r.Push(t.Context()), "the upstream branch has commits that are not here", false))
+	hint := firstCommand(wantFault(t, r.Push(t.Context()), "the upstream branch has commits that are not here", false))
 	equal(t, ours.sh("git -C ../remote log --format=%s"), "theirs\nfirst")
-	ours.sh(cure)
+	ours.sh(hint)
 	equal(t, ours.sh("git -C ../remote log --format=%s"), "ours\ntheirs\nfirst")
 }
 
@@ -112,9 +114,9 @@ func TestPushNeedsTheRemoteOnlyWhenAhead(t *testing.T) {
 	ours, _ := clones(t)
 	r := ours.open()
 	ours.sh("touch x; save ours")
-	must(t, r.Push(t.Context()))
+	assert.NoError(t, r.Push(t.Context()))
 	ours.sh("mv ../remote ../away")
-	must(t, r.Push(t.Context()))
+	assert.NoError(t, r.Push(t.Context()))
 
 	ours.sh("touch y; save more")
 	equal(t, firstCommand(wantFault(t, r.Push(t.Context()), "git cannot push", true)), "git push")
@@ -135,7 +137,7 @@ func TestUnpushedLooksOnlyAtWhatTheUpstreamLacks(t *testing.T) {
 	} {
 		ours.sh(step.script)
 		got, err := ours.open().Unpushed(t.Context(), "asked for")
-		must(t, err)
+		assert.NoError(t, err)
 		equal(t, got, step.want)
 	}
 }

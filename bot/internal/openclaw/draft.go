@@ -59,7 +59,7 @@ func (d *draft) hold(format string, args ...any) { d.holds = d.said(d.holds, for
 
 // lack is hold for a job that cannot work without something, which the summary names.
 func (d *draft) lack(what, format string, args ...any) {
-	d.lacks = d.said(d.lacks, "%s", []any{shorten(d.secrets.hide(what))})
+	d.lacks = d.said(d.lacks, "%s", []any{shorten(d.secrets.redact(what))})
 	d.hold(format, args...)
 }
 
@@ -72,7 +72,7 @@ func (d *draft) said(list []string, format string, args []any) []string {
 
 // show quotes a value from the store: short, without secrets, and of an address only the host.
 func (d *draft) show(value string) string {
-	return strconv.Quote(shorten(addressPath.ReplaceAllString(d.secrets.hide(value), "$1$2/…")))
+	return strconv.Quote(shorten(addressPath.ReplaceAllString(d.secrets.redact(value), "$1$2/…")))
 }
 
 func shorten(text string) string {
@@ -125,7 +125,7 @@ func (d *draft) files() map[string]string {
 }
 
 func (d *draft) description() string {
-	if more := oneLine(d.secrets.hide(peek(d.source.values).text("description"))); more != "" && more != d.name {
+	if more := oneLine(d.secrets.redact(peek(d.source.values).text("description"))); more != "" && more != d.name {
 		return d.name + ": " + more
 	}
 	return d.name

@@ -37,9 +37,9 @@ func (im *importer) heartbeats(monitors []object) (beats []heartbeat) {
 	add := func(agent string, job object) {
 		d := im.newDraft("Heartbeat")
 		if agent != d.agent {
-			d.name += " " + shorten(oneLine(im.secrets.hide(agent)))
+			d.name += " " + shorten(oneLine(im.secrets.redact(agent)))
 		}
-		d.agent, d.key, d.kind, d.source = agent, "heartbeat:"+slug(im.secrets.hide(agent)), manifest.Heartbeat, d.object("", job.values)
+		d.agent, d.key, d.kind, d.source = agent, "heartbeat:"+slug(im.secrets.redact(agent)), manifest.Heartbeat, d.object("", job.values)
 		settings := map[string]any{}
 		maps.Copy(settings, im.from.defaults().child("heartbeat").values)
 		maps.Copy(settings, im.from.agent(agent).child("heartbeat").values)

@@ -19,7 +19,7 @@ var housekeeping = regexp.MustCompile(`^__(openclaw|clawdbot|moltbot)_\w+__$`)
 func (d *draft) identify() {
 	job := d.source.lenient("id", "jobId", "name", "displayName", "description", "agentId")
 	id := job.word("id", "jobId")
-	d.name = cmp.Or(oneLine(d.secrets.hide(job.text("name", "displayName"))), oneLine(d.secrets.hide(id)), d.name)
+	d.name = cmp.Or(oneLine(d.secrets.redact(job.text("name", "displayName"))), oneLine(d.secrets.redact(id)), d.name)
 	d.agent = cmp.Or(job.term("agentId"), d.agent)
 	switch {
 	case id == "":
@@ -102,7 +102,7 @@ func (d *draft) chooseSession() {
 	case lower == "main", name == mainAgent, name == "agent:"+d.agent+":main", target == "" && d.kind == manifest.SystemEvent:
 		d.session = manifest.Main
 	case named && oneLine(name) != "":
-		d.session = manifest.Session("session:" + strings.ReplaceAll(shorten(oneLine(d.secrets.hide(name))), " ", "-"))
+		d.session = manifest.Session("session:" + strings.ReplaceAll(shorten(oneLine(d.secrets.redact(name))), " ", "-"))
 		if d.names.sessions[d.session] {
 			d.session += "-openclaw"
 		}

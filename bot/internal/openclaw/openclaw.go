@@ -59,7 +59,7 @@ func Import(snapshot *workspace.Snapshot, path string, options Options) (Report,
 	}
 	im := &importer{
 		Options: options, from: from, before: before,
-		secrets:  newSecrets(from, before.Env.Hide),
+		secrets:  newSecrets(from, before.Env.Redact),
 		names:    newNames(before),
 		settings: before.Settings, settingsText: before.Files[workspace.SettingsPath].Text,
 		renamed: map[string]string{},
@@ -81,7 +81,7 @@ func Import(snapshot *workspace.Snapshot, path string, options Options) (Report,
 
 // remark adds a note on the import as a whole.
 func (im *importer) remark(format string, args ...any) {
-	im.report.Notes = append(im.report.Notes, oneLine(im.secrets.hide(fmt.Sprintf(format, args...))))
+	im.report.Notes = append(im.report.Notes, oneLine(im.secrets.redact(fmt.Sprintf(format, args...))))
 }
 
 // convertAll takes the heartbeats first, since other jobs may wait for one.
@@ -166,7 +166,7 @@ func (d *draft) finish() (*workspace.Job, error) {
 }
 
 func (im *importer) skip(d *draft, reason string) {
-	im.report.Skipped = append(im.report.Skipped, Skipped{Name: d.name, Reason: im.secrets.hide(reason)})
+	im.report.Skipped = append(im.report.Skipped, Skipped{Name: d.name, Reason: im.secrets.redact(reason)})
 }
 
 // compile loads one job beside all that it can depend on: the settings and the heartbeat.

@@ -21,7 +21,7 @@ const (
 	// maxBrackets keeps the parser, which recurses, within its stack.
 	maxBrackets   = 250_000
 	exportCommand = "`openclaw cron list --all --json > jobs.json`"
-	storeCure     = "give cron/jobs.json, the folder that holds openclaw.json, or the output of " + exportCommand
+	storeHint     = "give cron/jobs.json, the folder that holds openclaw.json, or the output of " + exportCommand
 )
 
 var jobsKey = regexp.MustCompile(`["']?\bjobs["']?\s*:`)
@@ -41,7 +41,7 @@ func readText(path string) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a plain file: save its content as one", path)
 	case info.Size() > maxFileBytes:
-		return "", fmt.Errorf("%s is over the limit of %d MiB: %s", path, maxFileBytes>>20, storeCure)
+		return "", fmt.Errorf("%s is over the limit of %d MiB: %s", path, maxFileBytes>>20, storeHint)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -71,13 +71,13 @@ func parse(path string) (document, error) {
 	case strings.HasPrefix(text, "SQLite format 3"):
 		return doc, doc.errorAt(0, "this is a database: export the jobs with "+exportCommand)
 	case strings.TrimSpace(text) == "":
-		return doc, doc.errorAt(0, "the file is empty: "+storeCure)
+		return doc, doc.errorAt(0, "the file is empty: "+storeHint)
 	case strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets:
 		return doc, doc.errorAt(0, fmt.Sprintf("the file has over %d objects and lists: split it", maxBrackets))
 	}
 	// The only other error is a number out of range, which is left null.
 	if wrong, ok := errors.AsType[*json5.SyntaxError](json5.Unmarshal([]byte(text), &doc.value)); ok {
-		return doc, doc.errorAt(int(wrong.Offset)-1, "this is not JSON ("+wrong.Error()+"): mend it there, or "+storeCure)
+		return doc, doc.errorAt(int(wrong.Offset)-1, "this is not JSON ("+wrong.Error()+"): mend it there, or "+storeHint)
 	}
 	return doc, nil
 }
@@ -97,18 +97,18 @@ func (d document) jobs() ([]any, error) {
 		if len(top) == 0 || slices.ContainsFunc(top, func(entry any) bool { return peek(entry).has("payload", "schedule") }) {
 			return top, nil
 		}
-		return nil, d.errorAt(start, "this list is no job store, since no entry has a schedule or a payload: "+storeCure)
+		return nil, d.errorAt(start, "this list is no job store, since no entry has a schedule or a payload: "+storeHint)
 	case map[string]any:
 		value, found := top["jobs"]
 		if list, ok := value.([]any); ok || found && value == nil {
 			return list, nil
 		} else if !found {
-			return nil, d.errorAt(start, `this is no job store, since it has no "jobs": `+storeCure)
+			return nil, d.errorAt(start, `this is no job store, since it has no "jobs": `+storeHint)
 		}
 		if place := jobsKey.FindStringIndex(d.text); place != nil {
 			start = place[0]
 		}
-		return nil, d.errorAt(start, `"jobs" is `+typeOf(value)+", where a job store has a list: "+storeCure)
+		return nil, d.errorAt(start, `"jobs" is `+typeOf(value)+", where a job store has a list: "+storeHint)
 	}
-	return nil, d.errorAt(start, "this is "+typeOf(d.value)+", not a job store: "+storeCure)
+	return nil, d.errorAt(start, "this is "+typeOf(d.value)+", not a job store: "+storeHint)
 }

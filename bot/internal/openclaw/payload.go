@@ -62,7 +62,7 @@ func (d *draft) relocated(text string) string {
 }
 
 func (d *draft) withoutSecrets(text string) string {
-	safe := d.secrets.hide(text)
+	safe := d.secrets.redact(text)
 	if safe != text {
 		d.lack("a secret", "What looked like a secret in its text now reads %s. Store it with `vigil secret set NAME`, and write ${NAME} in a source's url or headers, or $NAME in a command.", hidden)
 	}
@@ -99,7 +99,7 @@ func (d *draft) convertCommand(payload object) error {
 	if !d.Shell {
 		d.lack("the shell", "It runs a command, and --shell was not given. Read the command, then remove enabled = false.")
 	}
-	safe := d.secrets.hideArguments(argv)
+	safe := d.secrets.redactArguments(argv)
 	if !slices.Equal(safe, argv) {
 		d.lack("a secret", "What looked like a secret in its command now reads %s. Store it with `vigil secret set NAME`, and write run as one string that uses $NAME.", hidden)
 	}

@@ -59,7 +59,7 @@ type Advice struct {
 // View shows the report: one table, and then each sentence once, under the jobs for which it holds.
 func (r Report) View() view.View {
 	summary := view.Table{Header: []string{"Job", "State", "Lacks", "A month"}}
-	var cures, notes, skipped, advice groups
+	var hints, notes, skipped, advice groups
 	for _, job := range r.Jobs {
 		state, cost := "off", ""
 		if job.Enabled {
@@ -69,7 +69,7 @@ func (r Report) View() view.View {
 			cost = view.Cost(*job.Monthly)
 		}
 		summary.Rows = append(summary.Rows, []string{job.ID, state, strings.Join(job.Lacks, ", "), cost})
-		cures.add(job.ID, job.OffBecause...)
+		hints.add(job.ID, job.OffBecause...)
 		notes.add(job.ID, job.Notes...)
 	}
 	for _, s := range r.Skipped {
@@ -88,7 +88,7 @@ func (r Report) View() view.View {
 	if len(r.Keys) > 0 {
 		v = append(v, view.Heading("Keys to set"), view.Code("vigil secret set "+strings.Join(r.Keys, "\nvigil secret set ")))
 	}
-	v = slices.Concat(v, cures.under("Switched off: mend this, then remove enabled = false"), notes.under("What differs"), skipped.under("Not imported"))
+	v = slices.Concat(v, hints.under("Switched off: mend this, then remove enabled = false"), notes.under("What differs"), skipped.under("Not imported"))
 	for _, note := range r.Notes {
 		v = append(v, view.Text(note))
 	}

@@ -27,7 +27,7 @@ func (d *draft) convertSchedule() {
 	}
 	if err := d.check(d.schedule, nil); err != nil {
 		d.schedule = nil
-		d.lack("a schedule", "Its schedule is not valid here (%s). Add a [schedule].", d.secrets.hide(err.Error()))
+		d.lack("a schedule", "Its schedule is not valid here (%s). Add a [schedule].", d.secrets.redact(err.Error()))
 	}
 }
 
@@ -77,7 +77,7 @@ func (d *draft) convertCron(expr string, s object) {
 	if len(fields) == 5 && strings.Trim(fields[2], "*?") != "" && strings.Trim(fields[4], "*?") != "" {
 		fields[2], fields[4] = strings.ReplaceAll(fields[2], "*", "1-31"), strings.ReplaceAll(fields[4], "*", "0-6")
 	}
-	d.schedule.set("cron", quote(d.secrets.hide(strings.Join(fields, " "))))
+	d.schedule.set("cron", quote(d.secrets.redact(strings.Join(fields, " "))))
 
 	name := d.zoneName(s)
 	if _, err := time.LoadLocation(name); err != nil {
@@ -121,7 +121,7 @@ func (d *draft) convertEvery(s object) {
 	d.convertAnchor(s)
 }
 
-// convertAnchor keeps the rhythm, from the best that the store has of it.
+// convertAnchor keeps the schedule state, from the best that the store has of it.
 func (d *draft) convertAnchor(s object) {
 	zone, job := d.zone(s), peek(d.source.values)
 	for _, place := range []struct {
@@ -202,7 +202,7 @@ func (d *draft) convertHours(hours object) {
 	d.hours.text("timezone", zone)
 	if err := d.check(d.schedule, d.hours); err != nil {
 		d.hours = nil
-		d.lack("active hours", "Its active hours, %s to %s, are not valid here (%s). Add [activeHours].", d.show(start), d.show(end), d.secrets.hide(err.Error()))
+		d.lack("active hours", "Its active hours, %s to %s, are not valid here (%s). Add [activeHours].", d.show(start), d.show(end), d.secrets.redact(err.Error()))
 	} else if zone == "" {
 		d.note("Its active hours name no time zone. OpenClaw used its machine's, and here the job's holds.")
 	}

@@ -109,12 +109,12 @@ func secretsIn(key string, value any) (found []string) {
 	return found
 }
 
-func (s secrets) hide(text string) string {
+func (s secrets) redact(text string) string {
 	text = hideGroups(knownForms(), s.known.Replace(s.hideOwn(text)), func(from, _ string) bool { return !prose().MatchString(from) })
 	return hideGroups(announced, text, func(from, value string) bool { return looksRandom(value) && !prose().MatchString(from) })
 }
 
-func (s secrets) within(text string) bool { return s.hide(text) != text }
+func (s secrets) within(text string) bool { return s.redact(text) != text }
 
 // hideGroups replaces the first group that took part in each match, if it is secret.
 // The test is given the text from the start of the match on, and the group.
@@ -142,18 +142,18 @@ func isToken(value string) bool {
 	return randomWord.MatchString(value) && looksRandom(value) && value[0] != '-'
 }
 
-// hideArguments also hides an argument that is a token, that follows a flag for one, or that its program takes for one.
-func (s secrets) hideArguments(argv []string) []string {
+// redactArguments also hides an argument that is a token, that follows a flag for one, or that its program takes for one.
+func (s secrets) redactArguments(argv []string) []string {
 	safe := make([]string, len(argv))
 	for i, word := range argv {
-		safe[i] = s.hide(word)
+		safe[i] = s.redact(word)
 		if i == 0 {
 			continue
 		}
 		flag := safe[i-1] // so that a hidden -pMyPass is not taken for one
 		login := (flag == "-u" || flag == "--user") && strings.Contains(word, ":") && strings.HasSuffix(argv[0], "curl")
 		byItself := strings.IndexAny(word, "-/~$") != 0 && (login || secretFlag.MatchString(flag) || isToken(word))
-		if byItself || safe[i] == word && !strings.HasSuffix(s.hide(strings.Join(argv[max(0, i-nearArguments):i+1], " ")), word) {
+		if byItself || safe[i] == word && !strings.HasSuffix(s.redact(strings.Join(argv[max(0, i-nearArguments):i+1], " ")), word) {
 			safe[i] = hidden
 		}
 	}

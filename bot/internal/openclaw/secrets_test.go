@@ -56,7 +56,7 @@ func TestOrdinaryTextIsNoSecret(t *testing.T) {
 		`curl -H "Authorization: Bearer $TOKEN" https://example.com/a?page=2`, "Read credentials: ~/.config/app2/credentials.json", "Check the task-management-dashboard-today.",
 		"Open https://docs.example.com/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74OgvE2upms", "Remind me to change my password: it expires.", "--token <your token>",
 	} {
-		if got := s.hide(text); got != text {
+		if got := s.redact(text); got != text {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOnlyTheSecretArgumentIsHidden(t *testing.T) {
 		"tool|--token|a:sk-0123456789abcdef":    "tool|--token|[secret]",
 		"mkdir|-p|backups":                      "mkdir|-p|backups",
 	} {
-		if got := strings.Join(s.hideArguments(strings.Split(line, "|")), "|"); got != want {
+		if got := strings.Join(s.redactArguments(strings.Split(line, "|")), "|"); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -83,7 +83,7 @@ func TestASecretIsHiddenWhole(t *testing.T) {
 	s := newSecrets(&source{}, func(text string) string { return text })
 	const value = "skABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	for _, form := range []string{"token=%s", "--password %s", "password: %s", "DB_PASS=%s", "X-Auth: %s"} {
-		if got := s.hide(fmt.Sprintf(form, value)); got != fmt.Sprintf(form, hidden) {
+		if got := s.redact(fmt.Sprintf(form, value)); got != fmt.Sprintf(form, hidden) {
 			t.Errorf("got %q", got)
 		}
 	}

@@ -57,7 +57,7 @@ func (im *importer) addSetting(name string, keys table) bool {
 		return false
 	}
 	im.settings, im.settingsText = after.Settings, text.String()
-	im.report.Settings = append(im.report.Settings, im.secrets.hide(name))
+	im.report.Settings = append(im.report.Settings, im.secrets.redact(name))
 	for _, key := range namesIn(variables, strings.Join(keys, "\n")) {
 		im.wantKey(key)
 	}
@@ -226,7 +226,7 @@ func (im *importer) convertServerCommand(keys *table, name string, from object) 
 	}
 	var env table
 	words := make([]string, len(argv))
-	for i, safe := range im.secrets.hideArguments(argv) {
+	for i, safe := range im.secrets.redactArguments(argv) {
 		secret := safe != argv[i] || variables.MatchString(safe)
 		argv[i] = im.from.relocate(safe)
 		words[i] = manifest.Argv{argv[i]}.String()

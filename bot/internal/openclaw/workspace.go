@@ -97,7 +97,7 @@ func (s *source) skills(workspace string) []skill {
 	}
 	var found []skill
 	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder) // Most of these folders do not exist.
+		entries, _ := os.ReadDir(folder) // Max of these folders do not exist.
 		for _, entry := range entries {
 			next, err := readSkill(filepath.Join(folder, entry.Name()))
 			if err == nil && !slices.ContainsFunc(found, func(s skill) bool { return s.isCalled(entry.Name()) }) {

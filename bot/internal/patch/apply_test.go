@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 // scenario edits, deletes and creates a file, in that order.
@@ -77,20 +79,20 @@ func diesAt(death int) func(int) bool {
 func mode(t *testing.T, dir, name string) os.FileMode {
 	t.Helper()
 	info, err := os.Stat(filepath.Join(dir, name))
-	must(t, err)
+	assert.NoError(t, err)
 	return info.Mode()
 }
 
 func TestApplyRepeatAndUndo(t *testing.T) {
 	before, after, changes := scenario()
 	dir := workspace(t, before)
-	must(t, os.Chmod(filepath.Join(dir, job), 0o662))
+	assert.NoError(t, os.Chmod(filepath.Join(dir, job), 0o662))
 	for range 2 {
-		must(t, Apply(dir, journalIn(dir), changes))
+		assert.NoError(t, Apply(dir, journalIn(dir), changes))
 		equal(t, snapshot(t, dir), after)
 	}
 	equal(t, mode(t, dir, job), 0o662)
-	must(t, Apply(dir, journalIn(dir), Reverse(changes)))
+	assert.NoError(t, Apply(dir, journalIn(dir), Reverse(changes)))
 	equal(t, snapshot(t, dir), before)
 }
 
@@ -124,7 +126,7 @@ func TestFailureAtEachStep(t *testing.T) {
 	before, _, changes := scenario()
 	for failure := 1; failure <= lastStep; failure++ {
 		dir := workspace(t, before)
-		must(t, os.Chmod(filepath.Join(dir, "manifests/gone.toml"), 0o600))
+		assert.NoError(t, os.Chmod(filepath.Join(dir, "manifests/gone.toml"), 0o600))
 		err := applyFaulty(dir, changes, func(step int) bool { return step == failure })
 		equal(t, errors.Is(err, errDisk), true)
 		equal(t, snapshot(t, dir), before)
@@ -147,7 +149,7 @@ func TestDeathAtEachStep(t *testing.T) {
 			maps.DeleteFunc(seen, func(name, _ string) bool { return strings.HasPrefix(path.Base(name), ".") })
 			equal(t, seen, want)
 		}
-		must(t, Recover(dir, journalIn(dir)))
+		assert.NoError(t, Recover(dir, journalIn(dir)))
 		equal(t, snapshot(t, dir), want)
 	}
 }
@@ -158,7 +160,7 @@ func TestDeathOnTheWayBack(t *testing.T) {
 		dir := workspace(t, before)
 		err := applyFaulty(dir, changes, func(step int) bool { return step == lastStep || step >= death })
 		equal(t, errors.Is(err, errDisk), true)
-		must(t, Recover(dir, journalIn(dir)))
+		assert.NoError(t, Recover(dir, journalIn(dir)))
 		if death == lastStep+1 { // The journal was not turned round.
 			equal(t, snapshot(t, dir), after)
 		} else {
@@ -173,7 +175,7 @@ func TestRecoverKeepsHandEdits(t *testing.T) {
 		dir := workspace(t, before)
 		refused(t, applyFaulty(dir, changes, diesAt(journalStep+2)), "could not be taken back")
 		put(t, dir, files{name: "by hand"})
-		must(t, Recover(dir, journalIn(dir)))
+		assert.NoError(t, Recover(dir, journalIn(dir)))
 		want := maps.Clone(after)
 		want[name] = "by hand"
 		equal(t, snapshot(t, dir), want)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -30,7 +32,7 @@ func TestSetOwner(t *testing.T) {
 			equal(t, got, want)
 
 			var settings struct{ Owners []string }
-			must(t, toml.Unmarshal([]byte(got), &settings))
+			assert.NoError(t, toml.Unmarshal([]byte(got), &settings))
 			equal(t, settings.Owners, []string{"U1"})
 
 			if strings.Contains(tc.text, "\n") {

@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 func TestCheckPath(t *testing.T) {
 	for _, name := range []string{"manifests/新聞 摘要.toml", "manifests/tests/a.toml", "prompts/HEARTBEAT.md", "prompts/a/b..c.md"} {
-		must(t, CheckPath(name))
+		assert.NoError(t, CheckPath(name))
 	}
 	for problem, names := range map[string][]string{
 		"not a plain path": {"", "/manifests/a.toml", "manifests/../.env", "../manifests/a.toml", "./manifests/a.toml", "manifests//a.toml"},
@@ -33,11 +35,11 @@ func TestReadAndList(t *testing.T) {
 		"manifests/.b.toml": "", "manifests/a.toml~": "", "manifests/old/c.toml": "", "notes/n.md": "", ".env": "",
 	})
 	names, err := List(dir)
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, names, []string{"manifests/a.toml", "manifests/tests/a.toml", "prompts/x/y.md"})
 
 	text, err := Read(dir, "manifests/a.toml")
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, text, bom+"a = 1\r\n")
 
 	_, err = Read(dir, "prompts/no/such.md")
@@ -53,7 +55,7 @@ func TestSymlinksAreRefused(t *testing.T) {
 	for link, target := range map[string]string{
 		"manifests/env.toml": "../.env", "manifests/dangling.toml": "../new", "manifests/tests": outside, "prompts": "notes",
 	} {
-		must(t, os.Symlink(target, filepath.Join(dir, link)))
+		assert.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
 	for _, name := range []string{"manifests/env.toml", "manifests/dangling.toml", "manifests/tests/a.toml", "prompts/n.md", "prompts/new.md"} {
 		_, err := Read(dir, name)
@@ -63,7 +65,7 @@ func TestSymlinksAreRefused(t *testing.T) {
 		refused(t, Apply(dir, journalIn(dir), []Change{{Path: name, After: new("x")}}), "nothing was written")
 	}
 	names, err := List(dir)
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, names, []string{"manifests/real.toml"})
 	equal(t, snapshot(t, dir), before)
 	equal(t, snapshot(t, outside), files{"a.toml": "outside"})

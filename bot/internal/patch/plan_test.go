@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 const job = "manifests/a.toml"
@@ -12,7 +14,7 @@ const job = "manifests/a.toml"
 func plan(t *testing.T, dir, editsJSON string) ([]Change, error) {
 	t.Helper()
 	var edits []Edit
-	must(t, json.Unmarshal([]byte("["+editsJSON+"]"), &edits))
+	assert.NoError(t, json.Unmarshal([]byte("["+editsJSON+"]"), &edits))
 	for i := range edits {
 		if edits[i].Path == "" {
 			edits[i].Path = job
@@ -43,7 +45,7 @@ func TestPlan(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := workspace(t, files{job: tc.before})
 			changes, err := plan(t, dir, tc.edits)
-			must(t, err)
+			assert.NoError(t, err)
 			equal(t, changes, []Change{{Path: job, Before: &tc.before, After: tc.after}})
 			equal(t, snapshot(t, dir), files{job: tc.before})
 		})
@@ -52,7 +54,7 @@ func TestPlan(t *testing.T) {
 
 func TestPlanLeavesOutUnchangedFiles(t *testing.T) {
 	changes, err := plan(t, workspace(t, files{job: "a"}), `{"content": "a"}, {"path": "prompts/p.md", "content": "p"}`)
-	must(t, err)
+	assert.NoError(t, err)
 	equal(t, changes, []Change{{Path: "prompts/p.md", After: new("p")}})
 }
 
@@ -87,7 +89,7 @@ func TestPlanRefuses(t *testing.T) {
 		refused(t, err, tc.want)
 	}
 	_, err := plan(t, dir, `{"path": "prompts/full.md", "old": "!", "new": "?"}`)
-	must(t, err)
+	assert.NoError(t, err)
 }
 
 func TestDiff(t *testing.T) {

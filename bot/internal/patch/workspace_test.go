@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -24,8 +26,8 @@ func put(t *testing.T, dir string, content files) {
 	t.Helper()
 	for name, text := range content {
 		file := filepath.Join(dir, name)
-		must(t, os.MkdirAll(filepath.Dir(file), 0o755))
-		must(t, os.WriteFile(file, []byte(text), 0o644))
+		assert.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
+		assert.NoError(t, os.WriteFile(file, []byte(text), 0o644))
 	}
 }
 
@@ -33,7 +35,7 @@ func put(t *testing.T, dir string, content files) {
 func snapshot(t *testing.T, dir string) files {
 	t.Helper()
 	found := files{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	assert.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -42,13 +44,6 @@ func snapshot(t *testing.T, dir string) files {
 		return err
 	}))
 	return found
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, got, want T) {

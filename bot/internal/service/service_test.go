@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -61,15 +63,6 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func TestSystemdUnit(t *testing.T) {
 	var m manager
 	o := options(t, "linux", &m)
@@ -79,11 +72,11 @@ func TestSystemdUnit(t *testing.T) {
 	equal(t, got.File, filepath.Join(o.Home, ".config/systemd/user", unit))
 	equal(t, got.Started, true)
 	equal(t, m.calls, []string{"systemctl --user daemon-reload", "systemctl --user enable " + unit, "systemctl --user restart " + unit})
-	contains(t, text,
+	assert.Contains(t, text,
 		`ExecStart="/opt/a b%%$/vigil" -C "/srv/我的 \"Bot\" & <100%%> $$HOME\\" serve`+"\n",
 		`Environment="PATH=/bin:/a b/%%h&$X"`+"\n",
 		"\nRestart=always\n", "\nTimeoutStopSec=40\n", "\nKillMode=mixed\n")
-	contains(t, strings.Join(got.Notes, "\n"), "loginctl enable-linger")
+	assert.Contains(t, strings.Join(got.Notes, "\n"), "loginctl enable-linger")
 }
 
 func TestLaunchdAgent(t *testing.T) {
@@ -109,7 +102,7 @@ func TestLaunchdAgent(t *testing.T) {
 	equal(t, plist.Strings, []string{label, log, log})
 	equal(t, plist.Arguments, []string{o.Binary, "-C", o.Workspace, "serve"})
 	equal(t, plist.Environment, []string{o.Path})
-	contains(t, strings.Join(strings.Fields(text), ""), "RunAtLoad</key><true/>", "KeepAlive</key><true/>", "ExitTimeOut</key><integer>40<")
+	assert.Contains(t, strings.Join(strings.Fields(text), ""), "RunAtLoad</key><true/>", "KeepAlive</key><true/>", "ExitTimeOut</key><integer>40<")
 }
 
 func TestLaunchdWaitsForTheOldProcess(t *testing.T) {
@@ -130,7 +123,7 @@ func TestOneServiceAWorkspace(t *testing.T) {
 	o.Workspace, o.Binary = "/a/My Bot/", "/new/vigil"
 	again, text := install(t, o)
 	equal(t, again.File, first.File)
-	contains(t, text, `ExecStart="/new/vigil"`)
+	assert.Contains(t, text, `ExecStart="/new/vigil"`)
 
 	o.Workspace = "/b/My Bot"
 	other, _ := install(t, o)
@@ -144,7 +137,7 @@ func TestMissingManagerLeavesTheFileAndTheCommands(t *testing.T) {
 		o.Run, o.Home = nil, filepath.Join(o.Home, "my home")
 		got, _ := install(t, o)
 		equal(t, got.Started, false)
-		contains(t, got.Notes[0], "not found", command)
+		assert.Contains(t, got.Notes[0], "not found", command)
 	}
 }
 
@@ -163,7 +156,7 @@ func TestInstallRefuses(t *testing.T) {
 		o := options(t, "linux", &m)
 		tc.spoil(&o)
 		_, err := Install(t.Context(), o)
-		contains(t, fmt.Sprint(err), tc.want)
+		assert.Contains(t, fmt.Sprint(err), tc.want)
 		equal(t, m.calls, nil)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/bot/internal/console"
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -83,13 +82,13 @@ func (i interaction) thread() string {
 type responder struct{ url, thread string }
 
 // await returns work's result, and meanwhile calls slow if a person would start to wonder.
-func await[T any](patience time.Duration, work func() T, slow func()) T {
+func await[T any](timeout time.Duration, work func() T, slow func()) T {
 	result := make(chan T, 1)
 	go func() { result <- work() }()
 	select {
 	case r := <-result:
 		return r
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		slow()
 		return <-result
 	}
@@ -101,20 +100,20 @@ func (l *listener) workingOnIt() view.View {
 
 func (l *listener) command(ctx context.Context, command slashCommand) {
 	to := responder{url: command.ResponseURL}
-	answer := await(l.timing.patience,
+	answer := await(l.timing.timeout,
 		func() view.View { return l.handler.Command(ctx, command.User, command.Text) },
 		func() { l.respond(ctx, to, l.workingOnIt()) })
 	l.respond(ctx, to, answer)
 }
 
 func (l *listener) click(ctx context.Context, click interaction) {
-	work := func() front.Clicked { return l.handler.Click(ctx, click.User.ID, click.button()) }
+	work := func() view.Clicked { return l.handler.Click(ctx, click.User.ID, click.button()) }
 	if click.View.Type != "" {
 		l.clickInView(ctx, click, work)
 		return
 	}
 	to := responder{url: click.ResponseURL, thread: click.thread()}
-	clicked := await(l.timing.patience, work, func() { l.respond(ctx, to, l.workingOnIt()) })
+	clicked := await(l.timing.timeout, work, func() { l.respond(ctx, to, l.workingOnIt()) })
 	if len(clicked.Secrets) > 0 {
 		if l.showModal(ctx, "", click.Trigger, l.secretsForm(click.button(), clicked.Secrets)) == "" {
 			l.respond(ctx, to, view.View{view.Text(l.say(message.New("slack.dialogFailed")))})
@@ -128,7 +127,7 @@ func (l *listener) click(ctx context.Context, click interaction) {
 }
 
 // told is a click's whole result, for when there are no buttons to replace.
-func told(clicked front.Clicked) view.View {
+func told(clicked view.Clicked) view.View {
 	if clicked.Settled == "" {
 		return clicked.Answer
 	}
@@ -216,7 +215,7 @@ func removeSettled(row *slackapi.ActionBlock, clicked post.Action) bool {
 	before := len(row.Elements.ElementSet)
 	row.Elements.ElementSet = slices.DeleteFunc(row.Elements.ElementSet, func(element slackapi.BlockElement) bool {
 		button, ok := element.(*slackapi.ButtonBlockElement)
-		return ok && front.Settles(clicked, post.Action(button.ActionID))
+		return ok && view.Settles(clicked, post.Action(button.ActionID))
 	})
 	return len(row.Elements.ElementSet) < before
 }

@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
 )
@@ -39,7 +40,7 @@ func TestEveryKindOfBlock(t *testing.T) {
 
 func TestASlowLongAnswerFitsItsResponseURL(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	r.client.timing.patience = 0
+	r.client.timing.timeout = 0
 	finish := make(chan struct{})
 	r.listen(bot{command: func(_, _ string) view.View {
 		<-finish
@@ -63,9 +64,9 @@ func accountsFor(t *testing.T, text string, n int) {
 		t.Errorf("only %d of %d jobs are shown", shown, n)
 	}
 	if shown < n {
-		contains(t, text, fmt.Sprint("job-", shown-1), fmt.Sprintf("… and %d more", n-shown))
+		assert.Contains(t, text, fmt.Sprint("job-", shown-1), fmt.Sprintf("… and %d more", n-shown))
 	}
-	contains(t, text, "This week", "2k tokens")
+	assert.Contains(t, text, "This week", "2k tokens")
 }
 
 func TestLongLists(t *testing.T) {
@@ -98,15 +99,15 @@ func TestLongLists(t *testing.T) {
 	}
 }
 
-func settling(user string, b post.Button) front.Clicked {
-	return front.Clicked{Settled: fmt.Sprint(b.Label, " ", b.Value, " by ", user), Answer: view.View{view.Text("Reloaded.")}}
+func settling(user string, b post.Button) view.Clicked {
+	return view.Clicked{Settled: fmt.Sprint(b.Label, " ", b.Value, " by ", user), Answer: view.View{view.Text("Reloaded.")}}
 }
 
 func TestASettledMessageKeepsItsText(t *testing.T) {
 	for _, bare := range []bool{false, true} {
 		r := newRig(t, slacktest.Options{BareClicks: bare})
 		r.listen(bot{click: settling})
-		sent := r.send(post.Message{Channel: slacktest.General, Text: "The diff", Buttons: decision()})
+		sent := r.send(post.Part{Channel: slacktest.General, Text: "The diff", Buttons: decision()})
 		r.ok(r.slack.Click(r.ctx, "U1", sent, "approve"))
 		answer, err := r.slack.WaitEphemeral(r.ctx, "Reloaded.")
 		r.ok(err)
@@ -121,7 +122,7 @@ func TestAMessageThatCannotBeReadIsLeftAlone(t *testing.T) {
 	options.BareClicks = true
 	r := newRig(t, options)
 	r.listen(bot{click: settling})
-	sent := r.send(post.Message{Channel: slacktest.General, Text: "The diff", Buttons: decision()})
+	sent := r.send(post.Part{Channel: slacktest.General, Text: "The diff", Buttons: decision()})
 	r.ok(r.slack.Click(r.ctx, "U1", sent, "reject"))
 	_, err := r.slack.WaitEphemeral(r.ctx, "Reject 7 by U1\nReloaded.")
 	r.ok(err)
@@ -142,19 +143,19 @@ func TestAClickInHome(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, slacktest.Options{})
 			if test.slow {
-				r.client.timing.patience = 0
+				r.client.timing.timeout = 0
 			}
 			var clicks atomic.Int32
 			r.listen(bot{
 				home: func(string) view.View { return append(jobList(2), view.Text(fmt.Sprint("clicks: ", clicks.Load()))) },
-				click: func(user string, b post.Button) front.Clicked {
+				click: func(user string, b post.Button) view.Clicked {
 					equal(t, user+" "+b.Value, "U1 job-1")
 					if test.slow {
 						_, err := r.slack.WaitView(r.ctx, "Working")
 						equal(t, err, nil)
 					}
 					clicks.Add(1)
-					return front.Clicked{Answer: test.answer}
+					return view.Clicked{Answer: test.answer}
 				},
 			})
 			home, err := r.slack.OpenHome(r.ctx, "U1")

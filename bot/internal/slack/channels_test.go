@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -24,7 +26,7 @@ func TestHistory(t *testing.T) {
 	lunch := say(slacktest.Message{Text: "lunch &amp; tea?"})
 	say(slacktest.Message{Text: "yes", Thread: lunch})
 	say(slacktest.Message{Text: "joined", Subtype: "channel_join"})
-	r.send(post.Message{Channel: slacktest.General, Text: "the bot's own"})
+	r.send(post.Part{Channel: slacktest.General, Text: "the bot's own"})
 	say(slacktest.Message{OtherBot: "Alerts", Attachments: `[{"title":"[FIRING] Disk","text":"90% full","fallback":"x","fields":[{"title":"host","value":"db1"}]}]`})
 	say(slacktest.Message{OtherBot: "CI", Text: "Build *red*", Blocks: `[{"type":"header","text":{"type":"plain_text","text":"Build red"}},
 		{"type":"section","fields":[{"type":"mrkdwn","text":"<https://ci.test/1|log>"}]},
@@ -53,7 +55,7 @@ func TestOnlyTheBotsChannelsAreRead(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	for target, want := range map[string]string{"U1": "only channels", "DU1": "only channels", "channel:DU1": "only channels", post.Owner: "only channels", "#closed": "/invite"} {
 		_, err := r.client.History(r.ctx, target, time.Time{})
-		contains(t, faultOf(t, err).Error(), want)
+		assert.Contains(t, faultOf(t, err).Error(), want)
 	}
 }
 
@@ -93,7 +95,7 @@ func (f follower) Overhear(_ context.Context, target string, said post.Said) err
 
 func TestWhatIsOverheard(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	f := follower{bot{hear: func(front.Message) error { return nil }}, make(chan string, 10)}
+	f := follower{bot{hear: func(view.Incoming) error { return nil }}, make(chan string, 10)}
 	r.listen(f)
 	const general = slacktest.General
 	for said, want := range map[slacktest.Message]string{

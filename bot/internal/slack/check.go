@@ -40,15 +40,15 @@ func CreateAppURL() string {
 	return "https://api.slack.com/apps?new_app=1&manifest_yaml=" + strings.ReplaceAll(url.QueryEscape(manifest.String()), "+", "%20")
 }
 
-// Finding is how one thing stands. Problem and Cure are "" when it is fine.
-type Finding struct{ Subject, Problem, Cure string }
+// Finding is how one thing stands. Problem and Hint are "" when it is fine.
+type Finding struct{ Subject, Problem, Hint string }
 
 func finding(subject string, err error) Finding {
 	if err == nil {
 		return Finding{Subject: subject}
 	}
 	f := classify(err)
-	return Finding{Subject: subject, Problem: f.Cause, Cure: f.Cure}
+	return Finding{Subject: subject, Problem: f.Cause.String(), Hint: f.Hint.String()}
 }
 
 // Check tests both tokens, the app's scopes if Slack states them, and that each

@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	"go.yaml.in/yaml/v3"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
@@ -46,16 +48,16 @@ func TestTheManifestHasExactlyWhatIsUsed(t *testing.T) {
 	}
 	r.ok(yaml.Unmarshal([]byte(appManifest), &declared))
 	equal(t, declared.OAuth.Scopes.Bot, slices.Sorted(strings.FieldsSeq(scopes+" files:read")))
-	contains(t, strings.Join(r.slack.Unused(), " "), "files:read", "app_mention", "message.im")
+	assert.Contains(t, strings.Join(r.slack.Unused(), " "), "files:read", "app_mention", "message.im")
 
-	heard := make(chan front.Message, 10)
+	heard := make(chan view.Incoming, 10)
 	h := showing(jobList(1))
-	h.hear = func(m front.Message) error { heard <- m; return nil }
+	h.hear = func(m view.Incoming) error { heard <- m; return nil }
 	r.listen(h)
 	for _, target := range []string{"#general", "#private", slacktest.Owner} {
 		channel, err := r.client.Resolve(r.ctx, target)
 		r.ok(err)
-		m := post.Message{Key: target, Channel: channel, Text: "hi"}
+		m := post.Part{Key: target, Channel: channel, Text: "hi"}
 		ts := r.say(slacktest.Message{Channel: channel, Thread: r.send(m).TS, Text: mention})
 		_, err = r.client.Find(r.ctx, m, time.Now())
 		r.ok(err)

@@ -69,7 +69,7 @@ type Client struct {
 type timing struct {
 	firstRetry time.Duration // before connecting again; it doubles
 	ping       time.Duration // without a ping, until a socket counts as dead
-	patience   time.Duration // until "working on it"; Slack's triggers last 3 s
+	timeout    time.Duration // until "working on it"; Slack's triggers last 3 s
 	recount    time.Duration // until Slack has noticed that our last socket is gone
 }
 
@@ -93,7 +93,7 @@ func New(config Config) *Client {
 		http:     web,
 		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		unpaced:  config.Unpaced,
-		timing:   timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, patience: 2 * time.Second, recount: time.Minute},
+		timing:   timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, timeout: 2 * time.Second, recount: time.Minute},
 		closing:  make(chan struct{}),
 		state:    State{Since: time.Now()},
 		pacers:   map[string]*rate.Limiter{},

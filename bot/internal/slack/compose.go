@@ -39,7 +39,7 @@ type form struct {
 
 // forms returns the ways to show m, from the best to the plainest. Each is for when
 // Slack has refused the one before. The last is text alone, within textLimit.
-func forms(m post.Message, pings string, textLimit int) []form {
+func forms(m post.Part, pings string, textLimit int) []form {
 	text := post.StripEscapes(m.Text)
 	footer := post.StripEscapes(m.Footer)
 	var chart view.Chart

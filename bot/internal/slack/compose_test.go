@@ -6,15 +6,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
-func alert() post.Message {
-	return post.Message{
+func alert() post.Part {
+	return post.Part{
 		Key: "k", Channel: slacktest.General, Text: "It is down.", Footer: "site", Mention: []string{"@here"},
 		Buttons: []post.Button{{Action: post.Ack, Label: "Take", Value: "t"}, {Action: post.Fewer, Label: "Fewer", Value: "t"}},
 		Menu:    []post.Button{{Action: post.Snooze, Label: "Snooze", Value: "1h my site"}},
@@ -40,23 +41,23 @@ func TestAnUpdatePingsNobodyAndCanStillBeFound(t *testing.T) {
 	ts, err := r.client.Find(r.ctx, m, time.Now())
 	r.ok(err)
 	equal(t, ts, sent.TS)
-	equal(t, faultOf(t, r.client.Update(r.ctx, "1.5", m)).Passing, false)
+	equal(t, faultOf(t, r.client.Update(r.ctx, "1.5", m)).Retryable, false)
 }
 
 func TestARefusedChartBecomesCharacters(t *testing.T) {
 	r := newRig(t, slacktest.Options{NoCharts: true})
 	m := alert()
 	sent := r.send(m)
-	contains(t, sent.Text, "▁█  8")
+	assert.Contains(t, sent.Text, "▁█  8")
 	m.Chart.Points[1].Value = 0
 	r.ok(r.client.Update(r.ctx, sent.TS, m))
 	equal(t, r.slack.Posts()[0].Blocks, []string{"markdown", "rich_text", "context", "actions"})
-	contains(t, r.slack.Posts()[0].Text, "█▁  0")
+	assert.Contains(t, r.slack.Posts()[0].Text, "█▁  0")
 
 	m.Text = strings.Repeat("long ", 2000)
 	r.slack.Fail(slacktest.InvalidBlocks, slacktest.InvalidBlocks, slacktest.InvalidBlocks)
 	r.ok(r.client.Update(r.ctx, sent.TS, m))
-	contains(t, r.slack.Posts()[0].Text, "long", "█▁  0", "site")
+	assert.Contains(t, r.slack.Posts()[0].Text, "long", "█▁  0", "site")
 }
 
 func TestAPostKeepsToSlacksLimits(t *testing.T) {
@@ -87,7 +88,7 @@ func TestEscapesNeverReachSlack(t *testing.T) {
 	const red = "\x1b[31mred\x1b[0m"
 	r := newRig(t, slacktest.Options{})
 	r.listen(showing(view.View{view.Text(red), view.Table{Rows: [][]string{{red}}}}))
-	sent := r.send(post.Message{Channel: slacktest.General, Text: "<\x1b[0m!here>" + red, Footer: red})
+	sent := r.send(post.Part{Channel: slacktest.General, Text: "<\x1b[0m!here>" + red, Footer: red})
 	equal(t, sent.Text+" "+sent.Fallback, "&lt;!here>red\nred &lt;!here&gt;red")
 	answer, err := r.slack.Command(r.ctx, "U1", "why")
 	r.ok(err)
@@ -133,9 +134,9 @@ func TestASettledClickTakesOnlyItsOwnButton(t *testing.T) {
 func TestAChoiceInTheMenuIsAClick(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	clicks := make(chan post.Button, 1)
-	r.listen(bot{click: func(_ string, b post.Button) front.Clicked {
+	r.listen(bot{click: func(_ string, b post.Button) view.Clicked {
 		clicks <- b
-		return front.Clicked{Settled: "Snoozed."}
+		return view.Clicked{Settled: "Snoozed."}
 	}})
 	sent := r.send(alert())
 	r.ok(r.slack.Choose(r.ctx, "U1", sent, "snooze"))

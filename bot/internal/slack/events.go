@@ -8,7 +8,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 )
 
 // The types of event that are acted on.
@@ -115,7 +115,7 @@ func (l *listener) hear(ctx context.Context, d delivery) error {
 
 // overhear hands over a message in a channel that is followed. A mention is left out, since it also comes as a message.
 func (l *listener) overhear(ctx context.Context, d delivery) error {
-	follower, ok := l.handler.(front.Follower)
+	follower, ok := l.handler.(view.Follower)
 	if !ok || d.event.Type != eventMessage || !isID(d.event.Channel, channelIDs) {
 		return nil
 	}

@@ -15,13 +15,13 @@ import (
 var errNotABot = message.Error("slack.notABot")
 
 // retryable is a failure that may pass, of a request that Slack did not act on.
-func retryable(cause message.Message, cure ...message.Message) *fault.Error {
-	return fault.Error{Passing: true}.Saying(cause, cure...)
+func retryable(cause message.Message, hint ...message.Message) *fault.Error {
+	return fault.Error{Retryable: true}.Saying(cause, hint...)
 }
 
-// unclear is a failure that may pass, of a request that Slack may have acted on.
-func unclear(cause message.Message, cure ...message.Message) *fault.Error {
-	return fault.Error{Passing: true, Unclear: true}.Saying(cause, cure...)
+// ambiguous is a failure that may pass, of a request that Slack may have acted on.
+func ambiguous(cause message.Message, hint ...message.Message) *fault.Error {
+	return fault.Error{Retryable: true, Ambiguous: true}.Saying(cause, hint...)
 }
 
 // code returns the error code in Slack's answer, or "" if err is not such an answer.
@@ -77,7 +77,7 @@ func classify(err error) *fault.Error {
 
 func transportFault(err error) *fault.Error {
 	if e, ok := errors.AsType[*slackapi.RateLimitedError](err); ok {
-		return fault.Error{Passing: true, RetryAfter: e.RetryAfter}.Saying(message.New("slack.limited"))
+		return fault.Error{Retryable: true, RetryAfter: e.RetryAfter}.Saying(message.New("slack.limited"))
 	}
 	if e, ok := errors.AsType[slackapi.StatusCodeError](err); ok {
 		return statusFault(e.Code)
@@ -88,7 +88,7 @@ func transportFault(err error) *fault.Error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return retryable(message.New("slack.certificate"), message.New("slack.cureClock"))
 	}
-	return unclear(message.New("slack.noAnswer"))
+	return ambiguous(message.New("slack.noAnswer"))
 }
 
 // statusFault is never final. Slack refuses with 200 and a code, so a 403 or a 404 comes from something on the way.
@@ -97,10 +97,10 @@ func statusFault(status int) *fault.Error {
 	switch {
 	case status == http.StatusTooManyRequests:
 		return retryable(message.New("slack.limited"))
-	case fault.PassingStatus(status):
-		return unclear(cause)
+	case fault.RetryableStatus(status):
+		return ambiguous(cause)
 	}
-	return unclear(cause, message.New("slack.cureNetwork"))
+	return ambiguous(cause, message.New("slack.cureNetwork"))
 }
 
 func answerFault(answer slackapi.SlackErrorResponse) *fault.Error {
@@ -115,14 +115,14 @@ func answerFault(answer slackapi.SlackErrorResponse) *fault.Error {
 	case "ratelimited", "rate_limited", "message_limit_exceeded":
 		return retryable(message.New("slack.limited"))
 	case "internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org":
-		return unclear(message.New("slack.ownFault", "code", answer.Err))
+		return ambiguous(message.New("slack.ownFault", "code", answer.Err))
 	case "org_login_required", "external_channel_migrating":
 		return retryable(message.New("slack.migrating", "code", answer.Err))
 	case "accesslimited":
 		// A laptop comes back to its VPN.
 		return retryable(message.New("slack.networkBarred"), message.New("slack.cureAddress"))
 	}
-	return unclear(message.New("slack.refused", "code", answer.Err), message.New("slack.cureDoctor"))
+	return ambiguous(message.New("slack.refused", "code", answer.Err), message.New("slack.cureDoctor"))
 }
 
 // finalFault lists the codes that no later attempt can get past. For any other it returns nil.
@@ -169,9 +169,9 @@ func classifyApp(err error) *fault.Error {
 // inChannel is classify with the channel named, so that each channel's fault gets its own notice.
 func (c *Client) inChannel(channel string, err error) *fault.Error {
 	f := classify(err)
-	if f.Passing {
+	if f.Retryable {
 		return f
 	}
-	cause, cure := f.Words()
-	return f.Saying(message.New("slack.inChannel", "channel", c.nameOf(channel), "cause", cause), cure)
+	cause, hint := f.Cause, f.Hint
+	return f.Saying(message.New("slack.inChannel", "channel", c.nameOf(channel), "cause", cause), hint)
 }

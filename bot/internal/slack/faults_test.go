@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
+
 	slackapi "github.com/slack-go/slack"
 
 	"github.com/vigil/vigil/bot/internal/view"
@@ -29,8 +31,8 @@ func refusing(code string) http.HandlerFunc {
 
 func TestErrorCodes(t *testing.T) {
 	for code, test := range map[string]struct {
-		passing, unclear bool
-		words            string
+		retryable, ambiguous bool
+		words                string
 	}{
 		"rate_limited":                  {true, false, "limiting"},
 		"fatal_error":                   {true, true, "a fault of its own"},
@@ -45,10 +47,10 @@ func TestErrorCodes(t *testing.T) {
 	} {
 		t.Run(code, func(t *testing.T) {
 			client, _ := served(t, refusing(code))
-			_, err := client.Send(t.Context(), post.Message{Channel: "C1", Text: "hi"})
+			_, err := client.Send(t.Context(), post.Part{Channel: "C1", Text: "hi"})
 			f := faultOf(t, err)
-			equal(t, []bool{f.Passing, f.Unclear}, []bool{test.passing, test.unclear})
-			contains(t, f.Error(), test.words)
+			equal(t, []bool{f.Retryable, f.Ambiguous}, []bool{test.retryable, test.ambiguous})
+			assert.Contains(t, f.Error(), test.words)
 		})
 	}
 }
@@ -61,15 +63,15 @@ func TestInvalidArgumentsMayMeanTheBlocks(t *testing.T) {
 		}
 		_, _ = fmt.Fprint(w, `{"ok":true,"ts":"1.5"}`)
 	})
-	ts, err := client.Send(t.Context(), post.Message{Channel: "C1", Text: "hi"})
+	ts, err := client.Send(t.Context(), post.Part{Channel: "C1", Text: "hi"})
 	equal(t, err, nil)
 	equal(t, ts, "1.5")
 }
 
 func TestAThreadClosedToBotsIsNotWaitedFor(t *testing.T) {
 	client, _ := served(t, refusing("not_allowed_token_type"))
-	_, err := client.Find(t.Context(), post.Message{Key: "k", Channel: "C1", Thread: "1.5"}, time.Now())
-	equal(t, faultOf(t, err).Passing, false)
+	_, err := client.Find(t.Context(), post.Part{Key: "k", Channel: "C1", Thread: "1.5"}, time.Now())
+	equal(t, faultOf(t, err).Retryable, false)
 	equal(t, err.Error(), "C1: Slack does not let the bot read the thread")
 }
 
@@ -108,13 +110,13 @@ func TestWhatIsNotSlacksAnswerIsNeverFinalNorASuccess(t *testing.T) {
 				w.WriteHeader(answer.status)
 				_, _ = fmt.Fprint(w, answer.body)
 			})
-			m := post.Message{Key: "k", Channel: "C1", Text: "hi"}
+			m := post.Part{Key: "k", Channel: "C1", Text: "hi"}
 			_, sending := client.Send(t.Context(), m)
 			_, finding := client.Find(t.Context(), m, time.Now())
 			_, resolving := client.Resolve(t.Context(), "#general")
 			for _, err := range []error{sending, finding, resolving, client.Update(t.Context(), "1.5", m)} {
 				f := faultOf(t, err)
-				equal(t, []bool{f.Passing, f.Unclear}, []bool{true, true})
+				equal(t, []bool{f.Retryable, f.Ambiguous}, []bool{true, true})
 			}
 		})
 	}
@@ -122,6 +124,6 @@ func TestWhatIsNotSlacksAnswerIsNeverFinalNorASuccess(t *testing.T) {
 
 func TestAFaultIsToldInTheReadersLanguage(t *testing.T) {
 	client, _ := served(t, refusing("is_archived"))
-	_, err := client.Send(t.Context(), post.Message{Channel: "C1", Text: "hi"})
-	contains(t, faultOf(t, err).Message().In("zh-TW"), "C1：這個頻道已封存", "請取消封存")
+	_, err := client.Send(t.Context(), post.Part{Channel: "C1", Text: "hi"})
+	assert.Contains(t, faultOf(t, err).Message().In("zh-TW"), "C1：這個頻道已封存", "請取消封存")
 }

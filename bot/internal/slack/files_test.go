@@ -6,14 +6,16 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/store"
 )
 
-func (r *rig) upload() front.Message {
-	heard := make(chan front.Message, 1)
-	r.listen(bot{hear: func(m front.Message) error {
+func (r *rig) upload() view.Incoming {
+	heard := make(chan view.Incoming, 1)
+	r.listen(bot{hear: func(m view.Incoming) error {
 		heard <- m
 		return nil
 	}})
@@ -32,18 +34,18 @@ func TestAFileIsDownloadedWithinItsLimit(t *testing.T) {
 	equal(t, string(data), "12345")
 	for _, file.Size = range []int64{5, 0} {
 		_, err = r.client.Download(r.ctx, file, 4)
-		equal(t, faultOf(t, err).Cause, "q3.txt is larger than 4 B")
+		equal(t, faultOf(t, err).Cause.String(), "q3.txt is larger than 4 B")
 	}
 }
 
 func TestWithoutTheScopeTheCureNamesIt(t *testing.T) {
 	r := newRig(t, manifestWithout(t, "files:read"))
 	_, err := r.client.Download(r.ctx, r.upload().Files[0], 100)
-	contains(t, faultOf(t, err).Cure, "files:read", "reinstall")
+	assert.Contains(t, faultOf(t, err).Hint.String(), "files:read", "reinstall")
 
 	client, address := served(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "<html>Sign in</html>") })
 	_, err = client.Download(t.Context(), store.File{MediaType: "image/png", Address: address}, 100)
-	contains(t, faultOf(t, err).Cure, "files:read")
+	assert.Contains(t, faultOf(t, err).Hint.String(), "files:read")
 	_, err = client.Download(t.Context(), store.File{MediaType: "text/html", Address: address}, 100)
 	equal(t, err, nil)
 }
@@ -53,7 +55,7 @@ func TestADownloadReachesNoOtherHost(t *testing.T) {
 	client, own := served(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other, http.StatusFound) })
 	for _, address := range []string{other, own} {
 		_, err := client.Download(t.Context(), store.File{Name: "a", Address: address}, 100)
-		equal(t, faultOf(t, err).Cause, "a is kept outside Slack")
+		equal(t, faultOf(t, err).Cause.String(), "a is kept outside Slack")
 	}
 }
 

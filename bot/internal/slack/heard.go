@@ -8,7 +8,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -42,13 +42,13 @@ func threadOf(msg slackapi.Msg) string {
 }
 
 // heard converts a message, and reports whether a person wrote it and may have meant it for the bot.
-func heard(msg slackapi.Msg, bot string) (front.Message, bool) {
+func heard(msg slackapi.Msg, bot string) (view.Incoming, bool) {
 	if !isSpeech(msg) || byBot(msg) || msg.User == "" || msg.User == bot {
-		return front.Message{}, false
+		return view.Incoming{}, false
 	}
 	text, mentioned := plainText(msg.Text, bot)
 	files := filesOf(msg)
-	m := front.Message{
+	m := view.Incoming{
 		User:        msg.User,
 		Channel:     msg.Channel,
 		TS:          msg.Timestamp,

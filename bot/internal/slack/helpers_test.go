@@ -13,8 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/post"
@@ -46,7 +45,7 @@ func newRig(tb testing.TB, options slacktest.Options) *rig {
 
 func (r *rig) use(botToken, appToken string) {
 	r.client = New(Config{BotToken: botToken, AppToken: appToken, APIURL: r.slack.APIURL(), Unpaced: true})
-	r.client.timing.firstRetry, r.client.timing.patience = time.Millisecond, time.Hour
+	r.client.timing.firstRetry, r.client.timing.timeout = time.Millisecond, time.Hour
 	r.Cleanup(r.client.Close)
 }
 
@@ -58,7 +57,7 @@ func (r *rig) ok(err error) {
 }
 
 // start runs Listen until the test ends.
-func (r *rig) start(h front.Handler, connected func(context.Context)) {
+func (r *rig) start(h view.Handler, connected func(context.Context)) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	ended := make(chan error)
 	go func() { ended <- r.client.Listen(ctx, h, connected) }()
@@ -68,12 +67,12 @@ func (r *rig) start(h front.Handler, connected func(context.Context)) {
 	})
 }
 
-func (r *rig) listen(h front.Handler) {
+func (r *rig) listen(h view.Handler) {
 	r.start(h, nil)
 	r.ok(r.slack.WaitConnected(r.ctx))
 }
 
-func (r *rig) send(m post.Message) slacktest.Post {
+func (r *rig) send(m post.Part) slacktest.Post {
 	r.Helper()
 	ts, err := r.client.Send(r.ctx, m)
 	r.ok(err)
@@ -96,15 +95,6 @@ func equal[T any](tb testing.TB, got, want T) {
 	tb.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		tb.Errorf("(-want +got)\n%s", diff)
-	}
-}
-
-func contains(tb testing.TB, text string, wanted ...string) {
-	tb.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			tb.Errorf("%q is not in %q", want, clip(text, 500))
-		}
 	}
 }
 
@@ -132,19 +122,19 @@ func manifestWithout(tb testing.TB, word string) slacktest.Options {
 	return slacktest.Options{Manifest: path}
 }
 
-// bot is a front.Handler made of functions.
+// bot is a view.Handler made of functions.
 type bot struct {
-	hear    func(front.Message) error
+	hear    func(view.Incoming) error
 	command func(user, line string) view.View
-	click   func(user string, button post.Button) front.Clicked
+	click   func(user string, button post.Button) view.Clicked
 	home    func(user string) view.View
 }
 
-func (b bot) Hear(_ context.Context, m front.Message) error { return b.hear(m) }
+func (b bot) Hear(_ context.Context, m view.Incoming) error { return b.hear(m) }
 
 func (b bot) Command(_ context.Context, user, line string) view.View { return b.command(user, line) }
 
-func (b bot) Click(_ context.Context, user string, button post.Button) front.Clicked {
+func (b bot) Click(_ context.Context, user string, button post.Button) view.Clicked {
 	return b.click(user, button)
 }
 

@@ -10,7 +10,7 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -30,7 +30,7 @@ func timestamp(t time.Time) string {
 }
 
 // Find returns the timestamp of the message that carries m's Key, or "" if none was posted since then.
-func (c *Client) Find(ctx context.Context, m post.Message, since time.Time) (string, error) {
+func (c *Client) Find(ctx context.Context, m post.Part, since time.Time) (string, error) {
 	var ts string
 	err := c.scan(ctx, m.Channel, m.Thread, timestamp(since.Add(-clockSkew)), func(found slackapi.Msg) bool {
 		if found.Metadata.EventType == metadataType && found.Metadata.EventPayload[metadataKey] == m.Key {
@@ -43,7 +43,7 @@ func (c *Client) Find(ctx context.Context, m post.Message, since time.Time) (str
 
 // Missed returns what user wrote in their DM after since, oldest first, with
 // their replies in threads that are new or among the 200 messages before.
-func (c *Client) Missed(ctx context.Context, user string, since time.Time) ([]front.Message, error) {
+func (c *Client) Missed(ctx context.Context, user string, since time.Time) ([]view.Incoming, error) {
 	self, err := c.identify(ctx)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (c *Client) Missed(ctx context.Context, user string, since time.Time) ([]fr
 		return nil, err
 	}
 	after := timestamp(since)
-	missed := map[string]front.Message{} // a reply that is also sent to the DM comes twice
+	missed := map[string]view.Incoming{} // a reply that is also sent to the DM comes twice
 	keep := func(found slackapi.Msg) bool {
 		found.Channel = channel
 		if m, ok := heard(found, self.UserID); ok && m.User == user && m.TS > after {
@@ -80,7 +80,7 @@ func (c *Client) Missed(ctx context.Context, user string, since time.Time) ([]fr
 			return nil, err
 		}
 	}
-	return slices.SortedFunc(maps.Values(missed), func(a, b front.Message) int { return strings.Compare(a.TS, b.TS) }), nil
+	return slices.SortedFunc(maps.Values(missed), func(a, b view.Incoming) int { return strings.Compare(a.TS, b.TS) }), nil
 }
 
 // scan visits a channel's messages newest first, or a thread's oldest first,

@@ -4,53 +4,55 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/post"
 )
 
 func TestFind(t *testing.T) {
 	slackTime := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
 	r := newRig(t, slacktest.Options{PageSize: 2, Now: func() time.Time { return slackTime }})
-	find := func(m post.Message) string {
+	find := func(m post.Part) string {
 		ts, err := r.client.Find(r.ctx, m, slackTime.Add(5*time.Minute)) // this machine's clock is ahead
 		r.ok(err)
 		return ts
 	}
 	crowd := func(thread string) {
 		for range 5 {
-			r.send(post.Message{Key: "other", Channel: slacktest.Private, Thread: thread, Text: "same"})
+			r.send(post.Part{Key: "other", Channel: slacktest.Private, Thread: thread, Text: "same"})
 		}
 	}
-	first := post.Message{Key: "1/0", Channel: slacktest.Private, Text: "same"}
+	first := post.Part{Key: "1/0", Channel: slacktest.Private, Text: "same"}
 	top := r.send(first).TS
 	crowd("")
 	crowd(top)
 	equal(t, find(first), top)
 
-	second := post.Message{Key: "1/1", Channel: slacktest.Private, Thread: top, Text: "same"}
+	second := post.Part{Key: "1/1", Channel: slacktest.Private, Thread: top, Text: "same"}
 	equal(t, find(second), "")
 	reply := r.send(second).TS
 	equal(t, find(second), reply)
 
-	_, err := r.client.Find(r.ctx, post.Message{Channel: slacktest.Closed}, slackTime)
-	contains(t, faultOf(t, err).Cure, "invite")
+	_, err := r.client.Find(r.ctx, post.Part{Channel: slacktest.Closed}, slackTime)
+	assert.Contains(t, faultOf(t, err).Hint.String(), "invite")
 }
 
 func TestMissed(t *testing.T) {
 	now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
 	r := newRig(t, slacktest.Options{PageSize: 2, Now: func() time.Time { return now }})
 	dm := slacktest.DM(slacktest.Owner)
-	old := r.send(post.Message{Channel: dm, Text: "an old post"}).TS
+	old := r.send(post.Part{Channel: dm, Text: "an old post"}).TS
 	r.say(slacktest.Message{Text: "heard", Thread: old})
 	r.say(slacktest.Message{Text: "heard too"})
 
 	since := now.Add(time.Minute)
 	now = now.Add(time.Hour)
-	var want []front.Message
+	var want []view.Incoming
 	for _, m := range []slacktest.Message{{Text: "one"}, {Text: "two", Thread: old}, {Text: "three", Thread: old, Subtype: "thread_broadcast"}, {Text: "four"}} {
-		want = append(want, front.Message{User: slacktest.Owner, Channel: dm, TS: r.say(m), Thread: m.Thread, Text: m.Text, Direct: true})
-		r.send(post.Message{Channel: dm, Thread: want[0].TS, Text: "the bot's"})
+		want = append(want, view.Incoming{User: slacktest.Owner, Channel: dm, TS: r.say(m), Thread: m.Thread, Text: m.Text, Direct: true})
+		r.send(post.Part{Channel: dm, Thread: want[0].TS, Text: "the bot's"})
 		r.say(slacktest.Message{User: slacktest.Member, Text: "another's"})
 	}
 	got, err := r.client.Missed(r.ctx, slacktest.Owner, since)

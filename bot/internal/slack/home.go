@@ -6,7 +6,6 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 )
@@ -19,13 +18,13 @@ func (l *listener) publishHome(ctx context.Context, user string) {
 
 // clickInView answers in a modal, since a view has no response_url. A modal can
 // be opened only just after the click, so slow work gets one first and fills it later.
-func (l *listener) clickInView(ctx context.Context, click interaction, work func() front.Clicked) {
+func (l *listener) clickInView(ctx context.Context, click interaction, work func() view.Clicked) {
 	var open string
 	if click.View.Type == slackapi.VTModal {
 		open = click.View.ID
 	}
 	show := func(request slackapi.ModalViewRequest) { open = l.showModal(ctx, open, click.Trigger, request) }
-	clicked := await(l.timing.patience/2, work, func() { show(l.modal(l.workingOnIt())) })
+	clicked := await(l.timing.timeout/2, work, func() { show(l.modal(l.workingOnIt())) })
 	answer := told(clicked)
 	switch {
 	case len(clicked.Secrets) > 0:

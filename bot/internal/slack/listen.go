@@ -13,7 +13,7 @@ import (
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
-	"github.com/vigil/vigil/bot/internal/front"
+	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 )
@@ -31,7 +31,7 @@ const (
 // listener is one call of Listen.
 type listener struct {
 	*Client
-	handler   front.Handler
+	handler   view.Handler
 	connected func(context.Context)
 	dialer    *websocket.Dialer
 
@@ -46,7 +46,7 @@ type listener struct {
 // nil. It connects again after any failure but a refused token, which it returns
 // as a permanent *fault.Error. Each time that a connection is ready, connected,
 // if not nil, runs in its own goroutine with a context that ends with the connection.
-func (c *Client) Listen(ctx context.Context, h front.Handler, connected func(context.Context)) error {
+func (c *Client) Listen(ctx context.Context, h view.Handler, connected func(context.Context)) error {
 	l := &listener{Client: c, handler: h, connected: connected, dialer: c.dialer(), inbox: make(chan delivery, inboxSize), retry: c.timing.firstRetry}
 	defer l.work.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -61,7 +61,7 @@ func (c *Client) Listen(ctx context.Context, h front.Handler, connected func(con
 		repeated := c.State().Trouble == f.Message()
 		c.setState(false, f.Message())
 		if refusesToken(f) || lacksScope(f) || errors.Is(f, errNotABot) {
-			return fault.Error{Err: f.Err}.Saying(f.Words())
+			return fault.Error{Err: f.Err}.Saying(f.Cause, f.Hint)
 		}
 		if !repeated {
 			c.log.Warn("cannot connect to Slack: trying again", "error", f)

@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/front"
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
+	"github.com/vigil/vigil/bot/internal/view"
 )
 
 const (
@@ -21,23 +23,23 @@ const (
 
 func TestWhatIsHeard(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	heard := make(chan front.Message, 10)
-	r.listen(bot{hear: func(m front.Message) error { heard <- m; return nil }})
+	heard := make(chan view.Incoming, 10)
+	r.listen(bot{hear: func(m view.Incoming) error { heard <- m; return nil }})
 	for name, test := range map[string]struct {
 		said  slacktest.Message
 		times int
-		want  front.Message
+		want  view.Incoming
 	}{
-		"DM":           {slacktest.Message{Text: "a &amp; b"}, 1, front.Message{Text: "a & b", Direct: true}},
-		"forward":      {slacktest.Message{Text: "see", Attachments: forwarded}, 1, front.Message{Text: "see", Quoted: "Accounts: It is <overdue>.", Direct: true}},
-		"table":        {slacktest.Message{Attachments: `[{"blocks":[` + table + `]}]`}, 1, front.Message{Quoted: "item | price\ntea | 3", Direct: true}},
-		"table block":  {slacktest.Message{Blocks: "[" + table + "]"}, 1, front.Message{Quoted: "item | price\ntea | 3", Direct: true}},
-		"link preview": {slacktest.Message{Text: "see", Attachments: `[{"from_url":"https://x.test","text":"Buy"}]`}, 1, front.Message{Text: "see", Direct: true}},
-		"for another":  {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "<@U1> look"}, 1, front.Message{Text: "@U1 look", NamesOthers: true}},
+		"DM":           {slacktest.Message{Text: "a &amp; b"}, 1, view.Incoming{Text: "a & b", Direct: true}},
+		"forward":      {slacktest.Message{Text: "see", Attachments: forwarded}, 1, view.Incoming{Text: "see", Quoted: "Accounts: It is <overdue>.", Direct: true}},
+		"table":        {slacktest.Message{Attachments: `[{"blocks":[` + table + `]}]`}, 1, view.Incoming{Quoted: "item | price\ntea | 3", Direct: true}},
+		"table block":  {slacktest.Message{Blocks: "[" + table + "]"}, 1, view.Incoming{Quoted: "item | price\ntea | 3", Direct: true}},
+		"link preview": {slacktest.Message{Text: "see", Attachments: `[{"from_url":"https://x.test","text":"Buy"}]`}, 1, view.Incoming{Text: "see", Direct: true}},
+		"for another":  {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "<@U1> look"}, 1, view.Incoming{Text: "@U1 look", NamesOthers: true}},
 		"other bot":    {said: slacktest.Message{Channel: slacktest.General, Thread: "1.1", OtherBot: "CI", Text: mention}},
-		"mention":      {slacktest.Message{Channel: slacktest.General, Text: mention + " hi"}, 2, front.Message{Text: "hi", Mentioned: true}},
-		"reply":        {slacktest.Message{Channel: slacktest.Private, Thread: "1.1", Text: "why?"}, 1, front.Message{Text: "why?"}},
-		"broadcast":    {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "all", Subtype: "thread_broadcast"}, 1, front.Message{Text: "all"}},
+		"mention":      {slacktest.Message{Channel: slacktest.General, Text: mention + " hi"}, 2, view.Incoming{Text: "hi", Mentioned: true}},
+		"reply":        {slacktest.Message{Channel: slacktest.Private, Thread: "1.1", Text: "why?"}, 1, view.Incoming{Text: "why?"}},
+		"broadcast":    {slacktest.Message{Channel: slacktest.General, Thread: "1.1", Text: "all", Subtype: "thread_broadcast"}, 1, view.Incoming{Text: "all"}},
 		"chatter":      {said: slacktest.Message{Channel: slacktest.General, Text: "lunch?"}},
 		"own":          {said: slacktest.Message{User: slacktest.Bot, Text: "echo"}},
 		"edit":         {said: slacktest.Message{Text: "oops", Subtype: "message_changed"}},
@@ -61,7 +63,7 @@ func TestWhatIsHeard(t *testing.T) {
 func TestAMessageThatIsNotStoredIsNotAcknowledged(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	refused := make(chan struct{})
-	r.listen(bot{hear: func(m front.Message) error {
+	r.listen(bot{hear: func(m view.Incoming) error {
 		if m.Text == "first" {
 			close(refused)
 			return errors.New("the disk is full")
@@ -105,7 +107,7 @@ func TestReconnects(t *testing.T) {
 			r.slack.Offline(true)
 			r.ok(r.slack.Wait(r.ctx, func() bool { return r.slack.Calls("apps.connections.open") > 3 }))
 			equal(r, r.client.State().Connected, false)
-			contains(r, r.client.State().Problem, "503")
+			assert.Contains(r, r.client.State().Problem, "503")
 			r.slack.Offline(false)
 		},
 	} {
@@ -153,9 +155,9 @@ func TestOneOtherSocketIsToldOfWhileItLasts(t *testing.T) {
 	r.client.timing.recount = 5 * time.Millisecond
 	r.slack.SetOthers(1)
 	r.start(bot{}, nil)
-	contains(t, <-log, "connected")
-	contains(t, <-log, "other connections", "others=1")
-	contains(t, r.client.State().Problem, "other connections")
+	assert.Contains(t, <-log, "connected")
+	assert.Contains(t, <-log, "other connections", "others=1")
+	assert.Contains(t, r.client.State().Problem, "other connections")
 	r.slack.SetOthers(0)
 	for line := range log {
 		if strings.Contains(line, "no other connection") {
@@ -194,8 +196,8 @@ func TestARefusedTokenEndsListen(t *testing.T) {
 			r := newRig(t, slacktest.Options{})
 			r.use(test.bot, test.app)
 			f := faultOf(t, r.client.Listen(r.ctx, bot{}, nil))
-			equal(t, f.Passing, false)
-			contains(t, f.Cure, test.variable)
+			equal(t, f.Retryable, false)
+			assert.Contains(t, f.Hint.String(), test.variable)
 			equal(t, r.client.State().Problem, f.Error())
 		})
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestPostIsNotSentAfterALongWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, m := New(Config{}), post.Message{Channel: "C1"}
+		c, m := New(Config{}), post.Part{Channel: "C1"}
 		for range postBurst + 1 {
 			if err := c.pace(t.Context(), m); err != nil {
 				t.Fatalf("after a short wait: %v", err)

@@ -131,7 +131,7 @@ func (c *Client) nameOf(channel string) string {
 func (c *Client) forgetIfGone(channel string, err error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !classify(err).Passing {
+	if !classify(err).Retryable {
 		maps.DeleteFunc(c.channels, func(_, id string) bool { return id == channel })
 	}
 	return err

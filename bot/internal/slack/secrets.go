@@ -6,7 +6,6 @@ import (
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/front"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -43,12 +42,12 @@ func (l *listener) secretsForm(opener post.Button, names []string) slackapi.Moda
 // submit hands over what was typed, and shows the answer in the dialog's place. The dialog
 // stays open until it is acknowledged, so nothing typed is lost if the bot stops before.
 func (l *listener) submit(ctx context.Context, submission interaction, ack acknowledge) {
-	keeper, ok := l.handler.(front.SecretKeeper)
+	keeper, ok := l.handler.(view.SecretKeeper)
 	if !ok || submission.View.CallbackID != secretsDialog {
 		ack(nil)
 		return
 	}
-	secrets := front.Secrets{}
+	secrets := view.Secrets{}
 	for name, inputs := range submission.View.State.Values {
 		if value := strings.TrimSpace(inputs[secretInput].Value); value != "" {
 			secrets[name] = value
@@ -60,7 +59,7 @@ func (l *listener) submit(ctx context.Context, submission interaction, ack ackno
 		ack(slackapi.NewUpdateViewSubmissionResponse(&modal))
 	}
 	slow := false
-	answer := await(l.timing.patience,
+	answer := await(l.timing.timeout,
 		func() view.View { return keeper.KeepSecrets(ctx, submission.User.ID, opener, secrets) },
 		func() {
 			slow = true

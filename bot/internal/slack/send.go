@@ -21,14 +21,14 @@ const (
 
 	postInterval = time.Second
 	postBurst    = 10
-	// longestPace is less than it takes a frozen process to lose the lead. After a
+	// longestPace is less than it takes a frozen process to lose the leader lock. After a
 	// longer wait a post goes back to the outbox, since another may have sent it.
 	longestPace = 5 * time.Second
 )
 
 // Send posts m, after waiting for the channel's turn unless m is a reply. It
 // asks again only when Slack refuses the layout, then with a simpler one.
-func (c *Client) Send(ctx context.Context, m post.Message) (string, error) {
+func (c *Client) Send(ctx context.Context, m post.Part) (string, error) {
 	if isBlank(m.Text) {
 		return "", fault.New(message.New("slack.noText"))
 	}
@@ -37,7 +37,7 @@ func (c *Client) Send(ctx context.Context, m post.Message) (string, error) {
 		return "", err
 	}
 	if err := c.pace(ctx, m); err != nil {
-		return "", fault.Error{Passing: true, Err: err}.Saying(message.New("slack.waitedTooLong"))
+		return "", fault.Error{Retryable: true, Err: err}.Saying(message.New("slack.waitedTooLong"))
 	}
 	var ts string
 	err = c.show(m, forms(m, pings, maxPostText), func(f form) (err error) {
@@ -48,7 +48,7 @@ func (c *Client) Send(ctx context.Context, m post.Message) (string, error) {
 }
 
 // Update makes the message at ts show m, less its mentions. The message keeps its Key and its thread.
-func (c *Client) Update(ctx context.Context, ts string, m post.Message) error {
+func (c *Client) Update(ctx context.Context, ts string, m post.Part) error {
 	if isBlank(m.Text) {
 		return fault.New(message.New("slack.noText"))
 	}
@@ -58,7 +58,7 @@ func (c *Client) Update(ctx context.Context, ts string, m post.Message) error {
 func isBlank(text string) bool { return strings.TrimSpace(post.StripEscapes(text)) == "" }
 
 // show tries each of m's forms until Slack takes one, or fails for a reason other than its layout.
-func (c *Client) show(m post.Message, forms []form, try func(form) error) error {
+func (c *Client) show(m post.Part, forms []form, try func(form) error) error {
 	var err error
 	for _, f := range forms {
 		err = try(f)
@@ -82,7 +82,7 @@ func (f form) options() []slackapi.MsgOption {
 	return options
 }
 
-func (c *Client) post(ctx context.Context, m post.Message, f form) (string, error) {
+func (c *Client) post(ctx context.Context, m post.Part, f form) (string, error) {
 	options := append(f.options(),
 		slackapi.MsgOptionDisableLinkUnfurl(),
 		slackapi.MsgOptionDisableMediaUnfurl(),
@@ -92,7 +92,7 @@ func (c *Client) post(ctx context.Context, m post.Message, f form) (string, erro
 	}
 	_, ts, err := c.api.PostMessageContext(ctx, m.Channel, options...)
 	if err == nil && ts == "" {
-		return "", unclear(message.New("slack.noTimestamp"))
+		return "", ambiguous(message.New("slack.noTimestamp"))
 	}
 	return ts, err
 }
@@ -103,7 +103,7 @@ func (c *Client) update(ctx context.Context, channel, ts string, f form) error {
 	return err
 }
 
-func (c *Client) pace(ctx context.Context, m post.Message) error {
+func (c *Client) pace(ctx context.Context, m post.Part) error {
 	if m.Reply {
 		return nil
 	}

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/slack/slacktest"
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -16,7 +18,7 @@ func decision() []post.Button {
 
 func TestOnlyMentionPings(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	got := r.send(post.Message{
+	got := r.send(post.Part{
 		Channel: slacktest.General, Thread: "1.5", Text: "# News\n**<!channel>** & [more](https://example.com)",
 		Mention: []string{"@here", "U123", "S456"}, Buttons: decision(),
 	})
@@ -33,12 +35,12 @@ func TestOnlyMentionPings(t *testing.T) {
 
 func TestBadMessagesAreNotSent(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	for want, m := range map[string]post.Message{
+	for want, m := range map[string]post.Part{
 		"delivery.mention": {Text: "hi", Mention: []string{"U1><!here"}},
 		"no text":          {Text: " \n"},
 	} {
 		_, err := r.client.Send(r.ctx, m)
-		contains(t, faultOf(t, err).Error(), want)
+		assert.Contains(t, faultOf(t, err).Error(), want)
 	}
 	equal(t, r.slack.Calls("chat.postMessage"), 0)
 }
@@ -48,7 +50,7 @@ func TestEveryPartOfALongPostIsAccepted(t *testing.T) {
 	const lines = 3000
 	var shown strings.Builder
 	for _, part := range r.client.Split(strings.Repeat("a < b 字\n", lines)) {
-		got := r.send(post.Message{Channel: slacktest.General, Text: part})
+		got := r.send(post.Part{Channel: slacktest.General, Text: part})
 		equal(t, got.Blocks, []string{"markdown"})
 		shown.WriteString(got.Text)
 	}
@@ -57,23 +59,23 @@ func TestEveryPartOfALongPostIsAccepted(t *testing.T) {
 
 func TestRefusedBlocksFallBack(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	m := post.Message{Channel: slacktest.General, Text: "<!here> " + strings.Repeat("word ", 1000) + "end", Buttons: decision()}
+	m := post.Part{Channel: slacktest.General, Text: "<!here> " + strings.Repeat("word ", 1000) + "end", Buttons: decision()}
 
 	r.slack.Fail(slacktest.InvalidBlocks)
 	got := r.send(m)
 	equal(t, got.Blocks, []string{"section", "section", "actions"})
-	contains(t, got.Text, "<\u200b!here>", "end")
+	assert.Contains(t, got.Text, "<\u200b!here>", "end")
 
 	r.slack.Fail(slacktest.InvalidBlocks, slacktest.InvalidBlocks)
 	got = r.send(m)
 	equal(t, got.Blocks, nil)
-	contains(t, got.Text, "&lt;!here&gt;", "end")
+	assert.Contains(t, got.Text, "&lt;!here&gt;", "end")
 }
 
 func TestSendFaults(t *testing.T) {
 	type verdict struct {
-		Passing, Unclear bool
-		RetryAfter       time.Duration
+		Retryable, Ambiguous bool
+		RetryAfter           time.Duration
 	}
 	fail := func(f slacktest.Fault) func(*slacktest.Server) { return func(s *slacktest.Server) { s.Fail(f) } }
 	become := func(c slacktest.Channel) func(*slacktest.Server) {
@@ -85,14 +87,14 @@ func TestSendFaults(t *testing.T) {
 		want    verdict
 		words   string
 	}{
-		"429":         {fail(slacktest.RateLimited), verdict{Passing: true, RetryAfter: time.Second}, "limiting"},
-		"503":         {fail(slacktest.Unavailable), verdict{Passing: true, Unclear: true}, "503"},
-		"403":         {fail(slacktest.Forbidden), verdict{Passing: true, Unclear: true}, "403"},
-		"404":         {fail(slacktest.NotFound), verdict{Passing: true, Unclear: true}, "404"},
-		"unlisted":    {fail(slacktest.Unlisted), verdict{Passing: true, Unclear: true}, "not_yet_documented"},
-		"lost answer": {fail(slacktest.Lost), verdict{Passing: true, Unclear: true}, "did not arrive"},
-		"refused":     {(*slacktest.Server).Close, verdict{Passing: true}, "cannot reach Slack"},
-		"revoked":     {func(s *slacktest.Server) { s.Revoke(slacktest.BotToken) }, verdict{Passing: true}, "secret set SLACK_BOT_TOKEN"},
+		"429":         {fail(slacktest.RateLimited), verdict{Retryable: true, RetryAfter: time.Second}, "limiting"},
+		"503":         {fail(slacktest.Unavailable), verdict{Retryable: true, Ambiguous: true}, "503"},
+		"403":         {fail(slacktest.Forbidden), verdict{Retryable: true, Ambiguous: true}, "403"},
+		"404":         {fail(slacktest.NotFound), verdict{Retryable: true, Ambiguous: true}, "404"},
+		"unlisted":    {fail(slacktest.Unlisted), verdict{Retryable: true, Ambiguous: true}, "not_yet_documented"},
+		"lost answer": {fail(slacktest.Lost), verdict{Retryable: true, Ambiguous: true}, "did not arrive"},
+		"refused":     {(*slacktest.Server).Close, verdict{Retryable: true}, "cannot reach Slack"},
+		"revoked":     {func(s *slacktest.Server) { s.Revoke(slacktest.BotToken) }, verdict{Retryable: true}, "secret set SLACK_BOT_TOKEN"},
 		"not joined":  {become(slacktest.Channel{}), verdict{}, slacktest.General + ": the bot is not in the channel: invite the bot: /invite @Vigil"},
 		"hidden":      {become(slacktest.Channel{Private: true}), verdict{}, "/invite @Vigil"},
 		"archived":    {become(slacktest.Channel{Joined: true, Archived: true}), verdict{}, "unarchive"},
@@ -100,24 +102,24 @@ func TestSendFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, slacktest.Options{})
 			test.arrange(r.slack)
-			_, err := r.client.Send(r.ctx, post.Message{Channel: slacktest.General, Text: "hi"})
+			_, err := r.client.Send(r.ctx, post.Part{Channel: slacktest.General, Text: "hi"})
 			f := faultOf(t, err)
-			equal(t, verdict{f.Passing, f.Unclear, f.RetryAfter}, test.want)
-			contains(t, f.Error(), test.words)
+			equal(t, verdict{f.Retryable, f.Ambiguous, f.RetryAfter}, test.want)
+			assert.Contains(t, f.Error(), test.words)
 		})
 	}
 }
 
 func TestMissingScopeIsNamed(t *testing.T) {
 	r := newRig(t, manifestWithout(t, "chat:write"))
-	_, err := r.client.Send(r.ctx, post.Message{Channel: slacktest.General, Text: "hi"})
-	equal(t, faultOf(t, err).Passing, false)
-	contains(t, err.Error(), "chat:write", "reinstall")
+	_, err := r.client.Send(r.ctx, post.Part{Channel: slacktest.General, Text: "hi"})
+	equal(t, faultOf(t, err).Retryable, false)
+	assert.Contains(t, err.Error(), "chat:write", "reinstall")
 }
 
 func TestStateTellsOfARefusedToken(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
-	m := post.Message{Channel: slacktest.General, Text: "hi"}
+	m := post.Part{Channel: slacktest.General, Text: "hi"}
 	r.slack.Revoke(slacktest.BotToken)
 	_, err := r.client.Send(r.ctx, m)
 	equal(t, r.client.State().Problem, faultOf(t, err).Error())
@@ -129,7 +131,7 @@ func TestStateTellsOfARefusedToken(t *testing.T) {
 func TestAStuckPostIsUnclearAndFound(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	r.slack.Fail(slacktest.Stuck)
-	m := post.Message{Key: "k", Channel: slacktest.General, Text: "hi"}
+	m := post.Part{Key: "k", Channel: slacktest.General, Text: "hi"}
 	ctx, giveUp := context.WithCancel(r.ctx)
 	failed := make(chan error)
 	go func() {
@@ -139,7 +141,7 @@ func TestAStuckPostIsUnclearAndFound(t *testing.T) {
 	kept, err := r.slack.WaitPost(r.ctx, "hi")
 	r.ok(err)
 	giveUp()
-	equal(t, faultOf(t, <-failed).Unclear, true)
+	equal(t, faultOf(t, <-failed).Ambiguous, true)
 	ts, err := r.client.Find(r.ctx, m, time.Now())
 	r.ok(err)
 	equal(t, ts, kept.TS)
@@ -148,7 +150,7 @@ func TestAStuckPostIsUnclearAndFound(t *testing.T) {
 func TestPacingIsByChannelAndSparesReplies(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	r.client.unpaced = false
-	m := post.Message{Channel: slacktest.General, Text: "hi"}
+	m := post.Part{Channel: slacktest.General, Text: "hi"}
 	r.send(m)
 	// Book the channel's next hours, far past the context's deadline.
 	for range 1000 {
@@ -156,11 +158,11 @@ func TestPacingIsByChannelAndSparesReplies(t *testing.T) {
 	}
 	_, err := r.client.Send(r.ctx, m)
 	f := faultOf(t, err)
-	equal(t, []bool{f.Passing, f.Unclear}, []bool{true, false})
+	equal(t, []bool{f.Retryable, f.Ambiguous}, []bool{true, false})
 
 	m.Reply = true
 	r.send(m)
-	r.send(post.Message{Channel: slacktest.Markets, Text: "hi"})
+	r.send(post.Part{Channel: slacktest.Markets, Text: "hi"})
 	equal(t, len(r.slack.Posts()), 3)
 }
 
@@ -178,8 +180,8 @@ func TestResolve(t *testing.T) {
 
 	for target, want := range map[string]string{"#closed": "/invite @Vigil", "markets": `"#name"`, "user:C1": `"#name"`, "": `"#name"`, post.Owner: "no owner is paired yet"} {
 		_, err := r.client.Resolve(r.ctx, target)
-		contains(t, faultOf(t, err).Error(), want)
-		equal(t, faultOf(t, err).Passing, target == post.Owner)
+		assert.Contains(t, faultOf(t, err).Error(), want)
+		equal(t, faultOf(t, err).Retryable, target == post.Owner)
 	}
 }
 
@@ -189,8 +191,8 @@ func TestANameFollowsItsNewChannel(t *testing.T) {
 	r.ok(err)
 	r.slack.SetChannel(slacktest.Channel{ID: old, Name: "markets-old", Joined: true, Archived: true})
 	r.slack.SetChannel(slacktest.Channel{ID: "C0NEW", Name: "markets", Joined: true})
-	_, err = r.client.Send(r.ctx, post.Message{Channel: old, Text: "hi"})
-	contains(t, faultOf(t, err).Cause, "#markets: the channel is archived")
+	_, err = r.client.Send(r.ctx, post.Part{Channel: old, Text: "hi"})
+	assert.Contains(t, faultOf(t, err).Cause.String(), "#markets: the channel is archived")
 	got, err := r.client.Resolve(r.ctx, "#markets")
 	r.ok(err)
 	equal(t, got, "C0NEW")
@@ -198,7 +200,7 @@ func TestANameFollowsItsNewChannel(t *testing.T) {
 
 func BenchmarkSend(b *testing.B) {
 	r := newRig(b, slacktest.Options{})
-	m := post.Message{Key: "k", Channel: slacktest.General, Text: strings.Repeat("Rates are **up** when `a < b`. ", 30)}
+	m := post.Part{Key: "k", Channel: slacktest.General, Text: strings.Repeat("Rates are **up** when `a < b`. ", 30)}
 	for b.Loop() {
 		_, err := r.client.Send(b.Context(), m)
 		r.ok(err)

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 func TestEscapeMarkdown(t *testing.T) {
@@ -65,9 +67,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestAnyTextIsSentWholeWithinTheLimitAndInert(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes hundreds of steps, one after another")
-	}
+	assert.Long(t)
 	const limit = 200
 	pieces := []string{
 		"<", "!", "@", "<!here>", "<@U1>", "@channel", "&", ">", "`", "\n```\n", "\n~~~sh\n", "\n", "\n\n", "\r\n", "    ", " ",

@@ -8,25 +8,17 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/web"
 )
 
-const (
-	requestTimeout = 20 * time.Second
-	// After a change of network, HTTP/2 would go on using a dead connection unless it pinged.
-	pingAfter, pingTimeout = 10 * time.Second, 5 * time.Second
-)
+const requestTimeout = 20 * time.Second
 
 // newHTTPClient follows no redirect, which would drop a request's body or take its token elsewhere.
 func newHTTPClient() *http.Client {
 	return &http.Client{
 		Timeout:       requestTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			MaxIdleConnsPerHost: 8,
-			IdleConnTimeout:     time.Minute,
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
-		},
+		Transport:     web.NewTransport(),
 	}
 }
 
@@ -49,7 +41,7 @@ func (w webAPI) Do(request *http.Request) (*http.Response, error) {
 		Error string
 	}
 	if json.Unmarshal(body, &answer) != nil || answer.OK == nil || !*answer.OK && answer.Error == "" {
-		return nil, unclear(message.New("slack.notSlack"), message.New("slack.cureNetwork"))
+		return nil, ambiguous(message.New("slack.notSlack"), message.New("slack.cureNetwork"))
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil

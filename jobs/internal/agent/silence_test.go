@@ -1,0 +1,79 @@
+package agent_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+)
+
+func TestSilence(t *testing.T) {
+	fits, long := strings.Repeat("a", 160), strings.Repeat("a", 161)
+	for _, c := range []struct {
+		reply, text string
+		silent      bool
+	}{
+		{"HEARTBEAT_OK", "", true},
+		{"  no_reply\n", "", true},
+		{"**Heartbeat_OK**.", "", true},
+		{"[NO_REPLY]", "", true},
+		{"「NO_REPLY」。", "", true},
+		{`HEARTBEAT\_OK`, "", true},
+		{"```\nNO_REPLY\n```", "", true},
+		{"NO_REPLY NO_REPLY", "", true},
+		{"Nothing new.\nHEARTBEAT_OK", "Nothing new.", true},
+		{"Nothing new.\r\n\r\n_NO_REPLY_\r\n", "Nothing new.", true},
+		{fits + "\nNO_REPLY", fits, true},
+
+		{long + "\nNO_REPLY", long, false},
+		{strings.Repeat("急", 54) + "\nNO_REPLY", strings.Repeat("急", 54), false},
+		{"HEARTBEAT_OK\n" + long + "\nHEARTBEAT_OK", long, false},
+		{"The disk is full. HEARTBEAT_OK", "The disk is full.", false},
+		{"HEARTBEAT_OK\nThe disk is full.", "The disk is full.", false},
+		{"**NO_REPLY** - but the disk is full.", "but the disk is full.", false},
+		{"HEARTBEAT_OK磁碟已滿", "磁碟已滿", false},
+		{"磁碟已滿。NO_REPLY", "磁碟已滿。", false},
+		{"It said NO_REPLY to me.", "It said NO_REPLY to me.", false},
+		{"no_reply@example.com wrote.", "no_reply@example.com wrote.", false},
+		{"HEARTBEAT_OKAY", "HEARTBEAT_OKAY", false},
+		{"No reply", "No reply", false},
+		{"OK", "OK", false},
+	} {
+		if text, silent := agent.Silence(c.reply); text != c.text || silent != c.silent {
+			t.Errorf("Silence(%q) = %q, %t, want %q, %t", c.reply, text, silent, c.text, c.silent)
+		}
+	}
+}
+
+func TestAnAlertIsNeverSwallowed(t *testing.T) {
+	assert.Long(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	token := func() string {
+		wrap := strings.Split(pick("|", "**|**", "_|_", "`|`", "[|]", "(|)", "|.", "|!", "「|」"), "|")
+		return wrap[0] + pick("HEARTBEAT_OK", "NO_REPLY", "heartbeat_ok", "No_Reply") + wrap[1]
+	}
+	for range 3000 {
+		alert := pick("Disk", "磁碟", "3", "**Urgent**", "🔥 Fire")
+		for range random.IntN(40) {
+			alert += pick(" ", " ", "\n") + pick("is", "full.", "已滿", "(97%)", "`df`", "no", "reply", "OK")
+		}
+		for _, c := range []struct {
+			reply, text string
+			silent      bool
+		}{
+			{token(), "", true},
+			{alert, alert, false},
+			{token() + pick(" ", "\n", "\n\n") + alert, alert, false},
+			{alert + " " + token(), alert, false},
+			{alert + "\n" + token(), alert, len(alert) <= 160},
+		} {
+			if text, silent := agent.Silence(c.reply); text != c.text || silent != c.silent {
+				t.Fatalf("Silence(%q) = %q, %t, want %q, %t", c.reply, text, silent, c.text, c.silent)
+			}
+		}
+	}
+}

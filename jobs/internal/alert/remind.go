@@ -1,0 +1,89 @@
+package alert
+
+import (
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/delivery"
+	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// RemindOfAll adds the reminders and escalations that are due.
+func RemindOfAll(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	for _, a := range w.DueAlerts(now) {
+		RemindOf(w, snapshot, snapshot.Job(a.Job), a, now)
+	}
+}
+
+// RemindOf adds what one alert is owed. Its job is nil if that has gone.
+func RemindOf(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store.Alert, now time.Time) {
+	a.Due = time.Time{}
+	opening, found := w.Post(a.Post)
+	if found && job != nil && job.Spec.Enabled {
+		owed := delivery.RemindersFor(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
+		if owed.Remind {
+			a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
+		}
+		if owed.Escalate {
+			a.Escalation = escalate(w, snapshot, *job.Spec.Alert.Escalate, opening, now)
+		}
+		a.Due = owed.Next
+	}
+	w.SaveAlert(a)
+}
+
+// remind returns the alert's latest reminder. While one waits in the outbox, no more pile up behind it.
+func remind(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, opening store.Post, now time.Time) int64 {
+	if earlier, _ := w.Post(a.Reminder); earlier.Waiting {
+		return earlier.ID
+	}
+	text := snapshot.Say(message.New("alert.reminder", "lasted", message.Length(Lasted(a, now))))
+	return outbox.Reply(w, opening, text, store.Extras{Mention: opening.Mention}, now)
+}
+
+// escalate posts the alert again elsewhere or, with no place named, pings people in its thread.
+func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation, opening store.Post, now time.Time) int64 {
+	text := snapshot.Say(message.New("alert.escalation", "after", message.Length(how.After.Std()), "text", opening.Text))
+	extras := store.Extras{Mention: how.Mention, Footer: opening.Footer, Menu: opening.Menu}
+	for _, button := range opening.Buttons {
+		if button.Action == post.Ack {
+			extras.Buttons = append(extras.Buttons, button)
+		}
+	}
+	if how.To == "" {
+		return outbox.Reply(w, opening, text, extras, now)
+	}
+	return w.AddPost(store.Post{Kind: store.JobPost, Job: opening.Job, Owner: opening.Owner, Target: how.To, Text: text, Extras: extras, CreatedAt: now})
+}
+
+// Adopt brings the alerts in line with new manifests. Those of a job that no longer has
+// [alert] are closed without a word. Those of a job that is gone wait for its return.
+func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	for _, a := range w.Alerts() {
+		a = withoutFuture(w, a, now)
+		job := snapshot.Job(a.Job)
+		switch {
+		case job != nil && job.Spec.Alert == nil:
+			end(w, snapshot, a, "", now)
+		case a.State == store.AlertFiring && !a.ToldAt.IsZero():
+			a.Due = now // Its rules may have changed.
+			w.SaveAlert(a)
+		}
+	}
+}
+
+// withoutFuture brings back to now those of an alert's times that a wrong clock gave it.
+// It would otherwise neither open, remind nor end until they had come.
+func withoutFuture(w *store.Tx, a store.Alert, now time.Time) store.Alert {
+	for _, t := range []*time.Time{&a.Since, &a.ClearSince, &a.ToldAt, &a.RemindedAt} {
+		if t.After(now.Add(delivery.FarAhead)) {
+			*t = now
+			w.SaveAlert(a)
+		}
+	}
+	return a
+}

@@ -1,0 +1,202 @@
+package tool
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/web"
+	"github.com/vigil/vigil/prompts"
+)
+
+// pageTokens is how much of a file one call shows. It leaves room for the tags, and for saying how to read on.
+const pageTokens = agent.ResultTokens - 100
+
+type readArguments struct {
+	Path string
+	// Offset is the first line to show, counted from 1.
+	Offset int
+}
+
+func (k *Toolset) readFile() agent.Tool {
+	tool := agent.NewTool("readFile", func(_ context.Context, a readArguments) (string, error) {
+		file, err := k.openToRead(a.Path)
+		if err != nil {
+			return "", err
+		}
+		defer file.close()
+		if info, err := file.root.Stat(file.name); err == nil && info.IsDir() {
+			return file.list()
+		}
+		text, err := file.read()
+		if err != nil {
+			return "", err
+		}
+		return linesFrom(k.Snapshot.Env.Redact(text), max(a.Offset, 1))
+	})
+	if k.job != nil {
+		tool.Description, tool.Parameters = prompts.Tool("readFile in a job")
+		if k.readsOnlySkills() {
+			tool.Description += " " + prompts.Phrase("onlySkills")
+		} else {
+			tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
+		}
+	}
+	return k.Outside(tool)
+}
+
+// page shows as much of text as fits, from this line on, and says where to read on.
+func linesFrom(text string, first int) (string, error) {
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if first > lines {
+		return "", fmt.Errorf("offset %d is past the end: the last line is %d", first, lines)
+	}
+	for range first - 1 {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	shown := agent.Data("file", agent.Clip(text, pageTokens))
+	head, cut := llm.Cut(text, pageTokens)
+	// The line that was cut is shown again, unless it fills a page by itself.
+	next := first + max(strings.Count(head, "\n"), 1)
+	if cut && next <= lines {
+		shown += "\n" + prompts.Phrase("readOn", lines, next)
+	}
+	return shown, nil
+}
+
+type writeArguments struct {
+	Path    string
+	Content *string
+	Append  bool
+}
+
+func (k *Toolset) writeFile() agent.Tool {
+	tool := agent.NewTool("writeFile", func(ctx context.Context, a writeArguments) (string, error) {
+		if a.Content == nil {
+			return "", errors.New("content is missing")
+		}
+		file, err := k.open(a.Path)
+		if err != nil {
+			return "", err
+		}
+		defer file.close()
+		if info, err := file.root.Stat(file.name); err == nil && !info.Mode().IsRegular() {
+			return "", fmt.Errorf("%s is not a plain file", a.Path)
+		}
+		if err := k.BeforeEffect(ctx); err != nil {
+			return "", err
+		}
+		k.Trail.wrote(a.Path + " " + *a.Content)
+		if err := file.root.MkdirAll(filepath.Dir(file.name), 0o700); err != nil {
+			return "", err
+		}
+		if a.Append {
+			return prompts.Phrase("done"), file.append(*a.Content)
+		}
+		return prompts.Phrase("done"), file.replace(*a.Content)
+	})
+	if k.job != nil {
+		tool.Description, tool.Parameters = prompts.Tool("writeFile in a job")
+		tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
+	}
+	return tool
+}
+
+type editArguments struct {
+	Path, Old string
+	New       *string
+}
+
+func (k *Toolset) editFile() agent.Tool {
+	return agent.NewTool("editFile", func(ctx context.Context, a editArguments) (string, error) {
+		if a.Old == "" || a.New == nil {
+			return "", errors.New("give both old, which cannot be empty, and new")
+		}
+		file, err := k.open(a.Path)
+		if err != nil {
+			return "", err
+		}
+		defer file.close()
+		text, err := file.read()
+		if err != nil {
+			return "", err
+		}
+		at := strings.Index(text, a.Old)
+		if at < 0 {
+			return "", fmt.Errorf("old is not in %s: copy it exactly from the file", a.Path)
+		}
+		if at != strings.LastIndex(text, a.Old) {
+			return "", fmt.Errorf("old is in %s more than once: give more of the text around it", a.Path)
+		}
+		if err := k.BeforeEffect(ctx); err != nil {
+			return "", err
+		}
+		edited := text[:at] + *a.New + text[at+len(a.Old):]
+		// An edit can join the model's words to an address that stands beside them, so whole lines count as written.
+		start := strings.LastIndex(text[:at], "\n") + 1
+		rest, _, _ := strings.Cut(text[at+len(a.Old):], "\n")
+		k.Trail.wrote(text[start:at] + *a.New + rest)
+		return prompts.Phrase("done"), file.replace(edited)
+	})
+}
+
+// list names what a folder holds, less what is hidden.
+func (e entry) list() (string, error) {
+	children, err := fs.ReadDir(e.root.FS(), e.name)
+	var names []string
+	for _, child := range children {
+		switch {
+		case isHidden(child.Name()):
+		case child.IsDir():
+			names = append(names, child.Name()+"/")
+		default:
+			names = append(names, child.Name())
+		}
+	}
+	return strings.Join(names, "\n"), err
+}
+
+func (e entry) read() (string, error) {
+	info, err := e.root.Stat(e.name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf(`%s does not exist. To see what is there, call readFile with a folder, such as "."`, e.given)
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular() || info.Size() > web.MaxBytes:
+		return "", fmt.Errorf("%s is not a plain file of at most 10 MiB", e.given)
+	}
+	data, err := e.root.ReadFile(e.name)
+	return string(data), err
+}
+
+func (e entry) append(text string) error {
+	file, err := e.root.OpenFile(e.name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+// replace writes the whole file or leaves it as it was. A file that exists keeps its permissions.
+func (e entry) replace(text string) error {
+	draft := filepath.Join(filepath.Dir(e.name), "."+rand.Text())
+	defer func() { _ = e.root.Remove(draft) }()
+	if err := e.root.WriteFile(draft, []byte(text), 0o600); err != nil {
+		return err
+	}
+	if info, err := e.root.Stat(e.name); err == nil {
+		if err := e.root.Chmod(draft, info.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	return e.root.Rename(draft, e.name)
+}

@@ -1,0 +1,159 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/memory"
+	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/prompts"
+)
+
+const (
+	noteLife       = 14 * 24 * time.Hour
+	reminderTokens = 2000
+	dateLayout     = "Mon 2006-01-02 15:04"
+)
+
+type noteArguments struct {
+	Kind               store.NoteKind
+	Text, Expires, Job string
+}
+
+func (k *Toolset) remember() agent.Tool {
+	return agent.NewTool("remember", func(_ context.Context, a noteArguments) (string, error) {
+		if !slices.Contains([]store.NoteKind{store.Watch, store.Handled, store.FactNote, store.Preference}, a.Kind) {
+			return "", errors.New("kind must be watch, handled, fact or preference")
+		}
+		note, err := k.note(a.Kind, a.Text, memory.NoteTokens)
+		if err != nil {
+			return "", err
+		}
+		jobs := []string{""}
+		if a.Kind == store.Preference && a.Job != "" {
+			if jobs, err = k.steerable(a.Job); err != nil {
+				return "", err
+			}
+		}
+		if a.Expires != "" && a.Expires != "never" {
+			if note.Expires, err = k.future(a.Expires); err != nil {
+				return "", fmt.Errorf("expires: %w", err)
+			}
+		} else if a.Expires == "" && (a.Kind == store.Watch || a.Kind == store.Handled) {
+			note.Expires = k.now().Add(noteLife)
+		}
+		if a.Kind == store.Watch && !k.roomFor(note) {
+			return "", errors.New("too many watches are open: resolve one first")
+		}
+		for _, job := range jobs {
+			note.Job = job
+			k.Notes = append(k.Notes, note)
+		}
+		switch until := note.Expires.Format(dateLayout); {
+		case a.Kind == store.Watch && len(k.Snapshot.Watchers(k.Memory.Owner)) == 0:
+			return prompts.Phrase("watchUnseen"), nil
+		case a.Kind == store.Preference && a.Job == "" && note.Expires.IsZero():
+			return prompts.Phrase("preferenceKept"), nil
+		case note.Expires.IsZero():
+			return prompts.Phrase("remembered"), nil
+		default:
+			return prompts.Phrase("rememberedUntil", until), nil
+		}
+	})
+}
+
+// steerable returns the ids of the jobs that a name stands for, if their models would be shown this owner's preference.
+func (k *Toolset) steerable(name string) (ids []string, err error) {
+	jobs, err := k.Snapshot.FindAll(name)
+	for _, job := range jobs {
+		switch {
+		case job.Owner != k.Memory.Owner:
+			return nil, fmt.Errorf("%s is another owner's job", job.ID)
+		case !job.Spec.Payload.Kind.UsesModel():
+			return nil, fmt.Errorf("%s uses no model, so nothing would read a preference: change the job itself", job.ID)
+		}
+		ids = append(ids, job.ID)
+	}
+	return ids, err
+}
+
+func (k *Toolset) roomFor(watch store.Note) bool {
+	open := slices.DeleteFunc(slices.Concat(k.Watches, k.Notes, []store.Note{watch}), func(n store.Note) bool {
+		return n.Kind != store.Watch || slices.Contains(k.Resolved, n.ID)
+	})
+	const roomForIDs = 100
+	return agent.Fit(memory.WatchLines(open), memory.WatchTokens-roomForIDs) == len(open)
+}
+
+func (k *Toolset) note(kind store.NoteKind, text string, tokens int) (store.Note, error) {
+	text = k.Snapshot.Env.Redact(strings.TrimSpace(text))
+	if text == "" {
+		return store.Note{}, errors.New("text is empty")
+	}
+	if size := llm.Estimate(text); size > tokens {
+		return store.Note{}, fmt.Errorf("text is about %d tokens, and the limit is %d: shorten it", size, tokens)
+	}
+	return store.Note{Owner: k.Memory.Owner, Kind: kind, Text: text, CreatedAt: k.now()}, nil
+}
+
+// future reads a delay, or a date and time in the owner's zone.
+func (k *Toolset) future(text string) (time.Time, error) {
+	at := k.now()
+	if delay, err := manifest.ParseDuration(text); err == nil {
+		at = at.Add(delay.Std())
+	} else if moment, err := manifest.ParseMoment(text); err == nil {
+		at = moment.In(at.Location())
+	} else {
+		return at, fmt.Errorf("%w, or give a delay like 20m", err)
+	}
+	if !at.After(k.now()) {
+		return at, fmt.Errorf("%s has passed: it is now %s", at.Format(dateLayout), k.now().Format(dateLayout))
+	}
+	return at, nil
+}
+
+func (k *Toolset) remind() agent.Tool {
+	return agent.NewTool("remind", func(_ context.Context, a struct{ At, Text string }) (string, error) {
+		note, err := k.note(store.Reminder, a.Text, reminderTokens)
+		if err != nil {
+			return "", err
+		}
+		if note.Expires, err = k.future(a.At); err != nil {
+			return "", fmt.Errorf("at: %w", err)
+		}
+		k.Notes = append(k.Notes, note)
+		return prompts.Phrase("reminderSet", note.Expires.Format(dateLayout)), nil
+	})
+}
+
+func (k *Toolset) resolve() agent.Tool {
+	return agent.NewTool("resolve", func(_ context.Context, a struct{ ID json.Number }) (string, error) {
+		id, _ := a.ID.Int64()
+		if !slices.ContainsFunc(k.Watches, func(w store.Note) bool { return w.ID == id }) {
+			return "", fmt.Errorf("no open watch has the id %q", a.ID)
+		}
+		k.Resolved = append(k.Resolved, id)
+		return prompts.Phrase("resolved"), nil
+	})
+}
+
+func (k *Toolset) recall() agent.Tool {
+	return k.Outside(agent.NewTool("recall", func(ctx context.Context, a struct{ Query string }) (string, error) {
+		if strings.TrimSpace(a.Query) == "" {
+			return "", errors.New("query is empty")
+		}
+		found, err := k.Memory.Recall(ctx, a.Query)
+		if found == "" {
+			return prompts.Phrase("noMatch"), err
+		}
+		return k.Data("recall", found), err
+	}))
+}

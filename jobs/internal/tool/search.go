@@ -1,0 +1,36 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/prompts"
+)
+
+const searchTimeout = 2 * time.Minute
+
+func (k *Toolset) search() agent.Tool {
+	return k.Outside(agent.NewTool("search", func(ctx context.Context, a struct{ Query string }) (string, error) {
+		if strings.TrimSpace(a.Query) == "" {
+			return "", errors.New("query is empty")
+		}
+		if k.Search == nil {
+			return "", errors.New("not run: nothing can be searched here")
+		}
+		ctx, cancel := context.WithTimeout(ctx, searchTimeout)
+		defer cancel()
+		results, err := k.Search(ctx, a.Query)
+		if err != nil {
+			return "", err
+		}
+		var entries []string
+		for _, result := range results {
+			entries = append(entries, result.Title+"\n"+result.Link+"\n"+result.Summary)
+		}
+		return k.Data("results", cmp.Or(agent.Join(entries...), prompts.Phrase("noMatch"))), nil
+	}))
+}

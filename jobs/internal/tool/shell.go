@@ -1,0 +1,53 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/proc"
+	"github.com/vigil/vigil/prompts"
+)
+
+// callTimeout bounds a command or an MCP call, within the turn's own limit.
+const callTimeout = 5 * time.Minute
+
+// ShellArguments are those of a call of shell.
+type ShellArguments struct {
+	Command string
+	// ReadOnly is the model's word that the command changes nothing, so that it may be
+	// run again to see whether a silence still holds. It relaxes no guard.
+	ReadOnly bool
+}
+
+func (k *Toolset) shell() agent.Tool {
+	tool := agent.NewTool("shell", func(ctx context.Context, a ShellArguments) (string, error) {
+		if strings.TrimSpace(a.Command) == "" {
+			return "", errors.New("command is empty")
+		}
+		if err := k.change(ctx, "shell", a.Command); err != nil {
+			return "", err
+		}
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		result, err := proc.Run(ctx, proc.Command{
+			Argv: []string{"sh", "-c", a.Command},
+			Dir:  cmp.Or(k.cwd, k.Snapshot.Dir),
+			Env:  k.Snapshot.Env.ForCommand(nil),
+		})
+		if err != nil {
+			return k.Data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
+		}
+		return k.Data("output", agent.Join(result.Stdout, result.Stderr)), nil
+	})
+	if k.job != nil && k.job.Spec.Reuse > 0 {
+		tool.Description, tool.Parameters = prompts.Tool("shell with reuse")
+	}
+	if k.cwd != "" {
+		tool.Description = prompts.Phrase("shellIn", k.cwd)
+	}
+	return k.Outside(tool)
+}

@@ -1,0 +1,46 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/prompts"
+)
+
+// StateBytes is the most that a job's saved values may take, as JSON.
+const StateBytes = 4096
+
+type stateArguments struct {
+	Key   string
+	Value any
+}
+
+func (k *Toolset) state() agent.Tool {
+	return agent.NewTool("state", func(_ context.Context, a stateArguments) (string, error) {
+		if a.Key == "" {
+			return "", errors.New("key is empty")
+		}
+		if a.Value == nil {
+			value, err := json.Marshal(k.State[a.Key])
+			return string(value), err
+		}
+		next := map[string]any{}
+		maps.Copy(next, k.State)
+		if text, ok := a.Value.(string); ok {
+			a.Value = k.Snapshot.Env.Redact(text)
+		}
+		next[a.Key] = a.Value
+		if a.Value == "" {
+			delete(next, a.Key)
+		}
+		if whole, err := json.Marshal(next); err != nil || len(whole) > StateBytes {
+			return "", fmt.Errorf("the state would pass its limit of %d bytes: store less, or delete a key", StateBytes)
+		}
+		k.State = next
+		return prompts.Phrase("done"), nil
+	})
+}

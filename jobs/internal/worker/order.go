@@ -1,0 +1,142 @@
+// Package worker carries reads and commands between the process that runs a job and
+// the job's workers, through River on PostgreSQL.
+//
+// A Client inserts an order as a River job. A worker claims it, carries out what its own
+// copy of the workspace says, and records its answer as the job's output. The Client then
+// deletes the job. River tries each job once: whether to ask again is the Client's decision.
+//
+// River cannot tell a dead process from a slow one, so each side holds a session: see session.go.
+package worker
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// fetchCooldown is the least time between two claims by one worker, and between two
+// notifications of new orders. It is the least that River allows.
+const fetchCooldown = time.Millisecond
+
+// action is what an order asks for.
+type action string
+
+const (
+	readSource   action = "read"
+	runCommand   action = "command"
+	checkCommand action = "check"
+)
+
+// order is the arguments of a River job. It names the work, and does not describe it.
+type order struct {
+	Action      action `json:"action"`
+	Job         string `json:"job"`
+	Fingerprint string `json:"fingerprint"`
+
+	// Asker is the session that waits for the answer, and Ticket tells its orders apart.
+	Asker  sessionID `json:"asker"`
+	Ticket int64     `json:"ticket"`
+	// Timeout counts from the River job's creation, so that only the database's clock matters.
+	Timeout time.Duration `json:"timeout"`
+
+	// The rest is for a read. State is bytes, since jsonb would reorder its items' keys, and refuse some text.
+	Source string    `json:"source,omitempty"`
+	State  []byte    `json:"state,omitempty"`
+	Now    time.Time `json:"now,omitzero"`
+	Zone   string    `json:"zone,omitempty"`
+	Day    time.Time `json:"day,omitzero"`
+}
+
+// Kind is River's name for an order.
+func (order) Kind() string { return "order" }
+
+func orderFor(job *workspace.Job, a action) order {
+	return order{Action: a, Job: job.ID, Fingerprint: fingerprint(job)}
+}
+
+func queueOf(name string) string { return "worker-" + name }
+
+// fingerprint stands for the whole text of a job's manifest, whichever line ends git has given it.
+func fingerprint(job *workspace.Job) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(job.Inputs[job.Path], "\r\n", "\n")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// outcome is how far a worker took an order.
+type outcome string
+
+const (
+	// done says that the work came to its own end, which may be a failure.
+	done outcome = "done"
+	// differs says that the worker's copy of the job is another, and declined that it could not start for another reason.
+	differs  outcome = "differs"
+	declined outcome = "declined"
+	// lost says that the work may have started, and that nothing more will be heard of it.
+	lost outcome = "lost"
+	// unclaimed says that no worker took the order.
+	unclaimed outcome = "unclaimed"
+)
+
+// answer is a River job's output.
+type answer struct {
+	Outcome outcome   `json:"outcome"`
+	Worker  sessionID `json:"worker"`
+	// Product is a packed look, or a command's output.
+	Product []byte   `json:"product,omitempty"`
+	Failure *failure `json:"failure,omitempty"`
+}
+
+// failure is a fault.Error as it crosses the queue. Its messages are bytes, since jsonb refuses some text.
+type failure struct {
+	Cause      []byte        `json:"cause"`
+	Hint       []byte        `json:"cure"`
+	Retryable  bool          `json:"passing,omitempty"`
+	Ambiguous  bool          `json:"unclear,omitempty"`
+	Rejected   bool          `json:"rejected,omitempty"`
+	Shared     bool          `json:"shared,omitempty"`
+	RetryAfter time.Duration `json:"retryAfter,omitempty"`
+}
+
+// failureOf returns nil for nil.
+func failureOf(err error) *failure {
+	if err == nil {
+		return nil
+	}
+	e := fault.Of(err)
+	cause, hint := e.Cause, e.Hint
+	if message.Of(err) != e.Message() { // A wrapper has added words.
+		cause, hint = message.Of(err), message.Message{}
+	}
+	f := &failure{Retryable: e.Retryable, Ambiguous: e.Ambiguous, Rejected: e.Rejected, Shared: e.Shared, RetryAfter: e.RetryAfter}
+	f.Cause, _ = cause.MarshalJSON() // It never fails.
+	f.Hint, _ = hint.MarshalJSON()
+	return f
+}
+
+// fault returns nil for nil.
+func (f *failure) fault() error {
+	if f == nil {
+		return nil
+	}
+	var cause, hint message.Message
+	_ = cause.UnmarshalJSON(f.Cause) // It never fails.
+	_ = hint.UnmarshalJSON(f.Hint)
+	return fault.Error{Retryable: f.Retryable, Ambiguous: f.Ambiguous, Rejected: f.Rejected, Shared: f.Shared, RetryAfter: f.RetryAfter}.Saying(cause, hint)
+}
+
+// zoneOf returns the job's zone as the asker has it. A zone that is only the asker's
+// machine's has no name, and is taken for this machine's if their offsets agree.
+func (o order) zoneOf() *time.Location {
+	_, offset := o.Now.Zone()
+	if zone, err := time.LoadLocation(o.Zone); err == nil {
+		if _, here := o.Now.In(zone).Zone(); here == offset {
+			return zone
+		}
+	}
+	return time.FixedZone("", offset)
+}

@@ -1,0 +1,215 @@
+package page
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"github.com/vigil/vigil/jobs/source/link"
+)
+
+const (
+	// maxIndent is the deepest list that is indented further than its parent.
+	maxIndent = 8
+	// maxVerbatim is the longest text that can count as Content.Verbatim.
+	maxVerbatim = 500
+)
+
+// renderer writes elements for a model or a condition to read, in one pass. Headings,
+// lists, links and struck text are marked as in Markdown. Emphasis is not, so that
+// it splits no phrase. An image is its description, and a table's row is one line.
+type renderer struct {
+	out  textWriter
+	base link.Base
+	// lists holds, for each open list, the number of its next item, or 0 if it has bullets.
+	lists []int
+	inPre bool
+	// laidOut says that it has met more than plain paragraphs.
+	laidOut bool
+}
+
+func render(roots []*html.Node, base link.Base) Content {
+	r := renderer{base: base}
+	for _, root := range roots {
+		r.block(root, blankLine)
+	}
+	text := r.out.text.String()
+	return Content{Text: text, Verbatim: !r.laidOut && len(text) <= maxVerbatim}
+}
+
+func (r *renderer) node(n *html.Node) {
+	if n.Type == html.TextNode {
+		r.text(n.Data)
+		return
+	}
+	switch n.DataAtom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		r.marked(n, blankLine, strings.Repeat("#", int(n.Data[1]-'0'))+" ")
+	case atom.Ul, atom.Ol:
+		r.list(n)
+	case atom.Li:
+		r.marked(n, newline, r.bullet())
+	case atom.Tr:
+		r.row(n)
+	case atom.A:
+		r.link(n)
+	case atom.Del, atom.S, atom.Strike:
+		r.enclosed(n, "~~", "~~")
+	case atom.Img:
+		r.out.write(attribute(n, "alt"))
+	case atom.Input:
+		r.input(n)
+	case atom.Button, atom.Label, atom.Select, atom.Textarea:
+		r.block(n, space)
+	case atom.Br, atom.Option:
+		r.block(n, newline)
+	case atom.Pre:
+		outer := r.inPre
+		r.inPre = true
+		r.block(n, blankLine)
+		r.inPre = outer
+	default:
+		if gapAround(n.DataAtom) == newline {
+			r.block(n, blankLine)
+		} else {
+			r.block(n, noGap)
+		}
+	}
+	r.laidOut = r.laidOut || r.out.text.Len() > maxVerbatim || !isPlain(n)
+}
+
+func isPlain(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Html, atom.Head, atom.Meta, atom.Link, atom.Body, atom.Main, atom.Div, atom.P:
+		return true
+	case atom.Span:
+		return findFunc(n, func(inner *html.Node) bool { return gapAround(inner.DataAtom) != noGap }) == nil
+	}
+	return n.Type == html.DoctypeNode
+}
+
+func (r *renderer) text(text string) {
+	if r.inPre {
+		r.out.writeExactly(text)
+		return
+	}
+	r.out.write(text)
+	r.laidOut = r.laidOut || strings.ContainsFunc(text, func(c rune) bool { return c != '\n' && c != '\t' && !unicode.IsPrint(c) || c == '&' || isPadding(c) })
+}
+
+func (r *renderer) block(n *html.Node, around gap) {
+	r.out.separate(around)
+	for child := range n.ChildNodes() {
+		r.node(child)
+	}
+	r.out.separate(around)
+}
+
+// marked writes a block whose first word has a mark before it. Blocks inside it are no further apart than it is from its neighbours.
+func (r *renderer) marked(n *html.Node, around gap, mark string) {
+	r.out.separate(around)
+	restore := r.out.narrow(around)
+	r.out.opened(mark, func() { r.block(n, noGap) })
+	restore()
+	r.out.separate(around)
+}
+
+// enclosed writes an element between two marks, unless it has no text.
+func (r *renderer) enclosed(n *html.Node, before, after string) {
+	if r.out.opened(before, func() { r.block(n, noGap) }) {
+		r.out.text.WriteString(after)
+	}
+}
+
+func (r *renderer) list(n *html.Node) {
+	first := 0
+	if n.DataAtom == atom.Ol {
+		start, _ := strconv.Atoi(attribute(n, "start"))
+		first = max(start, 1)
+	}
+	r.lists = append(r.lists, first)
+	r.block(n, blankLine)
+	r.lists = r.lists[:len(r.lists)-1]
+}
+
+func (r *renderer) bullet() string {
+	innermost := len(r.lists) - 1
+	indent := strings.Repeat("  ", min(max(innermost, 0), maxIndent))
+	if innermost < 0 || r.lists[innermost] == 0 {
+		return indent + "- "
+	}
+	r.lists[innermost]++
+	return indent + strconv.Itoa(r.lists[innermost]-1) + ". "
+}
+
+// row writes cells side by side. A row that holds a table or a list lays out a page, so its blocks keep their lines.
+func (r *renderer) row(n *html.Node) {
+	r.out.separate(newline)
+	within := space
+	if findFunc(n, func(inner *html.Node) bool { return inner.DataAtom == atom.Table || inner.DataAtom == atom.Li }) != nil {
+		within = newline
+	}
+	restore := r.out.narrow(within)
+	for cell := range n.ChildNodes() {
+		if cell.Type != html.ElementNode {
+			continue
+		}
+		r.block(cell, space)
+		if hasNextElement(cell) {
+			r.out.write("|")
+		}
+	}
+	restore()
+	r.out.separate(newline)
+}
+
+func hasNextElement(n *html.Node) bool {
+	for next := n.NextSibling; next != nil; next = next.NextSibling {
+		if next.Type == html.ElementNode {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *renderer) link(n *html.Node) {
+	href := attribute(n, "href")
+	if !r.base.LeadsAway(href) {
+		r.block(n, noGap)
+		return
+	}
+	around := noGap
+	if findFunc(n, func(inner *html.Node) bool { return inner.DataAtom != atom.Br && gapAround(inner.DataAtom) == newline }) != nil {
+		around = newline
+	}
+	r.out.separate(around)
+	restore := r.out.narrow(newline)
+	if !r.out.opened("[", func() { r.block(n, noGap) }) {
+		r.out.write("[" + cmp.Or(attribute(n, "aria-label"), attribute(n, "title")))
+	}
+	r.out.text.WriteString("](" + strings.Join(strings.Fields(link.Clean(r.base.Resolve(href))), "%20") + ")")
+	restore()
+	r.out.separate(around)
+}
+
+// input writes the words on a button or in a field, and the state of a checkbox.
+func (r *renderer) input(n *html.Node) {
+	words := attribute(n, "value")
+	switch strings.ToLower(attribute(n, "type")) {
+	case "hidden", "password", "radio":
+		return
+	case "image":
+		words = attribute(n, "alt")
+	case "checkbox":
+		words = "[ ]"
+		if slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "checked" }) {
+			words = "[x]"
+		}
+	}
+	r.out.write(" " + words + " ")
+}

@@ -1,0 +1,78 @@
+package jobs
+
+import (
+	"context"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// JobStatus is how a job stands. That of a job which was never seen is zero.
+type JobStatus struct {
+	State store.JobState
+	// Runs are its latest records, newest first.
+	Runs []record.Run
+}
+
+// JobStatus returns a job's state and at most limit of its records, as of one
+// moment. The job need not be loaded.
+func (e *Engine) JobStatus(ctx context.Context, job string, limit int) (JobStatus, error) {
+	var jobStatus JobStatus
+	err := e.db.Read(ctx, func(r *store.Reader) {
+		jobStatus.State = r.Job(job)
+		for _, run := range r.History(job, limit) {
+			jobStatus.Runs = append(jobStatus.Runs, run.Run)
+		}
+	})
+	return jobStatus, err
+}
+
+// JobStatuses returns, by id, how each job that the database knows stands, with its latest record alone.
+func (e *Engine) JobStatuses(ctx context.Context) (map[string]JobStatus, error) {
+	statuses := map[string]JobStatus{}
+	err := e.db.Read(ctx, func(r *store.Reader) {
+		states := r.Jobs()
+		for id, state := range states {
+			statuses[id] = JobStatus{State: state}
+		}
+		for id, run := range r.LatestRuns() {
+			statuses[id] = JobStatus{State: states[id], Runs: []record.Run{run.Run}}
+		}
+	})
+	return statuses, err
+}
+
+// Pause has all of these jobs, or on an error none, skip their slots and events
+// until then. It replaces any earlier pause, so the zero time resumes them.
+// store.Forever pauses them until they are resumed.
+func (e *Engine) Pause(ctx context.Context, until time.Time, jobs ...string) error {
+	return e.Change(ctx, func(w *store.Tx) {
+		for _, job := range jobs {
+			w.Pause(job, until)
+		}
+	})
+}
+
+// Outbox returns how many posts have yet to be delivered, and what holds them up.
+func (e *Engine) Outbox(ctx context.Context) (store.Outbox, error) {
+	var outbox store.Outbox
+	err := e.db.Read(ctx, func(r *store.Reader) { outbox = r.Outbox() })
+	return outbox, err
+}
+
+// Charts draws each of a job's tracked numbers that has any points.
+func (e *Engine) Charts(ctx context.Context, job *workspace.Job) ([]post.Chart, error) {
+	var charts []post.Chart
+	err := e.db.Read(ctx, func(r *store.Reader) {
+		for _, track := range job.Tracks {
+			if chart := run.Chart(track.Name, run.Points(r, e.Snapshot(), job, track.Name, e.Now())); chart != nil {
+				charts = append(charts, *chart)
+			}
+		}
+	})
+	return charts, err
+}
