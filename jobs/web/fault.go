@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"syscall"
@@ -37,12 +38,28 @@ func NetworkFault(ctx context.Context, host string, err error) *fault.Error {
 		return retryable.Saying(message.New("web.timeout", "host", host))
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return retryable.Saying(message.New("web.refused", "host", host), message.New("web.refusedCure"))
+	case errors.Is(err, syscall.EHOSTUNREACH):
+		return retryable.Saying(message.New("web.noRoute", "host", host), LocalNetworkHint(err))
 	case is[*tls.CertificateVerificationError](err):
 		return final.Saying(message.New("web.untrusted", "host", host), message.New("web.untrustedCure"))
 	case is[tls.RecordHeaderError](err), errors.Is(err, http.ErrSchemeMismatch):
 		return final.Saying(message.New("web.noTLS", "host", host), message.New("web.noTLSCure"))
 	}
 	return retryable.Saying(message.New("web.failed", "host", host))
+}
+
+// LocalNetworkHint returns the hint for "no route to host" on the local network, and zero for any other error.
+// From macOS 15, that is what a service gets until it is allowed there, though the same program works in a terminal.
+func LocalNetworkHint(err error) message.Message {
+	failed, ok := errors.AsType[*net.OpError](err)
+	if !ok || !errors.Is(err, syscall.EHOSTUNREACH) || failed.Addr == nil {
+		return message.Message{}
+	}
+	address, _ := netip.ParseAddrPort(failed.Addr.String()) // What is no IP address is not local.
+	if !address.Addr().IsPrivate() && !address.Addr().IsLinkLocalUnicast() {
+		return message.Message{}
+	}
+	return message.New("web.localNetworkCure")
 }
 
 func is[E error](err error) bool {

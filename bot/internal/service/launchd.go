@@ -65,6 +65,8 @@ func installAgent(ctx context.Context, o Options) (Installed, error) {
 	}
 	return installed(file, err, [][]string{bootout, enable, bootstrap},
 		"It runs while you are logged in and the Mac is awake.",
+		"From macOS 15, it reaches your own network (a NAS, a model on another machine) only once you allow vigil under "+
+			"System Settings > Privacy & Security > Local Network. Until then such a job fails with no route to the host, though it works in Terminal.",
 		"To read its log: "+shellLine([]string{"tail", "-f", log}),
 		"To stop it for good: "+shellLine(bootout)+"; "+shellLine([]string{"rm", file}),
 	), nil
