@@ -11,6 +11,9 @@ import (
 // ErrEmpty is wrapped by the failure of a reply that has nothing in it, for no reason given.
 var ErrEmpty = errors.New("the reply is empty")
 
+// ErrTooLong is wrapped by the failure of a request that is more than the model or its provider takes. A shorter one may work.
+var ErrTooLong = errors.New("the request is too long")
+
 // Check returns a *fault.Error if the reply is of no use. Only a refusal shows that the content is at fault.
 func (r Reply) Check() error {
 	switch {

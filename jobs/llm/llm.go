@@ -1,5 +1,5 @@
 // Package llm has the plain types of a conversation with a model, and estimates
-// their tokens. Package provider makes the calls.
+// their tokens. Package openai makes the calls.
 package llm
 
 import (
@@ -35,10 +35,10 @@ type Message struct {
 	Origin string
 }
 
-// File is an image or a PDF.
+// File is an image or a PDF for a model to read, or audio to transcribe.
 type File struct {
 	Name string
-	// MediaType is one for which CanSend holds.
+	// MediaType is, in a Message, one for which CanSend holds.
 	MediaType string
 	Data      []byte
 }
@@ -86,6 +86,9 @@ type Request struct {
 	Thinking string
 	Messages []Message
 	Tools    []Tool
+	// NoCalls has the model answer in words. Keep Tools as they were: some providers
+	// refuse a conversation that has calls and declares no tools, and the cache still hits.
+	NoCalls bool
 	// MaxOutputTokens counts reasoning too. Zero leaves it to the provider.
 	MaxOutputTokens int
 	// Extra is a JSON object of more fields for the request, or empty.

@@ -38,12 +38,14 @@ func readChat(from io.Reader) *request {
 		Effort              string `json:"reasoning_effort"`
 		MaxTokens           int    `json:"max_tokens"`
 		MaxCompletionTokens int    `json:"max_completion_tokens"`
+		ToolChoice          string `json:"tool_choice"`
 		Tools               []struct{ Function function }
 		Messages            []struct {
-			Role    string
-			Content content
-			CallID  string `json:"tool_call_id"`
-			Calls   []struct {
+			Role      string
+			Content   content
+			Reasoning string `json:"reasoning_content"`
+			CallID    string `json:"tool_call_id"`
+			Calls     []struct {
 				ID       string
 				Function function
 			} `json:"tool_calls"`
@@ -51,6 +53,7 @@ func readChat(from io.Reader) *request {
 	}
 	q := readRequest(from, &body)
 	q.Model, q.Thinking, q.MaxOutputTokens = body.Model, body.Effort, cmp.Or(body.MaxCompletionTokens, body.MaxTokens)
+	q.NoCalls = body.ToolChoice == "none"
 	for _, tool := range body.Tools {
 		q.addTool(tool.Function)
 	}
@@ -63,6 +66,7 @@ func readChat(from io.Reader) *request {
 		}
 		for _, call := range m.Calls {
 			q.addCall(call.ID, call.Function)
+			q.callWithoutReasoning = q.callWithoutReasoning || m.Reasoning == ""
 		}
 	}
 	return q

@@ -21,7 +21,10 @@ type request struct {
 	Call
 	schemaBytes int
 	unanswered  []string
-	err         error
+	files       []sentFile
+	// callWithoutReasoning says that a message has tool calls, and an empty reasoning_content or none.
+	callWithoutReasoning bool
+	err                  error
 }
 
 type function struct {
@@ -61,7 +64,10 @@ func (q *request) addMessage(role string, c content) {
 	q.require(slices.Contains([]string{"system", "developer", "user", "assistant"}, role), "unknown role %q", role)
 	q.require(role == "assistant" || len(q.unanswered) == 0, "tool calls %q have no result", q.unanswered)
 	q.Messages = append(q.Messages, Message{role, c.text})
-	q.Files = append(q.Files, c.files...)
+	q.files = append(q.files, c.files...)
+	for _, file := range c.files {
+		q.Files = append(q.Files, file.address)
+	}
 }
 
 func (q *request) addCall(id string, f function) {
@@ -90,6 +96,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, q *request) (ans
 	q.require(len(q.Tools) <= 128, "there are more than 128 tools")
 	q.require(len(q.unanswered) == 0, "tool calls %q have no result", q.unanswered)
 	q.require(slices.Contains([]string{"", "none", "minimal", "low", "medium", "high", "xhigh"}, q.Thinking), "unknown effort %q", q.Thinking)
+	q.require(!q.NoCalls || len(q.Tools) > 0, "tool_choice is only allowed with tools")
+	s.holdToVendor(q)
 	if q.err != nil {
 		writeError(w, Reply{Status: http.StatusBadRequest, Text: q.err.Error()})
 		return answer{}, false
@@ -171,8 +179,11 @@ func tokens(bytes int) int { return (2*bytes + 8) / 9 }
 // content is what a message holds, sent as a string or as a list of parts.
 type content struct {
 	text  string
-	files []string
+	files []sentFile
 }
+
+// sentFile is a file's data URL, and the type of the part that holds it.
+type sentFile struct{ part, address string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
@@ -186,6 +197,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		Type, Text string
 		File       file
 		Image      json.RawMessage `json:"image_url"`
+		Document   string          `json:"document_url"`
 	}
 	err := json.Unmarshal(data, &parts)
 	for _, part := range parts {
@@ -197,8 +209,8 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		case "input_image":
 			err = errors.Join(err, json.Unmarshal(part.Image, &image.URL))
 		}
-		if address := cmp.Or(image.URL, part.Data, part.File.Data); address != "" {
-			c.files = append(c.files, address)
+		if address := cmp.Or(image.URL, part.Data, part.File.Data, part.Document); address != "" {
+			c.files = append(c.files, sentFile{part.Type, address})
 		}
 	}
 	return err

@@ -1,6 +1,6 @@
 // Package llmtest is a fake OpenAI-compatible provider on loopback, for tests
-// and benchmarks. It serves Chat Completions, Responses, models and embeddings,
-// and refuses malformed requests as the real API does.
+// and benchmarks. It serves Chat Completions, Responses, models, embeddings and
+// transcriptions, and refuses malformed requests as the real API does.
 package llmtest
 
 import (
@@ -22,6 +22,8 @@ type Server struct {
 	mu        sync.Mutex
 	script    func(Call) Reply
 	embedding func(string) []float32
+	hear      func(Audio) Reply
+	vendor    Vendor
 	calls     []Call
 	serial    int
 }
@@ -29,10 +31,12 @@ type Server struct {
 // New starts a Server that answers NO_REPLY until it is given a Script.
 func New() *Server {
 	s := &Server{script: func(Call) Reply { return Say("NO_REPLY") }, embedding: letterCounts}
+	s.hear = func(audio Audio) Reply { return Say(string(audio.Data)) }
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.serveChat)
 	mux.HandleFunc("POST /v1/responses", s.serveResponses)
 	mux.HandleFunc("POST /v1/embeddings", s.serveEmbeddings)
+	mux.HandleFunc("POST /v1/audio/transcriptions", s.serveTranscription)
 	mux.HandleFunc("GET /v1/models", serveModels)
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL + "/v1"
@@ -61,7 +65,7 @@ func (s *Server) Embedding(embedding func(text string) []float32) {
 }
 
 // Calls returns the well-formed calls to a model, oldest first, those still
-// unanswered included. Requests for embeddings are not among them.
+// unanswered included. Requests for embeddings and transcripts are not among them.
 func (s *Server) Calls() []Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,6 +89,8 @@ type Call struct {
 	Messages      []Message
 	// Tools are the names of the tools offered.
 	Tools []string
+	// NoCalls says that the model may call none of them.
+	NoCalls bool
 	// Files are the data URLs of the images and PDFs sent.
 	Files []string
 	// Body is the request as it came.

@@ -38,7 +38,8 @@ func readResponses(from io.Reader) *request {
 	var body struct {
 		Model           string
 		Reasoning       struct{ Effort string }
-		MaxOutputTokens int `json:"max_output_tokens"`
+		MaxOutputTokens int    `json:"max_output_tokens"`
+		ToolChoice      string `json:"tool_choice"`
 		Tools           []struct {
 			function
 			Type string
@@ -54,6 +55,7 @@ func readResponses(from io.Reader) *request {
 	q := readRequest(from, &body)
 	q.Model, q.Thinking, q.MaxOutputTokens = body.Model, body.Reasoning.Effort, body.MaxOutputTokens
 	q.require(q.MaxOutputTokens == 0 || q.MaxOutputTokens >= 16, "max_output_tokens must be at least 16")
+	q.NoCalls = body.ToolChoice == "none"
 	for _, tool := range body.Tools {
 		if tool.Type == "web_search" { // It is hosted, and so has no name.
 			tool.Name = tool.Type

@@ -57,7 +57,7 @@ type Service struct {
 func (s Service) Search(ctx context.Context, client *web.Client, query string) ([]Hit, error) {
 	response, err := client.Do(ctx, s.request(query))
 	if err != nil {
-		return nil, s.explain(err, response.Status)
+		return nil, s.explain(err, response)
 	}
 	type page struct{ Title, URL, Content, Description string }
 	var answer struct {
@@ -124,13 +124,20 @@ func (s Service) address(path string, parameters url.Values) string {
 }
 
 // explain gives a failure the hint that fits this service.
-func (s Service) explain(err error, status int) error {
+func (s Service) explain(err error, response web.Response) error {
 	// Tavily has statuses of its own for a plan that is used up.
 	const planLimit, payAsYouGoLimit = 432, 433
 	failure := *fault.Of(err)
 	failure.Shared = true
 	cause, hint := failure.Cause, failure.Hint
+	status := response.Status
+	// Brave answers 422 to a bad key and to a bad query, and only the code tells which.
+	var answer struct{ Error struct{ Code string } }
+	_ = json.Unmarshal(response.Body, &answer) // Another body has no code.
 	switch {
+	case status == http.StatusUnprocessableEntity && answer.Error.Code != "SUBSCRIPTION_TOKEN_INVALID":
+		failure.Shared = false
+		hint = message.New("websearch.cure.query")
 	case s.Kind == SearXNG && status == http.StatusForbidden:
 		hint = message.New("websearch.cure.json")
 	case status == http.StatusPaymentRequired, status == planLimit, status == payAsYouGoLimit:

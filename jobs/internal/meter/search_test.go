@@ -70,7 +70,7 @@ func TestASearchThatFailsSaysItsCure(t *testing.T) {
 		{"searxng", 403, "", "search.formats"},
 		{"searxng", 200, "<html>", "other than search results"},
 		{"searxng", 200, `{"results":[],"unresponsive_engines":[["a","timeout"]]}`, "engines did not answer"},
-		{"brave", 422, "", "vigil secret set BRAVE_API_KEY"},
+		{"brave", 422, `{"error":{"code":"SUBSCRIPTION_TOKEN_INVALID"}}`, "vigil secret set BRAVE_API_KEY"},
 		{"tavily", 432, "", "your plan"},
 	} {
 		url, _ := serve(t, c.status, c.answer)

@@ -41,9 +41,13 @@ func (c *Client) chat(ctx context.Context, p Provider, r llm.Request, cache bool
 	if said := readError(choice.Error); said != (complaint{}) {
 		return reply, p.refused(http.StatusOK, nil, said)
 	}
+	contextFull := false
 	switch reason := strings.ToLower(choice.FinishReason); {
-	case reason == "length", reason == "model_length", reason == "model_context_window_exceeded":
+	case reason == "length":
 		reply.CutOff = true
+	case reason == "model_length", reason == "model_context_window_exceeded":
+		reply.CutOff = true
+		contextFull = true
 	case strings.HasPrefix(reason, filtered), reason == "sensitive", reason == "refusal":
 		reply.Refusal = filtered
 	case strings.Contains(reason, "malformed_function_call"):
@@ -54,6 +58,9 @@ func (c *Client) chat(ctx context.Context, p Provider, r llm.Request, cache bool
 	var said chatMessage
 	if json.Unmarshal(choice.Message, &said) != nil && reply.Refusal == "" {
 		return reply, p.unusable(message.New("provider.malformedMessage", "provider", p.Name))
+	}
+	if contextFull && said.Content == "" && len(said.ToolCalls) == 0 {
+		return reply, p.refused(http.StatusOK, nil, complaint{words: choice.FinishReason, code: "context_length_exceeded"})
 	}
 	reply.Message = llm.Message{Text: string(said.Content), Raw: []json.RawMessage{choice.Message}}
 	reply.Refusal = cmp.Or(said.Refusal, reply.Refusal)
@@ -86,15 +93,18 @@ func chatParams(p Provider, r llm.Request, cache bool) openai.ChatCompletionNewP
 	}
 	marked := breakpoints(r.Messages)
 	for i, m := range r.Messages {
+		if vendor == mistral && m.Role == llm.User && i > 0 && r.Messages[i-1].Role == llm.ToolResult {
+			params.Messages = append(params.Messages, openai.AssistantMessage("…")) // Mistral refuses the one straight after the other.
+		}
 		switch {
 		case m.Role == llm.Assistant:
 			params.Messages = append(params.Messages, chatAssistant(m, vendor))
 		case m.Role == llm.ToolResult:
 			params.Messages = append(params.Messages, openai.ToolMessage(m.Text, m.CallID))
 		case slices.Contains(marked, i):
-			params.Messages = append(params.Messages, chatInput(m, mark))
+			params.Messages = append(params.Messages, chatInput(m, vendor, mark))
 		default:
-			params.Messages = append(params.Messages, chatInput(m, nil))
+			params.Messages = append(params.Messages, chatInput(m, vendor, nil))
 		}
 	}
 	for _, tool := range r.Tools {
@@ -102,11 +112,14 @@ func chatParams(p Provider, r llm.Request, cache bool) openai.ChatCompletionNewP
 		function.SetExtraFields(schema(tool))
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
+	if r.NoCalls && len(r.Tools) > 0 {
+		params.ToolChoice.OfAuto = openai.String("none")
+	}
 	return params
 }
 
 // chatInput returns a message of the system or the person. mark, if not nil, makes its text a cache breakpoint.
-func chatInput(m llm.Message, mark fields) openai.ChatCompletionMessageParamUnion {
+func chatInput(m llm.Message, vendor vendor, mark fields) openai.ChatCompletionMessageParamUnion {
 	text := openai.ChatCompletionContentPartTextParam{Text: m.Text}
 	if mark != nil {
 		text.SetExtraFields(mark)
@@ -122,24 +135,31 @@ func chatInput(m llm.Message, mark fields) openai.ChatCompletionMessageParamUnio
 	}
 	parts := []openai.ChatCompletionContentPartUnionParam{{OfText: &text}}
 	for _, f := range m.Files {
-		if f.IsPDF() {
-			file := openai.ChatCompletionContentPartFileFileParam{Filename: openai.String(f.Name), FileData: openai.String(f.DataURL())}
-			parts = append(parts, openai.FileContentPart(file))
-		} else {
-			parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: f.DataURL()}))
-		}
+		parts = append(parts, filePart(f, vendor))
 	}
 	return openai.UserMessage(parts)
+}
+
+// filePart returns a file in the part that the vendor takes it in. Gemini and Mistral refuse OpenAI's part for a PDF.
+func filePart(f llm.File, vendor vendor) openai.ChatCompletionContentPartUnionParam {
+	switch {
+	case !f.IsPDF(), vendor == gemini:
+		return openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: f.DataURL()})
+	case vendor == mistral:
+		return param.Override[openai.ChatCompletionContentPartUnionParam](fields{"type": "document_url", "document_url": f.DataURL()})
+	}
+	return openai.FileContentPart(openai.ChatCompletionContentPartFileFileParam{Filename: openai.String(f.Name), FileData: openai.String(f.DataURL())})
 }
 
 // chatAssistant returns the model's own message as it came. Another's gets
 // a stand-in for the reasoning that some vendors demand to have back.
 func chatAssistant(m llm.Message, vendor vendor) openai.ChatCompletionMessageParamUnion {
-	wantsReasoning := vendor == deepSeek || vendor == moonshot
 	if len(m.Raw) > 0 {
 		var own chatMessage
 		_ = json.Unmarshal(m.Raw[0], &own) // It was read when it came.
-		if !wantsReasoning || own.Reasoning != nil {
+		lacksReasoning := vendor == deepSeek && own.Reasoning == nil ||
+			vendor == moonshot && (own.Reasoning == nil || string(*own.Reasoning) == `""`)
+		if !lacksReasoning {
 			return param.Override[openai.ChatCompletionMessageParamUnion](m.Raw[0])
 		}
 	}
@@ -147,8 +167,11 @@ func chatAssistant(m llm.Message, vendor vendor) openai.ChatCompletionMessagePar
 	if m.Text != "" || len(m.Calls) == 0 {
 		said.Content.OfString = openai.String(m.Text)
 	}
-	if wantsReasoning {
+	switch vendor {
+	case deepSeek:
 		said.SetExtraFields(fields{"reasoning_content": ""})
+	case moonshot: // It takes an empty one for none.
+		said.SetExtraFields(fields{"reasoning_content": " "})
 	}
 	for _, call := range m.Calls {
 		function := openai.ChatCompletionMessageFunctionToolCallParam{

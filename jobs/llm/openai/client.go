@@ -72,7 +72,7 @@ func (c *Client) Complete(ctx context.Context, p Provider, r llm.Request) (llm.R
 		reply, err = c.complete(ctx, p, r, false)
 	}
 	if err == nil && p.cutPrompt(r, reply.Usage.Input) {
-		err = fault.Error{Shared: true}.Saying(message.New("provider.cutPrompt", "provider", p.Name), message.New("provider.cure.context"))
+		err = fault.Error{Shared: true, Err: llm.ErrTooLong}.Saying(message.New("provider.cutPrompt", "provider", p.Name), message.New("provider.cure.context"))
 	}
 	if err != nil {
 		return llm.Reply{Usage: reply.Usage}, blameFiles(err, r)
@@ -105,13 +105,16 @@ func (p Provider) withoutKey(text string) string {
 
 // checkFiles refuses a file that the provider could not read, or would drop in silence.
 func (p Provider) checkFiles(r llm.Request) error {
+	vendor := p.vendor("")
 	for _, m := range r.Messages {
 		for _, f := range m.Files {
-			if !llm.CanSend(f.MediaType) {
+			switch {
+			case !llm.CanSend(f.MediaType):
 				return fault.New(message.New("provider.fileType", "name", f.Name), message.New("provider.cure.fileType"))
-			}
-			if f.IsPDF() && p.vendor("") == anthropic {
+			case f.IsPDF() && (vendor == anthropic || vendor == groq || vendor == ollama):
 				return fault.New(message.New("provider.noPDF", "provider", p.Name), message.New("provider.cure.files"))
+			case f.MediaType == "image/gif" && vendor == ollama:
+				return fault.New(message.New("provider.noGIF", "provider", p.Name), message.New("provider.cure.stillImage"))
 			}
 		}
 	}
@@ -125,6 +128,9 @@ func blameFiles(err error, r llm.Request) error {
 		return err
 	}
 	cause := fault.Of(err).Cause
+	if errors.Is(err, llm.ErrTooLong) {
+		return fault.Error{Err: llm.ErrTooLong}.Saying(cause, message.New("provider.cure.smallerFile"))
+	}
 	return fault.New(cause, message.New("provider.cure.files"))
 }
 

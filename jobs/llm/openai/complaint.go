@@ -87,6 +87,8 @@ const (
 	badKey
 	forbidden
 	tooLong
+	// seemsTooLong goes by a status or by words, which do not prove that the content is at fault.
+	seemsTooLong
 	flagged
 	unknownModel
 	notFound
@@ -98,11 +100,14 @@ const (
 	badRequest
 )
 
-// Some providers give an empty account or a bad key no code of its own. These words choose the hint
+// Some providers give an empty account, a bad key or a long prompt no code of its own. These words choose the hint
 // for them. They never put the blame on the content, so other words cost only a less exact cure.
 var (
 	creditWords = regexp.MustCompile(`(?i)credit balance|(insufficient|no|out of) (account )?(balance|credits?|funds)|in arrears|[余餘][额額]不足`)
-	keyWords    = regexp.MustCompile(`(?i)api[ _-]?key (is )?(not valid|invalid|expired)|(invalid|incorrect|valid) (x-)?api[ _-]?key`)
+	lengthWords = regexp.MustCompile(`(?i)(prompt|input|request) (is )?too (long|large)|maximum (context|prompt) length|` +
+		`(exceed\w*|greater than|longer than) (the |model'?s? |available |max\w* )*(context|token limit|length)|` +
+		`context (length|window|size) (has been )?exceed|input token count.* exceeds|reduce the length of the messages|range of input length`)
+	keyWords = regexp.MustCompile(`(?i)api[ _-]?key (is )?(not valid|invalid|expired)|(invalid|incorrect|valid) (x-)?api[ _-]?key`)
 )
 
 // trouble sorts a complaint that came with this HTTP status.
@@ -126,8 +131,11 @@ func (c complaint) trouble(status int) trouble {
 		return malformedCall
 	case creditWords.MatchString(c.words):
 		return noCredit
-	case status == http.StatusRequestEntityTooLarge: // Groq gives this the code of a rate limit, but waiting does not help.
-		return badRequest
+	case status == http.StatusRequestEntityTooLarge, strings.HasPrefix(c.words, "Request too large"):
+		// Groq and OpenAI call a request that is larger than a minute's allowance a rate limit, but waiting does not help.
+		return seemsTooLong
+	case status != http.StatusTooManyRequests && lengthWords.MatchString(c.words):
+		return seemsTooLong
 	case fault.RetryableStatus(status), c.is("server_error", "rate_limit_exceeded", "overloaded_error"):
 		return busy
 	case keyWords.MatchString(c.words):

@@ -50,7 +50,10 @@ func (p Provider) refused(status int, header http.Header, c complaint) *fault.Er
 	case forbidden:
 		hint = p.keyHint()
 	case tooLong:
-		e = fault.Error{Rejected: true}
+		e = fault.Error{Rejected: true, Err: llm.ErrTooLong}
+		hint = message.New("provider.cure.shorten")
+	case seemsTooLong:
+		e.Err = errors.Join(llm.ErrTooLong, ErrMaybeContent)
 		hint = message.New("provider.cure.shorten")
 	case flagged:
 		e = fault.Error{Rejected: true}
@@ -71,9 +74,6 @@ func (p Provider) refused(status int, header http.Header, c complaint) *fault.Er
 		hint = message.New("provider.cure.wait")
 	case badRequest:
 		e.Err = ErrMaybeContent
-		if status == http.StatusRequestEntityTooLarge {
-			hint = message.New("provider.cure.shorten")
-		}
 	case badSetting, unknownTrouble:
 		e.Err = errNotTaken
 	}
@@ -97,9 +97,8 @@ func (p Provider) unanswered(ctx context.Context, err error, sent, begun bool) *
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	e.Retryable = !untrusted
 	e.Shared = true
-	return e.Saying(
-		message.New("provider.unreachable", "provider", p.Name, "cause", p.rootCause(err)),
-		message.New("provider.cure.reach", "provider", p.Name))
+	hint := cmp.Or(web.LocalNetworkHint(err), message.New("provider.cure.reach", "provider", p.Name))
+	return e.Saying(message.New("provider.unreachable", "provider", p.Name, "cause", p.rootCause(err)), hint)
 }
 
 // unusable describes a success whose body is of no use.

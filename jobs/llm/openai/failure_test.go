@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/llm"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
@@ -133,4 +134,54 @@ func TestOnlyACallThatAModelLikelyBeganIsUnclear(t *testing.T) {
 	e = failure(t.Context(), t, p)
 	equal(t, e.Cause.String(), "provider acme cannot be reached (connection refused)")
 	equal(t, []bool{e.Retryable, e.Ambiguous}, []bool{true, false})
+}
+
+func TestTooLongIsToldFromOtherRefusals(t *testing.T) {
+	says := func(words string) string { return `{"error":{"message":"` + words + `"}}` }
+	for name, c := range map[string]struct {
+		status  int
+		body    string
+		tooLong bool
+	}{
+		"OpenAI":                {400, `{"error":{"code":"context_length_exceeded"}}`, true},
+		"OpenAI's minute":       {429, `{"error":{"code":"rate_limit_exceeded","message":"Request too large for m on tokens per min"}}`, true},
+		"Anthropic":             {400, says("prompt is too long: 210000 tokens > 200000 maximum"), true},
+		"Anthropic with output": {400, says("input length and max_tokens exceed context limit"), true},
+		"Gemini":                {400, "[" + says("The input token count (9) exceeds the maximum number of tokens allowed (8).") + "]", true},
+		"DeepSeek":              {400, says("This model's maximum context length is 65536 tokens."), true},
+		"Kimi":                  {400, says("Your request exceeded model token limit: 262144"), true},
+		"Groq":                  {400, says("Please reduce the length of the messages or completion."), true},
+		"Groq's minute":         {413, `{"error":{"code":"rate_limit_exceeded"}}`, true},
+		"Mistral":               {400, `{"message":"Prompt contains 9 tokens, too large for model with 8 maximum context length"}`, true},
+		"MiniMax":               {200, `{"base_resp":{"status_code":2013,"status_msg":"context window exceeds limit"}}`, true},
+		"Qwen":                  {400, says("Range of input length should be [1, 30720]"), true},
+		"GLM":                   {400, says("Prompt exceeds max length"), true},
+		"llama.cpp":             {500, says("the request exceeds the available context size"), true},
+		"a gateway":             {200, `{"error":{"code":400,"message":"Failed","metadata":{"raw":"Input is too long for requested model."}}}`, true},
+		"a proxy":               {413, `<html>`, true},
+		"a rate limit":          {429, says("Token limit exceeded: reduce the length of the messages, or wait."), false},
+		"a cap on output":       {400, says("max_tokens is too large: this model supports at most 16384 completion tokens"), false},
+		"a timeout":             {500, says("context deadline exceeded"), false},
+		"a long name":           {400, says("tools[0].name is too long"), false},
+		"no credit":             {402, says("Prompt tokens limit exceeded"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url, _ := canned(t, c.status, c.body)
+			e := failure(t.Context(), t, acme(url, false))
+			equal(t, errors.Is(e, llm.ErrTooLong), c.tooLong)
+			equal(t, c.tooLong && e.Retryable, false)
+		})
+	}
+}
+
+func TestAFullContextIsTooLongThoughTheProviderAnswers(t *testing.T) {
+	url, _ := canned(t, 200, `{"choices":[{"message":{"content":""},"finish_reason":"model_context_window_exceeded"}]}`)
+	equal(t, errors.Is(failure(t.Context(), t, acme(url, false)), llm.ErrTooLong), true)
+
+	server, p := fake(t, false)
+	server.Script(func(llmtest.Call) llmtest.Reply { return llmtest.Reply{Text: "Fine.", Input: 4096} })
+	r := question()
+	r.Messages[1].Text = strings.Repeat("A line about the figures and who owes what.\n", 700)
+	_, err := newClient(t).Complete(t.Context(), p, r)
+	equal(t, errors.Is(err, llm.ErrTooLong), true)
 }

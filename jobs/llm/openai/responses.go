@@ -104,6 +104,9 @@ func responseParams(r llm.Request, cache bool) responses.ResponseNewParams {
 		function.SetExtraFields(schema(tool))
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
 	}
+	if r.NoCalls && len(r.Tools) > 0 {
+		params.ToolChoice.OfToolChoiceMode = param.NewOpt(responses.ToolChoiceOptionsNone)
+	}
 	return params
 }
 

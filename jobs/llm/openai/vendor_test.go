@@ -147,3 +147,88 @@ func TestAnEchoedKeyIsHidden(t *testing.T) {
 	reply := complete(t, p, question())
 	equal(t, []string{reply.Message.Text, reply.Refusal, string(reply.Message.Calls[0].Arguments)}, []string{"Bearer [secret]", "Bearer …", `["Bearer [secret]"]`})
 }
+
+func imitating(t *testing.T, vendor llmtest.Vendor) (*llmtest.Server, Provider) {
+	server, p := fake(t, false)
+	server.Imitate(vendor)
+	p.Name = string(vendor)
+	return server, p
+}
+
+func TestEachVendorGetsAFileInItsOwnWayOrThePersonIsTold(t *testing.T) {
+	const pdf, gif = "application/pdf", "image/gif"
+	for _, c := range []struct {
+		vendor             llmtest.Vendor
+		mediaType, refusal string
+	}{
+		{llmtest.Gemini, pdf, ""},
+		{llmtest.Mistral, pdf, ""},
+		{llmtest.Groq, pdf, "provider groq takes no PDF"},
+		{llmtest.Ollama, pdf, "provider ollama takes no PDF"},
+		{llmtest.Ollama, gif, "provider ollama takes no GIF"},
+		{llmtest.Ollama, "image/png", ""},
+		{llmtest.Mistral, gif, ""},
+	} {
+		t.Run(string(c.vendor)+" "+c.mediaType, func(t *testing.T) {
+			server, p := imitating(t, c.vendor)
+			r := question()
+			r.Messages[1].Files = []llm.File{{Name: "a", MediaType: c.mediaType, Data: []byte("abc")}}
+			_, err := newClient(t).Complete(t.Context(), p, r)
+			if c.refusal != "" {
+				assert.Contains(t, fmt.Sprint(err), c.refusal)
+				return
+			}
+			assert.NoError(t, err)
+			equal(t, server.Calls()[0].Files, []string{"data:" + c.mediaType + ";base64,YWJj"})
+		})
+	}
+}
+
+// afterACall is a turn in which the model has called a tool, with a message that adopt takes for another model's.
+func afterACall() llm.Request {
+	r := question()
+	call := llm.Call{ID: "call12345", Name: "report", Arguments: json.RawMessage(`{}`)}
+	r.Messages = append(r.Messages, llm.Message{Role: llm.Assistant, Calls: []llm.Call{call}}, llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: "done"})
+	return r
+}
+
+func TestKimiNeverGetsEmptyReasoning(t *testing.T) {
+	const calls = `"role":"assistant","tool_calls":[{"id":"call12345","type":"function","function":{"name":"report","arguments":"{}"}}]`
+	for name, c := range map[string]struct{ raw, want string }{
+		"another model's": {"", " "},
+		"none":            {`{` + calls + `}`, " "},
+		"empty":           {`{` + calls + `,"reasoning_content":""}`, " "},
+		"its own":         {`{` + calls + `,"reasoning_content":"Hm."}`, "Hm."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server, p := imitating(t, llmtest.Moonshot)
+			r := afterACall()
+			if c.raw != "" {
+				r.Messages[2].Raw, r.Messages[2].Origin = []json.RawMessage{json.RawMessage(c.raw)}, p.origin(r.Model)
+			}
+			complete(t, p, r)
+			assert.Contains(t, server.Calls()[0].Body, `"reasoning_content":"`+c.want+`"`)
+		})
+	}
+}
+
+func TestALastStepInWords(t *testing.T) {
+	r := afterACall()
+	r.Messages = append(r.Messages, llm.Message{Role: llm.User, Text: "Answer now."})
+	r.NoCalls = true
+	for _, vendor := range []llmtest.Vendor{llmtest.Anthropic, llmtest.Mistral} {
+		t.Run(string(vendor), func(t *testing.T) {
+			server, p := imitating(t, vendor)
+			complete(t, p, r)
+			equal(t, server.Calls()[0].NoCalls, true)
+		})
+	}
+	onBothAPIs(t, func(t *testing.T, responses bool) {
+		server, p := fake(t, responses)
+		complete(t, p, r)
+		withoutTools := r
+		withoutTools.Tools = nil
+		complete(t, p, withoutTools)
+		equal(t, []bool{server.Calls()[0].NoCalls, server.Calls()[1].NoCalls}, []bool{true, false})
+	})
+}
