@@ -136,7 +136,7 @@ func TestEachKeyHasItsOwnAlertUpToALimit(t *testing.T) {
 	w.job("hook", `webhook.tokenEnv = "HOOK"`, `when = "event.firing"`, `payload = { kind = "message", text = "{{ event.key }}" }`, `alert.key = "event.key"`)
 	w.start()
 	send := func(key int, firing bool) {
-		_, err := w.engine.Hook(w.ctx, w.find("hook"), fmt.Sprintf(`{"key": %d, "firing": %t}`, key, firing))
+		_, err := w.engine.Hook(w.ctx, w.find("hook"), fmt.Sprintf(`{"key": %d, "firing": %t}`, key, firing), "")
 		w.must(err)
 	}
 	for key := range 102 {
@@ -157,7 +157,7 @@ func TestADeadMansSwitch(t *testing.T) {
 	w.job("backup", hourly, `webhook.tokenEnv = "HOOK"`, `when = 'job.sinceLastEvent > duration("25h")'`, says, `alert.resolved = "It came."`)
 	w.start()
 	report := func() {
-		_, err := w.engine.Hook(w.ctx, w.find("backup"), "done")
+		_, err := w.engine.Hook(w.ctx, w.find("backup"), "done", "")
 		w.must(err)
 		w.settle()
 	}
@@ -208,7 +208,7 @@ func TestTrackedNumbersAreSeenAndDrawn(t *testing.T) {
 		t.Errorf("the chart has %v", drawn)
 	}
 	w.show("price", "sold out", "failed/condition")
-	w.wantIn(w.last("price").Detail, "track.price", "sold out", "not a number")
+	w.wantIn(w.last("price").Detail.String(), "track.price", "sold out", "not a number")
 }
 
 func TestPreferencesReachOnlyTheJobsThatTheyAreFor(t *testing.T) {
@@ -269,14 +269,14 @@ func TestASourceThatCannotBeReadEndsNoAlert(t *testing.T) {
 	w.show("site", "down", "posted")
 	w.site.serve(http.StatusBadGateway, "")
 	for range 2 {
-		w.wantIn(w.run("site", "silent/when").Detail, "could not be read", "502")
+		w.wantIn(w.run("site", "silent/when").Detail.String(), "could not be read", "502")
 		w.advance(5 * time.Minute)
 	}
 	w.show("site", "up", "silent/when")
-	w.wantIn(w.last("site").Detail, "the alert ends if")
+	w.wantIn(w.last("site").Detail.String(), "the alert ends if")
 	w.advance(2 * time.Minute)
 	w.show("site", "up", "silent/when")
-	w.wantIn(w.last("site").Detail, "that ends the alert")
+	w.wantIn(w.last("site").Detail.String(), "that ends the alert")
 	if got := w.alerts(); len(got) > 0 {
 		t.Errorf("there are alerts: %+v", got)
 	}

@@ -68,7 +68,7 @@ func TestAPanicInASourceFailsThatRunAlone(t *testing.T) {
 	w.settle()
 	w.advance(time.Hour)
 	w.wantRecords("buggy", "failed/source", "failed/source")
-	w.wantIn(w.last("buggy").Detail, "a bug in Vigil")
+	w.wantIn(w.last("buggy").Detail.String(), "a bug in Vigil")
 	w.wantRecords("other", "posted", "posted")
 }
 
@@ -101,13 +101,13 @@ func TestADeposedLeaderAcceptsNoWebhook(t *testing.T) {
 	w.start()
 	w.depose()
 	if w.database != "" { // There the database itself refuses.
-		if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once"); !errors.Is(err, store.ErrNotLeader) {
+		if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once", ""); !errors.Is(err, store.ErrNotLeader) {
 			t.Errorf("before it has noticed, the webhook got %v", err)
 		}
 	}
 	w.engine.Wake()
 	w.await(w.server.Lost())
-	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "later"); !errors.Is(err, store.ErrNotLeader) {
+	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "later", ""); !errors.Is(err, store.ErrNotLeader) {
 		t.Errorf("once it has noticed, the webhook got %v", err)
 	}
 	w.wantRecords("hook")

@@ -121,7 +121,7 @@ func TestAHoleInATextIsNamed(t *testing.T) {
 	w.job("signups", reads, `payload = { kind = "message", text = "signups {{ site.json.cuont }}" }`)
 	w.start()
 	w.show("signups", `{"count": 3}`, "posted")
-	w.wantIn(w.last("signups").Detail, "site.json.cuont", "count")
+	w.wantIn(w.last("signups").Detail.String(), "site.json.cuont", "count")
 }
 
 func TestPostsWaitOutAnOutageInOrderAndAreNotPaidForAgain(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/worker"
+	"github.com/vigil/vigil/jobs/limit"
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
@@ -54,8 +55,8 @@ type Engine struct {
 
 	reloading sync.Mutex
 	snapshot  atomic.Pointer[workspace.Snapshot]
-	// reloaded is closed, and replaced, when the snapshot is.
-	reloaded atomic.Pointer[chan struct{}]
+	// reloaded is sent when the snapshot is replaced.
+	reloaded limit.Signal
 	// server is this process's, or nil.
 	server atomic.Pointer[Server]
 }
@@ -130,7 +131,7 @@ func (e *Engine) Snapshot() *workspace.Snapshot { return e.snapshot.Load() }
 func (e *Engine) Folders() workspace.Folders { return e.folders }
 
 // Reloaded returns a channel that is closed at the next change of snapshot. Take it before the snapshot.
-func (e *Engine) Reloaded() <-chan struct{} { return *e.reloaded.Load() }
+func (e *Engine) Reloaded() <-chan struct{} { return e.reloaded.Next() }
 
 // Serving reports whether this process has a Server.
 func (e *Engine) Serving() bool { return e.server.Load() != nil }

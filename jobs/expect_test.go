@@ -12,7 +12,7 @@ func (w *world) wantRecords(id string, want ...string) {
 	w.t.Helper()
 	var got, details []string
 	for _, run := range w.records(id) {
-		got, details = append(got, run.Label()), append(details, run.Detail)
+		got, details = append(got, run.Label()), append(details, run.Detail.String())
 	}
 	if !slices.Equal(got, want) {
 		w.t.Fatalf("the records of %s are %q, want %q\n%s", id, got, want, strings.Join(details, "\n"))

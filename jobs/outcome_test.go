@@ -55,8 +55,8 @@ func TestEachOutcomeHasItsReason(t *testing.T) {
 		w.model.Forget()
 		w.replies(c.reply)
 		got := w.run(c.id, c.want)
-		if calls := len(w.model.Calls()); calls != c.calls || got.Detail == "" || !strings.Contains(got.Detail, c.detail) {
-			t.Errorf("%s: %d calls and the detail %q, want %d and %q", c.id, calls, got.Detail, c.calls, c.detail)
+		if calls := len(w.model.Calls()); calls != c.calls || got.Detail.String() == "" || !strings.Contains(got.Detail.String(), c.detail) {
+			t.Errorf("%s: %d calls and the detail %q, want %d and %q", c.id, calls, got.Detail.String(), c.calls, c.detail)
 		}
 	}
 	w.wantPosts("hello", "It rains.", "printed")
@@ -99,7 +99,7 @@ func TestARunPastItsTimeoutFails(t *testing.T) {
 	w.holdModel("too late")
 	w.start()
 	w.queue("command")
-	w.wantIn(w.run("turn", "failed/timeout").Detail, "1s")
+	w.wantIn(w.run("turn", "failed/timeout").Detail.String(), "1s")
 	w.wantRecords("command", "failed/timeout")
 	w.wantPosts()
 }

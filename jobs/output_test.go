@@ -19,7 +19,7 @@ func TestPostingTakesBothNotifyAndPostWhen(t *testing.T) {
 	w.job("news", `postWhen = "result.score >= 6"`, asks, scored)
 	w.replies(report("minor", true, 5), report("unwanted", false, 9), report("major", true, 6))
 	w.start()
-	w.wantIn(w.run("news", "silent/postWhen").Detail, "result.score = 5")
+	w.wantIn(w.run("news", "silent/postWhen").Detail.String(), "result.score = 5")
 	w.run("news", "silent/model")
 	w.run("news", "posted")
 	w.wantPosts("major")
@@ -67,7 +67,7 @@ func TestStateLastsFromRunToRunUnlessTheRunFails(t *testing.T) {
 	w.run("price", "failed/model")
 	w.run("price", "silent/model")
 	w.wantIn(w.lastCall().Messages[1].Text, `"low":42`)
-	w.wantIn(w.run("price", "silent/when").Detail, "7")
+	w.wantIn(w.run("price", "silent/when").Detail.String(), "7")
 	w.run("other", "posted")
 	w.wantPosts("none")
 }

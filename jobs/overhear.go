@@ -77,13 +77,13 @@ type overheard struct {
 	now      time.Time
 }
 
-// mark names one of the job's marks about this channel.
-func (o overheard) mark(what, which string) string {
-	return fmt.Sprintf("%s:%s:%s:%s", what, o.job.ID, o.said.Channel, which)
+// mark returns one of the job's marks about this channel.
+func (o overheard) mark(kind store.MarkKind, which string) store.Mark {
+	return store.Mark{Kind: kind, Job: o.job.ID, Key: o.said.Channel + ":" + which}
 }
 
 func (o overheard) record(event string) {
-	if !o.w.Mark(o.mark("heard", o.said.TS), o.now, o.now.Add(messagesKept)) {
+	if !o.w.Mark(o.mark(store.HeardMark, o.said.TS), o.now, o.now.Add(messagesKept)) {
 		return
 	}
 	rec := run.Waiting(o.job.ID, record.ByMessage, o.now)
@@ -99,14 +99,14 @@ func (o overheard) record(event string) {
 // refusal returns the verdict of a run that must not start, and tells the owner once. For any other run it is zero.
 func (o overheard) refusal() record.Verdict {
 	if err := o.checkPrivacy(); err != nil {
-		if o.w.Mark(o.mark("private", "told"), o.now, store.Forever()) {
+		if o.w.Mark(o.mark(store.PrivateMark, "told"), o.now, store.Forever()) {
 			o.tell(message.New("notice.failed", "job", o.job.ID, "explanation", err))
 		}
 		return record.Failed.For(record.Delivery, message.Of(err))
 	}
-	o.w.Unmark(o.mark("private", "told"))
+	o.w.Unmark(o.mark(store.PrivateMark, "told"))
 	if o.said.Bot && o.loops() {
-		if o.w.Mark(o.mark("loop", "told"), o.now, o.now.Add(24*time.Hour)) {
+		if o.w.Mark(o.mark(store.LoopMark, "told"), o.now, o.now.Add(24*time.Hour)) {
 			o.tell(message.New("overheard.loopNotice", "job", o.job.ID, "bot", o.said.Name, "channel", o.job.Spec.OnMessage))
 		}
 		return record.Skipped.For(record.Loop, message.New("overheard.loop", "bot", o.said.Name))
@@ -155,20 +155,20 @@ func (o overheard) loops() bool {
 // exceeds keeps its count in marks, which expire by themselves: each exchange takes one of limit.most.
 func (o overheard) exceeds(limit exchangeLimit) bool {
 	pair := o.said.User + ":" + limit.place
-	if o.w.Marked(o.mark("loop", pair), o.now) {
+	if o.w.Marked(o.mark(store.LoopMark, pair), o.now) {
 		return true
 	}
 	latest := o.latestPost(o.job, limit)
 	until := o.now.Add(limit.within)
-	if latest == 0 || !o.w.Mark(o.mark("answered", fmt.Sprint(pair, ":", latest)), o.now, until) {
+	if latest == 0 || !o.w.Mark(o.mark(store.AnsweredMark, fmt.Sprint(pair, ":", latest)), o.now, until) {
 		return false
 	}
 	for n := range limit.most {
-		if o.w.Mark(o.mark("exchange", fmt.Sprint(pair, ":", n)), o.now, until) {
+		if o.w.Mark(o.mark(store.ExchangeMark, fmt.Sprint(pair, ":", n)), o.now, until) {
 			return false
 		}
 	}
-	o.w.Mark(o.mark("loop", pair), o.now, o.now.Add(loopBreak))
+	o.w.Mark(o.mark(store.LoopMark, pair), o.now, o.now.Add(loopBreak))
 	return true
 }
 

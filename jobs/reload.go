@@ -66,9 +66,7 @@ func (e *Engine) load(ctx context.Context, origin workspace.Origin) error {
 		return failed
 	}
 	e.snapshot.Store(snapshot)
-	if reloaded := e.reloaded.Swap(new(make(chan struct{}))); reloaded != nil {
-		close(*reloaded)
-	}
+	e.reloaded.Send()
 	return nil
 }
 

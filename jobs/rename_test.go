@@ -46,7 +46,7 @@ func TestARenameWaitsForTheRunInHandAndKeepsItsEvents(t *testing.T) {
 	called, release := w.holdModel("news")
 	w.start()
 	for range 3 {
-		_, err := w.engine.Hook(w.ctx, w.find("old"), "event")
+		_, err := w.engine.Hook(w.ctx, w.find("old"), "event", "")
 		w.must(err)
 	}
 	w.await(called)

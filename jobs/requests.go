@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -29,19 +28,14 @@ const deliveriesKept = 7 * 24 * time.Hour
 func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (int64, error) {
 	rec := run.Waiting(job.ID, record.ByHand, e.Now())
 	rec.Forced = force
-	return e.enqueue(ctx, rec, "")
+	return e.enqueue(ctx, rec, store.Mark{})
 }
 
-// Hook queues a run with a webhook's body, which is JSON or any text, and returns its id.
-// Without an error, the event is stored for whichever process leads. A process that
-// has lost the leader lock stores nothing, and returns store.ErrNotLeader.
-func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body string) (int64, error) {
-	return e.HookOnce(ctx, job, body, "")
-}
-
-// HookOnce is Hook for a delivery to which its sender has given an id. If the job has
-// accepted that id in the last seven days, it returns ErrRedelivered. An empty id is always new.
-func (e *Engine) HookOnce(ctx context.Context, job *workspace.Job, body, delivery string) (int64, error) {
+// Hook queues a run with a webhook's body, which is JSON or any text, and returns its id. Without an
+// error, the event is stored for whichever process leads. A process that has lost the leader lock
+// stores nothing, and returns store.ErrNotLeader. If the job has accepted this delivery's id in the
+// last seven days, it returns ErrRedelivered. An empty id is always new.
+func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body, delivery string) (int64, error) {
 	if s := e.server.Load(); s != nil {
 		select {
 		case <-s.Lost():
@@ -51,10 +45,10 @@ func (e *Engine) HookOnce(ctx context.Context, job *workspace.Job, body, deliver
 	}
 	rec := run.Waiting(job.ID, record.ByWebhook, e.Now())
 	rec.Event = e.eventOf(body)
-	var mark string
+	var mark store.Mark
 	if delivery != "" {
 		// The sender chooses the id, so it may be of any length and hold any bytes.
-		mark = fmt.Sprintf("delivery:%s:%x", job.ID, sha256.Sum256([]byte(delivery)))
+		mark = store.Mark{Kind: store.DeliveryMark, Job: job.ID, Key: fmt.Sprintf("%x", sha256.Sum256([]byte(delivery)))}
 	}
 	return e.enqueue(ctx, rec, mark)
 }
@@ -70,19 +64,19 @@ func (e *Engine) eventOf(body string) string {
 }
 
 // enqueue stores a waiting run together with its mark, if it has one. A run that is refused leaves no mark.
-func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark string) (int64, error) {
+func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark store.Mark) (int64, error) {
 	now := e.Now()
 	var id int64
 	var refusal error
 	err := e.Change(ctx, func(w *store.Tx) {
 		switch {
-		case mark != "" && w.Marked(mark, now):
+		case mark.Kind != "" && w.Marked(mark, now):
 			refusal = ErrRedelivered
 		case w.CountWaitingRuns(rec.Job) >= run.MaxWaiting:
 			refusal = ErrBacklog
 		default:
 			id = w.AddRun(rec)
-			if mark != "" {
+			if mark.Kind != "" {
 				w.Mark(mark, now, now.Add(deliveriesKept))
 			}
 		}
@@ -115,8 +109,8 @@ func (e *Engine) Await(ctx context.Context, id int64) (record.Run, error) {
 			return rec.Run, message.Error("request.recordGone")
 		case rec.Waiting:
 			lastWaiting = time.Now()
-		case sending && p.Problem != "":
-			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", cmp.Or(p.Failure, message.Quote(p.Problem))))
+		case sending && !p.Failure.IsZero():
+			rec.Verdict = record.Pending.For(record.Delivery, message.New("request.postWaits", "problem", p.Failure))
 			return rec.Run, nil
 		case !sending || time.Since(lastWaiting) > postTimeout:
 			return rec.Run, nil

@@ -44,7 +44,7 @@ func TestASilenceStandsUntilItsTimeIsUp(t *testing.T) {
 			w.start()
 			w.run("watch", "silent/model")
 			w.restartAfter(lasts - time.Second)
-			w.wantIn(w.run("watch", "silent/unchanged").Detail, w.site.URL, "2027-01-05 17:00")
+			w.wantIn(w.run("watch", "silent/unchanged").Detail.String(), w.site.URL, "2027-01-05 17:00")
 			w.wantCalls(2)
 			w.advance(time.Second)
 			w.run("watch", "silent/model")

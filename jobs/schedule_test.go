@@ -23,7 +23,7 @@ func TestCatchUpAfterDowntime(t *testing.T) {
 	w.wantRecords("recent", "skipped/missed", "posted")
 	w.wantSlots("recent", "13:00", "14:00")
 	w.wantRecords("stale", "skipped/missed")
-	w.wantIn(w.last("stale").Detail, "2 slots")
+	w.wantIn(w.last("stale").Detail.String(), "2 slots")
 	w.wantRecords("patient", "posted")
 	w.wantRecords("interval", "posted", "skipped/missed", "posted")
 	w.wantRecords("once", "posted")

@@ -75,7 +75,7 @@ func (s *simRun) sendEvent(host int, down bool) {
 	event := simEvent{Host: fmt.Sprint("host", host), Down: down, Number: len(s.events)}
 	body, err := json.Marshal(event)
 	s.must(err)
-	id, err := s.engine.Hook(s.Context(), job, string(body))
+	id, err := s.engine.Hook(s.Context(), job, string(body), "")
 	s.must(err)
 	s.events[id] = event
 }
@@ -149,7 +149,7 @@ func (s *simRun) replayAlerts(job *simJob, runs []store.Run) (episodes []*simEpi
 			delete(current, look.Host)
 		}
 		if run.Label() != want {
-			s.Errorf("%s at %v is %s, and should be %s: %s", job.id, run.StartedAt, run.Label(), want, run.Detail)
+			s.Errorf("%s at %v is %s, and should be %s: %s", job.id, run.StartedAt, run.Label(), want, run.Detail.String())
 			break
 		}
 	}
@@ -210,7 +210,7 @@ func (s *simRun) auditAlerts(byJob map[string][]store.Run) {
 	}
 	for id, event := range s.events {
 		if run := s.records[id]; run.Outcome != record.Posted && run.Outcome != record.Silent && run.Reason != record.Paused {
-			s.Errorf("lost: the event %+v is %q: %s", event, run.Label(), run.Detail)
+			s.Errorf("lost: the event %+v is %q: %s", event, run.Label(), run.Detail.String())
 		}
 	}
 	s.Logf("%d webhooks; %d alerts opened, %d ended, %d escalated, %d taken, with %d reminders", len(s.events), opened, ended, escalated, len(s.taken), reminders)

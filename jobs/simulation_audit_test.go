@@ -28,7 +28,7 @@ func (s *simRun) audit() {
 		byJob[run.Job] = append(byJob[run.Job], run)
 		outcomes[run.Label()]++
 		if run.Outcome == record.Pending || run.Reason == record.Condition || run.Reason == record.Command {
-			s.Errorf("%s at %v is %s: %s", run.Job, run.ScheduledAt, run.Label(), run.Detail)
+			s.Errorf("%s at %v is %s: %s", run.Job, run.ScheduledAt, run.Label(), run.Detail.String())
 		}
 	}
 	slots := 0
@@ -66,12 +66,12 @@ func (s *simRun) auditSlots(job *simJob, runs []store.Run) int {
 			continue
 		}
 		last, found := slices.BinarySearchFunc(slots, run.ScheduledAt, time.Time.Compare)
-		count, missed := 1, simPassedOver.FindStringSubmatch(run.Detail)
+		count, missed := 1, simPassedOver.FindStringSubmatch(run.Detail.String())
 		if missed != nil {
 			count, _ = strconv.Atoi(cmp.Or(missed[1], "1"))
 		}
 		if !found || count > last+1 {
-			s.Errorf("%s has a record for %v, which is no slot: %s", job.id, run.ScheduledAt, run.Detail)
+			s.Errorf("%s has a record for %v, which is no slot: %s", job.id, run.ScheduledAt, run.Detail.String())
 			continue
 		}
 		for i := last - count + 1; i <= last; i++ {

@@ -11,7 +11,7 @@ const hooked = `webhook.tokenEnv = "HOOK_TOKEN"`
 
 func (w *world) hook(id, body string) {
 	w.t.Helper()
-	_, err := w.engine.Hook(w.ctx, w.find(id), body)
+	_, err := w.engine.Hook(w.ctx, w.find(id), body, "")
 	w.must(err)
 }
 

@@ -84,7 +84,7 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 	if err != nil {
 		return DryRun{}, err
 	}
-	out := DryRun{Job: job.ID, Target: job.Destination()}
+	out := DryRun{Job: job.ID, Target: job.DestinationWords().String()}
 	callsModel := options.Model
 	r.Model = func(ctx context.Context, request llm.Request) (llm.Reply, error) {
 		out.notePrompt(request, e.redact)
@@ -111,7 +111,7 @@ func (e *Engine) Try(ctx context.Context, job *workspace.Job, options TryOptions
 	}
 	if !errors.Is(result.Err, errDryRun) {
 		out.Verdict = result.AsDelivered()
-		out.Detail = e.redact(out.Detail)
+
 	}
 	if result.Outcome == record.Silent && out.Prompt == nil && out.Command == "" { // Show what the payload would have used.
 		callsModel, r.Embed, r.Record.Forced = false, nil, true

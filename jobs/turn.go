@@ -6,7 +6,6 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/tool"
-	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -37,22 +36,15 @@ type Tool struct {
 }
 
 // Hear stores a person's message, to be answered in its turn. Hearing one again does nothing.
+// An earlier turn of the session stops waiting for consent, since this one is held up behind it.
 func (e *Engine) Hear(ctx context.Context, turn store.Turn) error {
 	turn.At, turn.Waiting = e.Now(), true
-	var fresh bool
-	if err := e.Change(ctx, func(w *store.Tx) { fresh = w.AddTurn(turn) }); err != nil {
-		return err
+	var withdrawn bool
+	err := e.Change(ctx, func(w *store.Tx) { withdrawn = w.AddTurn(turn) && w.WithdrawCalls(turn.Session, turn.At) })
+	if s := e.server.Load(); s != nil && withdrawn {
+		s.desk.Decided.Send()
 	}
-	if s := e.server.Load(); s != nil && fresh {
-		s.desk.Asks.Withdraw(turn)
-	}
-	return nil
-}
-
-// Decide answers a call that waits for this user's consent, and reports whether there was one.
-func (e *Engine) Decide(user string, button post.Button) bool {
-	s := e.server.Load()
-	return s != nil && s.desk.Asks.Decide(user, button)
+	return err
 }
 
 // hostTools returns the Host's tools for an owner's DM or, with a job, for the thread of its post.

@@ -108,8 +108,8 @@ func TestWorkersNeedPostgreSQL(t *testing.T) {
 	w.job("reads", atOffice, readsWhere, saysText)
 	w.job("acts", atOffice, `payload = { kind = "command", run = "touch ran" }`)
 	w.start()
-	w.wantIn(w.run("reads", "failed/source").Detail, "PostgreSQL")
-	w.wantIn(w.run("acts", "failed/command").Detail, "PostgreSQL")
+	w.wantIn(w.run("reads", "failed/source").Detail.String(), "PostgreSQL")
+	w.wantIn(w.run("acts", "failed/command").Detail.String(), "PostgreSQL")
 	w.wantIn(fmt.Sprint(w.engine.Snapshot().Advice()), "needs PostgreSQL")
 	if w.has("ran") {
 		t.Error("the leader ran the command")
@@ -137,8 +137,8 @@ func TestWorkersReadAndRunWithTheirOwnFilesAndSecrets(t *testing.T) {
 	w.run("site", "posted")
 	w.run("acts", "posted")
 	w.wantPosts("hello", "[secret] 3", "east [secret]\nits own")
-	w.wantIn(w.run("fails", "failed/command").Detail, "3", "no [secret]")
-	w.wantIn(w.run("unset", "failed/source").Detail, "NOWHERE is not set", "worker office")
+	w.wantIn(w.run("fails", "failed/command").Detail.String(), "3", "no [secret]")
+	w.wantIn(w.run("unset", "failed/source").Detail.String(), "NOWHERE is not set", "worker office")
 	w.must(w.engine.CheckCommand(w.find("acts")))
 	if left := w.orders(); left != "" {
 		t.Errorf("the queue still holds %s", left)
@@ -217,8 +217,8 @@ func TestWorkersThatAreAbsentOrDifferStartNothing(t *testing.T) {
 	w.queue("acts")
 	w.eventually("the order", func() bool { return w.orders() != "" })
 	w.wantNotIn(w.orders(), "touch", w.dir)
-	w.wantIn(w.run("reads", "failed/source").Detail, "no worker named office")
-	w.wantIn(w.last("acts").Detail, "no worker named office")
+	w.wantIn(w.run("reads", "failed/source").Detail.String(), "no worker named office")
+	w.wantIn(w.last("acts").Detail.String(), "no worker named office")
 	if _, missing, err := w.engine.Workers(w.ctx); err != nil || missing["office"] == nil {
 		t.Errorf("missing are %v: %v", missing, err)
 	}
@@ -226,8 +226,8 @@ func TestWorkersThatAreAbsentOrDifferStartNothing(t *testing.T) {
 	// The database holds a good version of the broken file, which is not the worker's to use.
 	w.worker("east", "manifests/acts.toml", atOffice+"\n"+acts, "manifests/broken.toml", "not TOML")
 	w.queue("broken")
-	w.wantIn(w.run("acts", "failed/command").Detail, "office", "manifests/acts.toml", "differs")
-	w.wantIn(w.last("broken").Detail, "manifests/broken.toml")
+	w.wantIn(w.run("acts", "failed/command").Detail.String(), "office", "manifests/acts.toml", "differs")
+	w.wantIn(w.last("broken").Detail.String(), "manifests/broken.toml")
 	if w.has("ran") || w.orders() != "" {
 		t.Errorf("a command ran (%t), or the queue holds %q", w.has("ran"), w.orders())
 	}

@@ -203,7 +203,7 @@ func (w *world) run(id, want string) record.Run {
 	w.settle()
 	got := w.last(id)
 	if got.Label() != want {
-		w.t.Fatalf("%s is %s (%s), want %s", id, got.Label(), got.Detail, want)
+		w.t.Fatalf("%s is %s (%s), want %s", id, got.Label(), got.Detail.String(), want)
 	}
 	return got
 }

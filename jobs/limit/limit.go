@@ -1,4 +1,4 @@
-// Package limit bounds how much of one kind of work goes on at once.
+// Package limit bounds how much of one kind of work goes on at once, and wakes those who wait.
 package limit
 
 import (

@@ -6,6 +6,7 @@
 package message
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -129,4 +130,16 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		m.encoded = ""
 	}
 	return nil
+}
+
+// Text is a Message that JSON shows as its English words, for the output that programs read.
+type Text struct{ Message }
+
+// MarshalJSON gives the message in English.
+func (t Text) MarshalJSON() ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(t.String())
+	return out.Bytes(), err
 }

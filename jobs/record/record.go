@@ -74,25 +74,14 @@ const (
 
 // Verdict is an outcome with its explanation.
 type Verdict struct {
-	Outcome Outcome `json:"outcome"`
-	Reason  Reason  `json:"reason"`
-	// Detail is the explanation in English.
-	Detail string `json:"detail"`
-	// Message is the explanation for any language. Records of format 1 have none.
-	Message message.Message `json:"-"`
+	Outcome Outcome      `json:"outcome"`
+	Reason  Reason       `json:"reason"`
+	Detail  message.Text `json:"detail"`
 }
 
 // For returns the verdict with this outcome, reason and explanation.
 func (o Outcome) For(reason Reason, explanation message.Message) Verdict {
-	return Verdict{Outcome: o, Reason: reason, Detail: explanation.String(), Message: explanation}
-}
-
-// Explanation returns Message, or a quotation of Detail if this release has no words for that.
-func (v Verdict) Explanation() message.Message {
-	if v.Message.InOr(message.English, "") == "" {
-		return message.Quote(v.Detail)
-	}
-	return v.Message
+	return Verdict{Outcome: o, Reason: reason, Detail: message.Text{Message: explanation}}
 }
 
 // Label is the outcome and reason, as in "silent/when".

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/message"
 
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -34,7 +35,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 		equal(t, "the charge", r.Charged(store.DayOf(fixtureTime()), "todo").Tokens, 110)
 		equal(t, "the messages after the summary", len(r.Transcript(store.MainSession("U0OWNER000"), 100).Recent), 4)
 		equal(t, "the turn", value(r.TurnAt("DU0OWNER000", "1799191800.000001")).Text, "Watch for the 合約.")
-		equal(t, "the proposal", value(r.Proposal("edit-5hllbnpxml")).Status, store.Proposed)
+		equal(t, "the proposal", value(r.Approval("edit-5hllbnpxml")).Status, store.Proposed)
 	})
 }
 
@@ -50,7 +51,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 		equal(t, "the silence", strings.Contains(string(r.Silence("calm")), `"until":"2027-01-06T00:00:00Z"`), true)
 		equal(t, "the turn", value(r.TurnAt("DU0OWNER000", "1799191800.000002")).Text, "Watch for the 合約.")
 		equal(t, "the fingerprint", r.Job("todo").Fingerprint != "", true)
-		equal(t, "the explanation", r.LatestRuns()["calm"].Message.IsZero(), false)
+		equal(t, "the explanation", r.LatestRuns()["calm"].Detail.ID() != "", true)
 		equal(t, "the charge", r.Charged(store.DayOf(made), "todo").Tokens > 0, true)
 	})
 }
@@ -63,6 +64,7 @@ func openWhole(t *testing.T, fixture string) *store.DB {
 	before := s.rows(t)
 	db := s.open(t)
 	after := s.rows(t)
+	after["proposals"] = after["approvals"]
 	for table, rows := range before {
 		if !strings.HasPrefix(table, "river_") && (rows == 0 || after[table] < rows) {
 			t.Errorf("%s had %d rows, and has %d", table, rows, after[table])
@@ -72,9 +74,10 @@ func openWhole(t *testing.T, fixture string) *store.DB {
 		equal(t, "the last slot", r.Job("todo").LastSlot, made)
 		equal(t, "the last post", r.Job("todo").Progress.LastPost, made)
 		equal(t, "the source's state", len(r.SourceStates("todo")["list"]) > 0, true)
-		equal(t, "the dedupe key", r.Marked("dedupe:todo:ddcfbb3956f17e84f2b40eced9dfe650", made), true)
+		equal(t, "the dedupe key", r.Marked(store.Mark{Kind: store.DedupeMark, Job: "todo", Key: "ddcfbb3956f17e84f2b40eced9dfe650"}, made), true)
 		run := r.LatestRuns()["todo"]
 		equal(t, "the record", []string{run.Label(), run.Model, run.Text}, []string{"posted", "fake/big", "The invoice is open."})
+		equal(t, "the explanation has words", run.Detail.InOr(message.English, "") != "", true)
 		equal(t, "the held post", value(r.Post(r.LatestRuns()["night"].Post)).Text, "Held until morning.")
 		equal(t, "the outbox", r.Outbox(), store.Outbox{Held: 1})
 		equal(t, "the summary", r.Transcript(store.MainSession(owner), 100).Summary, "The owner waits for a contract.")

@@ -38,14 +38,18 @@ type Progress struct {
 	// Failures counts the failed runs in a row, the latest of which failed for FailedAt.
 	Failures int           `json:"failures,omitempty"`
 	FailedAt record.Reason `json:"failedAt,omitempty"`
-	// Announced says that the owner was told of this job's failures. Alarm is the mark of their cause, if other jobs can share it.
+	// Announced says that the owner was told of this job's failures. Alarm is the key of the CauseMark of their cause, if other jobs can share it.
 	Announced bool   `json:"announced,omitempty"`
 	Alarm     string `json:"alarm,omitempty"`
 	// Reviewed is a digest of the checklist, sources and tools about which a heartbeat last told its owner.
+	// It is AnyChecklist for one that is to take whatever it has now as reviewed.
 	Reviewed string `json:"reviewed,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }
+
+// AnyChecklist is a value of Progress.Reviewed.
+const AnyChecklist = "*"
 
 const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress, fingerprint, last_event FROM jobs `
 

@@ -14,7 +14,7 @@ import (
 
 // format is the number of the latest file in migrations/. Add a file, if only
 // an empty one, whenever a new River brings a migration of its own.
-const format = 2
+const format = 3
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -86,6 +86,9 @@ func (db *DB) applyMigrations(ctx context.Context) error {
 			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", number))
 			w := &Tx{Reader{ctx: ctx, tx: tx, db: db, err: err}}
 			w.exec(schema.words.Replace(string(script)))
+			if number == 3 {
+				upgradeTo3(w)
+			}
 			Fact[int64]("format").Set(w, number)
 			return w.err
 		}}, nil))

@@ -61,8 +61,7 @@ type Extras struct {
 // Sending is how far a post has come.
 type Sending struct {
 	Attempts int
-	// Problem is why the latest attempt failed, in English, and Failure the same for any language.
-	Problem   string
+	// Failure is why the latest attempt failed, or zero.
 	Failure   message.Message
 	PartsSent int
 	// AmbiguousAt is when the next part was first sent with no answer, or zero.
@@ -76,9 +75,9 @@ type Sending struct {
 func (r *Reader) posts(where string, args ...any) []Post {
 	return list(r, func(p *Post) []any {
 		return []any{&p.ID, &p.Token, &p.Kind, &p.Job, &p.Owner, &p.Target, &p.Thread, &p.Text, &p.Parent, fromJSON{&p.Extras}, &p.Known, &p.Held,
-			millis{&p.CreatedAt}, &p.Attempts, &p.Problem, fromJSON{&p.Failure}, &p.PartsSent, millis{&p.AmbiguousAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
+			millis{&p.CreatedAt}, &p.Attempts, fromJSON{&p.Failure}, &p.PartsSent, millis{&p.AmbiguousAt}, &p.Channel, &p.TS, &p.Waiting, millis{&p.Due}}
 	}, `SELECT id, token, kind, job, owner, target, thread, text, parent, extras, known, held,
-		created_at, attempts, problem, failure, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
+		created_at, attempts, failure, parts_sent, unsure_at, channel, ts, due_at IS NOT NULL, due_at FROM posts `+where, args...)
 }
 
 // Post returns the post with this id.
@@ -166,8 +165,8 @@ func (w *Tx) HoldNoLonger(job string, until time.Time) {
 
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
 func (w *Tx) SaveSending(id int64, s Sending) {
-	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, problem = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8,
-		failure = $9 WHERE id = $1`, id, s.Attempts, w.redacted(s.Problem), s.PartsSent, s.AmbiguousAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due), w.redactedJSON(s.Failure))
+	w.exec(`UPDATE posts SET held = FALSE, attempts = $2, failure = $3, parts_sent = $4, unsure_at = $5, channel = $6, ts = $7, due_at = $8
+		WHERE id = $1`, id, s.Attempts, w.redactedJSON(s.Failure), s.PartsSent, s.AmbiguousAt, s.Channel, s.TS, dueAt(s.Waiting, s.Due))
 }
 
 // Outbox is the state of the posts not yet delivered.
@@ -175,18 +174,12 @@ type Outbox struct {
 	Waiting int `json:"waiting"`
 	Held    int `json:"held"`
 	// Problem is what keeps a waiting post back.
-	Problem string `json:"problem,omitempty"`
-	// Failure is Problem for any language.
-	Failure message.Message `json:"-"`
+	Problem message.Text `json:"problem,omitzero"`
 }
 
 // Outbox sums up the posts not yet delivered.
 func (r *Reader) Outbox() (o Outbox) {
-	r.each(`SELECT COUNT(CASE WHEN NOT held THEN 1 END), COUNT(CASE WHEN held THEN 1 END), COALESCE(MAX(problem), '')
-		FROM posts WHERE due_at IS NOT NULL`, nil, []any{&o.Waiting, &o.Held, &o.Problem}, func() {})
-	if o.Problem != "" {
-		r.each(`SELECT failure FROM posts WHERE due_at IS NOT NULL AND problem = $1 LIMIT 1`, []any{o.Problem}, []any{fromJSON{&o.Failure}}, func() {})
-		o.Failure = cmp.Or(o.Failure, message.Quote(o.Problem))
-	}
+	r.each(`SELECT COUNT(CASE WHEN NOT held THEN 1 END), COUNT(CASE WHEN held THEN 1 END), COALESCE(MAX(NULLIF(failure, '""')), '""')
+		FROM posts WHERE due_at IS NOT NULL`, nil, []any{&o.Waiting, &o.Held, fromJSON{&o.Problem.Message}}, func() {})
 	return o
 }

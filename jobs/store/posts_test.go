@@ -34,7 +34,7 @@ func TestPostKeepsEveryField(t *testing.T) {
 		}
 
 		want.Held = false
-		want.Sending = store.Sending{Attempts: 2, Problem: "timeout", PartsSent: 1, AmbiguousAt: at(time.Second), Channel: "C1", TS: "2.5", Waiting: true, Due: at(time.Minute)}
+		want.Sending = store.Sending{Attempts: 2, Failure: message.Quote("timeout"), PartsSent: 1, AmbiguousAt: at(time.Second), Channel: "C1", TS: "2.5", Waiting: true, Due: at(time.Minute)}
 		w.SaveSending(want.ID, want.Sending)
 		equal(t, "half sent", value(w.PostAt("C1", "2.5")), want)
 		equal(t, "in another channel", found(w.PostAt("C2", "2.5")), false)
@@ -99,8 +99,8 @@ func TestOutboxCountsWhatIsNotDelivered(t *testing.T) {
 		equal(t, "empty", w.Outbox(), store.Outbox{})
 		w.AddPost(heldPost("news", "U1", "held", at(day)))
 		w.AddPost(jobPost("news", "U1", "fresh", at(0)))
-		w.SaveSending(w.AddPost(jobPost("news", "U1", "stuck", at(0))), store.Sending{Problem: "rate limited", Waiting: true})
-		w.SaveSending(w.AddPost(jobPost("news", "U1", "given up", at(0))), store.Sending{Problem: "unknown channel"})
-		equal(t, "outbox", w.Outbox(), store.Outbox{Waiting: 2, Held: 1, Problem: "rate limited", Failure: message.Quote("rate limited")})
+		w.SaveSending(w.AddPost(jobPost("news", "U1", "stuck", at(0))), store.Sending{Failure: message.Quote("rate limited"), Waiting: true})
+		w.SaveSending(w.AddPost(jobPost("news", "U1", "given up", at(0))), store.Sending{Failure: message.Quote("unknown channel")})
+		equal(t, "outbox", w.Outbox(), store.Outbox{Waiting: 2, Held: 1, Problem: message.Text{Message: message.Quote("rate limited")}})
 	})
 }

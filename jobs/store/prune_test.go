@@ -24,10 +24,10 @@ func liveADay(w *store.Tx, now time.Time) {
 	w.AddMessage(store.ChatMessage{Session: store.ToldSession("U1"), Owner: "U1", Role: store.Told, Job: "news", At: now, Text: "台股上漲 again"})
 	w.SaveVectors("m", w.Unembedded("m", 1), [][]float32{{1}})
 	w.AddTurn(store.Turn{Channel: "D1", TS: name, At: now})
-	w.Mark(name, now, now.Add(day))
+	w.Mark(store.Mark{Key: name}, now, now.Add(day))
 	w.AddCharge(store.DayOf(now), "", store.Charge{Tokens: 1})
 	w.AddChange(store.Change{Path: name, At: now})
-	w.AddProposal(store.Proposal{Token: name, Changes: json.RawMessage(`[]`), Status: store.Applied, ChangedAt: now})
+	w.AddApproval(store.Approval{Action: store.EditFiles, Token: name, Changes: json.RawMessage(`[]`), Status: store.Applied, ChangedAt: now})
 	w.SaveScheduleState(name, store.ScheduleState{VanishedAt: now})
 	w.AddRun(finishedRun(name, now, record.Posted, ""))
 	w.SaveSourceState(name, "feed", json.RawMessage(`{}`))
@@ -67,8 +67,8 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 		w.AddMessage(store.ChatMessage{Session: store.ToldSession("U2"), Owner: "U2", Role: store.Told, Job: "yearly", At: at(0), Text: "its post is gone"})
 		w.AddNote(store.Note{Owner: "U1", Kind: store.FactNote, Text: "fact", CreatedAt: at(0)})
 		w.AddTally(store.DayOf(at(0)), record.Tally{Runs: 1})
-		w.Mark("for good", at(0), store.Forever())
-		w.AddProposal(store.Proposal{Token: "not applied", Changes: json.RawMessage(`[]`), Status: store.Approved, ChangedAt: at(0)})
+		w.Mark(store.Mark{Key: "for good"}, at(0), store.Forever())
+		w.AddApproval(store.Approval{Action: store.EditFiles, Token: "not applied", Changes: json.RawMessage(`[]`), Status: store.Approved, ChangedAt: at(0)})
 		w.SaveFile("a.toml", "broken")
 		w.SaveLastGood("a.toml", map[string]string{"a.toml": "good"})
 	})
@@ -80,7 +80,7 @@ func TestPruneKeepsWhatIsStillNeeded(t *testing.T) {
 			"jobs": len(r.Jobs()) == 2, "source state": len(r.SourceStates("yearly")) == 1, "unsent post": found(r.Post(unsent)),
 			"unanswered turn": found(r.TurnAt("D1", "unanswered")), "recent turn": found(r.TurnAt("D1", "answered this week")),
 			"transcript and note": len(r.SearchWords("U1", "transcript fact", 9)) == 2, "totals": len(r.Tallies("")) == 1,
-			"mark": r.Marked("for good", at(100*day)), "approved proposal": found(r.Proposal("not applied")), "last good": r.LastGood("a.toml") != nil,
+			"mark": r.Marked(store.Mark{Key: "for good"}, at(100*day)), "approved proposal": found(r.Approval("not applied")), "last good": r.LastGood("a.toml") != nil,
 		} {
 			equal(t, what+" kept", kept, true)
 		}

@@ -1,10 +1,11 @@
 package store
 
 import (
-	"strings"
-
 	"github.com/vigil/vigil/jobs/record"
 )
+
+// stateTables names the tables whose rows, by their column job, follow a rename and go with their job.
+func stateTables() []string { return []string{"sources", "silences", "alerts", "points", "marks"} }
 
 // RenameJob gives all that is remembered of a job to another id. Of a job that had
 // that id before, the records and the usage stay, and the rest is forgotten.
@@ -12,11 +13,11 @@ func (w *Tx) RenameJob(from, to string) {
 	w.forgetJob(to)
 	w.exec(`UPDATE jobs SET id = $2 WHERE id = $1`, from, to)
 	w.exec(`UPDATE runs SET slot = NULL WHERE job = $1`, to)
-	for _, table := range []string{"sources", "silences", "alerts", "points", "runs", "posts", "notes"} {
+	for _, table := range append(stateTables(), "runs", "posts", "notes") {
 		w.exec(`UPDATE `+table+` SET job = $2 WHERE job = $1`, from, to)
 	}
 	w.renameUsage(from, to)
-	w.renameMarks(from, to)
+
 }
 
 // renameUsage adds each day's totals and charges to those of the new id.
@@ -38,21 +39,13 @@ func (w *Tx) renameUsage(from, to string) {
 	w.exec(`DELETE FROM charges WHERE scope = $1`, from)
 }
 
-func (w *Tx) renameMarks(from, to string) {
-	for _, name := range w.marksOf(from) {
-		w.exec(`UPDATE marks SET name = $2 WHERE name = $1`, name, strings.Replace(name, ":"+from+":", ":"+to+":", 1))
-	}
-}
-
 // forgetJob drops all that a new job of this id must not inherit. Its records and usage stay.
 func (w *Tx) forgetJob(job string) {
 	w.exec(`DELETE FROM jobs WHERE id = $1`, job)
-	for _, table := range []string{"sources", "silences", "alerts", "points"} {
+	for _, table := range stateTables() {
 		w.exec(`DELETE FROM `+table+` WHERE job = $1`, job)
 	}
-	for _, name := range w.marksOf(job) {
-		w.Unmark(name)
-	}
+
 	for _, note := range w.notes(`WHERE n.job = $1`, job) {
 		w.DeleteNote(note.Owner, note.ID)
 	}

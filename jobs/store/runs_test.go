@@ -82,7 +82,7 @@ func TestSettleRunsReachesOnlyThoseThatWaitForThePost(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		add := func(job string, outcome record.Outcome, reason record.Reason, post int64) int64 {
 			run := finishedRun(job, at(0), outcome, reason)
-			run.ID, run.Post, run.Detail = w.AddRun(run), post, "own"
+			run.ID, run.Post, run.Detail.Message = w.AddRun(run), post, message.Quote("own")
 			w.SaveRun(run)
 			return run.ID
 		}
@@ -92,7 +92,7 @@ func TestSettleRunsReachesOnlyThoseThatWaitForThePost(t *testing.T) {
 		}
 		w.SettleRuns(1, record.Posted.For("", message.Quote("")))
 		w.SettleRuns(2, record.Failed.For(record.Delivery, message.Quote("no such channel")))
-		equal(t, "verdicts", each(ids, func(id int64) string { run, _ := w.Run(id); return run.Label() + ": " + run.Detail }),
+		equal(t, "verdicts", each(ids, func(id int64) string { run, _ := w.Run(id); return run.Label() + ": " + run.Detail.String() }),
 			[]string{"posted: own", "posted: own", "failed/delivery: own", "failed/delivery: no such channel", "pending/delivery: own"})
 	})
 }

@@ -38,8 +38,8 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 	db := storetest.Open(t)
 	failsWith(t, db.Write(t.Context(), func(w *store.Tx) {
 		increment(w)
-		w.AddProposal(store.Proposal{Token: "twice"})
-		w.AddProposal(store.Proposal{Token: "twice"})
+		w.AddApproval(store.Approval{Action: store.EditFiles, Token: "twice"})
+		w.AddApproval(store.Approval{Action: store.EditFiles, Token: "twice"})
 		increment(w)
 	}), "writing to the database")
 

@@ -23,14 +23,14 @@ func TestFactIsZeroUntilSet(t *testing.T) {
 func TestMarkHoldsUntilItExpires(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		end := at(time.Hour)
-		equal(t, "first", w.Mark("down", at(0), end), true)
-		equal(t, "second", w.Mark("down", at(time.Minute), at(day)), false)
-		equal(t, "just before the end", w.Marked("down", end.Add(-time.Millisecond)), true)
-		equal(t, "at the end, which the second did not move", w.Marked("down", end), false)
-		equal(t, "once expired", w.Mark("down", end, store.Forever()), true)
-		equal(t, "in a century", w.Marked("down", at(36500*day)), true)
-		equal(t, "another name", w.Marked("up", at(0)), false)
-		equal(t, "unmarked twice", []bool{w.Unmark("down"), w.Unmark("down"), w.Marked("down", end)}, []bool{true, false, false})
+		equal(t, "first", w.Mark(store.Mark{Key: "down"}, at(0), end), true)
+		equal(t, "second", w.Mark(store.Mark{Key: "down"}, at(time.Minute), at(day)), false)
+		equal(t, "just before the end", w.Marked(store.Mark{Key: "down"}, end.Add(-time.Millisecond)), true)
+		equal(t, "at the end, which the second did not move", w.Marked(store.Mark{Key: "down"}, end), false)
+		equal(t, "once expired", w.Mark(store.Mark{Key: "down"}, end, store.Forever()), true)
+		equal(t, "in a century", w.Marked(store.Mark{Key: "down"}, at(36500*day)), true)
+		equal(t, "another name", w.Marked(store.Mark{Key: "up"}, at(0)), false)
+		equal(t, "unmarked twice", []bool{w.Unmark(store.Mark{Key: "down"}), w.Unmark(store.Mark{Key: "down"}), w.Marked(store.Mark{Key: "down"}, end)}, []bool{true, false, false})
 	})
 }
 
@@ -90,17 +90,17 @@ func TestChargesAreByDayAndScope(t *testing.T) {
 
 func TestProposalMovesOnce(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
-		a := store.Proposal{Token: "a", Asker: "U1", Summary: "Add news", Changes: json.RawMessage(`[{"path":"a"}]`), Status: store.Proposed, Undoes: 9, ChangedAt: at(0)}
-		b := store.Proposal{Token: "b", Changes: json.RawMessage(`[]`), Status: store.Approved, ChangedAt: at(time.Minute)}
-		a.ID, b.ID = w.AddProposal(a), w.AddProposal(b)
-		equal(t, "as added", value(w.Proposal("a")), a)
-		equal(t, "an unknown token", found(w.Proposal("c")), false)
+		a := store.Approval{Action: store.EditFiles, Token: "a", Asker: "U1", Summary: "Add news", Changes: json.RawMessage(`[{"path":"a"}]`), Status: store.Proposed, Undoes: 9, ChangedAt: at(0)}
+		b := store.Approval{Action: store.EditFiles, Token: "b", Changes: json.RawMessage(`[]`), Status: store.Approved, ChangedAt: at(time.Minute)}
+		a.ID, b.ID = w.AddApproval(a), w.AddApproval(b)
+		equal(t, "as added", value(w.Approval("a")), a)
+		equal(t, "an unknown token", found(w.Approval("c")), false)
 
-		equal(t, "first click", w.MoveProposal(a.ID, store.Proposed, store.Approved, at(time.Hour)), true)
-		equal(t, "second click", w.MoveProposal(a.ID, store.Proposed, store.Rejected, at(day)), false)
+		equal(t, "first click", w.MoveApproval(a.ID, store.Proposed, store.Approved, at(time.Hour)), true)
+		equal(t, "second click", w.MoveApproval(a.ID, store.Proposed, store.Rejected, at(day)), false)
 		a.Status, a.ChangedAt = store.Approved, at(time.Hour)
-		equal(t, "approved", w.Proposals(store.Approved), []store.Proposal{a, b})
-		equal(t, "proposed", w.Proposals(store.Proposed), nil)
+		equal(t, "approved", w.Approvals(store.EditFiles, store.Approved), []store.Approval{a, b})
+		equal(t, "proposed", w.Approvals(store.EditFiles, store.Proposed), nil)
 	})
 }
 

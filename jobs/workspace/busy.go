@@ -12,9 +12,6 @@ import (
 // staleLock is the age past which git's lock is taken for one that a crash left behind.
 const staleLock = time.Minute
 
-// Busy is Folders.Busy in English, for a workspace in this process's environment.
-func Busy(dir string) string { return foldersOf(dir).Busy().String() }
-
 // Busy names the operation that is rewriting the workspace's files. It is zero when they can be trusted.
 func (f Folders) Busy() message.Message {
 	if _, err := os.Stat(f.Journal()); err == nil {

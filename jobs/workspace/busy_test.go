@@ -44,28 +44,28 @@ func TestBusyUntilGitFinishes(t *testing.T) {
 		"git cherry-pick other": "cherry-pick", "git revert other": "revert", "git format-patch -1 --stdout other | git am": "am",
 	} {
 		sh(t, dir, "! "+script)
-		equal(t, "after "+script, Busy(dir), unfinished(operation))
+		equal(t, "after "+script, foldersOf(dir).Busy().String(), unfinished(operation))
 		sh(t, dir, "git "+operation+" --abort")
-		equal(t, "after the abort", Busy(dir), "")
+		equal(t, "after the abort", foldersOf(dir).Busy().String(), "")
 	}
 }
 
 func TestBusyFindsTheRepository(t *testing.T) {
 	dir, linked := diverged(t), filepath.Join(t.TempDir(), "linked")
 	sh(t, dir, "git worktree add -q '"+linked+"' other; ! git -C '"+linked+"' merge main")
-	equal(t, "the linked worktree", Busy(linked), unfinished("merge"))
-	equal(t, "the main worktree", Busy(dir), "")
+	equal(t, "the linked worktree", foldersOf(linked).Busy().String(), unfinished("merge"))
+	equal(t, "the main worktree", foldersOf(dir).Busy().String(), "")
 
 	sh(t, dir, "mv .git moved; echo 'gitdir: moved' >.git; ! git cherry-pick other")
 	t.Chdir(filepath.Join(dir, "sub"))
-	equal(t, "a folder below a .git that is a relative link", Busy("."), unfinished("cherry-pick"))
+	equal(t, "a folder below a .git that is a relative link", foldersOf(".").Busy().String(), unfinished("cherry-pick"))
 }
 
 func TestBusyWhileFilesAreWritten(t *testing.T) {
 	dir := diverged(t)
 	texts{".git/index.lock": ""}.write(t, dir)
-	equal(t, "with git's lock", Busy(dir), "git is at work, and holds its index.lock: try again in a moment")
+	equal(t, "with git's lock", foldersOf(dir).Busy().String(), "git is at work, and holds its index.lock: try again in a moment")
 	assert.NoError(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
-	equal(t, "with a lock that a crash left", Busy(dir), "")
-	equal(t, "with a journal", Busy(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())), "an approved change is being written")
+	equal(t, "with a lock that a crash left", foldersOf(dir).Busy().String(), "")
+	equal(t, "with a journal", foldersOf(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())).Busy().String(), "an approved change is being written")
 }

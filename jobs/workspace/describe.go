@@ -9,9 +9,6 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 )
 
-// Destination is DestinationWords in English.
-func (j *Job) Destination() string { return j.DestinationWords().String() }
-
 // DestinationWords says where the job's posts go. Of an address it gives the host alone, since the rest may be a secret.
 func (j *Job) DestinationWords() message.Message {
 	if !j.Spec.Delivery.Reply {
@@ -42,9 +39,6 @@ func (j *Job) targetWords() message.Message {
 	}
 }
 
-// Timing is TimingWords in English.
-func (j *Job) Timing() string { return j.TimingWords().String() }
-
 // TimingWords says what starts the job.
 func (j *Job) TimingWords() message.Message {
 	var triggers []message.Message
@@ -62,9 +56,6 @@ func (j *Job) TimingWords() message.Message {
 	}
 	return cmp.Or(message.Clauses(triggers...), message.New("jobWords.byHand"))
 }
-
-// Work is WorkWords in English.
-func (j *Job) Work() string { return j.WorkWords().String() }
 
 // WorkWords says what a run does.
 func (j *Job) WorkWords() message.Message {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 
 	"github.com/vigil/vigil/jobs/source"
@@ -18,12 +17,6 @@ type Folders struct {
 func (o Origin) Folders() (Folders, error) {
 	state, err := o.Getenv(StateDirVar)
 	return Folders{Dir: o.Dir, State: source.Path(o.Dir, cmp.Or(state, store.Folder))}, err
-}
-
-// foldersOf returns the folders of a workspace in this process's environment.
-func foldersOf(dir string) Folders {
-	folders, _ := Origin{Dir: dir, Environ: os.Environ(), Dotenv: readDotenv(dir)}.Folders() // With an error they are the usual ones.
-	return folders
 }
 
 // Journal is the file that exists while an approved change is being written.

@@ -107,3 +107,8 @@ func jobOf(t testing.TB, s *Snapshot, id string) *Job {
 	assert.NoError(t, err)
 	return job
 }
+
+func foldersOf(dir string) Folders {
+	folders, _ := Origin{Dir: dir, Dotenv: readDotenv(dir)}.Folders()
+	return folders
+}

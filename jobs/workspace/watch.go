@@ -19,9 +19,6 @@ const (
 	rescan = 15 * time.Second
 )
 
-// Wake is Folders.Wake for a workspace in this process's environment.
-func Wake(dir string) error { return foldersOf(dir).Wake() }
-
 // Wake tells the process that watches the workspace that there is new work in the database.
 func (f Folders) Wake() error { return os.WriteFile(f.wakeFile(), []byte("\n"), 0o600) }
 
@@ -30,9 +27,6 @@ type Watcher struct {
 	folders Folders
 	fs      *fsnotify.Watcher
 }
-
-// NewWatcher is Folders.NewWatcher for a workspace in this process's environment.
-func NewWatcher(dir string) (*Watcher, error) { return foldersOf(dir).NewWatcher() }
 
 // NewWatcher starts to note changes. The caller must Run it.
 func (f Folders) NewWatcher() (*Watcher, error) {

@@ -15,7 +15,7 @@ import (
 // watch runs a Watcher until the test ends. Each reload sends the files that it read, and returns what accept does.
 func watch(t *testing.T, dir string, accept func() bool) (reloads chan Origin, wakes chan struct{}) {
 	t.Helper()
-	w, err := NewWatcher(dir)
+	w, err := foldersOf(dir).NewWatcher()
 	assert.NoError(t, err)
 	reloads, wakes = make(chan Origin), make(chan struct{})
 	var running sync.WaitGroup
@@ -100,7 +100,7 @@ func TestWakeAndSaveInTheCurrentFolder(t *testing.T) {
 	receive(t, reloads, "the start")
 	texts{envFile: "A=1"}.write(t, ".")
 	receive(t, reloads, "a save")
-	assert.NoError(t, Wake("."))
+	assert.NoError(t, foldersOf(".").Wake())
 	receive(t, wakes, "Wake")
 }
 
@@ -123,7 +123,7 @@ func TestWakeWorksAgainAfterTheStateFolderIsDeleted(t *testing.T) {
 			rearmed = true
 		}
 	}
-	assert.NoError(t, Wake(dir))
+	assert.NoError(t, foldersOf(dir).Wake())
 	receive(t, wakes, "a wake")
 	sh(t, dir, "test -f state/wake -a ! -e .vigil")
 }

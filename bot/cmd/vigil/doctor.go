@@ -108,7 +108,8 @@ func fileFindings(snapshot *workspace.Snapshot) findings {
 	if err := edit.Writable(snapshot.Dir); err != nil {
 		found = append(found, judge("editing", warning, err.Error()))
 	}
-	if busy := workspace.Busy(snapshot.Dir); busy != "" {
+	folders, _ := snapshot.Folders() // A fault in .env is among the snapshot's problems.
+	if busy := folders.Busy().String(); busy != "" {
 		found = append(found, judge("reloading", warning, busy))
 	}
 	for _, job := range snapshot.Jobs {
@@ -126,7 +127,7 @@ func databaseFindings(ctx context.Context, engine *jobs.Engine) findings {
 	outbox, outboxErr := engine.Outbox(ctx)
 	gitTrouble, gitErr := edit.GitTrouble.Get(ctx, engine)
 	err := cmp.Or(checkErr, outboxErr, gitErr)
-	found := findings{judge("database ("+engine.Database().Name+")", failure, words(err)), judge("outbox", warning, outbox.Problem)}
+	found := findings{judge("database ("+engine.Database().Name+")", failure, words(err)), judge("outbox", warning, outbox.Problem.String())}
 	if !gitTrouble.IsZero() {
 		found = append(found, judge("git", warning, gitTrouble.String()))
 	}

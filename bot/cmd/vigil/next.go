@@ -52,7 +52,7 @@ func (n next) answer(_ context.Context, sh *shell) (command.Answer, error) {
 
 func (n next) slotsOf(job *workspace.Job) ([]string, error) {
 	if job.Spec.Schedule == nil {
-		return nil, fmt.Errorf("%s has no slots, and runs %s: add a [schedule] to %s", job.ID, job.Timing(), job.Path)
+		return nil, fmt.Errorf("%s has no slots, and runs %s: add a [schedule] to %s", job.ID, job.TimingWords().String(), job.Path)
 	}
 	at := time.Now().Truncate(time.Second)
 	if n.From != "" {

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/command"
-	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // clickHandler answers a click by someone who may speak to the bot. It checks for itself whether they must be an owner.
@@ -74,16 +74,19 @@ func (b *bot) fewer(ctx context.Context, user string, button post.Button) (view.
 
 // decide answers a proposal, or a tool's call that waits for consent.
 func (b *bot) decide(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	var outcome message.Message
-	var err error
-	switch {
-	case !b.engine.Snapshot().Settings.IsOwner(user):
+	if !b.engine.Snapshot().Settings.IsOwner(user) {
 		return view.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
-	case edit.Owns(button):
-		outcome, err = b.editor.Decide(ctx, user, button)
-	case !b.engine.Decide(user, button):
+	}
+	approve := button.Action == post.Approve
+	before, err := b.engine.Decide(ctx, user, button.Value, approve)
+	var outcome message.Message
+	switch {
+	case err != nil:
+	case before.Action == store.EditFiles:
+		outcome, err = b.editor.Decided(ctx, user, before, approve)
+	case before.Status != store.Proposed:
 		outcome = message.New("click.closed")
-	case button.Action == post.Approve:
+	case approve:
 		outcome = message.New("click.approved")
 	default:
 		outcome = message.New("click.rejected")

@@ -184,7 +184,7 @@ func TestAChangeThatWasWrittenBeforeACrashCountsAsAppliedWhileGitIsAtWork(t *tes
 	s.serve()
 	s.propose(earlier())
 	s.must(s.bot.DB().Write(s.ctx, func(w *store.Tx) {
-		w.MoveProposal(w.Proposals(store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
+		w.MoveApproval(w.Approvals(store.EditFiles, store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
 	}))
 	s.job("stretch", strings.Replace(stretch, "0 10", "30 9", 1))
 	s.must(s.Write(".git/index.lock", ""))
@@ -201,7 +201,7 @@ func TestAnApprovalThatACrashCutOffIsFinished(t *testing.T) {
 	s.serve()
 	s.propose(earlier())
 	s.must(s.bot.DB().Write(s.ctx, func(w *store.Tx) {
-		w.MoveProposal(w.Proposals(store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
+		w.MoveApproval(w.Approvals(store.EditFiles, store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
 	}))
 	s.serve()
 	s.waitPost("Applied:")

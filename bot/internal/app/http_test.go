@@ -97,7 +97,7 @@ func TestHealthAndMetrics(t *testing.T) {
 	s.has(metrics, `vigil_model_calls_total{id="look",kind="isolated"} 1`, `vigil_job_last_run_timestamp_seconds{id="look",outcome="posted"}`, "vigil_slack_connected 1")
 
 	s.Slack.Revoke(slacktest.BotToken)
-	s.has(s.run("look", llmtest.Say("Unheard.")).Detail, "vigil secret set SLACK_BOT_TOKEN")
+	s.has(s.run("look", llmtest.Say("Unheard.")).Detail.String(), "vigil secret set SLACK_BOT_TOKEN")
 	status, said := call("GET", "/healthz", "", "")
 	equal(s, "health with a revoked token", status, 503)
 	s.has(said, "refused the bot token")

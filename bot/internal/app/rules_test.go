@@ -14,7 +14,7 @@ import (
 
 func (s *scene) hook(id, body string) {
 	s.t.Helper()
-	_, err := s.bot.Hook(s.ctx, s.bot.Snapshot().Job(id), body)
+	_, err := s.bot.Hook(s.ctx, s.bot.Snapshot().Job(id), body, "")
 	s.must(err)
 	s.settle()
 }
@@ -64,7 +64,7 @@ func TestABeatsOwnRulesSwallowNoEvent(t *testing.T) {
 	s.run("later")
 	beat := s.run("heartbeat", llmtest.Say("Time to water them."))
 	equal(s, "the beat with an event", beat.Label(), "posted")
-	s.has(beat.Detail, "gone.txt")
+	s.has(beat.Detail.String(), "gone.txt")
 	equal(s, "the beat after", s.run("heartbeat").Label(), "failed/source")
 }
 

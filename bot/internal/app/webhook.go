@@ -141,7 +141,7 @@ func (p *process) acceptEvent(ctx context.Context, w http.ResponseWriter, job *w
 		http.Error(w, notStored, http.StatusServiceUnavailable)
 		return
 	}
-	id, err := p.engine.HookOnce(ctx, job, event, delivery)
+	id, err := p.engine.Hook(ctx, job, event, delivery)
 	switch {
 	case errors.Is(err, jobs.ErrRedelivered):
 		answerJSON(w, http.StatusOK, `{"duplicate":true}`)

@@ -227,8 +227,8 @@ func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
 	answer := view.View{c.jobEntry(info)}
 	if c.isOwner() {
 		env := c.Snapshot().Env
-		details.Work = env.Redact(job.Work())
-		details.Target = job.Destination()
+		details.Work = env.Redact(job.WorkWords().String())
+		details.Target = job.DestinationWords().String()
 		details.Manifest = env.Redact(job.Inputs[job.Path])
 		answer = append(answer, view.Fields{
 			c.field(message.New("show.eachRun"), job.WorkWords()),

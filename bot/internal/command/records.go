@@ -31,7 +31,7 @@ func (c Caller) recordEntry(run record.Run) view.Entry {
 	if run.Trigger != record.BySchedule {
 		entry.Title = c.say(message.New("history.triggered", "record", entry.Title, "trigger", triggerLabel(run.Trigger)))
 	}
-	if explanation := run.Explanation(); !explanation.IsZero() {
+	if explanation := run.Detail.Message; !explanation.IsZero() {
 		entry.Lines = append(entry.Lines, c.say(explanation))
 	}
 	if run.Tokens() > 0 {
@@ -193,7 +193,7 @@ func (c Caller) whyFields(job *workspace.Job, info jobInfo, runs []record.Run) v
 	}
 	troubled := func(r record.Run) bool { return r.Reason == record.Missed || r.Outcome == record.Failed }
 	if at := slices.IndexFunc(runs, troubled); at > 0 {
-		trouble := strings.TrimSpace(c.recordTitle(runs[at]) + " " + c.say(runs[at].Explanation()))
+		trouble := strings.TrimSpace(c.recordTitle(runs[at]) + " " + c.say(runs[at].Detail.Message))
 		fields = append(fields, view.Field{Label: c.say(message.New("why.lastTrouble")), Value: trouble})
 	}
 	return fields
@@ -234,8 +234,8 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 		hints = append(hints, message.New("why.eventsWait", "heartbeat", beat.ID, "coming", c.describe(beat, jobStatus).coming(c.Now())))
 	}
 	outbox, err := c.Outbox(ctx)
-	if outbox.Problem != "" && info.Last != nil && info.Last.Reason == record.Delivery {
-		hints = append(hints, message.New("why.postsWait", "problem", outbox.Failure))
+	if !outbox.Problem.IsZero() && info.Last != nil && info.Last.Reason == record.Delivery {
+		hints = append(hints, message.New("why.postsWait", "problem", outbox.Problem.Message))
 	}
 	return hints, err
 }

@@ -99,14 +99,14 @@ func (t try) dryRun(ctx context.Context, c Caller, job *workspace.Job) (Answer, 
 }
 
 func (c Caller) dryRunFields(job *workspace.Job, r jobs.DryRun) view.Fields {
-	outcome := titled(verdictLabel(r.Verdict), r.Explanation())
+	outcome := titled(verdictLabel(r.Verdict), r.Detail.Message)
 	switch {
 	case r.Outcome == "" && r.Command != "":
 		outcome = message.New("try.wouldRun")
 	case r.Outcome == "":
 		outcome = message.New("try.wouldCall")
 	case r.Outcome == record.Posted:
-		outcome = message.New("try.wouldPost", "detail", r.Explanation())
+		outcome = message.New("try.wouldPost", "detail", r.Detail.Message)
 	}
 	fields := view.Fields{
 		c.field(message.New("try.outcome"), outcome),

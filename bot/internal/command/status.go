@@ -65,7 +65,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}}
 	for _, trouble := range []view.Field{
 		c.field(message.Quote("Slack"), s.Connection.Trouble),
-		c.field(message.New("status.postsWait"), s.Outbox.Failure),
+		c.field(message.New("status.postsWait"), s.Outbox.Problem.Message),
 		c.field(message.New("status.editsWait"), s.editsWait()),
 		c.field(message.New("status.git"), s.gitTrouble),
 	} {

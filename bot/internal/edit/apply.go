@@ -5,27 +5,19 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
 
 // errWouldBreak is wrapped when the other files have changed so that a change no longer loads.
 var errWouldBreak = message.Error("editing.otherFiles")
 
-// Owns reports whether a button is a proposal's.
-func Owns(button post.Button) bool { return strings.HasPrefix(button.Value, tokenPrefix) }
-
-// Decide takes an owner's click on a proposal, and returns how the proposal now stands. With an error it stays open.
-func (e *Editor) Decide(ctx context.Context, user string, button post.Button) (message.Message, error) {
-	approve := button.Action == post.Approve
-	p, err := e.engine.DecideProposal(ctx, button.Value, approve)
+// Decided carries out an owner's click on a proposal, which p is as it was before the click.
+// It returns how the proposal now stands. With an error it stays open.
+func (e *Editor) Decided(ctx context.Context, user string, p store.Approval, approve bool) (message.Message, error) {
 	switch {
-	case err != nil:
-		return message.Message{}, err
 	case p.Status != store.Proposed:
 		return whyClosed(p.Status), nil
 	case !approve:
@@ -38,8 +30,8 @@ func (e *Editor) Decide(ctx context.Context, user string, button post.Button) (m
 	return message.New("editing.approvedBy", "name", e.name(ctx, user)), nil
 }
 
-// whyClosed says why a proposal can no longer be decided. One that was pruned has no status.
-func whyClosed(status store.ProposalStatus) message.Message {
+// whyClosed says why a proposal can no longer be decided.
+func whyClosed(status store.ApprovalStatus) message.Message {
 	switch status {
 	case store.Approved:
 		return message.New("editing.approvedAlready")
@@ -49,10 +41,8 @@ func whyClosed(status store.ProposalStatus) message.Message {
 		return message.New("editing.rejectedAlready")
 	case store.Outdated:
 		return message.New("editing.outdatedAlready")
-	case store.Undone:
-		return message.New("editing.undoneAlready")
 	default:
-		return message.New("editing.tooOld")
+		return message.New("editing.undoneAlready")
 	}
 }
 
@@ -71,7 +61,7 @@ func (e *Editor) Resume(ctx context.Context) error {
 }
 
 // carryOut applies an approved proposal, and tells whoever asked for it how that went and what its jobs now see.
-func (e *Editor) carryOut(ctx context.Context, p store.Proposal) (applied bool, err error) {
+func (e *Editor) carryOut(ctx context.Context, p store.Approval) (applied bool, err error) {
 	e.following.Lock()
 	defer e.following.Unlock()
 	lasting := context.WithoutCancel(ctx)
@@ -95,7 +85,7 @@ func outdated(err error) bool {
 
 // apply moves an approved proposal on: to applied, to outdated or, after a fault that can be mended, back to proposed.
 // beforeWrite, unless nil, is called once the change is known to load.
-func (e *Editor) apply(ctx context.Context, p store.Proposal, beforeWrite func(t transition, tried []sourceID) error) (trouble message.Message, err error) {
+func (e *Editor) apply(ctx context.Context, p store.Approval, beforeWrite func(t transition, tried []sourceID) error) (trouble message.Message, err error) {
 	changes, tried, err := decodeChanges(p)
 	if err != nil {
 		return trouble, err

@@ -95,13 +95,13 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 // report tells the owner of each new trouble once. A process that stands by only logs it.
 func (e *Editor) report(ctx context.Context, problem error) {
 	trouble := message.Of(problem)
-	// A trouble that holds a secret is stored as cleared English text, as all were in format 1.
+	// A trouble that holds a secret is stored as cleared English text.
 	inEnglish := message.Quote(e.engine.Snapshot().Env.Redact(trouble.String()))
 	if inEnglish != message.Quote(trouble.String()) {
 		trouble = inEnglish
 	}
 	told, err := GitTrouble.Get(ctx, e.engine)
-	if err != nil || told == trouble || told == inEnglish {
+	if err != nil || told == trouble {
 		return
 	}
 	if problem != nil {

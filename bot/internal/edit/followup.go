@@ -30,7 +30,7 @@ type owed struct {
 }
 
 // planFollowUp stores which sources are to be read once a proposal is applied. Only their owner may hear what they give.
-func (e *Editor) planFollowUp(ctx context.Context, p store.Proposal, t transition, tried []sourceID) error {
+func (e *Editor) planFollowUp(ctx context.Context, p store.Approval, t transition, tried []sourceID) error {
 	all, err := owedFollowUps.Get(ctx, e.engine)
 	if err != nil || slices.ContainsFunc(all, func(o owed) bool { return o.Token == p.Token }) {
 		return err
@@ -153,7 +153,7 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 }
 
 // account is the notice of what was seen, with a turn for the model if a source has failed.
-func (e *Editor) account(p store.Proposal, o owed, seen []sighting, w waiting, trouble message.Message) jobs.FollowUp {
+func (e *Editor) account(p store.Approval, o owed, seen []sighting, w waiting, trouble message.Message) jobs.FollowUp {
 	heading := message.New("proposal.readAtLast", "summary", literal(p.Summary))
 	if o.Notices == 0 {
 		heading = paragraphs(message.New("editing.applied", "summary", literal(p.Summary)), trouble)

@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +22,6 @@ import (
 )
 
 const (
-	tokenPrefix = "edit-"
 	// longestDiff is as much as a person can be asked to read before a click.
 	longestDiff = 64 << 10
 	// summaryWidth is how many columns a summary may take.
@@ -62,7 +60,7 @@ func encodeChanges(changes []patch.Change, seen []sighting) (json.RawMessage, er
 	return json.Marshal(stored)
 }
 
-func decodeChanges(p store.Proposal) (changes []patch.Change, tried []sourceID, err error) {
+func decodeChanges(p store.Approval) (changes []patch.Change, tried []sourceID, err error) {
 	var stored []storedChange
 	err = json.Unmarshal(p.Changes, &stored)
 	for _, each := range stored {
@@ -114,8 +112,8 @@ func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t tra
 	// The proposal is in the language in force, but hides the secrets that only the change names.
 	say := func(m message.Message) string { return t.after.Env.Redact(t.before.Say(m)) }
 	summary := cmp.Or(message.Quote(oneLine(r.summary)), message.New("proposal.untitled", "paths", strings.Join(patch.Paths(r.changes), ", ")))
-	p := store.Proposal{
-		Token: newToken(), Asker: turn.Owner, Summary: runewidth.Truncate(say(summary), summaryWidth, "…"),
+	p := store.Approval{
+		Token: store.NewToken(), Asker: turn.Owner, Summary: runewidth.Truncate(say(summary), summaryWidth, "…"),
 		Changes: stored, Status: store.Proposed, Undoes: r.undoes,
 	}
 	buttons := []post.Button{
@@ -144,8 +142,6 @@ func (e *Editor) answer(ctx context.Context, turn jobs.OwnerTurn, t transition, 
 	}
 	return strings.TrimSpace(answer + "\n" + quoteFor(turn, seen)), nil
 }
-
-func newToken() string { return tokenPrefix + strings.ToLower(rand.Text()[:10]) }
 
 func unfit(changes []patch.Change, diff string) error {
 	if len(diff) > longestDiff {

@@ -79,7 +79,7 @@ func (e *Editor) checkSecrets(ctx context.Context, names []string) error {
 }
 
 // secretsOf returns the variables that the workspace would name with a proposal applied, or none if that cannot be told.
-func (e *Editor) secretsOf(p store.Proposal) []string {
+func (e *Editor) secretsOf(p store.Approval) []string {
 	changes, _, err := decodeChanges(p)
 	if err != nil {
 		return nil

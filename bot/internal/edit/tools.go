@@ -74,7 +74,7 @@ func (e *Editor) overview() (string, error) {
 		if family == nil {
 			continue
 		}
-		notes := family[0].Timing()
+		notes := family[0].TimingWords().String()
 		if len(family) > 1 {
 			notes += fmt.Sprintf("; %d jobs", len(family))
 		}

@@ -30,7 +30,7 @@ func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	p := store.Proposal{Token: newToken(), Asker: user, Summary: e.undoing(last), Status: store.Approved, Undoes: last.ID}
+	p := store.Approval{Token: store.NewToken(), Asker: user, Summary: e.undoing(last), Status: store.Approved, Undoes: last.ID}
 	if p.Changes, err = json.Marshal(reverse); err != nil {
 		return Undone{}, err
 	}
@@ -51,15 +51,15 @@ func (e *Editor) ProposeUndo(ctx context.Context, turn jobs.OwnerTurn, skip bool
 }
 
 // undoing is the summary of the change that reverts p.
-func (e *Editor) undoing(p store.Proposal) string {
+func (e *Editor) undoing(p store.Approval) string {
 	return e.engine.Snapshot().Say(message.New("proposal.undo", "summary", p.Summary))
 }
 
 // lastApplied returns the latest change that is still in force, and the changes that undo it.
-func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Proposal, []patch.Change, error) {
+func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Approval, []patch.Change, error) {
 	applied, err := e.engine.Proposals(ctx, store.Applied)
 	if err != nil {
-		return store.Proposal{}, nil, err
+		return store.Approval{}, nil, err
 	}
 	for _, p := range applied {
 		if p.Undoes != 0 {
@@ -80,5 +80,5 @@ func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Proposal, []
 			return p, reverse, err
 		}
 	}
-	return store.Proposal{}, nil, message.Error("editing.nothingToUndo")
+	return store.Approval{}, nil, message.Error("editing.nothingToUndo")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/tool"
+	"github.com/vigil/vigil/jobs/limit"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
@@ -45,7 +46,8 @@ type Desk struct {
 	Wake func()
 	Host Host
 
-	Asks Asks
+	// Decided is to be sent when an approval has been decided or withdrawn.
+	Decided limit.Signal
 }
 
 // Host is what the program around the engine adds to a turn. Any of it may be nil.
@@ -102,6 +104,7 @@ func (d *Desk) begin(ctx context.Context, id int64) (*turn, error) {
 	return t, d.Writer.Try(ctx, func(w *store.Tx) {
 		t.Turn, _ = w.Turn(id)
 		if t.Waiting {
+			w.WithdrawCalls(t.Session, t.Now()) // An earlier start may have left one open.
 			t.Starts++
 			t.Waiting = t.snapshot.Settings.Admits(t.Speaker)
 			w.SaveTurn(t.Turn)

@@ -10,8 +10,10 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 )
 
-// languageOffer is the name of the mark that an owner has been offered another language.
-func (t *turn) languageOffer() string { return "languageOffered:" + t.owner() }
+// languageOffer is the mark that an owner has been offered another language.
+func (t *turn) languageOffer() store.Mark {
+	return store.Mark{Kind: store.LanguageMark, Key: t.owner()}
+}
 
 // offersLanguage reports whether this turn is to offer the owner their own language, which happens once.
 func (t *turn) offersLanguage(r *store.Reader) bool {

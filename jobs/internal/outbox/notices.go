@@ -32,7 +32,11 @@ func SecretButtons(snapshot *workspace.Snapshot, err error) []post.Button {
 // TellOfBudget tells an owner, once a day for each budget, that it has stopped some work. Any other error is ignored.
 func TellOfBudget(w *store.Tx, snapshot *workspace.Snapshot, err error, owner string, what message.Message, now time.Time) {
 	over, found := errors.AsType[*meter.OverBudget](err)
-	if found && w.Mark(fmt.Sprintf("budget:%s:%s:%s:%s", over.Day, owner, over.Key, over.Job), now, now.Add(48*time.Hour)) {
+	if !found {
+		return
+	}
+	told := store.Mark{Kind: store.BudgetMark, Key: fmt.Sprintf("%s:%s:%s:%s", over.Day, owner, over.Key, over.Job)}
+	if w.Mark(told, now, now.Add(48*time.Hour)) {
 		Tell(w, snapshot, owner, message.New("notice.budget", "what", what, "cause", over), now)
 	}
 }

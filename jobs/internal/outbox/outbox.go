@@ -82,9 +82,9 @@ func (o Outbox) load(ctx context.Context, id int64) (p, parent store.Post, err e
 func (o Outbox) conclude(w *store.Tx, p store.Post, failure *fault.Error) {
 	now := o.Now()
 	p.Attempts++
-	p.Waiting, p.Problem, p.Failure = false, "", message.Message{}
+	p.Waiting, p.Failure = false, message.Message{}
 	if failure != nil {
-		p.Problem, p.Failure = failure.Error(), failure.Message()
+		p.Failure = failure.Message()
 	}
 	switch {
 	case failure == nil:
@@ -93,10 +93,10 @@ func (o Outbox) conclude(w *store.Tx, p store.Post, failure *fault.Error) {
 		backoff := min(firstBackoff<<min(p.Attempts-1, 10), longestBackoff)
 		p.Waiting, p.Due = true, now.Add(cmp.Or(failure.RetryAfter, backoff))
 		if bits.OnesCount(uint(p.Attempts)) == 1 { // The log hears of it at attempts 1, 2, 4, 8 and so on.
-			o.Log.Warn("a post waits", "job", p.Job, "attempts", p.Attempts, "problem", p.Problem)
+			o.Log.Warn("a post waits", "job", p.Job, "attempts", p.Attempts, "problem", p.Failure)
 		}
 	default:
-		o.Log.Error("a post cannot be delivered", "job", p.Job, "problem", p.Problem)
+		o.Log.Error("a post cannot be delivered", "job", p.Job, "problem", p.Failure)
 		w.SettleRuns(p.ID, record.Failed.For(record.Delivery, p.Failure))
 		o.handBack(w, p, now)
 	}

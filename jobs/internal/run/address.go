@@ -80,17 +80,14 @@ func (r *Run) dedupeKey(ctx context.Context, env any) (key dedupeKey, end ending
 		return key, r.badExpression(ctx, "delivery.dedupeKey", err)
 	}
 	exact, _ := json.Marshal(value) // Format, beside it, covers what JSON cannot hold.
-	key.mark = fmt.Sprintf("dedupe:%s:%.16x", r.Job.ID, sha256.Sum256(append(exact, cond.Format(value)...)))
+	key.mark = fmt.Sprintf("%.16x", sha256.Sum256(append(exact, cond.Format(value)...)))
 	key.shown = message.Quote(agent.Clip(cond.Format(value), 50))
 	err = r.DB.Read(ctx, func(db *store.Reader) {
-		key.restsUntil = db.MarkedUntil(key.mark)
-		key.heldUntil = db.MarkedUntil(heldMark(key.mark))
+		key.restsUntil = db.MarkedUntil(store.Mark{Kind: store.DedupeMark, Job: r.Job.ID, Key: key.mark})
+		key.heldUntil = db.MarkedUntil(store.Mark{Kind: store.HeldMark, Job: r.Job.ID, Key: key.mark})
 	})
 	if err != nil {
 		return key, r.failure(ctx, record.Delivery, err)
 	}
 	return key, ending{}
 }
-
-// heldMark says that the post with this dedupe mark is still held.
-func heldMark(dedupeMark string) string { return dedupeMark + ":held" }

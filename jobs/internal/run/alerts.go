@@ -120,7 +120,7 @@ func (r *Run) alertStep(ctx context.Context, seen Observation, a store.Alert, ch
 		about := scope.Alert{Key: a.Key, Since: a.Since.In(r.Job.Zone), Duration: lasted}
 		text, _, err := r.Job.Resolved.Fill(ctx, r.Vars.With(r.Job.ResolvedEnv, append(r.variables(seen), about)...), nil)
 		if err != nil {
-			over = message.Lines(over, r.badExpression(ctx, "alert.resolved", err).verdict.Message)
+			over = message.Lines(over, r.badExpression(ctx, "alert.resolved", err).verdict.Detail.Message)
 		} else if strings.TrimSpace(text) != "" {
 			over = message.Quote(r.postable(text))
 		}
@@ -140,7 +140,7 @@ func (r *Run) commitAlerts(w *store.Tx, result Result, opening int64, now time.T
 		}
 		alert.Apply(w, r.Snapshot, r.Job.ID, step, opening, r.moment())
 	}
-	if result.Reason == record.AlertLimit && w.Mark("alerts:"+r.Job.ID+":limit", now, now.Add(24*time.Hour)) {
+	if result.Reason == record.AlertLimit && w.Mark(store.Mark{Kind: store.AlertLimitMark, Job: r.Job.ID, Key: "limit"}, now, now.Add(24*time.Hour)) {
 		r.tell(w, message.New("notice.alertLimit", "job", r.Job.ID, "most", delivery.MaxAlerts), now)
 	}
 }

@@ -72,7 +72,7 @@ func (r *Run) Commit(w *store.Tx, result Result, now time.Time) {
 // CommitRetry stores a run that is to be tried again at due. What its sources saw stays news.
 func (r *Run) CommitRetry(w *store.Tx, result Result, due time.Time) {
 	rec := r.Record
-	rec.Verdict = record.Pending.For(record.Retry, result.Message)
+	rec.Verdict = record.Pending.For(record.Retry, result.Detail.Message)
 	rec.Retries++
 	rec.Due = due
 	w.SaveRun(rec)

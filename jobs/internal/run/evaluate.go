@@ -65,7 +65,7 @@ func (result Result) Tracked() map[string]float64 { return result.gate.numbers }
 // conclude gives a result its verdict, with all that helps to understand it.
 func (r *Run) conclude(result Result, end ending) Result {
 	result.Conditions = slices.Concat(result.gate.conditions, result.address.conditions, result.Product.holes)
-	explanation := []message.Message{end.verdict.Message}
+	explanation := []message.Message{end.verdict.Detail.Message}
 	if end.verdict.Outcome == record.Pending && end.verdict.Reason != record.Heartbeat {
 		explanation = append(explanation, r.whyItPosts(result))
 	}

@@ -101,7 +101,7 @@ func (r *Run) commitEvents(w *store.Tx, result Result, beat store.Run, now time.
 			continue // It was released meanwhile.
 		}
 		if result.succeeded() {
-			event.Verdict = beat.Outcome.For(beat.Reason, message.New("run.takenUp", "heartbeat", r.Job.ID, "explanation", beat.Message))
+			event.Verdict = beat.Outcome.For(beat.Reason, message.New("run.takenUp", "heartbeat", r.Job.ID, "explanation", beat.Detail.Message))
 			event.Text, event.Post, event.Model = beat.Text, beat.Post, beat.Model
 			follow(w, r.Snapshot, event.Job, r.fields(result.Product), now)
 		} else if result.Product.rejected {

@@ -45,7 +45,7 @@ func (r *Run) commitHealth(w *store.Tx, result Result, now time.Time) store.Prog
 	// A run that stopped short of what failed before shows no recovery.
 	case progress.Failures > 0 && (result.Product.done || progress.FailedAt == record.Source || progress.FailedAt == record.Condition):
 		if progress.Announced {
-			w.Unmark(progress.Alarm)
+			w.Unmark(causeMark(progress.Alarm))
 			r.tell(w, message.New("notice.recovered", "job", r.Job.ID), now)
 		}
 		progress.Failures, progress.FailedAt, progress.Alarm, progress.Announced = 0, "", "", false
@@ -59,18 +59,16 @@ func (r *Run) tellOfFailure(w *store.Tx, result Result, now time.Time) (mark str
 	before := r.past.progress
 	if cause := sharedCause(result); !cause.IsZero() {
 		identity, _ := json.Marshal(cause) // A message always encodes.
-		mark = fmt.Sprintf("cause:%s:%.8x", r.Job.Owner, sha256.Sum256(identity))
+		mark = fmt.Sprintf("%s:%.8x", r.Job.Owner, sha256.Sum256(identity))
 	}
-	// Marks that begin with "failing:" were made from English sentences, by the first release, and cannot be compared.
-	sameCause := before.Alarm == mark || mark != "" && strings.HasPrefix(before.Alarm, "failing:")
 	// Another job's notice covers this one until that job recovers and removes the mark, even once the mark has expired.
-	covered := sameCause && !w.MarkedUntil(before.Alarm).IsZero()
+	covered := before.Alarm == mark && !w.MarkedUntil(causeMark(mark)).IsZero()
 	if before.Announced || covered {
 		return before.Alarm, before.Announced
 	}
-	notice := message.New("notice.failed", "job", r.Job.ID, "explanation", result.Message)
+	notice := message.New("notice.failed", "job", r.Job.ID, "explanation", result.Detail.Message)
 	if mark != "" {
-		if !w.Mark(mark, now, now.Add(sharedNotice)) {
+		if !w.Mark(causeMark(mark), now, now.Add(sharedNotice)) {
 			return mark, false
 		}
 		notice = message.New("notice.failedWithOthers", "notice", notice)
@@ -107,7 +105,7 @@ func (r *Run) tellOfDeadLetters(w *store.Tx, reading *source.Assessed, items []s
 
 // tellOfSourceLost is onError = "warn": one notice for each time that the source stops working.
 func (r *Run) tellOfSourceLost(w *store.Tx, reading *source.Assessed, now time.Time) {
-	mark := "warned:" + r.Job.ID + ":" + reading.Name
+	mark := store.Mark{Kind: store.SourceLostMark, Job: r.Job.ID, Key: reading.Name}
 	switch {
 	case reading.Spec.OnError != manifest.Warn:
 	case reading.Err == nil:
@@ -117,3 +115,5 @@ func (r *Run) tellOfSourceLost(w *store.Tx, reading *source.Assessed, now time.T
 		r.tell(w, notice, now, outbox.SecretButtons(r.Snapshot, reading.Err)...)
 	}
 }
+
+func causeMark(key string) store.Mark { return store.Mark{Kind: store.CauseMark, Key: key} }

@@ -67,15 +67,16 @@ func (r *Run) buttons(token string) (buttons []post.Button) {
 }
 
 // commitDedupeKey starts the rest of a post's dedupeKey, if it has one. heldUntil is zero for a post that is not held.
-func (r *Run) commitDedupeKey(w *store.Tx, mark string, heldUntil time.Time) {
-	if mark == "" {
+func (r *Run) commitDedupeKey(w *store.Tx, key string, heldUntil time.Time) {
+	if key == "" {
 		return
 	}
+	mark, held := store.Mark{Kind: store.DedupeMark, Job: r.Job.ID, Key: key}, store.Mark{Kind: store.HeldMark, Job: r.Job.ID, Key: key}
 	w.Unmark(mark) // An urgent post that overtakes a held one starts the rest again.
 	w.Mark(mark, r.Vars.Now, delivery.RulesOf(r.Job).KeyRestsUntil(r.moment()))
-	w.Unmark(heldMark(mark))
+	w.Unmark(held)
 	if !heldUntil.IsZero() {
-		w.Mark(heldMark(mark), r.Vars.Now, heldUntil)
+		w.Mark(held, r.Vars.Now, heldUntil)
 	}
 }
 

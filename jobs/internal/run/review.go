@@ -1,17 +1,13 @@
 package run
 
 import (
-	"cmp"
-
 	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // A heartbeat reviews its checklist once whenever that, or what it can check with, has
 // changed: the model is asked to tell the owner which lines it has no way to check.
-
-// neverReviewed is stored for a heartbeat that has run, and still owes its first review.
-const neverReviewed = "none"
 
 // checklistDigest stands for a heartbeat's checklist, sources, tools and skills.
 func (r *Run) checklistDigest() string {
@@ -22,13 +18,12 @@ func (r *Run) checklistDigest() string {
 	return reuse.Fingerprint(r.Job.Checklist, sources, r.Job.Spec.Payload.Tools, r.Job.Spec.Payload.Skills)
 }
 
-// lastReviewed returns the digest at the latest review. A heartbeat that has run with none
-// stored is from the first release. It counts as reviewed, since an upgrade must post nothing.
+// lastReviewed returns the digest at the latest review.
 func (r *Run) lastReviewed() string {
-	if r.past.progress.Reviewed == "" && !r.Vars.Job.First {
+	if r.past.progress.Reviewed == store.AnyChecklist {
 		return r.checklistDigest()
 	}
-	return cmp.Or(r.past.progress.Reviewed, neverReviewed)
+	return r.past.progress.Reviewed
 }
 
 func (r *Run) owesReview(work assignment) bool {

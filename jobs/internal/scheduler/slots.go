@@ -119,7 +119,7 @@ func (t *Timetable) record(w *store.Tx, due []*entry, now time.Time) []store.Sch
 		if slots.Missed > 0 {
 			rec := missedRecord(job, slots)
 			if w.AddRun(rec) != 0 && job.Schedule.IsCron() && !w.Job(job.ID).PausedUntil.After(now) {
-				missed[job.Owner] = append(missed[job.Owner], message.New("notice.missedJob", "job", job.ID, "explanation", rec.Message))
+				missed[job.Owner] = append(missed[job.Owner], message.New("notice.missedJob", "job", job.ID, "explanation", rec.Detail.Message))
 			}
 			scheduleStates[i].LastSlot = slots.LastMissed
 		}
@@ -155,7 +155,7 @@ func (t *Timetable) addSlot(w *store.Tx, job *workspace.Job, slot time.Time) {
 			rec.Verdict = record.Skipped.For(record.Overlap, message.New("run.overlap", "slot", earlier.ScheduledAt.In(job.Zone).Format(time.TimeOnly)))
 		case !earlier.Effects:
 			earlier.Waiting = false
-			earlier.Verdict = record.Skipped.For(record.Missed, message.New("run.overtaken", "explanation", earlier.Explanation()))
+			earlier.Verdict = record.Skipped.For(record.Missed, message.New("run.overtaken", "explanation", earlier.Detail.Message))
 			w.SaveRun(earlier)
 		}
 	}

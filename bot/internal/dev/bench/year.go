@@ -112,7 +112,7 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		run.Verdict = record.Silent.For(record.When, message.Quote("len(news.new) > 0 is false: len(news.new) = 0"))
 		tally := record.Tally{Job: job, Kind: record.IsolatedWork, Runs: 1, Saved: 1}
 		if hour%postEvery == 0 {
-			run.Verdict = record.Verdict{Outcome: record.Posted, Detail: "len(news.new) > 0 is true: len(news.new) = 3"}
+			run.Verdict = record.Verdict{Outcome: record.Posted, Detail: message.Text{Message: message.Quote("len(news.new) > 0 is true: len(news.new) = 3")}}
 			run.Model, run.Text, run.Usage = "fake/small", scenario.Words(30), record.NewUsage(900, 0, 60, 0, 0.0001)
 			tally.Saved, tally.Calls, tally.Usage = 0, 1, run.Usage
 			w.AddMessage(store.ChatMessage{Session: store.ToldSession(owner), Owner: owner, Role: store.Told, Job: job, At: at, Text: run.Text})

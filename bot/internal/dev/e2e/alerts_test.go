@@ -52,7 +52,7 @@ func (l *load) auditAlerts(looks []store.Run) {
 			isOpen = true
 			opened = append(opened, look.Text)
 		case look.Reason != record.AlertOpen || !isOpen:
-			l.Errorf("the look at %v is %s, and whether an alert was open is %t: %s", look.ScheduledAt, look.Label(), isOpen, look.Detail)
+			l.Errorf("the look at %v is %s, and whether an alert was open is %t: %s", look.ScheduledAt, look.Label(), isOpen, look.Detail.String())
 		}
 	}
 

@@ -190,7 +190,7 @@ func (l *load) audit(runs []store.Run) {
 		case run.Reason == record.Interrupted && strings.HasPrefix(run.Job, "command"):
 			starts[run.Job]++
 		case run.Outcome != record.Skipped:
-			l.Errorf("%s at %v is %s: %s", run.Job, run.ScheduledAt, run.Label(), run.Detail)
+			l.Errorf("%s at %v is %s: %s", run.Job, run.ScheduledAt, run.Label(), run.Detail.String())
 		}
 	}
 	var lost, repeated, unrecorded, unanswered, rerun []string

@@ -83,14 +83,14 @@ func (t workerTrial) audit(pairs int) (interrupted int) {
 	for i := range pairs {
 		read, act := runs[fmt.Sprint("read", i)], runs[fmt.Sprint("act", i)]
 		if posts := len(t.Slack.Saying(read.Job + ".")); read.Outcome != record.Posted || posts != 1 {
-			t.Errorf("%s is %s (%s), with %d posts", read.Job, read.Label(), read.Detail, posts)
+			t.Errorf("%s is %s (%s), with %d posts", read.Job, read.Label(), read.Detail.String(), posts)
 		}
 		switch starts := t.starts(i); {
 		case act.Outcome == record.Posted && starts == 1:
 		case act.Reason == record.Interrupted && starts <= 1:
 			interrupted++
 		default:
-			t.Errorf("%s is %s (%s), and started %d times", act.Job, act.Label(), act.Detail, starts)
+			t.Errorf("%s is %s (%s), and started %d times", act.Job, act.Label(), act.Detail.String(), starts)
 		}
 	}
 	return interrupted
