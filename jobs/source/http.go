@@ -51,11 +51,13 @@ func readHTTP(ctx context.Context, r request) (Look, error) {
 	}
 	response, err := r.send(ctx, asked)
 	if err != nil {
-		content, _ := r.content(response, "") // The text of a refusal is only an aid.
+		content, _ := r.content(ctx, response, "") // The text of a refusal is only an aid.
 		return Look{Status: response.Status, Text: content.Text}, err
 	}
-	content, err := r.content(response, r.spec.Selector)
-	look := Look{Status: response.Status, Text: content.Text, Reread: !content.Verbatim, Memo: memo{HadText: !content.Blank}}
+	content, err := r.content(ctx, response, r.spec.Selector)
+	answer := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset}
+	reread := content.Text != string(response.Body) && (r.state.Previous == nil || !answer.Differs(ctx, page.Options{Selector: r.spec.Selector}, r.state.Previous.Text))
+	look := Look{Status: response.Status, Text: content.Text, Reread: reread, Memo: memo{HadText: !content.Blank}}
 	if err != nil && !r.needsBody { // A site is up whatever its character set.
 		return Look{Status: response.Status}, nil
 	}
@@ -74,9 +76,9 @@ func readHTTP(ctx context.Context, r request) (Look, error) {
 	return r.withNextPages(ctx, look, asked, response)
 }
 
-func (r request) content(response web.Response, selector string) (page.Content, error) {
+func (r request) content(ctx context.Context, response web.Response, selector string) (page.Content, error) {
 	answer := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset, Base: r.linkBase(response)}
-	return answer.Read(selector)
+	return answer.Read(ctx, page.Options{Selector: selector})
 }
 
 func claimsJSON(response web.Response) bool {

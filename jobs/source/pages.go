@@ -37,7 +37,7 @@ func (r request) withNextPages(ctx context.Context, look Look, asked web.Request
 		if err != nil {
 			return Look{Status: response.Status}, err
 		}
-		content, err := r.content(response, "")
+		content, err := r.content(ctx, response, "")
 		if err != nil {
 			return look, err
 		}

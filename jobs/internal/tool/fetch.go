@@ -29,7 +29,7 @@ func (k *Toolset) fetch() agent.Tool {
 		if err != nil {
 			return "", err
 		}
-		text, err := pageText(response)
+		text, err := pageText(ctx, response)
 		return k.Data("page", text), err
 	}))
 }
@@ -46,9 +46,9 @@ func (k *Toolset) ClientFor(address string) (*web.Client, bool) {
 }
 
 // pageText is what a reader sees of an answer. The feeds that it announces come first, where they are not cut off.
-func pageText(response web.Response) (string, error) {
+func pageText(ctx context.Context, response web.Response) (string, error) {
 	base := link.From(response.URL)
-	content, err := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Base: base}.Read("")
+	content, err := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Base: base}.Read(ctx, page.Options{})
 	if err != nil {
 		return "", err
 	}

@@ -3,10 +3,12 @@ package page
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -25,26 +27,51 @@ type Answer struct {
 	Base    link.Base
 }
 
+// Options say which parts of a page count. Both hold CSS selectors.
+type Options struct {
+	// Selector, if it is set, keeps only its matches, and has the body read as HTML whatever its type.
+	Selector string
+	// Ignore leaves out its matches. One that matches nothing is no error.
+	Ignore []string
+}
+
 // Content is an answer as a reader sees it.
 type Content struct {
 	Text string
+	// HTML says that the answer was read as a page.
+	HTML bool
 	// Blank says that the whole answer has nothing to see. Text may still be a page's title.
 	Blank bool
-	// Verbatim says that Text was neither converted from another character set nor laid out, beyond a few plain
-	// paragraphs. The first release read such an answer in the same way.
-	Verbatim bool
+	// WaitsForScripts says that a page has no product, and no text beyond the likes of "Loading…".
+	WaitsForScripts bool
+	// SignIn says that the page is a sign-in form, and little else.
+	SignIn bool
+	// Refresh is the address that the page at once sends its reader on to, or "".
+	Refresh string
+	// Product is what the page's structured data offers, or nil.
+	Product *Product
 }
 
-// Read returns the text of an answer: HTML as Page gives it, and other text as it is.
-// With a CSS selector, the body is read as HTML whatever its type, and only matches count.
+// Read returns the text of an answer: the content of a page, and other text as it is.
 // A picture or another binary file is described in one line, which changes when the file does.
-func (a Answer) Read(selector string) (Content, error) {
+// If a selector matches nothing, the error comes with all of Content but Text, which may say why.
+// Once ctx is done, Read soon returns its error.
+func (a Answer) Read(ctx context.Context, o Options) (Content, error) {
+	content, err := a.decode(o)
+	if err != nil || !content.HTML {
+		return content, err
+	}
+	return readPage(ctx, content.Text, a.Base, o)
+}
+
+// decode returns the answer as UTF-8. If it is a page, Text is its source.
+func (a Answer) decode(o Options) (Content, error) {
 	sniffed := http.DetectContentType(a.Body)
 	mediaType := mediaTypeOf(cmp.Or(a.ContentType, sniffed))
-	isHTML := selector != "" || (mediaType == "text/html" || mediaType == "application/xhtml+xml") && !json.Valid(a.Body)
+	isHTML := o.Selector != "" || (mediaType == "text/html" || mediaType == "application/xhtml+xml") && !json.Valid(a.Body)
 
 	labels := []string{a.Charset, charset.Of(a.ContentType), charset.OfXML(a.Body)}
-	if isHTML {
+	if isHTML && !slices.ContainsFunc(labels, charset.Known) {
 		labels = append(labels, metaCharset(a.Body))
 	}
 	text, err := charset.Decode(a.Body, labels...)
@@ -54,16 +81,7 @@ func (a Answer) Read(selector string) (Content, error) {
 		}
 		return Content{Text: fmt.Sprintf("[%s, %d bytes, SHA-256 %x]", mediaType, len(a.Body), sha256.Sum256(a.Body))}, nil
 	}
-
-	content := Content{Text: text, Blank: strings.TrimSpace(text) == "", Verbatim: true}
-	switch {
-	case selector != "":
-		content, err = Select(text, selector, a.Base)
-	case isHTML:
-		content = Page(text, a.Base)
-	}
-	content.Verbatim = content.Verbatim && text == string(bytes.TrimPrefix(a.Body, []byte("\uFEFF")))
-	return content, err
+	return Content{Text: text, HTML: isHTML, Blank: strings.TrimSpace(text) == ""}, nil
 }
 
 func mediaTypeOf(contentType string) string {

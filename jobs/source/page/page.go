@@ -1,127 +1,96 @@
-// Package page turns HTML into the text that a reader would see. Scripts,
-// styles and elements that are marked hidden are left out; style sheets are not
-// evaluated.
+// Package page turns HTML into the text that a reader can reach. Scripts, styles,
+// menus, the site's footer and consent banners are left out; style sheets are not evaluated.
 package page
 
 import (
-	"regexp"
-	"slices"
+	"cmp"
+	"context"
+	"errors"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
+	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
-// menuName matches a class or an id that sites give to their menus.
-var menuName = regexp.MustCompile(`(?i)(?:^|[\s_-])(?:nav|navbar|navigation|menu|menubar|breadcrumbs?)(?:$|[\s_-])`)
-
-// Page returns all that a reader sees of a page but its menus, with the main
-// content first. A page too tangled to parse quickly comes out as plain text.
-func Page(source string, base link.Base) Content {
-	doc, ok := parse(source)
-	if !ok {
-		text := Fragment(source)
-		return Content{Text: text, Blank: text == ""}
+func readPage(ctx context.Context, source string, base link.Base, o Options) (Content, error) {
+	root, err := parse(ctx, source)
+	if errors.Is(err, errTangled) {
+		return readTangled(ctx, source, o)
 	}
-	title := plainText(find(doc, atom.Title))
-	base = declaredBase(doc, base)
-	removeAll(doc, isHiddenNode)
-
-	var parts arrangement
-	parts.hasMain = findFunc(doc, isMain) != nil
-	parts.sort(doc, false)
-	content := render(slices.Concat(parts.first, []*html.Node{doc}, parts.last), base)
-	if content.Text == "" {
-		content = render(parts.menus, base)
+	if err != nil {
+		return Content{}, err
 	}
-	if content.Text == "" {
-		return Content{Text: title, Blank: true}
-	}
-	content.Verbatim = content.Verbatim && len(parts.last)+len(parts.menus) == 0 && (len(parts.first) == 0 || plainText(doc) == "")
-	return content
+	return survey(root, base).read(ctx, o)
 }
 
-// arrangement holds the parts of a page that are taken out of their place.
-type arrangement struct {
-	hasMain            bool
-	first, last, menus []*html.Node
+// readTangled gives plain text for a page that has no tree, and so takes no selector.
+func readTangled(ctx context.Context, source string, o Options) (Content, error) {
+	if selector := cmp.Or(o.Selector, strings.Join(o.Ignore, ", ")); selector != "" {
+		return Content{}, fault.New(message.New("webPage.tangled", "selector", selector), message.New("webPage.tangledCure"))
+	}
+	text := fragment(cancelable{ctx, strings.NewReader(source)})
+	if err := ctx.Err(); err != nil {
+		return Content{}, err
+	}
+	return Content{Text: text, HTML: true, Blank: text == "", WaitsForScripts: isPlaceholder(text)}, nil
 }
 
-// sort moves the parts under n into the arrangement. Within the content, only what is marked as navigation moves.
-func (a *arrangement) sort(n *html.Node, inContent bool) {
-	for _, child := range slices.Collect(n.ChildNodes()) {
-		if child.Type != html.ElementNode {
-			continue
+// read takes the document apart. What it says of the page as a whole does not depend on the options.
+func (d *document) read(ctx context.Context, o Options) (Content, error) {
+	content := Content{HTML: true, Product: d.product()}
+	seen := d.glance()
+	content.Blank = seen.all == "" && content.Product == nil
+	content.WaitsForScripts = content.Product == nil && d.waitsForScripts(seen)
+	content.SignIn = content.Product == nil && d.isSignIn()
+	content.Refresh = d.refresh(content.WaitsForScripts)
+
+	var err error
+	if o.Selector == "" {
+		content.Text, err = d.wholeText(ctx, o)
+		if content.Text == "" && seen.all == "" {
+			content.Text = d.title
 		}
-		var part *[]*html.Node
-		switch {
-		case isNavigation(child) && findFunc(child, isContent) == nil: // An unclosed <nav> holds the whole page.
-			part = &a.menus
-		case inContent:
-		case isMain(child):
-			part = &a.first
-		case isLinkMenu(child) && a.hasMain:
-			part = &a.menus
-		case isLinkMenu(child), isMargin(child) && findFunc(child, isContent) == nil:
-			// With no <main> to go by, a "menu" may be a restaurant's, so it is kept.
-			part = &a.last
-		}
-		if part != nil {
-			n.RemoveChild(child)
-			*part = append(*part, child)
-		}
-		if part != &a.menus {
-			a.sort(child, inContent || part != nil || child.DataAtom == atom.Article)
-		}
+		content.Text = content.Product.addLine(content.Text)
+		return content, err
 	}
-}
-
-func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attribute(n, "role") == "main" }
-
-func isContent(n *html.Node) bool {
-	return isMain(n) || n.DataAtom == atom.Article || n.DataAtom == atom.H1
-}
-
-// isNavigation reports whether an element says that it is a menu, or the site's own footer.
-func isNavigation(n *html.Node) bool {
-	if n.DataAtom == atom.Footer && n.Parent.DataAtom == atom.Body {
-		return true
+	content.Text, err = d.selectedText(ctx, o)
+	if content.Text != "" && !isPlaceholder(content.Text) {
+		content.WaitsForScripts = false
 	}
-	return n.DataAtom == atom.Nav || slices.Contains([]string{"navigation", "menubar", "contentinfo"}, attribute(n, "role"))
+	return content, err
 }
 
-// isMargin reports whether an element stands beside the content.
-func isMargin(n *html.Node) bool {
-	return n.DataAtom == atom.Aside || n.DataAtom == atom.Header && n.Parent.DataAtom == atom.Body ||
-		slices.Contains([]string{"banner", "complementary"}, attribute(n, "role")) ||
-		slices.Contains(strings.Fields(attribute(n, "class")+" "+attribute(n, "id")), "sidebar")
-}
-
-// isLinkMenu reports whether an element is named as a menu, and has no word outside its links.
-func isLinkMenu(n *html.Node) bool {
-	return gapAround(n.DataAtom) != noGap && menuName.MatchString(attribute(n, "class")+" "+attribute(n, "id")) &&
-		!hasUnlinkedWord(n) && findFunc(n, isContent) == nil
-}
-
-func hasUnlinkedWord(n *html.Node) bool {
-	if n.Type == html.TextNode {
-		return strings.ContainsFunc(n.Data, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+// wholeText returns the page less its furniture, with the main content first. A page of menus alone is its menus.
+func (d *document) wholeText(ctx context.Context, o Options) (string, error) {
+	if err := d.ignore(ctx, o.Ignore); err != nil {
+		return "", err
 	}
-	for child := range n.ChildNodes() {
-		if child.DataAtom != atom.A && hasUnlinkedWord(child) {
-			return true
+	d.dropUnreachable(d.root)
+	content, menus := d.arrange()
+	text, err := render(ctx, content, d.base)
+	if text == "" && err == nil {
+		return render(ctx, menus, d.base)
+	}
+	return text, err
+}
+
+func (d *document) selectedText(ctx context.Context, o Options) (string, error) {
+	matches, err := d.selection(ctx, o.Selector)
+	if err != nil {
+		return "", err
+	}
+	if err := d.ignore(ctx, o.Ignore); err != nil {
+		return "", err
+	}
+	var blocks []*html.Node
+	for _, match := range matches {
+		if d.holds(match) {
+			d.dropUnreachable(match)
+			blocks = append(blocks, paragraphOf(match))
 		}
 	}
-	return false
-}
-
-// declaredBase applies a page's <base>.
-func declaredBase(doc *html.Node, base link.Base) link.Base {
-	if tag := find(doc, atom.Base); tag != nil {
-		return base.Rebase(attribute(tag, "href"))
-	}
-	return base
+	return render(ctx, blocks, d.base)
 }

@@ -1,6 +1,8 @@
 package page
 
 import (
+	"bytes"
+	"io"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -8,11 +10,18 @@ import (
 
 // Fragment returns the plain text of some HTML, a line for each block. It makes
 // one pass and builds no tree, so it takes any nesting, and HTML that was cut short.
-func Fragment(source string) string {
+func Fragment(source string) string { return fragment(strings.NewReader(source)) }
+
+func fragment(source io.Reader) string {
 	var out textWriter
 	open := openElements{count: map[string]int{}}
-	for z := html.NewTokenizer(strings.NewReader(source)); z.Next() != html.ErrorToken; {
+	for z := html.NewTokenizer(source); z.Next() != html.ErrorToken; {
 		token := z.Token()
+		if len(token.Attr) > maxAttributes {
+			// The tokenizer would clear a table of that size at every later tag.
+			source = io.MultiReader(bytes.NewReader(z.Buffered()), source)
+			z = html.NewTokenizer(source)
+		}
 		switch token.Type {
 		case html.StartTagToken:
 			open.push(token)
@@ -63,7 +72,7 @@ func (o *openElements) push(tag html.Token) {
 	}
 	o.names = append(o.names, tag.Data)
 	o.count[tag.Data]++
-	if o.visible() && isHidden(tag.DataAtom, tag.Attr) {
+	if o.visible() && isHiddenInFragment(tag.DataAtom, tag.Attr) {
 		o.hiddenAt = len(o.names)
 	}
 }

@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,36 +11,39 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
 const (
 	// maxIndent is the deepest list that is indented further than its parent.
 	maxIndent = 8
-	// maxVerbatim is the longest text that can count as Content.Verbatim.
-	maxVerbatim = 500
+	// disabledMark follows the words of a control that cannot be used.
+	disabledMark = " (disabled)"
 )
 
 // renderer writes elements for a model or a condition to read, in one pass. Headings,
 // lists, links and struck text are marked as in Markdown. Emphasis is not, so that
 // it splits no phrase. An image is its description, and a table's row is one line.
 type renderer struct {
+	ctx  context.Context
 	out  textWriter
 	base link.Base
 	// lists holds, for each open list, the number of its next item, or 0 if it has bullets.
 	lists []int
 	inPre bool
-	// laidOut says that it has met more than plain paragraphs.
-	laidOut bool
 }
 
-func render(roots []*html.Node, base link.Base) Content {
-	r := renderer{base: base}
+func render(ctx context.Context, roots []*html.Node, base link.Base) (string, error) {
+	r := renderer{ctx: ctx, base: base}
 	for _, root := range roots {
 		r.block(root, blankLine)
 	}
-	text := r.out.text.String()
-	return Content{Text: text, Verbatim: !r.laidOut && len(text) <= maxVerbatim}
+	if r.out.text.Len() > maxText {
+		return "", fault.New(message.New("webPage.tooMuchText", "max", maxText>>20), message.New("webPage.tooLargeHint"))
+	}
+	return r.out.text.String(), ctx.Err()
 }
 
 func (r *renderer) node(n *html.Node) {
@@ -47,6 +51,22 @@ func (r *renderer) node(n *html.Node) {
 		r.text(n.Data)
 		return
 	}
+	if r.out.text.Len() > maxText || r.ctx.Err() != nil {
+		return
+	}
+	if address, ok := unscramble(attribute(n, "data-cfemail")); ok {
+		r.out.write(address)
+		return
+	}
+	r.out.write(r.raisedMark(n))
+	start := r.out.text.Len()
+	r.element(n)
+	if r.out.text.Len() > start && isDisabled(n) {
+		r.out.text.WriteString(disabledMark)
+	}
+}
+
+func (r *renderer) element(n *html.Node) {
 	switch n.DataAtom {
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		r.marked(n, blankLine, strings.Repeat("#", int(n.Data[1]-'0'))+" ")
@@ -63,7 +83,7 @@ func (r *renderer) node(n *html.Node) {
 	case atom.Img:
 		r.out.write(attribute(n, "alt"))
 	case atom.Input:
-		r.input(n)
+		r.out.write(inputWords(n))
 	case atom.Button, atom.Label, atom.Select, atom.Textarea:
 		r.block(n, space)
 	case atom.Br, atom.Option:
@@ -80,17 +100,6 @@ func (r *renderer) node(n *html.Node) {
 			r.block(n, noGap)
 		}
 	}
-	r.laidOut = r.laidOut || r.out.text.Len() > maxVerbatim || !isPlain(n)
-}
-
-func isPlain(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.Html, atom.Head, atom.Meta, atom.Link, atom.Body, atom.Main, atom.Div, atom.P:
-		return true
-	case atom.Span:
-		return findFunc(n, func(inner *html.Node) bool { return gapAround(inner.DataAtom) != noGap }) == nil
-	}
-	return n.Type == html.DoctypeNode
 }
 
 func (r *renderer) text(text string) {
@@ -99,7 +108,6 @@ func (r *renderer) text(text string) {
 		return
 	}
 	r.out.write(text)
-	r.laidOut = r.laidOut || strings.ContainsFunc(text, func(c rune) bool { return c != '\n' && c != '\t' && !unicode.IsPrint(c) || c == '&' || isPadding(c) })
 }
 
 func (r *renderer) block(n *html.Node, around gap) {
@@ -178,7 +186,7 @@ func hasNextElement(n *html.Node) bool {
 }
 
 func (r *renderer) link(n *html.Node) {
-	href := attribute(n, "href")
+	href := unscrambleLink(attribute(n, "href"))
 	if !r.base.LeadsAway(href) {
 		r.block(n, noGap)
 		return
@@ -197,19 +205,58 @@ func (r *renderer) link(n *html.Node) {
 	r.out.separate(around)
 }
 
-// input writes the words on a button or in a field, and the state of a checkbox.
-func (r *renderer) input(n *html.Node) {
+// inputWords returns the words on a button or in a field, or the state of a checkbox.
+func inputWords(n *html.Node) string {
 	words := attribute(n, "value")
 	switch strings.ToLower(attribute(n, "type")) {
 	case "hidden", "password", "radio":
-		return
+		return ""
 	case "image":
 		words = attribute(n, "alt")
 	case "checkbox":
 		words = "[ ]"
-		if slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "checked" }) {
+		if hasAttribute(n, "checked") {
 			words = "[x]"
 		}
 	}
-	r.out.write(" " + words + " ")
+	return " " + words + " "
 }
+
+func isDisabled(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Button, atom.Input, atom.Select, atom.Option, atom.Textarea, atom.Fieldset, atom.A:
+		if hasAttribute(n, "disabled") || slices.Contains(strings.Fields(attribute(n, "class")), "disabled") {
+			return true
+		}
+	}
+	return attribute(n, "aria-disabled") == "true"
+}
+
+// raisedMark returns what keeps an element's digits from running into the number before
+// them: a decimal point before the cents of a price, and a caret before a power or a footnote.
+func (r *renderer) raisedMark(n *html.Node) string {
+	written := r.out.text.String()
+	if r.out.pending != noGap || written == "" || !isDigit(rune(written[len(written)-1])) {
+		return ""
+	}
+	namedCents := isNamed(n, "cent", "cents", "fraction", "decimal", "decimals", "sup")
+	if n.DataAtom != atom.Sup && !namedCents {
+		return ""
+	}
+	digits := plainText(n)
+	if digits == "" || !isDigit(rune(digits[0])) {
+		return ""
+	}
+	const reach = 16
+	around := written[max(len(written)-reach, 0):] + digits
+	if next := n.NextSibling; next != nil && next.Type == html.TextNode {
+		around += next.Data[:min(len(next.Data), reach)]
+	}
+	isPrice := namedCents || strings.ContainsFunc(around, func(c rune) bool { return unicode.Is(unicode.Sc, c) || c == '元' })
+	if isPrice && len(digits)-len(strings.TrimLeftFunc(digits, isDigit)) == 2 {
+		return "."
+	}
+	return "^"
+}
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }

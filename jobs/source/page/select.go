@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/andybalholm/cascadia"
@@ -9,39 +10,47 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/source/link"
 )
 
-// CheckSelector reports whether Select would accept a CSS selector.
+// CheckSelector reports whether Options would accept a CSS selector.
 func CheckSelector(selector string) error {
 	_, err := compile(selector)
 	return err
 }
 
-// Select returns the visible parts of a page that match a CSS selector. No match
-// is an error, so that a redesigned page is not taken for a quiet one.
-func Select(source, selector string, base link.Base) (Content, error) {
+// ignore removes what matches any of the selectors.
+func (d *document) ignore(ctx context.Context, selectors []string) error {
+	var matches []*html.Node
+	for _, selector := range selectors {
+		matcher, err := compile(selector)
+		if err != nil {
+			return err
+		}
+		for n := range d.root.Descendants() {
+			if n.Type == html.ElementNode && ctx.Err() == nil && matcher.Match(n) {
+				matches = append(matches, n)
+			}
+		}
+	}
+	// They go only now, so that one selector does not move what the next one counts.
+	for _, match := range matches {
+		detach(match)
+	}
+	return ctx.Err()
+}
+
+// selection returns the reachable parts that match a selector. No match is an
+// error, so that a redesigned page is not taken for a quiet one.
+func (d *document) selection(ctx context.Context, selector string) ([]*html.Node, error) {
 	matcher, err := compile(selector)
 	if err != nil {
-		return Content{}, err
+		return nil, err
 	}
-	doc, ok := parse(source)
-	if !ok {
-		return Content{}, fault.New(message.New("webPage.tangled", "selector", selector), message.New("webPage.tangledCure"))
+	matches := d.outermost(ctx, d.root, matcher)
+	if len(matches) == 0 && ctx.Err() == nil {
+		return nil, fault.New(message.New("webPage.noMatch", "selector", selector), message.New("webPage.noMatchCure"))
 	}
-	matches := outermost(doc, matcher)
-	if len(matches) == 0 {
-		return Content{}, fault.New(message.New("webPage.noMatch", "selector", selector), message.New("webPage.noMatchCure"))
-	}
-	base = declaredBase(doc, base)
-	for i, match := range matches {
-		removeAll(match, isHiddenNode)
-		matches[i] = paragraphOf(match)
-	}
-	content := render(matches, base)
-	// A part that is empty, such as a list of alerts, is not a blank page.
-	content.Blank = content.Text == "" && Fragment(source) == ""
-	return content, nil
+	return matches, ctx.Err()
 }
 
 func compile(selector string) (cascadia.Matcher, error) {
@@ -52,31 +61,30 @@ func compile(selector string) (cascadia.Matcher, error) {
 	return group, nil
 }
 
-// outermost returns the visible matches under n that are inside no other match.
-func outermost(n *html.Node, matcher cascadia.Matcher) []*html.Node {
+// outermost returns the reachable matches under n that are inside no other match.
+func (d *document) outermost(ctx context.Context, n *html.Node, matcher cascadia.Matcher) []*html.Node {
 	var matches []*html.Node
 	for child := range n.ChildNodes() {
 		switch {
-		case child.Type != html.ElementNode, isHiddenNode(child) && child.DataAtom != atom.Title:
+		case child.Type != html.ElementNode, ctx.Err() != nil, d.isUnreachable(child) && child.DataAtom != atom.Title:
 		case matcher.Match(child):
 			matches = append(matches, child)
 		default:
-			matches = append(matches, outermost(child, matcher)...)
+			matches = append(matches, d.outermost(ctx, child, matcher)...)
 		}
 	}
 	return matches
 }
 
-// paragraphOf moves a match into a block of its own. Its tag is dropped unless
-// it carries meaning, so that a selected heading or price is a bare value.
+// paragraphOf returns a block that holds a copy of a match, less what is left out. The copy's
+// tag is dropped unless it carries meaning, so that a selected heading or price is a bare value.
 func paragraphOf(match *html.Node) *html.Node {
-	match.Parent.RemoveChild(match)
-	block := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
-	block.AppendChild(match)
+	copied := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div", Attr: match.Attr, FirstChild: match.FirstChild, LastChild: match.LastChild}
 	switch match.DataAtom {
-	case atom.A, atom.Ol, atom.Ul, atom.Pre, atom.Img, atom.Input, atom.Tr:
-	default:
-		match.DataAtom, match.Data = atom.Div, "div"
+	case atom.A, atom.Ol, atom.Ul, atom.Pre, atom.Img, atom.Input, atom.Tr, atom.Button, atom.Select, atom.Option:
+		copied.DataAtom, copied.Data = match.DataAtom, match.Data
 	}
+	block := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
+	block.AppendChild(copied)
 	return block
 }

@@ -1,35 +1,43 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-func isHiddenNode(n *html.Node) bool {
-	return n.Type == html.CommentNode || n.Type == html.ElementNode && isHidden(n.DataAtom, n.Attr)
-}
-
-func isHidden(tag atom.Atom, attributes []html.Attribute) bool {
+// isNeverShown reports whether an element's text is not for a reader, whatever the reader does.
+func isNeverShown(tag atom.Atom) bool {
 	switch tag {
 	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Noscript, atom.Noembed, atom.Noframes, atom.Iframe, atom.Svg, atom.Datalist:
 		return true
-	case atom.Html, atom.Body:
-		return false // Pages hide these only until their scripts have run.
-	}
-	for _, a := range attributes {
-		if a.Key == "hidden" && a.Val != "until-found" || a.Key == "aria-hidden" && a.Val == "true" || a.Key == "style" && hides(a.Val) {
-			return true
-		}
 	}
 	return false
 }
 
-func hides(style string) bool {
+// isHiddenInFragment is the rule for mail and feeds, where no script or control can bring anything into view.
+func isHiddenInFragment(tag atom.Atom, attributes []html.Attribute) bool {
+	return isNeverShown(tag) || isHidden(tag, attributes) || tag != atom.Html && tag != atom.Body && slices.ContainsFunc(attributes, func(a html.Attribute) bool {
+		return a.Key == "aria-hidden" && a.Val == "true" || a.Key == "style" && declares(a.Val, "opacity:0")
+	})
+}
+
+// isHidden reports whether an element is marked as out of view for now.
+func isHidden(tag atom.Atom, attributes []html.Attribute) bool {
+	if tag == atom.Html || tag == atom.Body {
+		return false // Pages hide these only until their scripts have run.
+	}
+	return slices.ContainsFunc(attributes, func(a html.Attribute) bool {
+		return a.Key == "hidden" && a.Val != "until-found" || a.Key == "style" && declares(a.Val, "display:none", "visibility:hidden")
+	})
+}
+
+// declares reports whether an inline style has one of the declarations, which are written without spaces.
+func declares(style string, declarations ...string) bool {
 	for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
-		switch strings.TrimSuffix(strings.Join(strings.Fields(declaration), ""), "!important") {
-		case "display:none", "visibility:hidden", "opacity:0":
+		if slices.Contains(declarations, strings.TrimSuffix(strings.Join(strings.Fields(declaration), ""), "!important")) {
 			return true
 		}
 	}
@@ -68,11 +76,10 @@ func endsAtSibling(tag atom.Atom) bool {
 	return false
 }
 
-// isFormatting lists the HTML standard's formatting elements, less <a> and
-// <nobr>, which close their own kind.
+// isFormatting lists the elements that the parser opens again in each block, until they are closed.
 func isFormatting(tag atom.Atom) bool {
 	switch tag {
-	case atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.S, atom.Small, atom.Strike,
+	case atom.A, atom.Nobr, atom.B, atom.Big, atom.Code, atom.Em, atom.Font, atom.I, atom.S, atom.Small, atom.Strike,
 		atom.Strong, atom.Tt, atom.U:
 		return true
 	}

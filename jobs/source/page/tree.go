@@ -1,55 +1,12 @@
 package page
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 )
-
-// The parser's repairs take time that grows faster than its input. These limits keep it in step; see isTangled.
-const (
-	maxReopened  = 1_000_000
-	maxStrayEnds = 2_000
-)
-
-// parse reports false if the page's tags are too deeply nested or too unbalanced.
-func parse(source string) (*html.Node, bool) {
-	if isTangled(source) {
-		return nil, false
-	}
-	doc, err := html.Parse(strings.NewReader(source))
-	return doc, err == nil
-}
-
-// isTangled spots what the parser is slow to repair: it copies every unclosed
-// formatting element into each later block, and copies the text so far at each
-// end tag that closes nothing.
-func isTangled(source string) bool {
-	var formatting, reopened, strayEnds int
-	open := map[atom.Atom]int{}
-	for z := html.NewTokenizer(strings.NewReader(source)); reopened <= maxReopened && strayEnds <= maxStrayEnds; {
-		kind := z.Next()
-		name, _ := z.TagName()
-		tag, step := atom.Lookup(name), 0
-		switch {
-		case kind == html.ErrorToken:
-			return false
-		case kind == html.StartTagToken, kind == html.SelfClosingTagToken:
-			step = 1
-			reopened += formatting
-		case kind == html.EndTagToken && open[tag] > 0:
-			step = -1
-		case kind == html.EndTagToken:
-			strayEnds++
-		}
-		open[tag] += step
-		if isFormatting(tag) {
-			formatting += step
-		}
-	}
-	return true
-}
 
 func removeAll(n *html.Node, unwanted func(*html.Node) bool) {
 	for child := n.FirstChild; child != nil; {
@@ -63,8 +20,11 @@ func removeAll(n *html.Node, unwanted func(*html.Node) bool) {
 	}
 }
 
-func find(root *html.Node, tag atom.Atom) *html.Node {
-	return findFunc(root, func(n *html.Node) bool { return n.DataAtom == tag && n.Namespace == "" })
+// detach takes n out of its tree, if it is in one.
+func detach(n *html.Node) {
+	if n.Parent != nil {
+		n.Parent.RemoveChild(n)
+	}
 }
 
 // findFunc returns the first node under root that matches, or nil.
@@ -84,4 +44,57 @@ func attribute(n *html.Node, key string) string {
 		}
 	}
 	return ""
+}
+
+func hasAttribute(n *html.Node, key string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
+}
+
+// isNamed reports whether an element's id or class has one of the words, as "topNav" and "top-nav" have "nav".
+func isNamed(n *html.Node, words ...string) bool {
+	for _, a := range n.Attr {
+		if (a.Key == "id" || a.Key == "class") && hasWord(a.Val, words) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasWord reports whether a name in the style of a program has one of the words, which are in lower case.
+func hasWord(name string, words []string) bool {
+	isLower := func(i int) bool { return i < len(name) && 'a' <= name[i] && name[i] <= 'z' }
+	isUpper := func(i int) bool { return i < len(name) && 'A' <= name[i] && name[i] <= 'Z' }
+	for end := 0; end < len(name); {
+		start := end
+		for isUpper(end) {
+			end++
+		}
+		for isLower(end) {
+			end++
+		}
+		if end == start {
+			end++
+			continue
+		}
+		for _, word := range words {
+			if len(word) == end-start && strings.EqualFold(word, name[start:end]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mentions reports whether a text holds one of the parts.
+func mentions(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func previousElement(n *html.Node) *html.Node {
+	for n = n.PrevSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.PrevSibling
+	}
+	return n
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
@@ -15,8 +16,23 @@ var site = link.From(&url.URL{Scheme: "https", User: url.User("s3cret"), Host: "
 const (
 	prose     = "The central bank left its rate alone on Thursday, as most had expected, and said that prices were cooling. "
 	invisible = `<script>s3cret()</script><style>.s3cret{}</style><!-- s3cret --><p hidden>s3cret</p>` +
-		`<div style="color:red; DISPLAY : none !important"><div>s3cret</div>s3cret</div><span aria-hidden="true">s3cret</span>`
+		`<div style="color:red; DISPLAY : none !important"><div>s3cret</div>s3cret</div><span style="visibility:hidden">s3cret</span>`
 )
+
+func answerOf(source string) Answer {
+	return Answer{Body: []byte(source), ContentType: "text/html; charset=utf-8", Base: site}
+}
+
+func read(t testing.TB, source string, o Options) (Content, error) {
+	return answerOf(source).Read(t.Context(), o)
+}
+
+func mustRead(t testing.TB, source string) Content {
+	t.Helper()
+	content, err := read(t, source, Options{})
+	assert.NoError(t, err)
+	return content
+}
 
 func TestPage(t *testing.T) {
 	tests := map[string]struct{ html, want string }{
@@ -43,7 +59,7 @@ func TestPage(t *testing.T) {
 		"unclosed nav":               {"<p>Hi</p><nav>Home<main>Ferry</main>", "Ferry\n\nHi\n\nHome"},
 	}
 	for name, test := range tests {
-		if got := Page(test.html, site).Text; got != test.want {
+		if got := mustRead(t, test.html).Text; got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -55,7 +71,7 @@ func article(paragraphs int) string {
 }
 
 func TestPageKeepsShortLinesBesideAnArticle(t *testing.T) {
-	got := Page(article(3)+"<div><span>Sold out</span></div>", site).Text
+	got := mustRead(t, article(3)+"<div><span>Sold out</span></div>").Text
 	if !strings.HasPrefix(got, "# Rates hold") || strings.Count(got, strings.TrimSpace(prose)) != 12 || strings.Contains(got, "s3cret") ||
 		!strings.HasSuffix(got, "Sold out\n\n[Most read](https://example.com/x)") {
 		t.Errorf("got %q", got)
@@ -78,15 +94,15 @@ func TestAnswer(t *testing.T) {
 		"text that holds tags":    {contentType: "text/plain", body: "<b>x</b>", want: "<b>x</b>"},
 		"selector, whatever type": {contentType: "text/plain", body: "<p>no<p id=v>42", selector: "#v", want: "42"},
 	} {
-		got, err := Answer{Body: []byte(test.body), ContentType: test.contentType, Charset: test.key}.Read(test.selector)
+		got, err := Answer{Body: []byte(test.body), ContentType: test.contentType, Charset: test.key}.Read(t.Context(), Options{Selector: test.selector})
 		if got.Text != test.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got.Text, err, test.want)
 		}
 	}
-	if _, err := (Answer{Body: []byte("<p>" + big5), ContentType: "text/html"}).Read(""); err == nil || !strings.Contains(err.Error(), "charset") {
+	if _, err := (Answer{Body: []byte("<p>" + big5), ContentType: "text/html"}).Read(t.Context(), Options{}); err == nil || !strings.Contains(err.Error(), "charset") {
 		t.Errorf("a page that declares nothing: got %v", err)
 	}
-	picture, err := Answer{Body: []byte("\x89PNG\r\n\x1a\n\xff\xfe\xfd"), ContentType: "image/png"}.Read("")
+	picture, err := Answer{Body: []byte("\x89PNG\r\n\x1a\n\xff\xfe\xfd"), ContentType: "image/png"}.Read(t.Context(), Options{})
 	if err != nil || !strings.HasPrefix(picture.Text, "[image/png, 11 bytes, SHA-256 ") {
 		t.Errorf("a picture: got %q, %v", picture.Text, err)
 	}
@@ -97,7 +113,7 @@ func TestPageKeepsEveryRelease(t *testing.T) {
 	for i, sentences := range []int{1, 12, 5, 6} {
 		fmt.Fprintf(&page, "<section><div><h2>v%d.0</h2><div class=content><p>%s</p></div></div></section>", i, strings.Repeat(prose, sentences))
 	}
-	got := Page(page.String(), site).Text
+	got := mustRead(t, page.String()).Text
 	for i := range 4 {
 		if !strings.Contains(got, fmt.Sprintf("v%d.0", i)) {
 			t.Errorf("v%d.0 is missing from %q", i, got)
@@ -127,7 +143,7 @@ func awkwardPages(n int) map[string]string {
 
 func TestAwkwardPagesKeepTheirText(t *testing.T) {
 	for name, page := range awkwardPages(4000) {
-		if got := Page(invisible+page, site).Text; !strings.Contains(got, "needle") || strings.Contains(got, "s3cret") {
+		if got := mustRead(t, invisible+page).Text; !strings.Contains(got, "needle") || strings.Contains(got, "s3cret") {
 			t.Errorf("%s: got %.60q", name, got)
 		}
 	}
@@ -139,19 +155,19 @@ func TestSelect(t *testing.T) {
 	for selector, want := range map[string]string{
 		"h1": "Tea", "title": "Shop", ".price, h1": "Tea\n\n4.50", "li a": "[one](https://example.com/1)", "li:nth-child(2)": "two\n\n- deep",
 	} {
-		if got, err := Select(page, selector, site); got.Text != want || err != nil || CheckSelector(selector) != nil {
+		if got, err := read(t, page, Options{Selector: selector}); got.Text != want || err != nil || CheckSelector(selector) != nil {
 			t.Errorf("%s: got %q, %v; want %q", selector, got.Text, err, want)
 		}
 	}
 	for selector, want := range map[string]string{"#gone": "matches nothing", "em": "matches nothing", "script": "matches nothing", "a[": "not a CSS selector"} {
-		if _, err := Select(page, selector, site); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := read(t, page, Options{Selector: selector}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", selector, err, want)
 		}
 	}
 	if CheckSelector("a[") == nil {
 		t.Error("CheckSelector accepts a[")
 	}
-	if _, err := Select(awkwardPages(1000)["deep"], "p", site); err == nil || !strings.Contains(err.Error(), "nested") {
+	if _, err := read(t, awkwardPages(1000)["deep"], Options{Selector: "p"}); err == nil || !strings.Contains(err.Error(), "nested") {
 		t.Errorf("a deep page: got %v", err)
 	}
 }
@@ -189,10 +205,10 @@ func FuzzPage(f *testing.F) {
 		if text := Fragment(source); !utf8.ValidString(text) || text != strings.TrimSpace(text) || strings.Contains(text, "  ") {
 			t.Errorf("Fragment gave %q", text)
 		}
-		if text := Page(source, site).Text; !utf8.ValidString(text) {
+		if text := mustRead(t, source).Text; !utf8.ValidString(text) {
 			t.Errorf("Page gave %q", text)
 		}
-		if content, err := Select(source, "p, td, a", site); err != nil && content.Text != "" {
+		if content, err := read(t, source, Options{Selector: "p, td, a"}); err != nil && content.Text != "" {
 			t.Errorf("Select gave both %q and %v", content.Text, err)
 		}
 	})
@@ -206,7 +222,7 @@ func BenchmarkPage(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 				b.SetBytes(int64(len(page)))
 				for b.Loop() {
-					if Page(page, site).Blank {
+					if mustRead(b, page).Blank {
 						b.Fatal("the page is blank")
 					}
 				}

@@ -1,0 +1,75 @@
+package page
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// noteControl notes the elements that n opens, if it is a tab, a link or a button that names them.
+func (d *document) noteControl(n *html.Node) {
+	for _, a := range n.Attr {
+		switch {
+		case a.Key == "aria-controls", a.Key == "popovertarget", a.Key == "data-target", a.Key == "data-tab":
+			for id := range strings.FieldsSeq(a.Val) {
+				d.controlled[strings.TrimPrefix(id, "#")] = true
+			}
+		case strings.HasPrefix(a.Val, "#") && (a.Key == "href" || strings.HasPrefix(a.Key, "data-")):
+			d.controlled[a.Val[1:]] = true
+		}
+	}
+}
+
+func (d *document) findUnreachable(n *html.Node) {
+	for child := range n.ChildNodes() {
+		switch {
+		case child.Type != html.ElementNode:
+		case isNeverShown(child.DataAtom), isHidden(child.DataAtom, child.Attr) && !d.canBeOpened(child):
+			d.unreachable[child] = true
+		default:
+			d.findUnreachable(child)
+		}
+	}
+}
+
+// canBeOpened reports whether a hidden element is a panel that a reader can bring into view. Any other
+// is a state that the page is not in, such as "Sold out" on what is in stock, and to read it would mislead.
+func (d *document) canBeOpened(n *html.Node) bool {
+	id := attribute(n, "id")
+	switch {
+	case id != "" && d.controlled[id], attribute(n, "role") == "tabpanel", attribute(n, "role") == "region":
+		return true
+	case isMain(n), strings.HasPrefix(id, "S:"): // React streams a page's parts under such ids, and a script moves them into place.
+		return true
+	case isDialog(n):
+		return false
+	case d.landmarks[n], n.DataAtom == atom.Dd, attribute(n, "data-state") == "closed", isNamedPanel(n):
+		return true
+	}
+	if before := previousElement(n); before != nil && (isToggle(before) || findFunc(before, isToggle) != nil) {
+		return true
+	}
+	return gapAround(n.DataAtom) != noGap && isNamed(n.Parent, "accordion", "faq", "faqs", "tabs", "collapsible")
+}
+
+func isNamedPanel(n *html.Node) bool {
+	return isNamed(n, "tab", "tabs", "tabcontent", "tabpanel", "pane", "panel", "accordion", "collapse", "collapsed", "collapsible",
+		"answer", "faq", "expandable", "spoiler", "more", "slide") && !isNamed(n, "error", "success", "alert", "warning", "danger")
+}
+
+// isToggle reports whether an element says that it unfolds something.
+func isToggle(n *html.Node) bool {
+	return hasAttribute(n, "aria-expanded") || isNamed(n, "toggle", "accordion", "question", "collapsible")
+}
+
+func isDialog(n *html.Node) bool {
+	role := attribute(n, "role")
+	return n.DataAtom == atom.Dialog || role == "dialog" || role == "alertdialog" || attribute(n, "aria-modal") == "true"
+}
+
+func (d *document) isUnreachable(n *html.Node) bool { return d.unreachable[n] }
+
+func (d *document) dropUnreachable(n *html.Node) {
+	removeAll(n, func(inner *html.Node) bool { return inner.Type == html.CommentNode || d.isUnreachable(inner) })
+}
