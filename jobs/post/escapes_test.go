@@ -1,6 +1,9 @@
 package post
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+)
 
 func TestStripEscapes(t *testing.T) {
 	for text, want := range map[string]string{
@@ -14,4 +17,19 @@ func TestStripEscapes(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
+}
+
+func FuzzStripEscapesFollowsTheGrammar(f *testing.F) {
+	grammar := regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]` +
+		`|\x1b[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)` +
+		`|\x1b[ -/]*[0-~]` +
+		`|[\x00-\x08\x0e-\x1f\x7f-\x{9f}]`)
+	for _, text := range []string{"\x1b", "\x1b[", "\x1b[1 字", "\u009b1ma\u009b", "\x1b]a\x1b[m", "\x1bP\a", "\x1b  ", "\xc2", "£\u0085\x7f"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, want := StripEscapes(text), grammar.ReplaceAllString(text, ""); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
@@ -24,32 +25,49 @@ var reference = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
 
 // Env is an immutable set of variables.
 type Env struct {
-	values   map[string]string
+	values map[string]string
+	// inherited is what the real environment sets.
+	inherited map[string]string
+	// secrets holds the values of each secret variable: the one in force, and one in .env that it overrides.
+	secrets  map[string][]string
 	withheld []string
-	redactor *strings.Replacer
+	plain    []string
+	// matcher is built on first use.
+	matcher func() *matcher
 }
 
 // New joins the real environment, which wins, with the .env file's. All that the
 // file sets is secret, as are the variables in named. Those in withheld are
 // secret too, and no command inherits them.
 func New(environ []string, file map[string]string, named, withheld []string) *Env {
-	e := &Env{values: map[string]string{}, withheld: withheld}
-	maps.Copy(e.values, file)
+	e := &Env{values: map[string]string{}, inherited: map[string]string{}, secrets: map[string][]string{}, withheld: withheld}
 	for _, entry := range environ {
 		if name, value, _ := strings.Cut(entry, "="); value != "" {
-			e.values[name] = value
+			e.inherited[name] = value
 		}
 	}
-	secrets := slices.Collect(maps.Values(file))
+	maps.Copy(e.values, file)
+	maps.Copy(e.values, e.inherited)
 	for _, name := range slices.Concat(named, withheld, slices.Collect(maps.Keys(file))) {
-		secrets = append(secrets, e.values[name])
+		if value := e.values[name]; value != "" {
+			e.secrets[name] = slices.Compact([]string{value, file[name]})
+		}
 	}
-	e.redactor = redactor(secrets)
+	e.matcher = sync.OnceValue(func() *matcher { return newMatcher(e.secrets) })
 	return e
 }
 
-// Redact returns the text with every secret replaced.
-func (e *Env) Redact(text string) string { return e.redactor.Replace(text) }
+// WithPlain returns a copy that also has variables that are no secret. The real
+// environment and .env win over them, and what was secret stays so.
+func (e *Env) WithPlain(vars map[string]string) *Env {
+	with := *e
+	with.values = maps.Clone(e.values)
+	with.plain = slices.AppendSeq(slices.Clone(e.plain), maps.Keys(vars))
+	for name, value := range vars {
+		with.values[name] = cmp.Or(e.values[name], value)
+	}
+	return &with
+}
 
 // Get returns a variable, or "".
 func (e *Env) Get(name string) string { return e.values[name] }
@@ -104,21 +122,6 @@ func (e *Env) ExpandAll(table map[string]string) (map[string]string, error) {
 		filled[key] = value
 	}
 	return filled, nil
-}
-
-// ForCommand returns a command's environment: all but the withheld variables, and more.
-func (e *Env) ForCommand(more map[string]string) []string {
-	values := maps.Clone(e.values)
-	for _, name := range e.withheld {
-		delete(values, name)
-	}
-	maps.Copy(values, more)
-	environ := make([]string, 0, len(values))
-	for name, value := range values {
-		environ = append(environ, name+"="+value)
-	}
-	slices.Sort(environ)
-	return environ
 }
 
 // References returns the names that the texts use as ${NAME}.

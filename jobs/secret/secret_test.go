@@ -1,15 +1,14 @@
 package secret_test
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/secret"
 )
 
@@ -89,20 +88,6 @@ func TestAKeyIsHiddenInBase64(t *testing.T) {
 	}
 }
 
-func BenchmarkRedact(b *testing.B) {
-	values := map[string]string{}
-	for i := range 10 {
-		values[fmt.Sprint("KEY", i)] = fmt.Sprintf("sk-%x", sha256.Sum256([]byte{byte(i)}))
-		values[fmt.Sprint("URL", i)] = fmt.Sprintf("https://example.com/%x/feed.xml", sha256.Sum256([]byte{1, byte(i)}))
-	}
-	env := secret.New(nil, values, nil, nil)
-	text := strings.Repeat("The price fell to 99.50 at https://example.com/shop, says the 3rd report. ", 1000)
-	b.SetBytes(int64(len(text)))
-	for b.Loop() {
-		env.Redact(text)
-	}
-}
-
 func TestExpand(t *testing.T) {
 	got, err := newEnv().ExpandAll(map[string]string{"a": "${BOTH}/${EMPTY}", "b": "${LOOP}", "c": "$BOTH ${1X} ${"})
 	want := map[string]string{"a": "from-process/filled-in", "b": "${SHORT}", "c": "$BOTH ${1X} ${"}
@@ -126,4 +111,29 @@ func TestCommandsInheritAllButTheWithheld(t *testing.T) {
 	if env.Get("BOT") != "token" || env.Get("MODE") != "a" {
 		t.Error("ForCommand changed the environment")
 	}
+}
+
+func TestPlainVariables(t *testing.T) {
+	base := secret.New([]string{"REGION=from-process"}, map[string]string{"TOKEN": "from-file", "BLANK": ""}, []string{"STAGE"}, nil)
+	env := base.WithPlain(map[string]string{"STAGE": "production", "REGION": "plain-region", "TOKEN": "plain-token", "BLANK": "filled"})
+	expanded, err := env.Expand("${STAGE} ${REGION} ${TOKEN}")
+	assert.NoError(t, err)
+	assert.Equal(t, "redacted", env.Redact(expanded), "production from-process [secret]")
+	assert.Equal(t, "for a command", env.ForCommand(nil), []string{"BLANK=filled", "REGION=from-process", "STAGE=production", "TOKEN=from-file"})
+	assert.Equal(t, "for a server", env.ForServer(nil), []string{"BLANK=filled", "REGION=from-process", "STAGE=production"})
+	assert.Equal(t, "the variable in the first environment", base.Get("STAGE"), "")
+}
+
+func TestAServerGetsNoSecretThatWasNotNamed(t *testing.T) {
+	env := secret.New(
+		[]string{
+			"PATH=/bin", "HOME=/home/ada", "LC_ALL=C", "XDG_DATA_HOME=/data", "https_proxy=http://proxy", "npm_config_cache=/cache",
+			"AWS_SECRET_ACCESS_KEY=a", "UV_PUBLISH_TOKEN=b", "npm_config__authToken=c", "SSH_AUTH_SOCK=/agent", "XDG_NAMED=d", "BOT=e",
+		},
+		map[string]string{"MAIL_PASSWORD": "f", "HTTP_PROXY": "http://ada:password@proxy", "USER": "g"},
+		[]string{"HOME", "XDG_NAMED"}, []string{"BOT"})
+	assert.Equal(t, "environment", env.ForServer(map[string]string{"KEY": "mine", "PATH": "/opt"}), []string{
+		"HOME=/home/ada", "KEY=mine", "LC_ALL=C", "PATH=/opt", "XDG_DATA_HOME=/data", "https_proxy=http://proxy", "npm_config_cache=/cache",
+	})
+	assert.Equal(t, "an empty environment", secret.New(nil, nil, nil, nil).ForServer(nil), []string{})
 }
