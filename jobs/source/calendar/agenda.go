@@ -21,7 +21,13 @@ type agenda struct {
 	zone     *time.Location
 	local    zone
 	work     *budget
-	events   map[string]Event
+	events   map[string]occurrence // by ID
+}
+
+// occurrence is an event, and the entry that gave it.
+type occurrence struct {
+	Event
+	source *entry
 }
 
 // addSeries adds the masters' occurrences, and the overrides, which stand on their
@@ -48,13 +54,49 @@ func (a *agenda) addSeries(s *series) error {
 	if last != nil && last.cancelled {
 		return nil
 	}
-	for _, override := range s.overrides {
+	a.addOverrides(s.overrides, last)
+	return a.checkLimits()
+}
+
+// addOverrides adds the occurrences that were moved or edited. The master may be nil.
+// Of several with one start, the one that was there first has the plain ID.
+func (a *agenda) addOverrides(overrides []*entry, master *entry) {
+	var excepted exclusions
+	if master != nil {
+		excepted = master.exceptions(a.local)
+	}
+	byAge := func(a, b *entry) int { return strings.Compare(a.modified, b.modified) }
+	for _, override := range slices.SortedStableFunc(slices.Values(overrides), byAge) {
 		event, overlaps := a.event(override, override.period, override.key(override.start, a.local))
-		if overlaps && !override.cancelled && !a.isOutdated(override, last) {
-			a.events[event.ID] = event
+		if !overlaps || override.cancelled {
+			continue
+		}
+		// Some exporters list a moved occurrence as an exception too, but then the move is the later change.
+		if len(excepted) > 0 && excepted.has(master.start.named(*override.replaces, a.local)) && !override.changedAfter(master) {
+			continue
+		}
+		if master != nil && override.sequence < master.sequence && a.isStray(override, master) {
+			continue // It is left over from an earlier version of the series.
+		}
+		// A stray one with the start of a regular occurrence is meant for that one.
+		if there, taken := a.events[event.ID]; taken && (there.source != master || !a.isStray(override, master)) {
+			event.ID += "/" + override.key(*override.replaces, a.local)
+		}
+		a.events[event.ID] = occurrence{event, override}
+	}
+}
+
+// add lists an occurrence of a master. Where a generator gives several events one UID
+// and one start, the last has the plain ID, and the others add what tells them apart.
+func (a *agenda) add(event Event, master *entry) {
+	there, taken := a.events[event.ID]
+	if taken && there.source != master && (there.Title != event.Title || there.Location != event.Location) {
+		if !master.hasUID || master.modifiedSince(there.source).Abs() <= exportTime {
+			there.ID += "/" + there.Title + "/" + there.Location
+			a.events[there.ID] = there
 		}
 	}
-	return a.checkLimits()
+	a.events[event.ID] = occurrence{event, master}
 }
 
 func (a *agenda) checkLimits() error {
@@ -77,9 +119,11 @@ func (a *agenda) addMaster(master *entry, stretches []stretch, replaced exclusio
 		if part.shape.markedAllDay || part.shift != 0 {
 			margin = day
 		}
-		first, _ := master.start.zone.wallsNear(a.from.Add(-part.shape.length.exact - part.shift - margin))
-		_, last := master.start.zone.wallsNear(a.to.Add(margin - part.shift))
-		err := a.expand(master, first.AddDate(0, 0, -part.shape.length.days), last, func(p period) bool {
+		reach := part.shape.length
+		first, _ := master.start.zone.wallsNear(a.from.Add(-max(reach.exact, 0) - part.shift - margin))
+		_, last := master.start.zone.wallsNear(a.to.Add(-min(reach.exact, 0) - part.shift + margin))
+		first, last = first.AddDate(0, 0, -max(reach.days, 0)), last.AddDate(0, 0, -min(reach.days, 0))
+		err := a.expand(master, first, last, func(p period) bool {
 			if replaced.has(p.start) || !part.holds(master.start.wallOf(p.start, a.local)) {
 				return true
 			}
@@ -98,7 +142,7 @@ func (a *agenda) addMaster(master *entry, stretches []stretch, replaced exclusio
 		if event.Unreadable == "" {
 			event.Unreadable = master.unreadable
 		}
-		a.events[event.ID] = event
+		a.add(event, master)
 	}
 	if failure != nil && len(found) == 0 {
 		a.addUnfollowed(master, failure)
@@ -110,10 +154,7 @@ func (a *agenda) addMaster(master *entry, stretches []stretch, replaced exclusio
 // It yields all that are listed, and those of its rules between two wall times.
 // The error says that a rule could not be followed.
 func (a *agenda) expand(master *entry, first, last time.Time, yield func(period) bool) error {
-	excepted := exclusions{}
-	for _, s := range master.except {
-		excepted.add(s, a.local)
-	}
+	excepted := master.exceptions(a.local)
 	for _, text := range master.exceptRules {
 		r, err := parseRule(text, master.start)
 		if err == nil {
@@ -149,17 +190,15 @@ func (a *agenda) expand(master *entry, first, last time.Time, yield func(period)
 	return failure
 }
 
-// isOutdated reports whether an override is left over from an earlier version of
-// its series, which no longer has the occurrence that it replaces.
-func (a *agenda) isOutdated(override, master *entry) bool {
-	if master == nil || master.start.zone == nil || len(master.rules) == 0 || override.sequence >= master.sequence {
+// isStray reports whether an override replaces an occurrence that its series' rules do not give.
+func (a *agenda) isStray(override, master *entry) bool {
+	if master.start.zone == nil || len(master.rules) == 0 {
 		return false
 	}
 	wanted := exclusions{}
 	wanted.add(*override.replaces, a.local)
 	wall := master.start.wallOf(*override.replaces, a.local)
 	occurs := false
-	// Some exporters also list a moved occurrence as an exception, so those do not count here.
 	rules := &entry{period: master.period, rules: master.rules, extra: master.extra}
 	a.work.renew()
 	err := a.expand(rules, wall.Add(-day), wall.Add(day), func(p period) bool {
@@ -171,6 +210,7 @@ func (a *agenda) isOutdated(override, master *entry) bool {
 
 // event returns an occurrence, and whether it overlaps the span.
 func (a *agenda) event(e *entry, p period, key string) (Event, bool) {
+	p = p.forwards()
 	if e.markedAllDay && !p.start.isDate {
 		days := p.length.days + int(p.length.exact.Round(day)/day)
 		p = period{stamp{wall: p.start.meantDay(a.local), zone: a.local, isDate: true}, length{days: max(days, 1)}}
@@ -197,11 +237,12 @@ func (e *entry) key(start stamp, local zone) string {
 	return start.instant().Format(timeLayout) + "Z"
 }
 
-// addUndated lists an event whose start is unreadable, unless that begins with a year that rules it out.
+// addUndated lists an event whose start is missing or unreadable, unless that begins with a year that rules it out.
 func (a *agenda) addUndated(e *entry) {
-	if e.unreadStart == "" {
+	if e.unreadStart == "" && e.title == "" {
 		return
 	}
+	e.markUnreadable("DTSTART", e.unreadStart)
 	year, err := strconv.Atoi(e.unreadStart[:min(len(e.unreadStart), len("2006"))])
 	if err == nil && year > 1900 && (year > a.to.Year() || year < a.from.Year() && len(e.rules) == 0) {
 		return
@@ -226,6 +267,5 @@ func (a *agenda) addUnfollowed(e *entry, failure error) {
 }
 
 func (a *agenda) addWithoutTimes(e *entry, key string) {
-	id := e.uid + "/" + key
-	a.events[id] = Event{ID: id, Title: e.title, Location: e.location, Unreadable: e.unreadable}
+	a.add(Event{ID: e.uid + "/" + key, Title: e.title, Location: e.location, Unreadable: e.unreadable}, e)
 }

@@ -7,7 +7,6 @@ package calendar
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,8 @@ var errTooMany = message.Error("icalendar.tooMany")
 // Event is one occurrence. An all-day one ends at the midnight after its last day.
 type Event struct {
 	// ID is the event's UID and this start, so a moved occurrence is a new one. Those
-	// that only follow a RANGE=THISANDFUTURE keep their IDs. IDs are stored.
+	// that only follow a RANGE=THISANDFUTURE keep their IDs. Events that share
+	// both have more after them. IDs are stored.
 	ID       string    `expr:"-" json:"-"`
 	Title    string    `expr:"title" json:"title,omitzero"`
 	Start    time.Time `expr:"start" json:"start,omitzero"`
@@ -51,7 +51,7 @@ func Occurrences(ctx context.Context, ics []byte, from, to time.Time, zone *time
 	for i, event := range doc.events {
 		entries[i] = readEntry(event, zones)
 	}
-	a := agenda{from: from, to: to, zone: zone, local: zones.local, work: work, events: map[string]Event{}}
+	a := agenda{from: from, to: to, zone: zone, local: zones.local, work: work, events: map[string]occurrence{}}
 	for _, s := range gather(entries) {
 		if err := a.addSeries(s); err != nil {
 			return nil, err
@@ -60,7 +60,12 @@ func Occurrences(ctx context.Context, ics []byte, from, to time.Time, zone *time
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return slices.SortedFunc(maps.Values(a.events), soonestFirst), nil
+	var events []Event
+	for _, found := range a.events {
+		events = append(events, found.Event)
+	}
+	slices.SortFunc(events, soonestFirst)
+	return events, nil
 }
 
 func soonestFirst(a, b Event) int {

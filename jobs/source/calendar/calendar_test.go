@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 	_ "time/tzdata"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 // The tests look from New York at 7 to 9 March 2026. Its clocks go forward on Sunday the 8th.
@@ -128,6 +130,22 @@ func examples() map[string]example {
 		"lunar, far":             gives("", "DTSTART;VALUE=DATE:20251006|RRULE:RSCALE=CHINESE;FREQ=YEARLY"),
 		"unended event":          gives("b 7 09:00, a 8 09:00", "UID:b|SUMMARY:b|DTSTART:20260307T090000|BEGIN:VEVENT|DTSTART:20260308T090000"),
 		"two calendars":          gives("b 7 09:00, a 8 09:00", "UID:b|SUMMARY:b|DTSTART:20260307T090000|END:VEVENT|END:VCALENDAR|BEGIN:VCALENDAR|BEGIN:VEVENT|DTSTART:20260308T090000"),
+		"edited, then deleted":   gives("a 7 09:00, a 9 09:00", daily+"|EXDATE:20260308T130000Z", "RECURRENCE-ID:20260308T090000|DTSTART:20260308T100000"),
+		"deleted later":          gives("a 7 09:00, a 9 09:00", daily+"|EXDATE;VALUE=DATE:20260308|LAST-MODIFIED:20260202T000000Z", "SEQUENCE:1|LAST-MODIFIED:20260201T000000Z|RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
+		"all day, deleted":       gives("", "SEQUENCE:2|DTSTART;VALUE=DATE:20260301|RRULE:FREQ=WEEKLY|EXDATE;VALUE=DATE:20260308", "SEQUENCE:1|RECURRENCE-ID:20260307T160000Z|DTSTART;VALUE=DATE:20260309"),
+		"excepted to be moved":   gives("a 7 09:00, a 8 10:00, a 9 09:00", daily+"|EXDATE:20260308T130000Z", "SEQUENCE:1|RECURRENCE-ID:20260308T130000Z|DTSTART:20260308T100000"),
+		"moved onto a deleted":   gives("a 8 09:00, a 9 09:00", daily+"|EXDATE:20260308T130000Z", "RECURRENCE-ID:20260307T140000Z|DTSTART:20260308T090000"),
+		"stray edit in place":    gives("a 7 09:00, b 8 09:00, a 9 09:00", daily, "SUMMARY:b|RECURRENCE-ID:20260308T000000|DTSTART:20260308T090000"),
+		"one event twice":        gives("a 7 09:00", "DTSTART:20260307T090000", "DTSTART:20260307T090000"),
+		"retitled later":         gives("b 7 09:00", "DTSTAMP:20260101T000000Z|DTSTART:20260307T090000", "SUMMARY:b|DTSTAMP:20260102T000000Z|DTSTART:20260307T090000"),
+		"swapped":                gives("a 7 09:00-7 11:00", "DTSTART:20260307T110000|DTEND:20260307T090000"),
+		"swapped, all day":       gives("a 9 00:00-12 00:00 all day", "DTSTART;VALUE=DATE:20260312|DTEND;VALUE=DATE:20260309"),
+		"swapped, recurring":     gives("a 9 23:00-10 01:00", "DTSTART:20260203T010000|DTEND:20260202T230000|RRULE:FREQ=WEEKLY"),
+		"negative length":        gives("a 7 08:00-7 09:00", "DTSTART:20260307T090000|DURATION:-PT1H"),
+		"ends on its date":       gives("a 7 09:00", "DTSTART:20260307T090000|DTEND;VALUE=DATE:20260307"),
+		"ends in 1970":           gives("a 7 09:00?", "DTSTART:20260307T090000|DTEND:19700101T000000Z"),
+		"no start":               gives("b 7 10:00?, a sometime?", "LOCATION:here", "UID:b|SUMMARY:b|DTEND:20260307T100000"),
+		"long title":             gives(strings.Repeat("字", 600)+" 7 09:00", "DTSTART:20260307T090000|SUMMARY:"+strings.Repeat("字", 600)),
 		"no such day":            gives("", "DTSTART:20200101T090000|RRULE:FREQ=SECONDLY;BYMONTH=2;BYMONTHDAY=30"),
 		"no such hour":           gives("", "DTSTART:20200101T000000|RRULE:FREQ=HOURLY;INTERVAL=2;BYHOUR=1"),
 	}
@@ -214,6 +232,7 @@ func TestStoredIDsHold(t *testing.T) {
 	for want, text := range map[string][]byte{
 		"u/20260308T130000Z a 7 20:00":                  []byte(inTaipei),
 		"u/20260308T160000Z a 9 00:00-10 00:00 all day": ics("DTSTART;TZID=Asia/Taipei:20260309T000000|" + outlookAllDay + ":TRUE"),
+		"u/20260309T150000Z a 9 09:00-9 11:00":          ics("DTSTART:20260309T110000|DTEND:20260309T090000"),
 		"u/20260309T130000Z a 9 11:00": ics("DTSTART:20260302T090000|RRULE:FREQ=WEEKLY",
 			"RECURRENCE-ID;RANGE=THISANDFUTURE:20260302T090000|DTSTART:20260302T110000"),
 	} {
@@ -221,6 +240,36 @@ func TestStoredIDsHold(t *testing.T) {
 		if err != nil || len(events) != 1 || events[0].ID+" "+describe(events) != want {
 			t.Errorf("got %+v, %v; want %s", events, err, want)
 		}
+	}
+}
+
+func TestEventsWithOneStartHaveTheirOwnIDs(t *testing.T) {
+	from, to, zone := weekend(t)
+	const weekly = "DTSTART:20260301T130000Z|RRULE:FREQ=WEEKLY"
+	for name, test := range map[string]struct{ events, want []string }{
+		"one moved onto another": {
+			[]string{weekly, "SUMMARY:b|RECURRENCE-ID:20260315T130000Z|DTSTART:20260308T130000Z"},
+			[]string{"a u/20260308T130000Z", "b u/20260308T130000Z/20260315T130000Z"},
+		},
+		"two moved, the later occurrence first": {
+			[]string{
+				weekly, "SUMMARY:b|DTSTAMP:20260202T000000Z|RECURRENCE-ID:20260308T130000Z|DTSTART:20260309T130000Z",
+				"SUMMARY:c|DTSTAMP:20260201T000000Z|RECURRENCE-ID:20260315T130000Z|DTSTART:20260309T130000Z",
+			},
+			[]string{"c u/20260309T130000Z", "b u/20260309T130000Z/20260308T130000Z"},
+		},
+		"one UID for all": {
+			[]string{"DTSTART:20260308T130000Z", "SUMMARY:b|DTSTART:20260308T130000Z"},
+			[]string{"b u/20260308T130000Z", "a u/20260308T130000Z/a/"},
+		},
+	} {
+		events, err := Occurrences(t.Context(), ics(test.events...), from, to, zone)
+		assert.NoError(t, err)
+		var got []string
+		for _, e := range events {
+			got = append(got, e.Title+" "+e.ID)
+		}
+		assert.Equal(t, name, got, test.want)
 	}
 }
 

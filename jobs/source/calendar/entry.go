@@ -10,7 +10,10 @@ import (
 )
 
 const (
-	maxText = 500 // characters
+	// maxUID is how many characters of a UID go into an ID.
+	maxUID = 500
+	// exportTime is how far apart one export may stamp its events.
+	exportTime = time.Minute
 	// maxQuoted is how many characters of an unreadable line are kept.
 	maxQuoted = 100
 	// outlookAllDay marks an all-day event that Outlook wrote with times.
@@ -50,14 +53,14 @@ type entry struct {
 // readEntry reads what it can of an event.
 func readEntry(c *component, zones *zones) *entry {
 	e := &entry{
-		title:        page.Cut(c.value("SUMMARY"), maxText),
-		location:     page.Cut(c.value("LOCATION"), maxText),
+		title:        c.value("SUMMARY"),
+		location:     c.value("LOCATION"),
 		hasUID:       c.value("UID") != "",
 		cancelled:    strings.EqualFold(c.value("STATUS"), "CANCELLED"),
 		markedAllDay: strings.EqualFold(c.value(outlookAllDay), "TRUE"),
 		modified:     cmp.Or(c.value("LAST-MODIFIED"), c.value("DTSTAMP")),
 	}
-	e.uid = page.Cut(cmp.Or(c.value("UID"), e.title), maxText)
+	e.uid = page.Cut(cmp.Or(c.value("UID"), e.title), maxUID)
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // The default is zero.
 	// The start comes first and the lists last, as each leans on what is before it.
 	for _, name := range [...]string{"DTSTART", "RECURRENCE-ID", "DURATION", "DTEND", "RRULE", "EXRULE", "RDATE", "EXDATE"} {
@@ -75,7 +78,7 @@ func readEntry(c *component, zones *zones) *entry {
 		}
 	}
 	if e.start.isDate { // Whatever its DURATION says, an all-day event takes whole days.
-		e.length = length{days: max(e.length.days+int((e.length.exact+day-1)/day), 1)}
+		e.length = length{days: cmp.Or(e.length.days+int((e.length.exact+day-1)/day), 1)}
 	}
 	return e
 }
@@ -114,12 +117,17 @@ func (e *entry) set(p property, zone, local zone) bool {
 		return ok
 	case "DTEND":
 		end, ok := parseStamp(p.value, zone, local)
-		if ok && e.start.zone != nil {
-			e.length = e.start.lengthTo(end)
-		} else if ok && e.unreadStart != "" { // Its end is the best that is known of when it is.
+		switch {
+		case !ok:
+			return false
+		case e.start.zone == nil: // Its end is the best that is known of when it is.
+			e.markUnreadable("DTSTART", e.unreadStart)
 			e.period = period{end, end.defaultLength()}
+		case end.wall.AddDate(1, 0, 0).Before(e.start.wall): // It stands for no end, as 1970 does.
+			return false
+		default:
+			e.length = e.start.lengthTo(end)
 		}
-		return ok
 	case "RRULE":
 		e.rules = append(e.rules, p.value)
 	case "EXRULE":
@@ -157,10 +165,36 @@ func (e *entry) supersedes(other *entry) bool {
 	if e.sequence != other.sequence {
 		return e.sequence > other.sequence
 	}
+	sameEvent := e.title == other.title || e.replaces != nil
+	return sameEvent && e.modifiedSince(other) > exportTime
+}
+
+// changedAfter reports whether the file shows that an override was changed after its master.
+func (e *entry) changedAfter(master *entry) bool {
+	since := e.modifiedSince(master)
+	if e.sequence < master.sequence || since < -exportTime {
+		return false
+	}
+	return e.sequence > master.sequence || since > exportTime
+}
+
+// modifiedSince returns how long after other e was modified, or zero if either does not say.
+func (e *entry) modifiedSince(other *entry) time.Duration {
 	mine, myErr := time.Parse(timeLayout+"Z", e.modified)
 	theirs, theirErr := time.Parse(timeLayout+"Z", other.modified)
-	sameEvent := e.title == other.title || e.replaces != nil
-	return myErr == nil && theirErr == nil && sameEvent && mine.Sub(theirs) > time.Minute
+	if myErr != nil || theirErr != nil {
+		return 0
+	}
+	return mine.Sub(theirs)
+}
+
+// exceptions returns the starts that EXDATE lists.
+func (e *entry) exceptions(local zone) exclusions {
+	excepted := exclusions{}
+	for _, s := range e.except {
+		excepted.add(s, local)
+	}
+	return excepted
 }
 
 // exclusions holds the starts at which a series does not occur. Exporters mix dates

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -85,6 +86,14 @@ func (s stamp) wallOf(other stamp, local zone) time.Time {
 	return instant.Add(s.zone(instant))
 }
 
+// named returns the occurrence that other names, in a series that starts at s.
+func (s stamp) named(other stamp, local zone) stamp {
+	if s.zone == nil {
+		return other
+	}
+	return s.at(s.wallOf(other, local))
+}
+
 // meantDay is the day that s stands for in an all-day series. Exporters write the
 // first or the last moment of their author's day in UTC, without saying in which
 // zone that day was. It is the local zone if that fits, and else the nearest to UTC.
@@ -112,13 +121,17 @@ func (s stamp) defaultLength() length {
 }
 
 func (s stamp) lengthTo(end stamp) length {
-	if s.isDate {
-		return length{days: max(int(end.wall.Sub(s.wall)/day), 1)}
+	switch {
+	case s.isDate:
+		return length{days: cmp.Or(int(end.wall.Sub(s.wall)/day), 1)}
+	case end.isDate && end.wall.Equal(s.day()): // It ends at some time that day.
+		return length{}
 	}
-	return length{exact: max(end.instant().Sub(s.instant()), 0)}
+	return length{exact: end.instant().Sub(s.instant())}
 }
 
 // length keeps days apart, since a clock change makes one 23 or 25 hours long.
+// It is negative for an event whose end is written before its start.
 type length struct {
 	days  int
 	exact time.Duration
@@ -126,13 +139,17 @@ type length struct {
 
 var durationSyntax = regexp.MustCompile(`^([+-]?)P(?:(\d{1,4})W)?(?:(\d{1,5})D)?(?:T(?:(\d{1,6})H)?(?:(\d{1,7})M)?(?:(\d{1,9})S)?)?$`)
 
-// parseLength reads a DURATION. A negative one has no length.
+// parseLength reads a DURATION.
 func parseLength(text string) (length, bool) {
 	m := durationSyntax.FindStringSubmatch(strings.ToUpper(strings.TrimSpace(text)))
-	if m == nil || m[1] == "-" {
-		return length{}, m != nil
+	if m == nil {
+		return length{}, false
 	}
-	return length{days: 7*numberIn(m[2]) + numberIn(m[3]), exact: clockLength(m[4], m[5], m[6])}, true
+	l := length{days: 7*numberIn(m[2]) + numberIn(m[3]), exact: clockLength(m[4], m[5], m[6])}
+	if m[1] == "-" {
+		l = length{-l.days, -l.exact}
+	}
+	return l, true
 }
 
 type period struct {
@@ -156,4 +173,17 @@ func parsePeriod(text string, usual length, zone, local zone) (period, bool) {
 
 func (p period) end() time.Time {
 	return p.start.zone.instant(p.start.wall.AddDate(0, 0, p.length.days)).Add(p.length.exact)
+}
+
+// forwards swaps the start and the end of a period that ends before it starts.
+func (p period) forwards() period {
+	if p.length.days >= 0 && p.length.exact >= 0 {
+		return p
+	}
+	if p.start.isDate {
+		days := p.length.days + int(p.length.exact/day)
+		return period{p.start.at(p.start.wall.AddDate(0, 0, days)), length{days: max(-days, 1)}}
+	}
+	end := p.end()
+	return period{p.start.at(end.Add(p.start.zone(end))), length{exact: p.start.instant().Sub(end)}}
 }
