@@ -44,7 +44,7 @@ func readFeed(ctx context.Context, r request) (Look, error) {
 	if len(conditions) > 0 && response.Status == http.StatusNotModified {
 		return Look{Items: slices.Clone(cached.Items), Memo: cached}, nil
 	}
-	entries, err := feed.Parse(string(response.Body), r.linkBase(response))
+	entries, err := feed.Parse(string(response.Body), r.linkBase(response), r.Now.Location())
 	if err != nil {
 		return Look{}, err
 	}

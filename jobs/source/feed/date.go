@@ -50,20 +50,18 @@ var (
 	offset = regexp.MustCompile(`\s(?:GMT|UTC)\s?([+-])(\d\d?):?(\d\d)?(?:\s+\(.*\))?$|\s([+-])(\d\d?):?(\d\d)\s+\(?\pL[\pL ]*\)?$`)
 )
 
-// firstDate returns, in UTC, the first of the texts that is a date, or the zero time. A date without a zone is in UTC.
-func firstDate(texts ...string) time.Time {
-	for _, text := range texts {
-		if text == "" || len(text) > maxDate {
-			continue
-		}
-		t, err := dateparse.ParseIn(inEnglish(text), time.UTC, dateparse.RetryAmbiguousDateWithSwap(true))
-		t = t.UTC()
-		if err == nil && t.Year() > 1 && t.Year() <= 9999 {
-			return t
-		}
+// parseDate reads the standard forms of a date. One that names no zone is in zone.
+// IDs rest on what it gives, so further spellings belong in dateReader.
+func parseDate(text string, zone *time.Location) (time.Time, bool) {
+	if text == "" || len(text) > maxDate {
+		return time.Time{}, false
 	}
-	return time.Time{}
+	t, err := dateparse.ParseIn(inEnglish(text), zone, dateparse.RetryAmbiguousDateWithSwap(true))
+	return t, err == nil && isPlausible(t)
 }
+
+// isPlausible rules out a date with no year, and one that JSON cannot hold.
+func isPlausible(t time.Time) bool { return t.UTC().Year() > 1 && t.UTC().Year() <= 9999 }
 
 // inEnglish rewrites a date with an English month, a numeric offset, and no weekday.
 func inEnglish(date string) string {

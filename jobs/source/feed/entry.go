@@ -6,7 +6,6 @@ import (
 	"html"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/vigil/vigil/jobs/source/link"
 	"github.com/vigil/vigil/jobs/source/page"
@@ -43,40 +42,23 @@ func (e element) add(name string, f field) {
 	}
 }
 
-func (e element) item() Item {
-	return Item{
+func (e element) draft() draft {
+	d := draft{Item: Item{
 		ID:    cmp.Or(e.fields["guid"].content, e.fields["id"].content, e.about, e.fields["atom:id"].content),
 		Title: e.text(titleMarkup, "title", "dc:title", "atom:title", "media:title", "itunes:title"),
 		Link:  e.link(),
 		Summary: e.text(markup, "description", "summary", "content:encoded", "content", "dc:description", "media:description", "itunes:summary",
 			"atom:summary", "atom:content", "itunes:subtitle"),
-		Time: e.time("pubdate", "published", "dc:date", "updated", "atom:updated",
-			"atom:published", "issued", "dcterms:issued", "dcterms:created", "created", "dcterms:date", "date", "modified", "dcterms:modified"),
+	}}
+	for _, name := range [...]string{
+		"pubdate", "published", "dc:date", "updated", "atom:updated",
+		"atom:published", "issued", "dcterms:issued", "dcterms:created", "created", "dcterms:date", "date", "modified", "dcterms:modified",
+	} {
+		if date := e.fields[name].content; date != "" {
+			d.dates = append(d.dates, date)
+		}
 	}
-}
-
-// formerItem is Entry.Former.
-func (e element) formerItem() Item {
-	e.base = e.base.WithSecretPath(false)
-	item := Item{
-		ID:      cmp.Or(e.fields["guid"].content, e.fields["id"].content, e.about),
-		Title:   e.text(markup, "title", "dc:title", "media:title"),
-		Link:    e.link(),
-		Summary: e.text(markup, "description", "summary", "content:encoded", "content", "dc:description", "media:description", "itunes:summary"),
-		Time:    e.time("pubdate", "published", "dc:date", "updated", "atom:updated"),
-	}
-	if item == (Item{}) {
-		return item
-	}
-	return item.capped()
-}
-
-func (e element) time(names ...string) time.Time {
-	texts := make([]string, len(names))
-	for i, name := range names {
-		texts[i] = e.fields[name].content
-	}
-	return firstDate(texts...)
+	return d
 }
 
 func (e element) link() string {

@@ -3,26 +3,21 @@ package feed
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/link"
 	"github.com/vigil/vigil/jobs/source/page"
 )
 
-const (
-	maxTitle   = 300
-	maxSummary = 1000
-	maxLead    = 100 // the start of a summary, where it stands in for a title
-	maxID      = 200 // bytes; a longer id is replaced by its digest
-)
+// maxLead is how many characters of a summary stand in for a missing title.
+const maxLead = 100
 
-// Item is one entry of a feed. Title and Summary are plain text.
+// Item is one entry of a feed. Title and Summary are plain text, and whole.
 type Item struct {
 	ID      string    `expr:"id" json:"id,omitzero"`
 	Title   string    `expr:"title" json:"title,omitzero"`
@@ -31,12 +26,28 @@ type Item struct {
 	Time    time.Time `expr:"time" json:"time,omitzero"`
 }
 
-// Entry is an item, with how it used to be read.
+// Entry is an item, and what could not be read of it.
 type Entry struct {
 	Item
-	// Former returns the item as the first release read it, or a zero Item if that release could not.
-	// Its state has only that reading's ids, so what Former gives must not change.
-	Former func() Item
+	// UnreadDate quotes the entry's date if that could not be read in full. Time is
+	// then zero, or in the reader's zone if it is only the date's zone that is unknown.
+	UnreadDate string `expr:"-" json:"-"`
+
+	former func() Item
+}
+
+// document is a feed as it is written.
+type document struct {
+	language string
+	entries  []draft
+}
+
+// draft is an entry whose dates are still text, the preferred one first.
+type draft struct {
+	Item
+	dates []string
+
+	former func() Item
 }
 
 // controlReference matches &#0; to &#31;, in either base, but for white space.
@@ -44,27 +55,49 @@ var controlReference = regexp.MustCompile(`&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x
 
 // Parse returns a feed's entries, newest first; those without a date follow, in
 // the feed's order. Each has an ID of its own, which the next look will repeat.
-func Parse(text string, base link.Base) ([]Entry, error) {
+// Times are returned in UTC. One that names no zone is read in zone.
+func Parse(text string, base link.Base, zone *time.Location) ([]Entry, error) {
 	text = strings.TrimSpace(controlReference.ReplaceAllLiteralString(strings.Map(xmlCharacter, text), ""))
-	var entries []Entry
+	var doc document
 	var err error
 	switch {
 	case text == "":
 		err = message.Error("feed.empty")
 	case text[0] == '{':
-		entries, err = parseJSON(text, base)
+		doc, err = parseJSON(text, base)
 	default:
-		entries, err = parseXML(text, base)
+		doc, err = parseXML(text, base)
 	}
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Item == Item{} })
-	for i := range entries {
-		entries[i].Item = entries[i].tidied()
+	doc.entries = slices.DeleteFunc(doc.entries, func(d draft) bool { return d.Item == Item{} && cmp.Or(d.dates...) == "" })
+	for i, d := range doc.entries {
+		doc.entries[i].Item = d.tidied()
+	}
+	dates := newDateReader(zone, doc.isChinese())
+	var entries []Entry
+	for _, d := range distinct(doc.entries) {
+		entry := Entry{Item: d.Item, former: d.former}
+		entry.Time, entry.UnreadDate = dates.first(d.dates)
+		entries = append(entries, entry)
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return b.Time.Compare(a.Time) })
-	return distinct(entries), nil
+	return entries, nil
+}
+
+// isChinese also goes by the titles, since many feeds name no language, or keep their generator's English.
+func (doc document) isChinese() bool {
+	holds := func(text string, scripts ...*unicode.RangeTable) bool {
+		return strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, scripts...) })
+	}
+	chinese := 0
+	for _, d := range doc.entries {
+		if holds(d.Title, unicode.Han) && !holds(d.Title, unicode.Hiragana, unicode.Katakana, unicode.Hangul) {
+			chinese++
+		}
+	}
+	return strings.HasPrefix(strings.ToLower(doc.language), "zh") || 2*chinese > len(doc.entries)
 }
 
 // xmlCharacter drops the control characters that XML forbids.
@@ -75,54 +108,15 @@ func xmlCharacter(r rune) rune {
 	return r
 }
 
-// tidied caps the texts, cleans the addresses, and supplies a missing ID and title.
+// tidied cleans the texts and the addresses, and supplies a missing ID and title.
 func (item Item) tidied() Item {
 	item.Link = link.Clean(item.Link)
-	if strings.HasPrefix(item.ID, "http") {
-		item.ID = link.Clean(item.ID)
-	}
-	item = item.capped()
+	item.Title = strings.Join(strings.Fields(item.Title), " ")
+	item.Summary = strings.TrimSpace(item.Summary)
+	item.ID = item.identity()
 	if item.Title == "" {
-		lead, _, _ := strings.Cut(item.Summary, "\n")
+		lead, _, _ := strings.Cut(page.Cut(item.Summary, idSummary), "\n")
 		item.Title = page.Cut(strings.Join(strings.Fields(lead), " "), maxLead)
 	}
 	return item
-}
-
-// capped returns the item within its limits, and with an ID. The date is no part
-// of that, since some feeds stamp every item with the time of the request.
-func (item Item) capped() Item {
-	item.Title = page.Cut(strings.Join(strings.Fields(item.Title), " "), maxTitle)
-	item.Summary = page.Cut(strings.TrimSpace(item.Summary), maxSummary)
-	if item.ID == "" {
-		item.ID = digest(item.Link, cmp.Or(item.Title, item.Summary))
-	} else if len(item.ID) > maxID {
-		item.ID = digest(item.ID)
-	}
-	return item
-}
-
-// distinct drops repeated entries, and tells apart different ones that share an
-// ID. The oldest keeps it, being the one that an earlier look has seen.
-func distinct(entries []Entry) []Entry {
-	taken := map[string]bool{}
-	kept := make([]Entry, 0, len(entries))
-	for _, e := range slices.Backward(entries) {
-		longID := digest(e.ID, e.Link, e.Title, e.Summary, e.Time.Format(time.RFC3339))
-		if taken[longID] {
-			continue
-		}
-		if taken[e.ID] {
-			e.ID = longID
-		}
-		taken[e.ID], taken[longID] = true, true
-		kept = append(kept, e)
-	}
-	slices.Reverse(kept)
-	return kept
-}
-
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:16])
 }

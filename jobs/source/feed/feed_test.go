@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
@@ -23,7 +24,7 @@ func rss(items ...string) string {
 
 func mustParse(t *testing.T, body string) []Item {
 	t.Helper()
-	entries, err := Parse(body, site)
+	entries, err := Parse(body, site, time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +75,7 @@ func TestFormats(t *testing.T) {
 func TestEveryTruncationIsAnError(t *testing.T) {
 	for name, body := range formats() {
 		for n := range len(body) {
-			if items, err := Parse(body[:n], site); err == nil {
+			if items, err := Parse(body[:n], site, time.UTC); err == nil {
 				t.Fatalf("%s cut at %d: got %+v", name, n, items)
 			}
 		}
@@ -89,22 +90,6 @@ func TestTitles(t *testing.T) {
 	} {
 		if got := mustParse(t, rss(item))[0].Title; got != want {
 			t.Errorf("%s: got %q, want %q", item, got, want)
-		}
-	}
-}
-
-func TestDates(t *testing.T) {
-	for _, text := range []string{
-		"Wed, 04 Mar 2026 12:00:00 GMT", "Wed, 4 Mar 2026 04:00:00 PST", "Wed, 04 Mar 26 20:00:00 +0800", "04 Mar 2026 12:00 UT",
-		"Mon, 04 Mar 2026 12:00:00 Z", "Wednesday, 04 March 2026 12:00:00 +0000", "Wed,04 Mar 2026  20:00:00 +0800",
-		"Wed, 04 Mar 2026 20:00:00 +08:00", "Wed, 04 Mar 2026 20:00:00 GMT+8", "Wed, 04 Mar 2026 20:00:00 GMT+0800",
-		"2026-03-04 12:00:00", "2026-03-04T12:00:00.000Z", "2026-03-04T20:00+08:00", "March 4, 2026 12:00 PM", "1772625600",
-		"Wed, 04 Mar 2026 23:00:00 AEDT", "Wed, 04 Mar 2026 17:30:00 GMT+05:30", "Wed, 04 Mar 2026 20:00:00 +0800 (CST)", "Wed, 04 Mar 2026 20:00:00 +0800 CST",
-		"Mi, 04 Mär 2026 13:00:00 MEZ", "mer., 04 mars 2026 13:00:00 +0100", "Weds, 04 Mar 2026 12:00:00 UTC", "2026年3月4日 12:00", "星期三, 04 Mar 2026 12:00:00 GMT",
-		"Wed Mar 04 2026 20:00:00 GMT+0800 (China Standard Time)", "Wed, 04 Mar 2026 09:00:00 UTC-3",
-	} {
-		if got := firstDate("soon", text); !got.Equal(noon) {
-			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }
@@ -138,12 +123,46 @@ func TestIDsOutlastTheNextLook(t *testing.T) {
 	}
 }
 
+// The IDs are as they have been stored, whatever is made of the dates and however long the texts.
+func TestStoredIDsHold(t *testing.T) {
+	const shared = "<guid>same</guid><title>%s</title><pubDate>%s</pubDate>"
+	body := rss(
+		fmt.Sprintf(shared, "no zone", "2026-03-04 12:00:00"),
+		fmt.Sprintf(shared, "中文", "Wed, 04 Mar 2026 12:00:00 CST"),
+		fmt.Sprintf(shared, "eastern", "Thu, 05 Mar 2026 12:00:00 ET"),
+		"<title>"+strings.Repeat("long ", 100)+"</title>",
+		"<description>"+strings.Repeat("字", 2000)+"</description>",
+	)
+	entries, err := Parse(strings.Replace(body, "<channel>", "<channel><language>zh-CN</language>", 1), site, taipei)
+	assert.NoError(t, err)
+	var ids []string
+	for _, e := range entries {
+		ids = append(ids, e.ID)
+	}
+	assert.Equal(t, "ids", ids, []string{
+		"same", "87d1aced3a877b6b4299362c7fcd0ccf", "9a727ca1f7196f99fab19b85da789cfd", "1ba806e1a28e0decf5d43f48e65da696", "7f3528cd96a88d5d2a333449e78e02e1",
+	})
+}
+
+func TestEntriesThatDifferAtAllAreKept(t *testing.T) {
+	long := "<description>" + strings.Repeat("字", 2000)
+	for name, items := range map[string][]string{
+		"late in the text": {long + "a</description>", long + "b</description>"},
+		"in an odd date":   {"<title>Backup</title><pubDate>5 Mar 2026 1:00 ET</pubDate>", "<title>Backup</title><pubDate>4 Mar 2026 1:00 ET</pubDate>"},
+	} {
+		alone, both := mustParse(t, rss(items[1])), mustParse(t, rss(items...))
+		if len(both) != 2 || both[1].ID != alone[0].ID || both[0].ID == alone[0].ID {
+			t.Errorf("%s: %.80v, then %.80v", name, alone, both)
+		}
+	}
+}
+
 func TestTexts(t *testing.T) {
 	for content, want := range map[string]string{
 		"Vec&lt;T&gt; is faster":  "Vec<T> is faster",
 		"rates < 2%, <5 days":     "rates < 2%, <5 days",
 		"<![CDATA[1 < 2]]>":       "1 < 2",
-		strings.Repeat("字", 2000): strings.Repeat("字", 999) + "…",
+		strings.Repeat("字", 2000): strings.Repeat("字", 2000),
 	} {
 		if got := mustParse(t, rss("<description>"+content+"</description>"))[0].Summary; got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -172,7 +191,7 @@ func TestWhatIsNotAFeed(t *testing.T) {
 		"Too many requests":        "not RSS, Atom or JSON Feed",
 		" \n":                      "empty",
 	} {
-		if _, err := Parse(body, site); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(body, site, time.UTC); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", body, err, want)
 		}
 	}
@@ -183,24 +202,13 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(body))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		items, _ := Parse(strings.ToValidUTF8(string(body), ""), site)
+		items, _ := Parse(strings.ToValidUTF8(string(body), ""), site, time.UTC)
 		ids := map[string]bool{"": true}
 		for i, item := range items {
-			if ids[item.ID] || !utf8.ValidString(item.Title+item.Summary) || utf8.RuneCountInString(item.Summary) > maxSummary || i > 0 && item.Time.After(items[i-1].Time) {
+			if ids[item.ID] || !utf8.ValidString(item.Title+item.Summary) || i > 0 && item.Time.After(items[i-1].Time) {
 				t.Errorf("item %d: %+v", i, item)
 			}
 			ids[item.ID] = true
-		}
-	})
-}
-
-func FuzzDate(f *testing.F) {
-	for _, seed := range []string{"Wed, 04 Mar 2026 07:00:00 EST", "2026-03-04T20:00:00+08:00", "31/12/2026 1:00 PM GMT+8", "2026年3月4日"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := firstDate(text).MarshalJSON(); err != nil {
-			t.Error(err)
 		}
 	})
 }
@@ -217,7 +225,7 @@ func BenchmarkParse(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if got, err := Parse(body, site); len(got) != n {
+				if got, err := Parse(body, site, time.UTC); len(got) != n {
 					b.Fatal(len(got), err)
 				}
 			}

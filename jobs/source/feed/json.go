@@ -32,33 +32,30 @@ func (id *jsonID) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseJSON(text string, base link.Base) ([]Entry, error) {
-	var doc struct {
-		Version string     `json:"version"`
-		Items   []jsonItem `json:"items"`
+func parseJSON(text string, base link.Base) (document, error) {
+	var given struct {
+		Version  string     `json:"version"`
+		Language string     `json:"language"`
+		Items    []jsonItem `json:"items"`
 	}
-	if err := json.Unmarshal([]byte(text), &doc); err != nil {
-		return nil, message.Error("feed.badJSON", "error", err)
+	if err := json.Unmarshal([]byte(text), &given); err != nil {
+		return document{}, message.Error("feed.badJSON", "error", err)
 	}
-	if !strings.Contains(doc.Version, "jsonfeed.org") {
-		return nil, message.Error("feed.otherJSON")
+	if !strings.Contains(given.Version, "jsonfeed.org") {
+		return document{}, message.Error("feed.otherJSON")
 	}
-	entries := make([]Entry, len(doc.Items))
-	for i, given := range doc.Items {
-		address := cmp.Or(given.URL, given.ExternalURL)
+	doc := document{language: given.Language}
+	for _, entry := range given.Items {
 		item := Item{
-			ID:      string(given.ID),
-			Title:   given.Title,
-			Link:    base.Resolve(address),
-			Summary: cmp.Or(given.Summary, given.Text),
-			Time:    firstDate(given.Published, given.Modified),
+			ID:      string(entry.ID),
+			Title:   entry.Title,
+			Link:    base.Resolve(cmp.Or(entry.URL, entry.ExternalURL)),
+			Summary: cmp.Or(entry.Summary, entry.Text),
 		}
 		if item.Summary == "" {
-			item.Summary = page.Fragment(given.HTML)
+			item.Summary = page.Fragment(entry.HTML)
 		}
-		former := item
-		former.Link = base.WithSecretPath(false).Resolve(address)
-		entries[i] = Entry{Item: item, Former: former.capped}
+		doc.entries = append(doc.entries, draft{item, []string{entry.Published, entry.Modified}, formerJSON(item, entry, base)})
 	}
-	return entries, nil
+	return doc, nil
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/vigil/vigil/jobs/source/page"
 )
 
-const maxAnnounced = 10
+const (
+	maxAnnounced = 10
+	maxAddress   = 2000 // characters
+)
 
 // Announced returns the addresses of the feeds that an HTML page announces, at most ten.
 func Announced(document string, base link.Base) []string {
@@ -27,7 +30,7 @@ func Announced(document string, base link.Base) []string {
 		if token.DataAtom != atom.Link && token.DataAtom != atom.A || !isFeedType(htmlAttribute(token, "type")) {
 			continue
 		}
-		address := page.Cut(link.Clean(base.Resolve(htmlAttribute(token, "href"))), maxTitle)
+		address := page.Cut(link.Clean(base.Resolve(htmlAttribute(token, "href"))), maxAddress)
 		if address != "" && !slices.Contains(feeds, address) {
 			feeds = append(feeds, address)
 		}

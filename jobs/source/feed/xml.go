@@ -40,7 +40,7 @@ type xmlReader struct {
 	prefixes map[string]string
 }
 
-func parseXML(text string, base link.Base) ([]Entry, error) {
+func parseXML(text string, base link.Base) (document, error) {
 	r := xmlReader{decoder: xml.NewDecoder(strings.NewReader(bareBracket.ReplaceAllString(text, "&lt;$1")))}
 	r.prefixes = map[string]string{}
 	r.decoder.Strict = false
@@ -54,43 +54,49 @@ func parseXML(text string, base link.Base) ([]Entry, error) {
 		r.prefix, r.isAtom = root.Name.Space, true
 	case err == nil && (name == "rss" || name == "rdf"):
 	default:
-		return nil, notAFeed(text, base)
+		return document{}, notAFeed(text, base)
 	}
-	return r.entries(root, base.Rebase(attribute(root, "base")))
+	return r.document(root, base.Rebase(attribute(root, "base")))
 }
 
-func (r *xmlReader) entries(root xml.StartElement, base link.Base) ([]Entry, error) {
-	var entries []Entry
+func (r *xmlReader) document(root xml.StartElement, base link.Base) (document, error) {
+	doc := document{language: attribute(root, "lang")}
 	for {
 		child, ok, err := r.nextChild(root.Name)
 		if !ok {
-			return entries, err
+			return doc, err
 		}
 		switch r.nameOf(child) {
 		case "channel":
 			base = base.Rebase(attribute(child, "base"))
+		case "language", "dc:language":
+			language, err := r.field(child)
+			if err != nil {
+				return document{}, err
+			}
+			doc.language = language.content
 		case "item", "entry":
 			entry, err := r.entry(child, base.Rebase(attribute(child, "base")))
 			if err != nil {
-				return nil, err
+				return document{}, err
 			}
-			entries = append(entries, entry)
+			doc.entries = append(doc.entries, entry)
 		}
 	}
 }
 
-func (r *xmlReader) entry(start xml.StartElement, base link.Base) (Entry, error) {
-	// The first release took each prefix as it is written.
-	current := element{base: base, isAtom: r.isAtom, about: attribute(start, "about"), fields: map[string]field{}}
-	former := current
+func (r *xmlReader) entry(start xml.StartElement, base link.Base) (draft, error) {
+	e := element{base: base, isAtom: r.isAtom, about: attribute(start, "about"), fields: map[string]field{}}
+	former := e
 	former.fields = map[string]field{}
 	for {
 		child, ok, err := r.nextChild(start.Name)
-		if err != nil {
-			return Entry{}, err
-		}
 		if !ok {
-			break
+			d := e.draft()
+			if start.Name.Space == r.prefix {
+				d.former = former.formerItem
+			}
+			return d, err
 		}
 		name := r.nameOf(child)
 		if name == "media:group" {
@@ -98,16 +104,11 @@ func (r *xmlReader) entry(start xml.StartElement, base link.Base) (Entry, error)
 		}
 		f, err := r.field(child)
 		if err != nil {
-			return Entry{}, err
+			return draft{}, err
 		}
-		current.add(name, f)
+		e.add(name, f)
 		former.add(r.writtenName(child), f)
 	}
-	entry := Entry{Item: current.item(), Former: former.formerItem}
-	if start.Name.Space != r.prefix {
-		entry.Former = func() Item { return Item{} }
-	}
-	return entry, nil
 }
 
 // nextChild returns the next start tag, or false at parent's end tag.
@@ -200,13 +201,7 @@ func (r *xmlReader) nameOf(tag xml.StartElement) string {
 		return strings.ToLower(tag.Name.Local)
 	case known:
 		return prefix + ":" + strings.ToLower(tag.Name.Local)
-	}
-	return r.writtenName(tag)
-}
-
-// writtenName is nameOf with the prefix that the feed wrote.
-func (r *xmlReader) writtenName(tag xml.StartElement) string {
-	if tag.Name.Space == r.prefix {
+	case tag.Name.Space == r.prefix:
 		return strings.ToLower(tag.Name.Local)
 	}
 	return strings.ToLower(tag.Name.Space + ":" + tag.Name.Local)
