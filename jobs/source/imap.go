@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source/mail"
 )
@@ -35,13 +36,14 @@ func readMail(ctx context.Context, r request) (Look, error) {
 	if len(r.state.Memo.IDs) > 0 || r.state.Listed {
 		earlier.Known = func(id string) bool { return seen(digest(id)) }
 	}
-	messages, err := mail.Recent(ctx, mail.Account{
+	listing, err := mail.Recent(ctx, mail.Account{
 		Host: r.spec.Host, User: r.spec.User, Password: password, Mailbox: r.spec.Mailbox, Security: string(r.spec.Security),
 		RootCAs: roots,
-	}, earlier)
+	}, earlier, message.English)
 	if err != nil {
 		return Look{}, err
 	}
+	messages := listing.Messages
 	for i := range messages {
 		messages[i].Time = inZone(messages[i].Time, r.Now)
 	}

@@ -4,7 +4,6 @@ package mail
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -17,9 +16,12 @@ import (
 
 const (
 	// PageSize is how many of the latest messages are always read.
-	PageSize    = 50
-	maxMessages = 1000
-	// headBytes of a message hold its headers and, nearly always, its text.
+	PageSize = 50
+	// MaxMessages is the most that one look reads.
+	MaxMessages = 1000
+	// MaxText is the most characters that are kept of a mail's text.
+	MaxText = 200_000
+	// headBytes of a message are fetched first. Most mail has no more.
 	headBytes = 64 << 10
 )
 
@@ -34,71 +36,105 @@ type Message struct {
 	Text    string    `expr:"text" json:"text,omitzero"`
 	Time    time.Time `expr:"time" json:"time,omitzero"`
 	Seen    bool      `expr:"seen" json:"seen,omitzero"`
+	// Attachments names the files that came with it. They are not read.
+	Attachments []string `expr:"attachments" json:"attachments,omitempty"`
+	// Cut says that Text is not all of the mail's text: that is longer than MaxText,
+	// or a part of it could not be fetched or decoded. Text then says so too.
+	Cut bool `expr:"-" json:"-"`
 }
 
-// Earlier is what earlier looks at a mailbox found. The zero Earlier is a first look.
-type Earlier struct {
-	// Known, unless it is nil, reports whether the look before had the mail with this ID.
-	Known func(id string) bool
-	// Read holds mail by its Key. Only its flags are fetched again.
-	Read map[string]Message
+// Listing is what one look at a mailbox found.
+type Listing struct {
+	// Messages are the latest to arrive, newest first.
+	Messages []Message
+	// Skipped counts the mail that came since the look before and is beyond MaxMessages. No later look reads it.
+	Skipped int
 }
 
-// Recent returns the last 50 messages to arrive, newest first. While none of the
-// oldest 50 is known, it goes back 50 more, up to 1,000, so that a burst loses
-// nothing. At a first look it stops at 50. Every error is a *fault.Error.
-func Recent(ctx context.Context, account Account, earlier Earlier) ([]Message, error) {
+// Recent returns the last 50 messages to arrive. After a burst it goes back 50 at a time
+// to the mail of the look before, up to MaxMessages. What it has to say in a mail's
+// text, such as that the text is cut, is in language. Every error is a *fault.Error.
+func Recent(ctx context.Context, account Account, earlier Earlier, language message.Language) (Listing, error) {
 	s, err := connect(ctx, account)
 	if err != nil {
-		return nil, err
+		return Listing{}, err
 	}
 	defer s.close()
 	if err := s.login(ctx, account); err != nil {
-		return nil, err
+		return Listing{}, err
 	}
 	name := cmp.Or(account.Mailbox, "INBOX")
 	mailbox, err := s.client.Select(name, &imap.SelectOptions{ReadOnly: true}).Wait()
 	if err != nil {
 		cause := message.New("imap.refusedMailbox", "server", s.address, "mailbox", name)
-		return nil, s.fault(ctx, err, fault.New(cause, message.New("imap.refusedMailboxCure")))
+		return Listing{}, s.fault(ctx, err, fault.New(cause, message.New("imap.refusedMailboxCure")))
 	}
-	found, err := s.latest(mailbox, earlier)
+	found, skipped, err := s.latest(mailbox, earlier)
 	if err == nil {
-		s.fillTexts(found)
+		s.completeBodies(found)
 		err = ctx.Err()
 	}
 	if err != nil {
 		cause := message.New("imap.refusedReading", "server", s.address, "mailbox", name)
-		return nil, s.fault(ctx, err, fault.New(cause, message.New("imap.refusedReadingCure")))
+		return Listing{}, s.fault(ctx, err, fault.New(cause, message.New("imap.refusedReadingCure")))
 	}
 	s.client.Logout() // A courtesy, whose answer is not worth a wait.
-	return distinct(found), nil
+	return Listing{distinct(found, language), skipped}, nil
 }
 
 type fetched struct {
 	Message
-	uid   imap.UID
-	texts texts
-	cut   bool // Only its head was read.
+	copy copyKey
+	// body is nil for a mail that an earlier look has read.
+	body *content
+	// headOnly says that the mail goes on beyond headBytes.
+	headOnly bool
 }
 
 // latest pages by sequence number. A server may not renumber during a FETCH, so
 // no message slips between two pages.
-func (s *session) latest(mailbox *imap.SelectData, earlier Earlier) ([]fetched, error) {
-	var found []fetched
-	total := mailbox.NumMessages
-	for last := total; last > 0 && total-last < maxMessages; last -= min(last, PageSize) {
-		places := imap.SeqSet{{Start: last - min(last, PageSize) + 1, Stop: last}}
-		page, err := s.page(places, mailbox.UIDValidity, earlier.Read)
+func (s *session) latest(mailbox *imap.SelectData, earlier Earlier) (found []fetched, skipped int, err error) {
+	isOld := earlier.isOld(mailbox.UIDValidity)
+	for last := mailbox.NumMessages; last > 0; last -= min(last, PageSize) {
+		if mailbox.NumMessages-last >= MaxMessages {
+			skipped, err = s.countNew(last, mailbox.UIDValidity, isOld)
+			return found, skipped, err
+		}
+		page, err := s.page(placesUpTo(last, PageSize), mailbox.UIDValidity, earlier.Read)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		found = append(found, page...)
-		if earlier.Known == nil || slices.ContainsFunc(page, func(m fetched) bool { return earlier.Known(m.ID) }) {
+		if earlier.Known == nil || slices.ContainsFunc(page, isOld) {
 			break
 		}
 	}
-	return found, nil
+	return found, 0, nil
+}
+
+// countNew counts the mail up to a place that came after the look before. It fetches no bodies.
+func (s *session) countNew(last, validity uint32, isOld func(fetched) bool) (int, error) {
+	count := 0
+	for ; last > 0; last -= min(last, MaxMessages) {
+		places := placesUpTo(last, MaxMessages)
+		answers, err := s.fetchPlaces(places)
+		if err != nil {
+			return 0, err
+		}
+		answers = slices.DeleteFunc(answers, func(a *imapclient.FetchMessageBuffer) bool {
+			return !places.Contains(a.SeqNum) || isOld(asFetched(Message{}, validity, a))
+		})
+		count += len(answers)
+		if len(answers) < MaxMessages {
+			break
+		}
+	}
+	return count, nil
+}
+
+// placesUpTo returns the n places that end at last, or as many as there are.
+func placesUpTo(last, n uint32) imap.SeqSet {
+	return imap.SeqSet{{Start: last - min(last, n) + 1, Stop: last}}
 }
 
 // page returns the mail at these places, newest first. It fetches the bodies only of those not read before.
@@ -112,7 +148,7 @@ func (s *session) page(places imap.SeqSet, validity uint32, read map[string]Mess
 		}
 		unread = nil
 		for _, answer := range answers {
-			m, ok := read[key(validity, answer)]
+			m, ok := read[keyOf(validity, answer).String()]
 			switch {
 			case !places.Contains(answer.SeqNum): // A server also tells of other mail whose flags change.
 			case ok:
@@ -129,14 +165,16 @@ func (s *session) page(places imap.SeqSet, validity uint32, read map[string]Mess
 		}
 		for _, answer := range answers {
 			if raw := body(answer); len(raw) > 0 {
+				// Some servers ignore the range, and send it all.
+				headOnly := len(raw) == headBytes || len(raw) > headBytes && answer.RFC822Size > int64(len(raw))
 				m, found := parseMessage(raw, answer.InternalDate)
 				f := asFetched(m, validity, answer)
-				f.texts, f.cut = found, len(raw) >= headBytes
+				f.body, f.headOnly = &found, headOnly
 				page = append(page, f)
 			}
 		}
 	}
-	slices.SortFunc(page, func(a, b fetched) int { return cmp.Compare(b.uid, a.uid) })
+	slices.SortFunc(page, func(a, b fetched) int { return cmp.Compare(b.copy.uid, a.copy.uid) })
 	return page, nil
 }
 
@@ -150,14 +188,10 @@ func (s *session) fetchPlaces(places imap.SeqSet, sections ...*imap.FetchItemBod
 }
 
 func asFetched(m Message, validity uint32, answer *imapclient.FetchMessageBuffer) fetched {
-	m.Key = key(validity, answer)
+	key := keyOf(validity, answer)
+	m.Key = key.String()
 	m.Seen = slices.Contains(answer.Flags, imap.FlagSeen)
-	return fetched{Message: m, uid: answer.UID}
-}
-
-// key includes the arrival and the size, in case a server reuses a UID without changing its UIDVALIDITY.
-func key(validity uint32, answer *imapclient.FetchMessageBuffer) string {
-	return fmt.Sprintf("%d/%d/%d/%d", validity, answer.UID, answer.InternalDate.Unix(), answer.RFC822Size)
+	return fetched{Message: m, copy: key}
 }
 
 func peek(part []int, size int64) *imap.FetchItemBodySection {
@@ -172,14 +206,18 @@ func body(answer *imapclient.FetchMessageBuffer) []byte {
 }
 
 // distinct keeps the newest copy of a mail that is in the mailbox twice.
-func distinct(found []fetched) []Message {
+func distinct(found []fetched, language message.Language) []Message {
 	var messages []Message
 	listed := map[string]bool{}
 	for _, f := range found {
-		if !listed[f.ID] {
-			messages = append(messages, f.Message)
+		if listed[f.ID] {
+			continue
 		}
 		listed[f.ID] = true
+		if f.body != nil {
+			f.body.fill(&f.Message, language)
+		}
+		messages = append(messages, f.Message)
 	}
 	return messages
 }

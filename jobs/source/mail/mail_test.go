@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/mailtest"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const password = "s3cret"
@@ -30,11 +32,11 @@ func numbered(n int) string { return fmt.Sprintf("Subject: %d\n\nHello.", n) }
 
 func recent(t *testing.T, account Account, known func(string) bool) []Message {
 	t.Helper()
-	messages, err := Recent(t.Context(), account, Earlier{Known: known})
+	listing, err := Recent(t.Context(), account, Earlier{Known: known}, message.English)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return messages
+	return listing.Messages
 }
 
 func wantFault(t *testing.T, err error, text string, retryable bool) {
@@ -88,8 +90,70 @@ func TestABurstLosesNothing(t *testing.T) {
 	expect(func(string) bool { return false }, 70)
 	deliver(120)
 	expect(known, 150)
-	deliver(1000)
-	expect(known, 1000)
+}
+
+// after returns what the look after this one starts from.
+func after(messages []Message) Earlier {
+	read := map[string]Message{}
+	for _, m := range messages {
+		read[m.Key] = m
+	}
+	return Earlier{Read: read, Known: func(id string) bool {
+		return slices.ContainsFunc(messages, func(m Message) bool { return m.ID == id })
+	}}
+}
+
+func TestABurstPastTheLimitIsCounted(t *testing.T) {
+	server, account := newMailbox(t)
+	server.Deliver(numbered(-2))
+	server.Deliver(numbered(-1))
+	earlier := after(recent(t, account, nil))
+	delivered := 0
+	for _, skipped := range []int{0, 1, MaxMessages + 7} {
+		for ; delivered < MaxMessages+skipped; delivered++ {
+			server.Deliver(numbered(delivered))
+		}
+		got, err := Recent(t.Context(), account, earlier, message.English)
+		assert.NoError(t, err)
+		assert.Equal(t, "read and skipped", []int{len(got.Messages), got.Skipped}, []int{MaxMessages, skipped})
+	}
+}
+
+func TestKnownMailOnTopOfABurstHidesNothing(t *testing.T) {
+	server, account := newMailbox(t)
+	server.Deliver(numbered(0))
+	earlier := after(recent(t, account, nil))
+	for n := 1; n <= 120; n++ {
+		server.Deliver(numbered(n))
+	}
+	server.Deliver(numbered(0))
+	got, err := Recent(t.Context(), account, earlier, message.English)
+	assert.NoError(t, err)
+	assert.Equal(t, "messages", len(got.Messages), 121)
+}
+
+func TestALongMailIsReadWhole(t *testing.T) {
+	server, account := newMailbox(t)
+	long := strings.Repeat("Thank you for your custom.\n", 5000) + "Overdue."
+	pdf := "Content-Type: application/pdf; name=\"=?big5?B?pKSk5Q==?=.pdf\"\n\n" + strings.Repeat("AAAA\n", headBytes)
+	for _, test := range []struct {
+		raw  string
+		want Message
+	}{
+		{"\n" + long, Message{Text: long}},
+		{multipart("mixed", "\nBefore.", pdf, "\nAfter."), Message{Text: "Before.\n\nAfter.", Attachments: []string{"中文.pdf"}}},
+		{multipart("mixed", "\nFYI", "Content-Type: message/rfc822\n\nSubject: Bill\n\n"+long), Message{Text: "FYI\n\nBill\n\n" + long}},
+		{"\n" + strings.Repeat("字", MaxText), Message{Text: strings.Repeat("字", MaxText)}},
+		{"\n" + strings.Repeat("字", MaxText+1), Message{Cut: true, Text: strings.Repeat("字", MaxText-1) +
+			"…\n\n[The mail is cut here: it is longer than 200000 characters. The rest is in the mailbox.]"}},
+	} {
+		server.Reset()
+		server.Deliver(test.raw)
+		got := recent(t, account, nil)[0]
+		if got.Text != test.want.Text || got.Cut != test.want.Cut || !slices.Equal(got.Attachments, test.want.Attachments) {
+			t.Errorf("%.60q: got %d bytes, ending %q, cut %v, with %q", test.raw, len(got.Text), got.Text[max(len(got.Text)-60, 0):], got.Cut, got.Attachments)
+		}
+	}
 }
 
 func TestIDsOutlastRenumbering(t *testing.T) {
@@ -132,7 +196,8 @@ func TestOnlyNewMailIsFetched(t *testing.T) {
 	earlier := Earlier{Read: map[string]Message{first.Key: first}}
 	expect := func(want string) {
 		t.Helper()
-		got, err := Recent(t.Context(), account, earlier)
+		listing, err := Recent(t.Context(), account, earlier, message.English)
+		got := listing.Messages
 		if err != nil || len(got) != 2 || got[0].Text != "Hello." || got[1].Text != want || got[1].ID != first.ID {
 			t.Errorf("got %+v, %v; want the older to say %q", got, err, want)
 		}
@@ -162,7 +227,7 @@ func TestTLS(t *testing.T) {
 			t.Errorf("%q: got %+v", security, got)
 		}
 		account.RootCAs = x509.NewCertPool()
-		_, err := Recent(t.Context(), account, Earlier{})
+		_, err := Recent(t.Context(), account, Earlier{}, message.English)
 		wantFault(t, err, "not trusted", false)
 	}
 }
@@ -179,7 +244,7 @@ func TestMistakesInTheAccount(t *testing.T) {
 	} {
 		account := good
 		spoil(&account)
-		_, err := Recent(t.Context(), account, Earlier{})
+		_, err := Recent(t.Context(), account, Earlier{}, message.English)
 		wantFault(t, err, want, false)
 	}
 	wantFault(t, accountAt("imap.example.com").Check(), "only for loopback", false)

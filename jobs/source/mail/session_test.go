@@ -10,6 +10,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 // scripted serves one connection to a mailbox of two mails. At the given command
@@ -75,7 +78,7 @@ func TestServerFaults(t *testing.T) {
 		{scripted(t, "FETCH", says("")), "connection to", true},
 		{scripted(t, "FETCH", endless), "over 10 MiB", false},
 	} {
-		_, err := Recent(t.Context(), test.account, Earlier{})
+		_, err := Recent(t.Context(), test.account, Earlier{}, message.English)
 		wantFault(t, err, test.want, test.retryable)
 	}
 }
@@ -108,6 +111,16 @@ func TestAMailDeletedMeanwhileIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAMailWhoseRestCannotBeFetchedSaysSo(t *testing.T) {
+	account := scripted(t, "FETCH", func(conn net.Conn, _ string) string {
+		_, _ = fmt.Fprintf(conn, "* 2 FETCH (UID 9 BODY[]<0> {%d}\r\n%-*s)\r\n", headBytes, headBytes, "\r\nThe start")
+		return "OK done"
+	})
+	got := recent(t, account, nil)[0]
+	assert.Contains(t, got.Text, "The start\n\n[The mail is cut: a part of it could not be read.")
+	assert.Equal(t, "cut, and to be fetched again", []bool{got.Cut, got.Key == ""}, []bool{true, true})
+}
+
 func TestTheContextEndsAStalledSession(t *testing.T) {
 	for _, command := range []string{"LOGIN", "EXAMINE", "FETCH"} {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -116,7 +129,7 @@ func TestTheContextEndsAStalledSession(t *testing.T) {
 			_, _ = io.Copy(io.Discard, conn)
 			return ""
 		})
-		if _, err := Recent(ctx, account, Earlier{}); !errors.Is(err, context.Canceled) {
+		if _, err := Recent(ctx, account, Earlier{}, message.English); !errors.Is(err, context.Canceled) {
 			t.Errorf("at %s: got %v", command, err)
 		}
 		cancel()

@@ -2,46 +2,129 @@ package mail
 
 import (
 	"cmp"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	mimemessage "github.com/emersion/go-message"
-
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/page"
 	"github.com/vigil/vigil/jobs/text/words"
 )
 
 const (
-	maxText  = 4000 // characters
-	maxParts = 50
+	// maxParts is how many parts of a mail are opened, other than its attachments.
+	maxParts = 100
 	// maxStub is the most characters, links aside, in a plain part that only points to the HTML.
 	maxStub = 400
+	// maxCompared is how many of the HTML's terms a stub is compared with.
+	maxCompared = 4000
 )
 
 var link = regexp.MustCompile(`https?://\S+`)
 
-// texts is a mail's first plain text and its first HTML, as text.
-type texts struct {
-	plain, html string
-	// alternatives says that the plain text is one of several forms of the same content.
-	alternatives bool
+// content is what a mail's body, or a part of it, holds.
+type content struct {
+	text        string
+	attachments []string
+	// partial says that some of the text could not be fetched or decoded.
+	partial bool
+	// unread says why a part's text is missing or garbled, and doubts why it may be.
+	unread, doubts []message.Message
 }
 
-// best returns the plain text, unless it is missing or a stub.
-func (t texts) best() string {
-	if t.plain == "" || t.mayBeStub() && isStubFor(t.plain, t.html) {
-		return t.html
+// add puts more after what c has.
+func (c *content) add(more content) {
+	if c.text != "" && more.text != "" {
+		c.text += "\n\n"
 	}
-	return t.plain
+	c.text += more.text
+	c.attachments = append(c.attachments, more.attachments...)
+	c.partial = c.partial || more.partial
+	c.unread, c.doubts = append(c.unread, more.unread...), append(c.doubts, more.doubts...)
 }
 
-func (t texts) mayBeStub() bool { return t.alternatives && proseLength(t.plain) <= maxStub }
+// fill gives a mail its text, which ends by saying what is missing from it.
+func (c *content) fill(m *Message, language message.Language) {
+	text := page.Cut(c.text, MaxText)
+	missing := slices.Clone(c.unread)
+	if text != c.text {
+		missing = append(missing, message.New("imap.textCut", "limit", MaxText))
+	} else if c.partial {
+		missing = append(missing, message.New("imap.textPartial"))
+	}
+	for _, note := range slices.Compact(slices.Concat(c.doubts, missing)) {
+		text += "\n\n" + note.In(language)
+	}
+	m.Text, m.Attachments, m.Cut = strings.TrimSpace(text), c.attachments, len(missing) > 0
+}
 
-// lacksHTML reports whether an HTML part that was not reached could be the better text.
-func (t texts) lacksHTML() bool { return t.html == "" && (t.plain == "" || t.mayBeStub()) }
+// bodyReader reads one mail's parts, within its limits.
+type bodyReader struct{ opened, textBytes int }
+
+// read returns all the text that a mail program would show of a part.
+func (r *bodyReader) read(p part) content {
+	isText := (p.mediaType == "text/plain" || p.mediaType == "text/html") && !p.attached
+	if p.children == nil && !isText && p.mediaType != "message/rfc822" {
+		if p.embedded && !p.attached && strings.HasPrefix(p.mediaType, "image/") {
+			return content{}
+		}
+		return content{attachments: []string{cmp.Or(decodeWords(p.filename), oneLine(p.mediaType))}}
+	}
+	if r.opened++; r.opened > maxParts || r.textBytes > utf8.UTFMax*MaxText {
+		return content{partial: true}
+	}
+	var c content
+	switch {
+	case p.children == nil:
+		c = r.readSingle(p)
+	case p.mediaType == "multipart/alternative":
+		c = r.choose(p.children())
+	default:
+		for _, child := range p.children() {
+			c.add(r.read(child))
+		}
+	}
+	return c
+}
+
+// readSingle reads a text, or a forwarded mail.
+func (r *bodyReader) readSingle(p part) content {
+	data, loaded := p.load()
+	data, decoded := decodeTransfer(data, p.encoding)
+	var c content
+	if p.mediaType == "message/rfc822" {
+		header, body := splitHeader(data)
+		c.text = strings.TrimSpace(sender(header) + "\n" + subject(header))
+		c.add(r.read(parsePart(header, body)))
+	} else {
+		c = decodeText(p, data)
+		r.textBytes += len(c.text)
+	}
+	c.partial = c.partial || !loaded || !decoded
+	return c
+}
+
+// choose reads one of several forms of the same content: the plain text, unless that is missing or a stub.
+func (r *bodyReader) choose(forms []part) content {
+	var chosen content
+	if i := slices.IndexFunc(forms, func(p part) bool { return p.mediaType == "text/plain" }); i >= 0 {
+		chosen = r.read(forms[i])
+	}
+	mayBeStub := proseLength(chosen.text) <= maxStub
+	// A multipart is read even beside a full plain text, as it may hold the attachments.
+	i := slices.IndexFunc(forms, func(p part) bool { return p.children != nil || p.mediaType == "text/html" && mayBeStub })
+	if i < 0 {
+		return chosen
+	}
+	rich := r.read(forms[i])
+	attachments := slices.Concat(chosen.attachments, rich.attachments)
+	if chosen.text == "" && chosen.unread == nil || mayBeStub && isStubFor(chosen.text, rich.text) {
+		chosen = rich
+	}
+	chosen.attachments = attachments
+	return chosen
+}
 
 // isStubFor reports whether a short plain text says much less than its HTML, or
 // says something else, such as "Please use an HTML reader".
@@ -53,7 +136,7 @@ func isStubFor(plain, html string) bool {
 	if htmlLength >= 3*plainLength {
 		return true
 	}
-	terms, inHTML := words.Terms(link.ReplaceAllString(plain, ""), maxStub), words.Terms(html, maxText)
+	terms, inHTML := words.Terms(link.ReplaceAllString(plain, ""), maxStub), words.Terms(html, maxCompared)
 	shared := 0
 	for _, term := range terms {
 		if slices.Contains(inHTML, term) {
@@ -65,46 +148,4 @@ func isStubFor(plain, html string) bool {
 
 func proseLength(text string) int {
 	return utf8.RuneCountInString(strings.Join(strings.Fields(link.ReplaceAllString(text, "")), " "))
-}
-
-// readTexts walks a mail's parts. An error only ends the walk: what was read before it still counts.
-func readTexts(header mimemessage.Header, body io.Reader) texts {
-	var found texts
-	var group []int // the path of the latest multipart/alternative
-	parts, grouped := 0, false
-	entity, _ := mimemessage.New(header, body) // An unknown charset or encoding is left as it is.
-	_ = entity.Walk(func(path []int, part *mimemessage.Entity, _ error) error {
-		parts++
-		inGroup := grouped && len(path) > len(group) && slices.Equal(path[:len(group)], group)
-		if parts > maxParts || found.plain != "" && (!inGroup || !found.lacksHTML()) {
-			return io.EOF
-		}
-		if leadingValue(part, "Content-Disposition") == "attachment" {
-			return nil
-		}
-		switch leadingValue(part, "Content-Type") {
-		case "multipart/alternative":
-			group, grouped = slices.Clone(path), true
-		case "", "text/plain":
-			if found.plain == "" {
-				found.plain, found.alternatives = tidy(readSome(part.Body), maxText), inGroup
-			}
-		case "text/html":
-			found.html = cmp.Or(found.html, tidy(page.Fragment(readSome(part.Body)), maxText))
-		}
-		return nil
-	})
-	return found
-}
-
-// leadingValue returns a field less its parameters, which are often malformed.
-func leadingValue(part *mimemessage.Entity, name string) string {
-	value, _, _ := strings.Cut(part.Header.Get(name), ";")
-	return strings.ToLower(strings.TrimSpace(value))
-}
-
-// readSome returns what comes before an error, since a part is often cut short.
-func readSome(body io.Reader) string {
-	data, _ := io.ReadAll(body)
-	return string(data)
 }
