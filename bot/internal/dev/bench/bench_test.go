@@ -1,23 +1,20 @@
 package main
 
 import (
-	"context"
+	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
 	"github.com/vigil/vigil/bot/internal/dev/rig"
+	"github.com/vigil/vigil/jobs/assert"
 )
 
-// TestEveryPartPrintsItsRows has today's build stand in for the release, so that it needs no history and no network.
+// TestEveryPartPrintsItsRows has today's build stand in for the other binary.
 func TestEveryPartPrintsItsRows(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds the program, and simulates days")
@@ -33,12 +30,14 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 		ratio  = `\d+\.\d+`
 	)
 	rows := map[string][]string{
-		"slot":    {`From a slot to its model call | ` + took + ` | ` + took + ` | ` + ratio + ` | 1.0`},
-		"crowd":   {`The last of 3 jobs due together | ` + took + ` | ` + took + ` | ` + ratio + ` | 0.7`},
-		"surge":   {`The last of 4, over at most three runs | ` + took + ` | ` + took + ` | ` + ratio + ` | 0.35`},
-		"idle":    {`(Idle memory, resident | [1-9][\d.]* MiB | [1-9][\d.]* MiB | ` + ratio + ` | 1.15|Idle CPU and memory are measured only on Linux)`},
-		"day":     {`A day: the shipped heartbeat's model calls | [1-9]\d* | [1-9]\d* | 1.00 | 9 calls | [1-9]`},
-		"week":    {`A week of five jobs in prose: model calls | 792 | \d+ | ` + ratio + ` |  | [1-9]\d`, `That week's posts | 1 | 1`},
+		"slot":    {`From a slot to its model call | ` + took + ` | ` + took + ` | ` + ratio},
+		"crowd":   {`The last of 3 jobs due together | ` + took + ` | ` + took + ` | ` + ratio},
+		"surge":   {`The last of 4, over at most three runs | ` + took + ` | ` + took + ` | ` + ratio},
+		"idle":    {`(Idle memory, resident | [1-9][\d.]* MiB | [1-9][\d.]* MiB | ` + ratio + `|Idle CPU and memory are measured only on Linux)`},
+		"page":    {`(CPU for a look at an unchanged page of 5 KB | ` + took + ` | ` + took + ` | ` + ratio + `|.* only on Linux)`},
+		"items":   {`Items that the model saw | 3 | 30`, `The largest prompt, in tokens | ` + tokens + ` | ` + tokens},
+		"day":     {`A day: the shipped heartbeat's model calls | [1-9]\d* | [1-9] | ` + ratio},
+		"week":    {`A week of five jobs in prose: model calls | \d+ | [1-9]\d | ` + ratio, `That week's posts | 1`},
 		"tokens":  {`A quiet check | 0`, `An isolated job | ` + tokens},
 		"shipped": {`mail | 12 | ` + tokens},
 		"gates": {
@@ -55,7 +54,8 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
 				var out strings.Builder
-				if err := tinyBench(binary).run(t.Context(), name, &out, io.Discard); err != nil {
+				b := bench{binary: binary, against: binary, runs: 1, small: true}
+				if err := b.run(t.Context(), name, &out, io.Discard); err != nil {
 					t.Fatal(err)
 				}
 				if len(rows[name]) == 0 {
@@ -73,61 +73,41 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 	running.Wait()
 }
 
-func tinyBench(binary string) *bench {
-	return &bench{
-		binary: binary, oldBinary: binary,
-		liveOnRelease: func(ctx context.Context, plan scenario.Plan, scratch string) (scenario.Result, error) {
-			return plan.Live(ctx, scratch)
-		},
-		runs: 1, slots: 2, together: 3, surgeSize: 4, sizes: []int{2}, workerReads: 2, turns: 2, days: 2,
-		idle: 60 * time.Millisecond, weekLength: 11 * time.Hour,
-	}
-}
-
-func TestTheReleaseComesFromGit(t *testing.T) {
-	t.Chdir(t.TempDir())
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	const history = `git init -q && echo released >file && git add file &&
-		git -c user.name=Test -c user.email=test@example.com commit -qm Release && git tag release && echo later >file`
-	if _, err := output(exec.CommandContext(t.Context(), "sh", "-c", history)); err != nil {
-		t.Fatal(err)
-	}
-	cache := t.TempDir()
-	source, err := unpackRelease(t.Context(), "release", cache)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if text, err := os.ReadFile(filepath.Join(source.dir, "file")); string(text) != "released\n" {
-		t.Errorf("the release's file holds %q: %v", text, err)
-	}
-	_, err = unpackRelease(t.Context(), releaseCommit, cache)
-	if err == nil || !strings.Contains(err.Error(), "git fetch --unshallow") {
-		t.Errorf("for a commit that the clone lacks, got %v", err)
-	}
-}
-
 func TestTheBuildsAlternateInGoingFirst(t *testing.T) {
-	want := []build{released, today, today, released, released, today}
-	if got := byTurns(3); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	assert.Equal(t, "with another binary", (&bench{against: "old"}).byTurns(3), []build{other, today, today, other, other, today})
+	assert.Equal(t, "alone", (&bench{}).byTurns(2), []build{today, today})
 }
 
 func TestPartsOfOneTableShareItsHeading(t *testing.T) {
-	first, second := speedTable(), speedTable()
-	first.addTimes("Slot", pair[times]{released: {8 * time.Millisecond}, today: {2 * time.Millisecond}}, "1.0", nil)
-	second.addAmounts("CPU", pair[[]float64]{released: {0.005}, today: {0.0002}}, percent, "0.3")
-	const want = `
+	for against, want := range map[string]string{
+		"bin/vigil-1": `
 ### Speed and footprint
 
-|  | dbc723e | Today | Ratio | Target ratio | Baseline |
-|---|---|---|---|---|---|
-| Slot | 8.0 ms | 2.0 ms | 0.25 | 1.0 |  |
-| CPU | 0.500% | 0.020% | 0.040 | 0.3 |  |
-`
-	if got := first.markdown(table{}) + second.markdown(first); got != want {
-		t.Errorf("got%s\nwant%s", got, want)
+|  | vigil-1 | Today | Ratio | Baseline |
+|---|---|---|---|---|
+| Slot | 8.0 ms | 2.0 ms | 0.25 | 1.0 ms |
+| CPU | 0.500% | 0.020% | 0.040 |  |
+`,
+		"": `
+### Speed and footprint
+
+|  | Today | Baseline |
+|---|---|---|
+| Slot | 2.0 ms | 1.0 ms |
+| CPU | 0.020% |  |
+`,
+	} {
+		b := bench{against: against}
+		first, second := b.speedTable(), b.speedTable()
+		first.addTimes("Slot", pair[times]{other: {8 * time.Millisecond}, today: {2 * time.Millisecond}}, times{time.Millisecond})
+		second.addAmounts("CPU", pair[[]float64]{other: {0.005}, today: {0.0002}}, percent)
+		assert.Equal(t, "the table against "+against, first.markdown(table{})+second.markdown(first.table), want)
 	}
+}
+
+func TestAMissingBinaryIsRefused(t *testing.T) {
+	err := (&bench{against: filepath.Join(t.TempDir(), "absent")}).run(t.Context(), "slot", io.Discard, io.Discard)
+	assert.Contains(t, fmt.Sprint(err), "-against takes the path", "absent")
 }
 
 func TestAnUnknownPartIsRefused(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,11 +11,11 @@ import (
 	"github.com/vigil/vigil/bot/internal/dev/rig"
 )
 
-// build is one of the two programs that are compared.
+// build is one of the two programs that can be compared.
 type build int
 
 const (
-	released build = iota
+	other build = iota
 	today
 )
 
@@ -23,68 +24,37 @@ type pair[T any] [2]T
 
 // byTurns returns the order in which the builds take so many runs each.
 // They alternate in going first, so that a drift in the machine's speed favours neither.
-func byTurns(runs int) []build {
+func (b *bench) byTurns(runs int) []build {
 	var order []build
 	for run := range runs {
-		if run%2 == 0 {
-			order = append(order, released, today)
-		} else {
-			order = append(order, today, released)
+		switch {
+		case b.against == "":
+			order = append(order, today)
+		case run%2 == 0:
+			order = append(order, other, today)
+		default:
+			order = append(order, today, other)
 		}
 	}
 	return order
 }
 
-func (b *bench) binaryOf(which build) string {
-	if which == released {
-		return b.oldBinary
-	}
-	return b.binary
-}
-
-// prepare gets ready whatever the parts need and the flags did not supply.
-func (b *bench) prepare(ctx context.Context, chosen []part) (err error) {
-	needs := func(n need) bool {
-		return slices.ContainsFunc(chosen, func(p part) bool { return p.needs&n != 0 })
-	}
-	buildOld := needs(oldBinary) && b.oldBinary == ""
-	if buildOld || needs(oldSource) && b.liveOnRelease == nil {
-		if err := b.prepareRelease(ctx, buildOld); err != nil {
-			return err
+// installBuilds sets b.binaries. It builds today's program, unless that was given.
+func (b *bench) installBuilds(ctx context.Context) (err error) {
+	if b.against != "" {
+		b.binaries[other], err = b.install(b.against, "vigil-other")
+		if err != nil {
+			return fmt.Errorf("-against takes the path of a vigil binary: %w", err)
 		}
 	}
-	if needs(oldBinary) {
-		b.oldBinary, err = b.install(b.oldBinary, "vigil-"+releaseName)
+	binary := b.binary
+	if binary == "" {
+		binary, err = rig.Build(ctx, b.scratch)
 		if err != nil {
 			return err
 		}
 	}
-	if !needs(newBinary) {
-		return nil
-	}
-	if b.binary == "" {
-		b.binary, err = rig.Build(ctx, b.scratch)
-		if err != nil {
-			return err
-		}
-	}
-	b.binary, err = b.install(b.binary, "vigil-today")
-	return err
-}
-
-func (b *bench) prepareRelease(ctx context.Context, buildBinary bool) error {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return err
-	}
-	source, err := unpackRelease(ctx, releaseCommit, filepath.Join(cache, "vigil-bench"))
-	if err != nil {
-		return err
-	}
-	b.liveOnRelease = source.live
-	if buildBinary {
-		b.oldBinary, err = source.build(ctx, "bot/cmd/vigil")
-	}
+	b.binaries[today], err = b.install(binary, "vigil-today")
 	return err
 }
 

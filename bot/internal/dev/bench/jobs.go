@@ -3,15 +3,13 @@ package main
 import (
 	"context"
 	"time"
-
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
 )
 
 // manyJobs shows how the real binary's costs grow with the number of jobs.
 func (b *bench) manyJobs(ctx context.Context) (table, error) {
 	t := labelled("Growth with jobs", "Jobs", "First start to connected, one run", "Restart to connected", "From saving one file to its taking effect",
 		"Resident memory, after those reloads", "From one job's slot to its model call")
-	for _, size := range b.sizes {
+	for _, size := range sized(b, []int{100, 1000, 10_000}, []int{2}) {
 		cells, err := b.among(ctx, size)
 		if err != nil {
 			return t, err
@@ -23,7 +21,7 @@ func (b *bench) manyJobs(ctx context.Context) (table, error) {
 
 // among measures a workspace of so many jobs, of which one is edited and then run.
 func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error) {
-	site, err := b.newSite(b.binary, manifestsOf(jobs, watcher))
+	site, err := b.newSite(b.binaries[today], manifestsOf(jobs, watcher))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +40,7 @@ func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error)
 		if err := sleepUntil(ctx, time.Now().Add(calm)); err != nil {
 			return 0, err
 		}
-		return site.save(ctx, scenario.JobPath("job0"), watcher(jobs+run))
+		return site.save(ctx, jobPath("job0"), watcher(jobs+run))
 	})
 	if err != nil {
 		return nil, err
@@ -53,11 +51,11 @@ func (b *bench) among(ctx context.Context, jobs int) (cells []string, err error)
 		if err != nil {
 			return nil, err
 		}
-		memory = mebibytes([]float64{f.resident})
+		memory = mebibytes(f.resident)
 	}
 	slot := wholeSecondAfter(2 * calm)
 	calls := site.calls(b.runs)
-	if _, err := site.save(ctx, scenario.JobPath("job0"), isolatedJob(slot, "1s")); err != nil {
+	if _, err := site.save(ctx, jobPath("job0"), isolatedJob(slot, "1s")); err != nil {
 		return nil, err
 	}
 	lateness, err := repeat(b.runs, func(run int) (time.Duration, error) {

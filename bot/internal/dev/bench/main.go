@@ -1,5 +1,5 @@
-// Command bench measures Vigil beside its last release, against a fake Slack and a fake
-// provider, and prints the tables of docs/performance.md. Run it in a clone of the repository.
+// Command bench measures Vigil against a fake Slack and a fake provider, alone or beside another
+// binary, and prints the tables of docs/performance.md. Run it in a clone of the repository.
 package main
 
 import (
@@ -12,70 +12,60 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
 )
 
-// bench holds what is measured, and the sizes of the work.
+// bench holds what is measured, and how thoroughly.
 type bench struct {
-	// binary is today's program, and oldBinary the release's. Either is built if it is empty.
-	binary, oldBinary string
-	// liveOnRelease runs a scenario on the release. If it is nil, the release is taken from git.
-	liveOnRelease func(ctx context.Context, plan scenario.Plan, scratch string) (scenario.Result, error)
-	// scratch is the folder for the workspaces.
-	scratch string
+	// binary is today's program, which is built if it is empty. against is the program to compare it with, if any.
+	binary, against string
+	// runs is how many runs a median is taken over.
+	runs int
+	// small shrinks the work of every part, to show only that it runs.
+	small bool
 
-	// runs is how many runs a median is taken over, and slots how many slots one process is timed on.
-	runs, slots int
-	// together and surgeSize are how many jobs are due at once in the parts crowd and surge.
-	together, surgeSize int
-	// sizes are the numbers of jobs in the part jobs.
-	sizes []int
-	// workerReads is how many reads each worker gets in the part workers. The leader's limit is found with ten times as many.
-	workerReads int
-	// turns is the length of the long chat.
-	turns int
-	// warmUp is how many days come before a day that is counted, and days is the age of the old database.
-	warmUp, days     int
-	idle, weekLength time.Duration
+	// scratch is the folder for the workspaces, and binaries are the programs' copies in it.
+	scratch  string
+	binaries pair[string]
 }
 
-// need is a set of things that must be built before a part runs.
-type need int
-
-const (
-	newBinary need = 1 << iota
-	oldBinary
-	oldSource
-)
+// sized returns the size of some work: full, or small under -small.
+func sized[T any](b *bench, full, small T) T {
+	if b.small {
+		return small
+	}
+	return full
+}
 
 // part is a measurement that can be chosen by name.
 type part struct {
 	name    string
-	needs   need
 	measure func(*bench, context.Context) (table, error)
+	// inProcess says that it runs the bot within this process, and needs no binary.
+	inProcess bool
 }
 
-// comparison names the parts that set today's build beside the release.
-const comparison = "slot,crowd,surge,idle,day,week"
+// sideBySide names the parts that also measure the other binary. They run by default.
+const sideBySide = "slot,crowd,surge,idle,page"
 
+// parts lists the parts in the order of their tables. A new one is a file with its method, and a line here.
 func parts() []part {
 	return []part{
-		{"slot", newBinary | oldBinary, (*bench).slot},
-		{"crowd", newBinary | oldBinary, (*bench).crowd},
-		{"surge", newBinary | oldBinary, (*bench).surge},
-		{"idle", newBinary | oldBinary, (*bench).rest},
-		{"day", oldSource, (*bench).day},
-		{"week", oldSource, (*bench).week},
-		{"tokens", 0, (*bench).tokens},
-		{"shipped", 0, (*bench).shipped},
-		{"gates", 0, (*bench).gates},
-		{"jobs", newBinary, (*bench).manyJobs},
-		{"year", newBinary, (*bench).year},
-		{"workers", newBinary, (*bench).workers},
+		{name: "slot", measure: (*bench).slot},
+		{name: "crowd", measure: (*bench).crowd},
+		{name: "surge", measure: (*bench).surge},
+		{name: "idle", measure: (*bench).idle},
+		{name: "page", measure: (*bench).page},
+		{name: "day", measure: (*bench).day, inProcess: true},
+		{name: "week", measure: (*bench).week, inProcess: true},
+		{name: "tokens", measure: (*bench).tokens, inProcess: true},
+		{name: "shipped", measure: (*bench).shipped, inProcess: true},
+		{name: "gates", measure: (*bench).gates, inProcess: true},
+		{name: "items", measure: (*bench).manyItems},
+		{name: "jobs", measure: (*bench).manyJobs},
+		{name: "year", measure: (*bench).year},
+		{name: "workers", measure: (*bench).workers},
 	}
 }
 
@@ -102,17 +92,14 @@ func choose(list string) ([]part, error) {
 }
 
 func main() {
-	b := bench{slots: 4, together: 100, sizes: []int{100, 1000, 10_000}, workerReads: 320, turns: 100, warmUp: 1, days: 365}
-	list := flag.String("parts", comparison, "the parts to run: all, or some of "+strings.Join(partNames(), ","))
+	var b bench
+	list := flag.String("parts", sideBySide, "the parts to run: all, or some of "+strings.Join(partNames(), ","))
+	flag.StringVar(&b.against, "against", "", "another vigil binary, to measure beside today's in the parts "+sideBySide)
 	flag.StringVar(&b.binary, "binary", "", "today's program (default: build it)")
-	flag.StringVar(&b.oldBinary, "old", "", "the release's program (default: build "+releaseName+" from git)")
 	flag.IntVar(&b.runs, "runs", 5, "how many runs a median is taken over")
-	flag.IntVar(&b.surgeSize, "surge", 10_000, "how many jobs are due together in the part surge")
-	flag.DurationVar(&b.idle, "idle", 40*time.Second, "how long to watch the idle programs")
-	flag.DurationVar(&b.weekLength, "week", 7*24*time.Hour, "how much time the part week simulates")
-	flag.Func("jobs", "the workspaces' sizes in the part jobs (default 100,1000,10000)", b.setSizes)
+	flag.BoolVar(&b.small, "small", false, "do very little work, only to see that the parts run")
 	flag.Parse()
-	if flag.NArg() > 0 || b.runs < 1 || b.surgeSize < 1 || b.idle <= 0 || b.weekLength <= 0 {
+	if flag.NArg() > 0 || b.runs < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -128,18 +115,6 @@ func main() {
 	}
 }
 
-func (b *bench) setSizes(list string) error {
-	b.sizes = nil
-	for text := range strings.SplitSeq(list, ",") {
-		size, err := strconv.Atoi(text)
-		if err != nil || size < 1 {
-			return fmt.Errorf("%q is not a number of jobs: write a list such as 100,1000", text)
-		}
-		b.sizes = append(b.sizes, size)
-	}
-	return nil
-}
-
 // run prints the listed parts' tables to out as Markdown. When all are done, it tells progress how long each took.
 func (b *bench) run(ctx context.Context, list string, out, progress io.Writer) error {
 	chosen, err := choose(list)
@@ -151,8 +126,10 @@ func (b *bench) run(ctx context.Context, list string, out, progress io.Writer) e
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
-	if err := b.prepare(ctx, chosen); err != nil {
-		return err
+	if slices.ContainsFunc(chosen, func(p part) bool { return !p.inProcess }) {
+		if err := b.installBuilds(ctx); err != nil {
+			return err
+		}
 	}
 
 	_, err = fmt.Fprintf(out, "Taken on %s with %s on %s/%s, %d cores. Times are medians of %d runs, with the range in brackets.\n",
@@ -180,7 +157,7 @@ func (b *bench) run(ctx context.Context, list string, out, progress io.Writer) e
 
 // measure runs a part under a deadline, so that a program that never does what is waited for cannot hang it.
 func (b *bench) measure(ctx context.Context, p part) (table, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.idle+time.Duration(b.runs+2)*2*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(b.runs+2)*2*time.Minute)
 	defer cancel()
 	return p.measure(b, ctx)
 }

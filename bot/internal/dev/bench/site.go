@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
 	"github.com/vigil/vigil/bot/internal/dev/rig"
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // site is a workspace with its fakes, served by the real binary.
@@ -29,7 +30,7 @@ type site struct {
 
 // newSite makes a workspace with these files, by path, for a build of the program to serve.
 func (b *bench) newSite(binary string, files map[string]string) (*site, error) {
-	world, err := scenario.NewWorld(b.scratch, nil, files)
+	world, err := newWorld(b.scratch, nil, files)
 	return &site{World: world, binary: binary}, err
 }
 
@@ -101,18 +102,18 @@ func (s *site) calls(most int) <-chan llmtest.Call {
 
 // chat has the owner ask a question, waits for the answer, and returns how long it took the question to reach the model.
 func (s *site) chat(ctx context.Context) (time.Duration, error) {
-	s.Model.Script(scenario.Converse)
+	s.Model.Script(converse)
 	s.Model.Forget()
 	posts := len(s.Slack.Posts())
 	began := time.Now()
-	if _, err := s.Slack.Say(ctx, slacktest.Message{Text: scenario.Question(posts)}); err != nil {
+	if _, err := s.Slack.Say(ctx, slacktest.Message{Text: question(posts)}); err != nil {
 		return 0, err
 	}
 	if _, err := s.Slack.WaitPosts(ctx, posts+1); err != nil {
 		return 0, err
 	}
 	for _, call := range s.Model.Calls() {
-		if scenario.IsChat(call) {
+		if isChat(call) {
 			return call.At.Sub(began), nil
 		}
 	}
@@ -162,4 +163,27 @@ func (j *journal) String() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.text.String()
+}
+
+// newWorld starts the fakes, and makes a workspace within scratch that has these files, by path.
+// Any text given for the settings is added to those that name the fakes. now may be nil.
+func newWorld(scratch string, now func() time.Time, files map[string]string) (*rig.World, error) {
+	dir, err := os.MkdirTemp(scratch, "workspace")
+	if err != nil {
+		return nil, err
+	}
+	world, err := rig.NewWorld(dir, now)
+	if err != nil {
+		return nil, err
+	}
+	for path, text := range files {
+		if path == workspace.SettingsPath {
+			text = world.Settings() + text
+		}
+		if err := world.Write(path, text); err != nil {
+			world.Close()
+			return nil, err
+		}
+	}
+	return world, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -33,23 +34,38 @@ func labelled(title string, labels ...string) table {
 	return t
 }
 
-// speedTable starts the table that compares the two builds' times and footprints.
-func speedTable() table {
-	t := table{title: "Speed and footprint"}
-	t.add("", releaseName, "Today", "Ratio", "Target ratio", "Baseline")
-	return t
+// comparison is a table with a column for each build that is measured.
+type comparison struct {
+	table
+	// alone says that there is only today's build, and so no ratio.
+	alone bool
 }
 
-// addTimes adds a row to a speedTable. baseline may be empty.
-func (t *table) addTimes(label string, samples pair[times], target string, baseline times) {
-	ratio := ratio(median(samples[today]), median(samples[released]))
-	t.add(label, samples[released].String(), samples[today].String(), ratio, target, baseline.String())
+// speedTable starts the table of the builds' times and footprints.
+func (b *bench) speedTable() comparison {
+	c := comparison{table{title: "Speed and footprint"}, b.against == ""}
+	c.addRow("", pair[string]{other: filepath.Base(b.against), today: "Today"}, "Ratio", "Baseline")
+	return c
 }
 
-// addAmounts adds a row to a speedTable, with the samples as show words them.
-func (t *table) addAmounts(label string, samples pair[[]float64], show func([]float64) string, target string) {
-	ratio := ratio(median(samples[today]), median(samples[released]))
-	t.add(label, show(samples[released]), show(samples[today]), ratio, target, "")
+func (c *comparison) addRow(label string, cells pair[string], ratio, baseline string) {
+	if c.alone {
+		c.add(label, cells[today], baseline)
+	} else {
+		c.add(label, cells[other], cells[today], ratio, baseline)
+	}
+}
+
+// addTimes adds a row. baseline may be empty.
+func (c *comparison) addTimes(label string, samples pair[times], baseline times) {
+	cells := pair[string]{other: samples[other].String(), today: samples[today].String()}
+	c.addRow(label, cells, ratio(median(samples[today]), median(samples[other])), baseline.String())
+}
+
+// addAmounts adds a row, with the medians as show words them.
+func (c *comparison) addAmounts(label string, samples pair[[]float64], show func(float64) string) {
+	before, now := median(samples[other]), median(samples[today])
+	c.addRow(label, pair[string]{other: show(before), today: show(now)}, ratio(now, before), "")
 }
 
 // markdown returns the table under its heading. If it continues the table
@@ -78,7 +94,11 @@ func ratio[T time.Duration | float64 | int](a, b T) string {
 	return fmt.Sprintf("%.2f", quotient)
 }
 
+// median is zero if there are no samples.
 func median[T time.Duration | float64](samples []T) T {
+	if len(samples) == 0 {
+		return 0
+	}
 	sorted := slices.Sorted(slices.Values(samples))
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
@@ -109,6 +129,6 @@ func (t times) String() string {
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
-func mebibytes(samples []float64) string { return fmt.Sprintf("%.1f MiB", median(samples)/(1<<20)) }
+func mebibytes(bytes float64) string { return fmt.Sprintf("%.1f MiB", bytes/(1<<20)) }
 
-func percent(shares []float64) string { return fmt.Sprintf("%.3f%%", 100*median(shares)) }
+func percent(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) }

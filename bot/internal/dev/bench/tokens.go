@@ -3,123 +3,95 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
+	"github.com/vigil/vigil/bot/internal/dev/rig"
+	"github.com/vigil/vigil/jobs/record"
 )
-
-// backgroundTable starts the table that compares what the two builds spend unasked.
-func backgroundTable() table {
-	t := table{title: "Background calls and input tokens"}
-	t.add("", releaseName, "Today", "Ratio", "Target", "Floor", "Today over the floor")
-	return t
-}
-
-// addCounts adds a row to a backgroundTable.
-func (t *table) addCounts(label string, old, now int, target string, floor int) {
-	t.add(label, number(old), number(now), ratio(now, old), target, number(floor), ratio(now, floor))
-}
-
-// liveBoth runs a scenario on each build. Nothing is timed, so they run at the same time.
-func (b *bench) liveBoth(ctx context.Context, old, now scenario.Plan) (results pair[scenario.Result], err error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		results[released], err = b.liveOnRelease(ctx, old, b.scratch)
-		return err
-	})
-	group.Go(func() (err error) {
-		results[today], err = now.Live(ctx, b.scratch)
-		return err
-	})
-	err = group.Wait()
-	return results, err
-}
-
-// day compares a day of the shipped heartbeat and four jobs, which is what the peers' figures describe.
-func (b *bench) day(ctx context.Context) (table, error) {
-	t := backgroundTable()
-	plan := scenario.Plan{Day: &scenario.Day{Jobs: []string{scenario.Heartbeat, "summary", "agenda", "news", "release"}, WarmUp: b.warmUp}}
-	results, err := b.liveBoth(ctx, plan, plan)
-	if err != nil {
-		return t, err
-	}
-	old, now := results[released], results[today]
-	beats := now.Jobs[scenario.Heartbeat].Calls
-	t.addCounts("A day: the shipped heartbeat's model calls", old.Jobs[scenario.Heartbeat].Calls, beats, "9 calls", beats-now.Repeats.Calls)
-	t.addCounts("That day's tokens, with four jobs and the summaries", old.Total().Tokens, now.Total().Tokens, "a ratio of 0.49", now.Floor().Tokens)
-	return t, nil
-}
-
-// week compares jobs in prose. Both builds must have seen the same news, and posted as often.
-func (b *bench) week(ctx context.Context) (table, error) {
-	t := backgroundTable()
-	results, err := b.liveBoth(ctx,
-		scenario.Plan{Week: &scenario.Week{Length: b.weekLength}},
-		scenario.Plan{Week: &scenario.Week{Length: b.weekLength, Reuse: "12h"}})
-	if err != nil {
-		return t, err
-	}
-	old, now := results[released], results[today]
-	if old.Posts != now.Posts || old.Floor().Calls != now.Floor().Calls {
-		return t, fmt.Errorf("the release made %d calls with something new and %d posts, but today's build made %d and %d",
-			old.Floor().Calls, old.Posts, now.Floor().Calls, now.Posts)
-	}
-	t.addCounts("A week of five jobs in prose: model calls", old.Total().Calls, now.Total().Calls, "", now.Floor().Calls)
-	t.addCounts("That week's tokens", old.Total().Tokens, now.Total().Tokens, "a ratio of 0.1", now.Floor().Tokens)
-	t.add("That week's posts", number(old.Posts), number(now.Posts), "", "the same", "", "")
-	return t, nil
-}
 
 // tokens counts the input of single calls. The peers' columns were measured elsewhere, and are quoted.
 func (b *bench) tokens(ctx context.Context) (table, error) {
 	t := table{title: "Input tokens of one call"}
-	calls, err := scenario.CountCalls(ctx, b.scratch, b.turns)
+	turns := sized(b, 100, 2)
+	calls, err := countCalls(ctx, b.scratch, turns)
 	t.add("", "Vigil", "Target", "OpenClaw 2026.9 †", "PicoClaw †")
-	t.add("A quiet check", number(calls.QuietCheck), "0", "10,957", "4,329")
-	t.add("A beat, with no chat yet", number(calls.FirstBeat), "400", "10,957", "4,329")
-	t.add(fmt.Sprintf("A beat after %d turns of chat", b.turns), number(calls.LateBeat), "1,600", "32,805", "sees no chat")
-	t.add("An isolated job", number(calls.IsolatedJob), "200", "10,232", "4,259")
-	t.add("Chat, first turn", number(calls.FirstTurn), "1,500", "12,036", "4,282")
-	t.add(fmt.Sprintf("Chat, mean of turns %d to %d", b.turns/2, b.turns), number(calls.LateTurn), "6,000", "33,665 at 100", "6,296 at 100")
+	t.add("A quiet check", number(calls.quietCheck), "0", "10,957", "4,329")
+	t.add("A beat, with no chat yet", number(calls.firstBeat), "400", "10,957", "4,329")
+	t.add(fmt.Sprintf("A beat after %d turns of chat", turns), number(calls.lateBeat), "1,600", "32,805", "sees no chat")
+	t.add("An isolated job", number(calls.isolatedJob), "200", "10,232", "4,259")
+	t.add("Chat, first turn", number(calls.firstTurn), "1,500", "12,036", "4,282")
+	t.add(fmt.Sprintf("Chat, mean of turns %d to %d", turns/2, turns), number(calls.lateTurn), "6,000", "33,665 at 100", "6,296 at 100")
 	return t, err
 }
 
-// shipped counts a day with every shipped job switched on.
-func (b *bench) shipped(ctx context.Context) (table, error) {
-	t := table{title: "A day of all shipped jobs"}
-	result, err := scenario.Plan{Day: &scenario.Day{Jobs: scenario.ShippedJobs(), WarmUp: b.warmUp}}.Live(ctx, b.scratch)
-	t.add("", "Calls", "Input tokens")
-	for _, job := range append(scenario.ShippedJobs(), scenario.Summaries) {
-		t.addCost(job, result.Jobs[job])
+// callTokens holds the input tokens of single calls, before and after a long chat.
+type callTokens struct {
+	quietCheck, firstBeat, lateBeat, isolatedJob, firstTurn int
+	// lateTurn is the mean of the chat's second half.
+	lateTurn int
+}
+
+// countCalls has the owner chat for so many turns, and runs each kind of job by hand.
+func countCalls(ctx context.Context, scratch string, turns int) (calls callTokens, err error) {
+	payload := fmt.Sprintf("payload = { kind = \"agentTurn\", message = %q }\n", backupTask)
+	clock := rig.NewClock(monday().Add(9 * time.Hour))
+	d, err := drive(ctx, scratch, clock, map[string]string{
+		"prompts/HEARTBEAT.md": checklist,
+		"notes/status.txt":     "all is well\n",
+		jobPath(heartbeat):     "payload.kind = \"heartbeat\"\n",
+		jobPath("isolated"):    payload,
+		jobPath("check"):       payload + "when = \"status.changed\"\nsources.status = { kind = \"file\", path = \"notes/status.txt\" }\n",
+	}, converse)
+	if err != nil {
+		return calls, err
 	}
-	t.addCost("**All**", result.Total())
-	return t, err
-}
+	defer d.close(&err)
 
-// gates counts a day of the heartbeat alone, with no reuse and with one line of its manifest changed.
-func (b *bench) gates(ctx context.Context) (table, error) {
-	t := table{title: "A day of the heartbeat without `reuse`"}
-	t.add("With the line", "Calls", "Input tokens")
-	for _, line := range []string{
-		`contextTokens = 500`,
-		`contextTokens = 1000`,
-		`when = 'chat.idle < duration("2h") || len(watches) > 0'`,
-		`when = 'chat.idle < duration("30m") || len(watches) > 0'`,
-		`when = 'len(watches) > 0'`,
-	} {
-		key, _, _ := strings.Cut(line, " ")
-		day := scenario.Day{Jobs: []string{scenario.Heartbeat}, WarmUp: b.warmUp, Without: []string{"reuse", key}, With: line}
-		result, err := scenario.Plan{Day: &day}.Live(ctx, b.scratch)
+	calls.firstBeat, err = d.run(ctx, heartbeat, record.Model)
+	if err != nil {
+		return calls, err
+	}
+	var lateTokens, lateTurns int
+	for turn := 1; turn <= turns; turn++ {
+		clock.Add(time.Minute)
+		tokens, err := d.chat(ctx, turn)
 		if err != nil {
-			return t, err
+			return calls, err
 		}
-		t.addCost("`"+strings.ReplaceAll(line, "|", `\|`)+"`", result.Jobs[scenario.Heartbeat])
+		if turn == 1 {
+			calls.firstTurn = tokens
+		}
+		if turn >= turns/2 {
+			lateTokens += tokens
+			lateTurns++
+		}
 	}
-	return t, nil
+	calls.lateTurn = lateTokens / lateTurns
+	calls.quietCheck, err = d.run(ctx, "check", record.When)
+	if err != nil {
+		return calls, err
+	}
+	calls.lateBeat, err = d.run(ctx, heartbeat, record.Model)
+	if err != nil {
+		return calls, err
+	}
+	calls.isolatedJob, err = d.run(ctx, "isolated", record.Model)
+	return calls, err
 }
 
-func (t *table) addCost(label string, cost scenario.Cost) {
-	t.add(label, number(cost.Calls), number(cost.Tokens))
+// run runs a job by hand, and returns the input tokens of its calls. It must end silent, for this reason.
+func (d *driven) run(ctx context.Context, job string, reason record.Reason) (int, error) {
+	before := len(d.Model.Calls())
+	id, err := d.bot.RunNow(ctx, d.bot.Snapshot().Job(job), false)
+	if err != nil {
+		return 0, err
+	}
+	run, err := d.bot.Await(ctx, id)
+	if err != nil {
+		return 0, err
+	}
+	if run.Outcome != record.Silent || run.Reason != reason {
+		return 0, fmt.Errorf("%s ended %s: %s", job, run.Label(), run.Detail)
+	}
+	return costOf(d.Model.Calls()[before:]...).tokens, nil
 }

@@ -47,10 +47,13 @@ func (b *bench) workers(ctx context.Context) (table, error) {
 	return t, nil
 }
 
+// workerReads is how many reads each worker gets. The leader's limit is found with ten times as many.
+func (b *bench) workerReads() int { return sized(b, 320, 2) }
+
 func (b *bench) addScaling(ctx context.Context, t *table) error {
 	var rates []float64
 	for _, workers := range []int{1, 4} {
-		done, err := b.burst(ctx, team{workers, fewSlots}, workers*b.workerReads, 1)
+		done, err := b.burst(ctx, team{workers, fewSlots}, workers*b.workerReads(), 1)
 		if err != nil {
 			return err
 		}
@@ -89,7 +92,7 @@ func (b *bench) addLimit(ctx context.Context, t *table) error {
 		{fmt.Sprintf("on 4 × %d slots", manySlots), team{4, manySlots}, 1},
 		{"the same, with ten reads to a run", team{4, manySlots}, 10},
 	} {
-		done, err := b.burst(ctx, c.team, 10*b.workerReads/c.sources, c.sources)
+		done, err := b.burst(ctx, c.team, 10*b.workerReads()/c.sources, c.sources)
 		if err != nil {
 			return err
 		}
@@ -174,7 +177,7 @@ func (b *bench) startTeam(ctx context.Context, tm team, jobs, sources int, sched
 			text += fmt.Sprintf("sources.s%d = { kind = \"http\", url = %q }\n", i, s.web.URL)
 		}
 		var err error
-		s.site, err = b.newSite(b.binary, manifestsOf(jobs, func(int) string { return text }))
+		s.site, err = b.newSite(b.binaries[today], manifestsOf(jobs, func(int) string { return text }))
 		if err != nil {
 			s.web.Close()
 			return nil, err

@@ -3,13 +3,11 @@ package main
 import (
 	"fmt"
 	"time"
-
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
 )
 
 // isolatedJob calls the model at first, and then at this interval.
 func isolatedJob(first time.Time, every string) string {
-	return fmt.Sprintf("schedule = { every = %q, anchor = %q }\npayload = { kind = \"agentTurn\", message = %q }\n", every, first.UTC().Format(time.RFC3339), scenario.Task)
+	return fmt.Sprintf("schedule = { every = %q, anchor = %q }\npayload = { kind = \"agentTurn\", message = %q }\n", every, first.UTC().Format(time.RFC3339), backupTask)
 }
 
 // watcher returns a typical job, whose one slot of the year is months away.
@@ -29,7 +27,7 @@ output.score = { type = "number", description = "0-10" }
 func manifestsOf(count int, job func(i int) string) map[string]string {
 	files := map[string]string{}
 	for i := range count {
-		files[scenario.JobPath(fmt.Sprint("job", i))] = job(i)
+		files[jobPath(fmt.Sprint("job", i))] = job(i)
 	}
 	return files
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/dev/bench/scenario"
+	"github.com/vigil/vigil/bot/internal/dev/rig"
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
@@ -24,7 +22,7 @@ const pastJobs, postEvery = 10, 6
 func (b *bench) year(ctx context.Context) (table, error) {
 	t := labelled("Growth with time", "Days", "Records kept", "Messages", "Database", "Restart to connected",
 		"`vigil why JOB`", "`vigil usage 365`", "From a chat message to its model call")
-	for _, days := range []int{1, b.days} {
+	for _, days := range []int{1, sized(b, 365, 2)} {
 		cells, err := b.aged(ctx, days)
 		if err != nil {
 			return t, err
@@ -35,7 +33,7 @@ func (b *bench) year(ctx context.Context) (table, error) {
 }
 
 func (b *bench) aged(ctx context.Context, days int) (cells []string, err error) {
-	site, err := b.newSite(b.binary, manifestsOf(pastJobs, watcher))
+	site, err := b.newSite(b.binaries[today], manifestsOf(pastJobs, watcher))
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +41,19 @@ func (b *bench) aged(ctx context.Context, days int) (cells []string, err error) 
 	if err := site.Write(workspace.SettingsPath, site.Settings()+"retention = \"366d\"\n"); err != nil {
 		return nil, err
 	}
-	records, messages, err := storePast(ctx, site.Dir, days)
+	records, messages, err := storePast(ctx, site.World, days)
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Stat(filepath.Join(site.Dir, store.Folder, "vigil.db"))
+	path, err := site.SQLiteFile()
 	if err != nil {
 		return nil, err
 	}
-	cells = []string{number(days), number(records), number(messages), mebibytes([]float64{float64(file.Size())})}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	cells = []string{number(days), number(records), number(messages), mebibytes(float64(file.Size()))}
 	for _, measure := range []func(int) (time.Duration, error){
 		func(int) (time.Duration, error) { return site.restart(ctx) },
 		func(int) (time.Duration, error) { return site.shell(ctx, "why", "job0") },
@@ -69,17 +71,14 @@ func (b *bench) aged(ctx context.Context, days int) (cells []string, err error) 
 
 // shell times a command from the start of its process to the end.
 func (s *site) shell(ctx context.Context, args ...string) (time.Duration, error) {
-	var said strings.Builder
 	began := time.Now()
-	if err := s.Command(ctx, s.binary, &said, args...).Run(); err != nil {
-		return 0, fmt.Errorf("vigil %s: %w\n%s", args[0], err, &said)
-	}
-	return time.Since(began), nil
+	_, err := s.CommandOutput(ctx, s.binary, args...)
+	return time.Since(began), err
 }
 
 // storePast fills a workspace's database as so many days of use would, and counts what pruning leaves.
-func storePast(ctx context.Context, dir string, days int) (records, messages int, err error) {
-	db, err := store.Open(ctx, dir, "")
+func storePast(ctx context.Context, world *rig.World, days int) (records, messages int, err error) {
+	db, err := world.OpenStore(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -113,7 +112,7 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		tally := record.Tally{Job: job, Kind: record.IsolatedWork, Runs: 1, Saved: 1}
 		if hour%postEvery == 0 {
 			run.Verdict = record.Verdict{Outcome: record.Posted, Detail: message.Text{Message: message.Quote("len(news.new) > 0 is true: len(news.new) = 3")}}
-			run.Model, run.Text, run.Usage = "fake/small", scenario.Words(30), record.NewUsage(900, 0, 60, 0, 0.0001)
+			run.Model, run.Text, run.Usage = "fake/small", words(30), record.NewUsage(900, 0, 60, 0, 0.0001)
 			tally.Saved, tally.Calls, tally.Usage = 0, 1, run.Usage
 			w.AddMessage(store.ChatMessage{Session: store.ToldSession(owner), Owner: owner, Role: store.Told, Job: job, At: at, Text: run.Text})
 			messages++
@@ -123,13 +122,13 @@ func storeDay(w *store.Tx, start time.Time) (messages int) {
 		w.AddTally(store.DayOf(at), tally)
 	}
 	session := store.MainSession(owner)
-	for turn := range scenario.TurnsADay {
+	for turn := range turnsADay {
 		at := start.Add(time.Duration(turn) * time.Hour)
-		w.AddMessage(store.ChatMessage{Session: session, Owner: owner, Role: store.User, At: at, Text: scenario.Question(turn)})
-		id := w.AddMessage(store.ChatMessage{Session: session, Owner: owner, Role: store.Assistant, At: at, Text: scenario.Answer})
-		if turn == scenario.TurnsADay-uncovered {
-			w.SaveSummary(session, scenario.Words(300), w.Transcript(session, 0).Through, id)
+		w.AddMessage(store.ChatMessage{Session: session, Owner: owner, Role: store.User, At: at, Text: question(turn)})
+		id := w.AddMessage(store.ChatMessage{Session: session, Owner: owner, Role: store.Assistant, At: at, Text: chatAnswer})
+		if turn == turnsADay-uncovered {
+			w.SaveSummary(session, words(300), w.Transcript(session, 0).Through, id)
 		}
 	}
-	return messages + 2*scenario.TurnsADay
+	return messages + 2*turnsADay
 }

@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -69,4 +71,29 @@ func (w *World) Write(path, text string) error {
 // Environ is the bot's whole environment.
 func (w *World) Environ() []string {
 	return append(w.Slack.Env(), "PATH="+os.Getenv("PATH"), "HOME="+w.Dir, "TZ=UTC", "FAKE_KEY="+Key, workspace.DatabaseURLVar+"="+w.DatabaseURL)
+}
+
+// StateDir returns the folder in which today's build keeps the workspace's state.
+func (w *World) StateDir() (string, error) {
+	origin, err := workspace.ReadOrigin(w.Dir, w.Environ())
+	if err != nil {
+		return "", err
+	}
+	folders, err := origin.Folders()
+	return folders.State, err
+}
+
+// OpenStore opens the workspace's database as today's build does, which migrates an older one.
+func (w *World) OpenStore(ctx context.Context) (*store.DB, error) {
+	state, err := w.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	return store.OpenIn(ctx, state, w.DatabaseURL)
+}
+
+// SQLiteFile returns the path of the database, unless that is on PostgreSQL.
+func (w *World) SQLiteFile() (string, error) {
+	state, err := w.StateDir()
+	return filepath.Join(state, "vigil.db"), err
 }

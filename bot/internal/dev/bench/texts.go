@@ -1,10 +1,13 @@
-package scenario
+package main
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/llmtest"
 )
 
 const silence = "NO_REPLY"
@@ -15,12 +18,12 @@ const (
 - Check the calendar for the next two hours
 - Remind me of overdue promises
 `
-	// Task is the prompt of an isolated job.
-	Task         = "Look over the state of the nightly backups and tell me in one line if anything needs my attention today."
+	// backupTask is the prompt of an isolated job.
+	backupTask   = "Look over the state of the nightly backups and tell me in one line if anything needs my attention today."
 	questionForm = "Point %d: I am planning the storage migration for the billing team next week. " +
 		"What should I check before we move the second database, and who needs to know about it before the end of Friday?"
-	// Answer is what the fake model says in chat.
-	Answer = "Start with the backups: restore last night's copy to a spare machine, and compare the row counts with production. " +
+	// chatAnswer is what the fake model says in chat.
+	chatAnswer = "Start with the backups: restore last night's copy to a spare machine, and compare the row counts with production. " +
 		"Then look at replication lag during the busiest hour, since the cutover needs it to stay under a few seconds. " +
 		"List every service that holds a connection string, including the reporting jobs that run only at the end of the month. " +
 		"Agree on a rollback point, and write down who can call it. " +
@@ -33,11 +36,11 @@ const (
 		"Facts: invoices go out Friday 09:00; month-end reports hold their own connection strings; prefers short answers."
 )
 
-// Question returns what the owner asks in a turn of chat.
-func Question(turn int) string { return fmt.Sprintf(questionForm, turn) }
+// question returns what the owner asks in a turn of chat.
+func question(turn int) string { return fmt.Sprintf(questionForm, turn) }
 
-// Words returns so many words of notes.
-func Words(count int) string {
+// words returns so many words of notes.
+func words(count int) string {
 	stock := strings.Fields(notes)
 	chosen := make([]string, count)
 	for i := range chosen {
@@ -58,10 +61,10 @@ func latestPoint(text string) string {
 	return fmt.Sprintf("#%03d", latest)
 }
 
-// answerTo returns Answer, at the same length, with a label for the question at each end.
-func answerTo(question string) string {
-	point := latestPoint(question)
-	return strings.NewReplacer("Start with", "For "+point+", ", "finally", "("+point+") ").Replace(Answer)
+// answerTo returns chatAnswer, at the same length, with a label for the question at each end.
+func answerTo(asked string) string {
+	point := latestPoint(asked)
+	return strings.NewReplacer("Start with", "For "+point+", ", "finally", "("+point+") ").Replace(chatAnswer)
 }
 
 var wordLimit = regexp.MustCompile(`Use at most (\d+) words`)
@@ -73,8 +76,22 @@ func summaryFor(prompt string) (string, bool) {
 		return "", false
 	}
 	limit, _ := strconv.Atoi(match[1]) // The pattern matches only digits.
-	return latestPoint(prompt) + ":" + strings.TrimPrefix(Words(limit), "Open:"), true
+	return latestPoint(prompt) + ":" + strings.TrimPrefix(words(limit), "Open:"), true
 }
 
-// JobPath returns the path of a job's manifest in a workspace.
-func JobPath(id string) string { return "manifests/" + id + ".toml" }
+// jobPath returns the path of a job's manifest in a workspace.
+func jobPath(id string) string { return "manifests/" + id + ".toml" }
+
+// isChat reports whether a call belongs to a turn of the owner's chat.
+func isChat(call llmtest.Call) bool { return slices.Contains(call.Tools, "remember") }
+
+// converse plays a model that answers the owner, writes summaries, and has nothing to say to a job.
+func converse(call llmtest.Call) llmtest.Reply {
+	if summary, asked := summaryFor(call.Last()); asked {
+		return llmtest.Say(summary)
+	}
+	if isChat(call) {
+		return llmtest.Say(answerTo(call.Last()))
+	}
+	return llmtest.Say(silence)
+}

@@ -1,4 +1,4 @@
-package scenario
+package main
 
 import (
 	"fmt"
@@ -65,7 +65,7 @@ func (o outside) workspace(jobs []string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[JobPath(job)] = remoteHost.ReplaceAllLiteralString(fillIn.Replace(string(text)), o.web.URL)
+		files[jobPath(job)] = remoteHost.ReplaceAllLiteralString(fillIn.Replace(string(text)), o.web.URL)
 	}
 	return files, nil
 }
@@ -79,7 +79,7 @@ func (o outside) deliverMail(now time.Time) {
 	if now.Hour()%6 == 4 {
 		subject = urgentSubject
 	}
-	o.mail.Deliver(fmt.Sprintf("From: Accounts <accounts@example.com>\nTo: %s\nSubject: %s\nDate: %s\n\n%s\n", mailUser, subject, now.Format(time.RFC1123Z), Answer))
+	o.mail.Deliver(fmt.Sprintf("From: Accounts <accounts@example.com>\nTo: %s\nSubject: %s\nDate: %s\n\n%s\n", mailUser, subject, now.Format(time.RFC1123Z), chatAnswer))
 }
 
 // feed has a story an hour, and shows the latest 30.
@@ -121,5 +121,5 @@ func pulls(now time.Time) string {
 
 // release is new every day, which few projects are.
 func release(now time.Time) string {
-	return fmt.Sprintf(`{"tag_name":"v1.%[1]d.0","html_url":"https://example.com/releases/v1.%[1]d.0","body":%q}`, now.Day(), Words(200))
+	return fmt.Sprintf(`{"tag_name":"v1.%[1]d.0","html_url":"https://example.com/releases/v1.%[1]d.0","body":%q}`, now.Day(), words(200))
 }

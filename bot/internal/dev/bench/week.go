@@ -1,4 +1,4 @@
-package scenario
+package main
 
 import (
 	"context"
@@ -24,11 +24,14 @@ const (
 	newsMark  = "Action needed"
 )
 
-// Week is five jobs in prose, with no condition. Each has the model fetch two or three pages every 15 minutes.
-type Week struct {
-	Length time.Duration
-	// Reuse is the value of the jobs' key reuse. If it is empty, they lack the key, which the release does not know.
-	Reuse string
+// week counts five jobs in prose, with no condition. Each has the model fetch two or three pages every 15 minutes.
+func (b *bench) week(ctx context.Context) (table, error) {
+	t := backgroundTable()
+	spent, err := b.liveWeek(ctx, sized(b, 7*24*time.Hour, 11*time.Hour))
+	t.addCounts("A week of five jobs in prose: model calls", spent.total().calls, spent.floor().calls)
+	t.addCounts("That week's tokens", spent.total().tokens, spent.floor().tokens)
+	t.add("That week's posts", number(spent.posts), "", "")
+	return t, err
 }
 
 // proseJob is a job, and the numbers of the pages that it reads.
@@ -47,7 +50,7 @@ func proseJobs() []proseJob {
 	}
 }
 
-func (w Week) live(ctx context.Context, scratch string) (result Result, err error) {
+func (b *bench) liveWeek(ctx context.Context, length time.Duration) (result spending, err error) {
 	clock := rig.NewClock(monday())
 	site := httptest.NewServer(pages(clock.Now))
 	defer site.Close()
@@ -59,17 +62,17 @@ func (w Week) live(ctx context.Context, scratch string) (result Result, err erro
 	var ids []string
 	for _, job := range proseJobs() {
 		ids = append(ids, job.id)
-		files[JobPath(job.id)] = w.manifest(job, site.URL)
+		files[jobPath(job.id)] = job.manifest(site.URL)
 	}
-	model := &reader{lastRead: map[string][]string{}, turns: map[string]Cost{}}
-	d, err := drive(ctx, scratch, clock, files, model.answer)
+	model := &reader{lastRead: map[string][]string{}, turns: map[string]cost{}}
+	d, err := drive(ctx, b.scratch, clock, files, model.answer)
 	if err != nil {
 		return result, err
 	}
 	defer d.close(&err)
 
-	var seen Cost
-	for elapsed := time.Duration(0); elapsed < w.Length; elapsed += lookEvery {
+	var seen cost
+	for elapsed := time.Duration(0); elapsed < length; elapsed += lookEvery {
 		clock.Set(monday().Add(elapsed))
 		if err := d.bot.Settle(ctx); err != nil {
 			return result, err
@@ -78,25 +81,40 @@ func (w Week) live(ctx context.Context, scratch string) (result Result, err erro
 		seen = seen.plus(costOf(d.Model.Calls()...))
 		d.Model.Forget()
 	}
-	result.Repeats, err = model.result()
+	result.repeats, err = model.result()
 	if err != nil {
 		return result, err
 	}
-	result.Posts = len(d.Slack.Posts())
-	result.Jobs, err = d.costsSince(ctx, monday(), ids, seen)
+	result.posts = len(d.Slack.Posts())
+	if want := newsIn(length); result.posts != want {
+		return result, fmt.Errorf("the pages had news for %d posts, but there were %d", want, result.posts)
+	}
+	result.jobs, err = d.costsSince(ctx, monday(), ids, seen)
 	return result, err
 }
 
-func (w Week) manifest(job proseJob, site string) string {
+func (job proseJob) manifest(site string) string {
 	message := "Look at these pages, and tell me if anything matters:"
 	for _, page := range job.pages {
 		message += fmt.Sprintf("\n%s/pages/%d", site, page)
 	}
-	text := fmt.Sprintf("model = \"cheap\"\nschedule.every = \"15m\"\npayload = { kind = \"agentTurn\", message = %q, tools = [\"fetch\"] }\n", message)
-	if w.Reuse != "" {
-		text += fmt.Sprintf("reuse = %q\n", w.Reuse)
+	return fmt.Sprintf("model = \"cheap\"\nreuse = \"12h\"\nschedule.every = \"15m\"\npayload = { kind = \"agentTurn\", message = %q, tools = [\"fetch\"] }\n", message)
+}
+
+// newsIn counts the looks of all jobs that find news, so that no token can be saved by missing some.
+func newsIn(length time.Duration) (looks int) {
+	for _, job := range proseJobs() {
+		for elapsed := time.Duration(0); elapsed < length; elapsed += lookEvery {
+			now := monday().Add(elapsed)
+			if slices.ContainsFunc(job.pages, func(page int) bool {
+				text := pageAt(page, now)
+				return strings.Contains(text, newsMark) && text != pageAt(page, now.Add(-lookEvery))
+			}) {
+				looks++
+			}
+		}
 	}
-	return text
+	return looks
 }
 
 // pages serves each page as it stands at the clock's time.
@@ -122,7 +140,7 @@ func pageAt(page int, now time.Time) string {
 	if edition > 0 && (edition+page)%newsEvery == 0 {
 		headline = newsMark
 	}
-	return fmt.Sprintf("Notices, page %d, edition %d: %s\n\n%s\n", page, edition, headline, Words(300))
+	return fmt.Sprintf("Notices, page %d, edition %d: %s\n\n%s\n", page, edition, headline, words(300))
 }
 
 var pageAddress = regexp.MustCompile(`http://[\d.:]+/pages/\d+`)
@@ -134,8 +152,8 @@ type reader struct {
 	// lastRead holds the pages of each job's latest turn, by the address of its first page.
 	lastRead map[string][]string
 	// turns holds the cost so far of each job's turn in progress, under the same key.
-	turns   map[string]Cost
-	repeats Cost
+	turns   map[string]cost
+	repeats cost
 	err     error
 }
 
@@ -173,14 +191,14 @@ func (r *reader) answer(call llmtest.Call) llmtest.Reply {
 			r.err = fmt.Errorf("a page could not be read: %s", page)
 		}
 		if strings.Contains(page, newsMark) && !slices.Contains(before, page) {
-			reply = Words(40)
+			reply = words(40)
 		}
 	}
 	return llmtest.Say(reply)
 }
 
 // result returns the cost of the repeated turns, or what made the turns unfit to count.
-func (r *reader) result() (Cost, error) {
+func (r *reader) result() (cost, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.repeats, r.err
