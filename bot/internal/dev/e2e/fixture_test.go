@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,11 +11,10 @@ import (
 	"github.com/vigil/vigil/bot/internal/dev/rig"
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
-	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-var fixture = flag.String("fixture", "", "the file to which TestMakeFixture, or TestUpgrade, dumps its database")
+var fixture = flag.String("fixture", "", "the file to which TestMakeFixture, or TestUpgradeWithWorkWaiting, dumps its database")
 
 // TestMakeFixture has the bot leave a row in every table, for jobs/store/testdata. It needs the sqlite3 program:
 //
@@ -76,12 +74,12 @@ delivery.quietHours = { start = "23:00", end = "08:00" }`,
 	tr.must(bot.Reload(t.Context()))
 	tr.must(bot.Settle(t.Context()))
 	tr.must(bot.Stop())
-	tr.dump(*fixture)
+	tr.dump(tr.sqliteFile())
 }
 
-// dump writes the SQLite database to a file as SQL.
-func (t *trial) dump(file string) {
-	dump, err := exec.Command("sqlite3", filepath.Join(t.Dir, store.Folder, "vigil.db"), ".dump").Output()
+// dump writes an SQLite database to the file in -fixture, as SQL.
+func (t *trial) dump(database string) {
+	dump, err := exec.Command("sqlite3", database, ".dump").Output()
 	t.must(err)
-	t.must(os.WriteFile(file, dump, 0o600))
+	t.must(os.WriteFile(*fixture, dump, 0o600))
 }

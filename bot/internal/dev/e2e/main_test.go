@@ -33,7 +33,7 @@ var (
 // binary is the program, built once.
 var binary string
 
-// patience is how long a test waits for anything before it gives up.
+// timeout is how long a test waits for anything before it gives up.
 const timeout = 90 * time.Second
 
 // asServer is the argument with which the test's own binary is an MCP server.
@@ -44,8 +44,9 @@ func TestMain(m *testing.M) {
 		serveMCP()
 		return
 	}
+	flag.Var(&releases, "release", "the binary of an earlier release, for the tests of upgrades; give it once for each")
 	// The tests mostly wait, so they all run at once, unless -parallel says otherwise.
-	err := flag.Set("test.parallel", "8")
+	err := flag.Set("test.parallel", "32")
 	if err == nil {
 		err = buildAndRun(m)
 	}
@@ -121,7 +122,15 @@ func (t *trial) logged() string {
 // until polls, since neither a database nor a file tells of another process's changes.
 func (t *trial) until(what string, done func() bool) {
 	t.Helper()
-	poll := time.Tick(50 * time.Millisecond)
+	t.untilEvery(50*time.Millisecond, what, done)
+}
+
+// commandPoll is the interval for a check that starts a process, which would otherwise take a whole core.
+const commandPoll = 500 * time.Millisecond
+
+func (t *trial) untilEvery(interval time.Duration, what string, done func() bool) {
+	t.Helper()
+	poll := time.Tick(interval)
 	giveUp := time.After(timeout)
 	for !done() {
 		select {
@@ -149,9 +158,23 @@ func (t *trial) untilConnections(n int) {
 
 // read opens the database for one look, so that the test holds nothing open while the bot recovers it.
 func (t *trial) read(look func(*store.Reader)) {
-	db, err := store.Open(t.Context(), t.Dir, t.DatabaseURL)
+	db, err := t.OpenStore(t.Context())
 	t.must(err)
 	t.must(errors.Join(db.Read(t.Context(), look), db.Close()))
+}
+
+func (t *trial) sqliteFile() string {
+	file, err := t.SQLiteFile()
+	t.must(err)
+	return file
+}
+
+// output runs a command of a program, which must succeed.
+func (t *trial) output(program string, args ...string) string {
+	t.Helper()
+	out, err := t.CommandOutput(t.Context(), program, args...)
+	t.must(err)
+	return out
 }
 
 // process is one call of the program.

@@ -27,8 +27,6 @@ func slowSQLiteTrial(t *testing.T) *trial {
 	return newTrial(t)
 }
 
-func (t *trial) sqliteFile() string { return filepath.Join(t.Dir, store.Folder, "vigil.db") }
-
 // outlastsRefusal wants the owner told once that the database refuses writes, and all to go on when it no longer does.
 func (l *load) outlastsRefusal(p process, end func()) {
 	l.untilPosted(cannotWrite)
@@ -74,7 +72,7 @@ func TestRevokedToken(t *testing.T) {
 	l.environ = slices.DeleteFunc(l.environ, func(v string) bool { return strings.HasPrefix(v, workspace.BotTokenVar+"=") })
 	setToken := func(token string) { l.must(l.Write(".env", workspace.BotTokenVar+"="+token+"\n")) }
 	untilStatus := func(code string) {
-		l.until("status to say "+code, func() bool {
+		l.untilEvery(commandPoll, "status to say "+code, func() bool {
 			var status strings.Builder
 			_ = l.Command(t.Context(), binary, &status, "status").Run() // only its words count
 			return strings.Contains(status.String(), code) && strings.Contains(status.String(), "vigil secret set SLACK_BOT_TOKEN")
@@ -114,9 +112,11 @@ func TestBackupAndRestore(t *testing.T) {
 	tr.must(tr.Command(t.Context(), binary, tr.log, "backup", backup).Run())
 	p.kill()
 
-	tr.must(os.RemoveAll(filepath.Join(tr.Dir, store.Folder)))
+	state, err := tr.StateDir()
+	tr.must(err)
+	tr.must(os.RemoveAll(state))
 	if tr.DatabaseURL == "" {
-		tr.must(errors.Join(os.Mkdir(filepath.Dir(tr.sqliteFile()), 0o700), os.Rename(backup, tr.sqliteFile())))
+		tr.must(errors.Join(os.MkdirAll(state, 0o700), os.Rename(backup, tr.sqliteFile())))
 	} else {
 		tr.DatabaseURL = storetest.URL(t)
 		tr.environ = tr.Environ()

@@ -87,7 +87,7 @@ func TestFrozenLeader(t *testing.T) {
 	second.terminate()
 
 	// The test takes the leader lock, so that nothing else may write while the first finds out what has happened.
-	db, err := store.Open(t.Context(), tr.Dir, tr.DatabaseURL)
+	db, err := tr.OpenStore(t.Context())
 	tr.must(err)
 	lead, err := db.LockLeader(t.Context())
 	tr.must(err)

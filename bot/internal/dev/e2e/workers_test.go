@@ -137,7 +137,7 @@ func TestWorkerIsListed(t *testing.T) {
 		t.Error("the worker is not listed")
 	}
 	worker.kill()
-	tr.until("the worker to be missed", func() bool {
+	tr.untilEvery(commandPoll, "the worker to be missed", func() bool {
 		return says("status", "no worker named office") && says("doctor", "no worker named office")
 	})
 }
