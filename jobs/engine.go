@@ -15,10 +15,12 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/meter"
+	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/worker"
 	"github.com/vigil/vigil/jobs/limit"
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -42,16 +44,13 @@ type Config struct {
 
 // Engine is an open workspace and its database. It is safe for concurrent use.
 type Engine struct {
-	config  Config
-	folders workspace.Folders
-	log     *slog.Logger
-	db      *store.DB
-	web     *web.Client
-	mcp     *mcp.Pool
-	meter   *meter.Meter
+	config   Config
+	folders  workspace.Folders
+	log      *slog.Logger
+	db       *store.DB
+	services runner.Services
 	// databaseURL is empty for SQLite.
 	databaseURL string
-	workers     *worker.Client
 
 	reloading sync.Mutex
 	snapshot  atomic.Pointer[workspace.Snapshot]
@@ -82,16 +81,19 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, folders: folders, log: slog.New(slog.DiscardHandler), web: web.NewClient(), mcp: mcp.NewPool()}
+	e := &Engine{config: config, folders: folders, log: slog.New(slog.DiscardHandler)}
 	if config.Log != nil {
 		e.log = slog.New(slog.NewTextHandler(config.Log, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: e.redactAttr}))
 	}
 	if e.db, err = store.OpenIn(ctx, folders.State, url); err != nil {
 		return nil, err
 	}
-	e.databaseURL, e.workers = url, worker.NewClient(url)
-	e.db.RedactWith(e.redact)
-	e.meter = meter.New(e.db, e.Now, e.log)
+	e.databaseURL = url
+	e.db.RedactWith(e.secrets)
+	e.services = runner.Services{
+		DB: e.db, Web: web.NewClient(), MCP: mcp.NewPool(), Meter: meter.New(e.db, e.Now, e.log), Workers: worker.NewClient(url),
+		Channels: e.channels, Now: e.Now, Log: e.log,
+	}
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
 		return nil, err
@@ -99,28 +101,28 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	return e, nil
 }
 
-// hide removes the secrets of the snapshot in force.
-func (e *Engine) redact(text string) string {
+// secrets returns those of the snapshot in force.
+func (e *Engine) secrets() *secret.Env {
 	if snapshot := e.Snapshot(); snapshot != nil {
-		return snapshot.Env.Redact(text)
+		return snapshot.Env
 	}
-	return text
+	return secret.New(nil, nil, nil, nil)
 }
 
 // redactAttr is the log's one door for secrets.
 func (e *Engine) redactAttr(_ []string, attr slog.Attr) slog.Attr {
 	if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
-		return slog.String(attr.Key, e.redact(attr.Value.String()))
+		return slog.String(attr.Key, e.secrets().Redact(attr.Value.String()))
 	}
 	return attr
 }
 
 // Close ends the MCP servers and closes the database. A Server must be stopped first.
 func (e *Engine) Close() error {
-	e.mcp.Close()
-	e.web.Close()
-	e.meter.Close()
-	e.workers.Close()
+	e.services.MCP.Close()
+	e.services.Web.Close()
+	e.services.Meter.Close()
+	e.services.Workers.Close()
 	return e.db.Close()
 }
 
@@ -158,4 +160,17 @@ func (e *Engine) Wake() {
 func (e *Engine) Change(ctx context.Context, change func(*store.Tx)) error {
 	defer e.Wake()
 	return e.db.Write(ctx, change)
+}
+
+// channels is nil if this process has no way to read channels.
+func (e *Engine) channels() post.Channels {
+	if s := e.server.Load(); s != nil {
+		if channels, can := s.host.Messenger.(post.Channels); can {
+			return channels
+		}
+	}
+	if e.config.Channels != nil {
+		return e.config.Channels(e.Snapshot())
+	}
+	return nil
 }

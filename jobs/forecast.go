@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/forecast"
-	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -45,7 +44,7 @@ func (e *Engine) Forecast(ctx context.Context, snapshot *workspace.Snapshot, job
 	}
 	forecasts := make([]Forecast, len(jobs))
 	for i, job := range jobs {
-		outline, err := e.outline(ctx, snapshot, forecaster.Caller(job))
+		outline, err := e.services.Outline(ctx, snapshot, forecaster.Caller(job))
 		if err != nil {
 			return nil, err
 		}
@@ -55,17 +54,6 @@ func (e *Engine) Forecast(ctx context.Context, snapshot *workspace.Snapshot, job
 		}
 	}
 	return forecasts, nil
-}
-
-func (e *Engine) outline(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job) (run.Outline, error) {
-	if !job.Spec.Payload.Kind.UsesModel() {
-		return run.Outline{}, nil
-	}
-	r, _, err := e.dryRun(ctx, snapshot, job, "")
-	if err != nil {
-		return run.Outline{}, err
-	}
-	return r.Outline(ctx)
 }
 
 func basisOf(cost forecast.Cost) Basis {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
-	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -24,7 +23,7 @@ func (e *Engine) CheckModel(ctx context.Context, model workspace.Model) (warning
 	provider, id, _ := strings.Cut(model.ID, "/")
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	listed, err := e.meter.Models(ctx, e.Snapshot(), model)
+	listed, err := e.services.Meter.Models(ctx, e.Snapshot(), model)
 	for i := range listed {
 		listed[i] = strings.TrimPrefix(listed[i], "models/") // Gemini lists its ids so, and takes them either way.
 	}
@@ -46,14 +45,11 @@ func (e *Engine) CheckServer(ctx context.Context, name string) (tools int, err e
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	offered, err := e.mcp.Tools(ctx, server)
+	offered, err := e.services.MCP.Tools(ctx, server)
 	return len(offered), err
 }
 
 // CheckCommand says why a job's command payload could not start, without starting it. With runsOn, it asks a worker.
-func (e *Engine) CheckCommand(job *workspace.Job) error {
-	if job.Spec.RunsOn != "" {
-		return e.workers.Check(context.Background(), job)
-	}
-	return run.Command(e.Snapshot(), job).Check()
+func (e *Engine) CheckCommand(ctx context.Context, job *workspace.Job) error {
+	return e.services.CheckCommand(ctx, e.Snapshot(), job)
 }

@@ -189,7 +189,7 @@ func (s *Server) start(ctx context.Context, task store.Task, work func() error) 
 func (s *Server) work(ctx context.Context, snapshot *workspace.Snapshot, task store.Task) error {
 	switch task.Kind {
 	case store.RunTask:
-		return s.carryOut(ctx, snapshot, task.ID)
+		return s.runner.CarryOut(ctx, snapshot, task.ID)
 	case store.TurnTask:
 		session, err := s.desk.Answer(ctx, task.ID)
 		if session != "" {

@@ -2,33 +2,26 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// ErrBacklog says that a job has as many runs waiting as it may have.
-var ErrBacklog = message.Error("request.backlog", "count", run.MaxWaiting)
-
-// ErrRedelivered says that a webhook's delivery has started a run already.
-var ErrRedelivered = errors.New("this delivery was accepted before")
-
-// deliveriesKept is how long a delivery's id is known. GitHub can send one again for three days.
-const deliveriesKept = 7 * 24 * time.Hour
+// These say why a run was not queued.
+var (
+	ErrBacklog     = runner.ErrBacklog
+	ErrRedelivered = runner.ErrRedelivered
+)
 
 // RunNow queues a run by hand, which ignores the job's hours and any pause, and returns its id. force passes `when`.
 func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (int64, error) {
-	rec := run.Waiting(job.ID, record.ByHand, e.Now())
-	rec.Forced = force
-	return e.enqueue(ctx, rec, store.Mark{})
+	return e.queue(ctx, func(w *store.Tx) (int64, error) { return runner.QueueByHand(w, job, force, e.Now()) })
 }
 
 // Hook queues a run with a webhook's body, which is JSON or any text, and returns its id. Without an
@@ -43,48 +36,32 @@ func (e *Engine) Hook(ctx context.Context, job *workspace.Job, body, delivery st
 		default:
 		}
 	}
-	rec := run.Waiting(job.ID, record.ByWebhook, e.Now())
-	rec.Event = e.eventOf(body)
-	var mark store.Mark
-	if delivery != "" {
-		// The sender chooses the id, so it may be of any length and hold any bytes.
-		mark = store.Mark{Kind: store.DeliveryMark, Job: job.ID, Key: fmt.Sprintf("%x", sha256.Sum256([]byte(delivery)))}
-	}
-	return e.enqueue(ctx, rec, mark)
+	event := runner.EventOf(e.Snapshot(), body)
+	return e.queue(ctx, func(w *store.Tx) (int64, error) { return runner.QueueWebhook(w, job, event, delivery, e.Now()) })
 }
 
-// eventOf returns a body as JSON, less secrets.
-func (e *Engine) eventOf(body string) string {
-	body = e.Snapshot().Env.Redact(body)
-	if json.Valid([]byte(body)) {
-		return body
-	}
-	quoted, _ := json.Marshal(body) // Any string can be encoded.
-	return string(quoted)
-}
-
-// enqueue stores a waiting run together with its mark, if it has one. A run that is refused leaves no mark.
-func (e *Engine) enqueue(ctx context.Context, rec store.Run, mark store.Mark) (int64, error) {
-	now := e.Now()
-	var id int64
-	var refusal error
-	err := e.Change(ctx, func(w *store.Tx) {
-		switch {
-		case mark.Kind != "" && w.Marked(mark, now):
-			refusal = ErrRedelivered
-		case w.CountWaitingRuns(rec.Job) >= run.MaxWaiting:
-			refusal = ErrBacklog
-		default:
-			id = w.AddRun(rec)
-			if mark.Kind != "" {
-				w.Mark(mark, now, now.Add(deliveriesKept))
-			}
-		}
-	})
-	if err != nil {
+func (e *Engine) queue(ctx context.Context, add func(*store.Tx) (int64, error)) (id int64, refusal error) {
+	if err := e.Change(ctx, func(w *store.Tx) { id, refusal = add(w) }); err != nil {
 		return 0, err
 	}
 	return id, refusal
+}
+
+// Followed returns each channel that an enabled job names in onMessage, as it is written there.
+func (e *Engine) Followed() []string {
+	var targets []string
+	for _, job := range e.Snapshot().Jobs {
+		if job.Spec.Enabled && job.Spec.OnMessage != "" {
+			targets = append(targets, job.Spec.OnMessage)
+		}
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
+}
+
+// Overhear starts the jobs whose onMessage is target, for a message there that is not Vigil's own. Hearing it again does nothing.
+func (e *Engine) Overhear(ctx context.Context, target string, said post.Said) error {
+	return e.Change(ctx, func(w *store.Tx) { runner.Overhear(w, e.Snapshot(), target, said, e.Now()) })
 }
 
 // Await waits for a run to finish, and for a first try at its post.

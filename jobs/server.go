@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/chat"
 	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/scheduler"
 	"github.com/vigil/vigil/jobs/internal/upkeep"
 	"github.com/vigil/vigil/jobs/post"
@@ -46,6 +47,7 @@ type Server struct {
 	timetable *scheduler.Timetable
 	upkeep    *upkeep.Upkeep
 	desk      *chat.Desk
+	runner    runner.Runner
 	outbox    outbox.Outbox
 
 	kicked   chan struct{}
@@ -88,13 +90,13 @@ func (s *Server) assemble() {
 	s.writer = &store.Writer{DB: s.db, LostLock: s.lose, Trouble: s.tellOfDatabase}
 	s.lanes = &scheduler.Lanes{}
 	s.timetable = &scheduler.Timetable{Writer: s.writer, Lanes: s.lanes, RenamesOnly: s.host.Only != ""}
-	s.upkeep = &upkeep.Upkeep{Writer: s.writer, Meter: s.meter, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Authors: s.host.Authors}
-	s.outbox = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}
+	s.upkeep = &upkeep.Upkeep{Writer: s.writer, Meter: s.services.Meter, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Authors: s.host.Authors}
+	s.outbox = outbox.Outbox{DB: s.db, Messenger: s.host.Messenger, Web: s.services.Web, Snapshot: s.Snapshot, Now: s.Now, Log: s.log}
 	s.desk = &chat.Desk{
-		Writer: s.writer, Meter: s.meter, Web: s.web, MCP: s.mcp, Workers: s.workers, Snapshot: s.Snapshot, Now: s.Now, Log: s.log, Wake: s.kick,
+		Services: s.services, Writer: s.writer, Snapshot: s.Snapshot, Wake: s.kick,
 		Host: chat.Host{Working: s.host.Working, Download: s.host.Download, Tools: s.hostTools},
 	}
-	s.desk.Host.Channels, _ = s.host.Messenger.(post.Channels)
+	s.runner = runner.Runner{Services: s.services, Writer: s.writer, Spoke: s.upkeep.AfterRun}
 }
 
 // Lost is closed once the leader lock has passed to another process, or the database has dropped it. The Server must then be stopped.

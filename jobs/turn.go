@@ -51,7 +51,7 @@ func (e *Engine) Hear(ctx context.Context, turn store.Turn) error {
 func (s *Server) hostTools(turn store.Turn, toolset *tool.Toolset, job string) []agent.Tool {
 	owner := OwnerTurn{Owner: turn.Speaker, Channel: turn.Channel, Thread: turn.Thread, BeforeEffect: toolset.BeforeEffect, Quote: toolset.Quote}
 	owner.Try = func(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []string) ([]LookSummary, error) {
-		return s.tryFetchable(ctx, toolset, snapshot, job, sources)
+		return s.services.LookAsFetch(ctx, toolset, snapshot, job, job.SourcesNamed(sources))
 	}
 	var added []Tool
 	if job == "" && s.host.OwnerTools != nil {

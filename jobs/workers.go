@@ -24,7 +24,7 @@ type Worker struct {
 // Workers returns the workers that are running, by name. Missing has the names that
 // enabled jobs need and no worker has, each with an error that gives the hint.
 func (e *Engine) Workers(ctx context.Context) (running []Worker, missing map[string]error, err error) {
-	present, err := e.workers.Workers(ctx)
+	present, err := e.services.Workers.Workers(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -35,7 +35,7 @@ func (e *Engine) Workers(ctx context.Context) (running []Worker, missing map[str
 	for _, job := range e.Snapshot().Jobs {
 		name := job.Spec.RunsOn
 		if job.Spec.Enabled && job.NeedsWorker() && !slices.ContainsFunc(running, func(w Worker) bool { return w.Name == name }) {
-			missing[name] = e.workers.Absent(name)
+			missing[name] = e.services.Workers.Absent(name)
 		}
 	}
 	return running, missing, nil
@@ -71,7 +71,7 @@ func (e *Engine) Work(ctx context.Context, options WorkOptions) error {
 	host, _ := os.Hostname() // It is only shown.
 	worker := worker.Worker{
 		Presence: worker.Presence{Name: options.Name, Host: host, Slots: options.Slots},
-		Snapshot: e.Snapshot, Web: e.web, Log: e.log, Behind: options.Behind, Drain: drainTime,
+		Snapshot: e.Snapshot, Web: e.services.Web, Log: e.log, Behind: options.Behind, Drain: drainTime,
 	}
 	return worker.Run(ctx, options.Hurry, e.databaseURL)
 }

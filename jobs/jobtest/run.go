@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
@@ -69,13 +72,9 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 	return found, err
 }
 
-// look is one run, from Begin to Commit, with the step in place of the sources, the model and the command.
+// look is one run, from Load to Commit, with the step in place of the sources, the model and the command.
 func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error) {
 	var prompt string
-	means := run.Deps{DB: w.db, Exec: s.exec, Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
-		prompt = request.Messages[1].Text
-		return s.answer()
-	}}
 	rec := run.Waiting(c.job.ID, record.BySchedule, w.now)
 	var r *run.Run
 	err := w.db.Write(ctx, func(tx *store.Tx) {
@@ -83,17 +82,25 @@ func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error)
 			rec.Trigger, rec.Event = record.ByWebhook, s.event
 			rec.ID = tx.AddRun(rec)
 		}
-		r = run.Begin(&tx.Reader, means, w.snapshot, c.job, rec, w.now)
+		r = run.Load(&tx.Reader, w.snapshot, c.job, rec, w.now)
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.setChat(&r.Vars.Chat, w.now)
-	result := r.Evaluate(ctx, r.Suppose(ctx, s.sources, s.previous))
+	c.setChat(&r.Owner.Chat, w.now)
+	run.Suppose(ctx, r, s.sources, s.previous)
+	notes := memory.Memory{DB: w.db, Owner: c.job.Owner, Now: r.Now}
+	result := run.Evaluate(ctx, r, run.Deps{
+		Exec: s.exec, Recall: run.RecallFrom(notes, r), Tools: tool.Toolset{Memory: notes}, Offline: true,
+		Model: func(_ context.Context, request llm.Request) (llm.Reply, error) {
+			prompt = agent.Join(prompt, request.Messages[1].Text)
+			return s.answer()
+		},
+	})
 
 	tracked := map[string]float64{}
 	err = w.db.Write(ctx, func(tx *store.Tx) {
-		r.Commit(tx, result, w.now)
+		run.Commit(tx, r, result, w.now)
 		w.advance(tx, w.now)
 		for name := range s.Expect.Track {
 			for _, point := range tx.Points(c.job.ID, name, w.now) {
@@ -131,7 +138,7 @@ func (l lookSpec) answer() (llm.Reply, error) {
 	return llm.Reply{Message: message}, nil
 }
 
-func (l lookSpec) exec(context.Context, proc.Command) (proc.Output, error) {
+func (l lookSpec) exec(context.Context) (proc.Output, error) {
 	if l.Output == nil {
 		return proc.Output{}, fmt.Errorf("the command would be run, and %w: give it an output", errNotGiven)
 	}

@@ -62,7 +62,7 @@ func (r *report) path(key, path string) {
 	}
 }
 
-func (r *report) tools(key string, tools []string, builtIn ...string) {
+func (r *report) tools(key string, tools ToolList, builtIn []string) {
 	for i, tool := range tools {
 		if slices.Contains(builtIn, tool) || mcpToolForm.MatchString(tool) {
 			continue

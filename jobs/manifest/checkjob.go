@@ -13,15 +13,15 @@ import (
 //
 // The Job is nil when there are problems. The Doc never is.
 // Of a manifest with [each] it reads the first job: see DecodeJobs.
-func DecodeJob(path, text string) (*Job, *Doc, []Problem) {
-	instances, doc, problems := DecodeJobs(path, text)
+func DecodeJob(path, text string, kinds SourceKinds) (*Job, *Doc, []Problem) {
+	instances, doc, problems := DecodeJobs(path, text, kinds)
 	if problems != nil {
 		return nil, doc, problems
 	}
 	return instances[0].Job, doc, instances[0].Problems
 }
 
-func decodeJob(doc *Doc, tree map[string]any) (*Job, []Problem) {
+func decodeJob(doc *Doc, tree map[string]any, kinds SourceKinds) (*Job, []Problem) {
 	job := &Job{
 		Enabled:         true,
 		WakeMode:        WakeNow,
@@ -30,7 +30,7 @@ func decodeJob(doc *Doc, tree map[string]any) (*Job, []Problem) {
 		MaxOutputTokens: 4000,
 		Delivery:        Delivery{Mode: Announce},
 	}
-	problems := decodeTree(doc, tree, job)
+	problems := decodeTree(doc, tree, job, kinds)
 	if len(problems) > 0 {
 		return nil, problems
 	}
@@ -83,8 +83,8 @@ func (r *report) job(j *Job) {
 	r.track(j)
 	r.onMessage(j)
 	r.runsOn(j)
-	for name, source := range j.Sources {
-		r.source(name, source)
+	for name := range j.Sources {
+		r.identifier("sources", name)
 	}
 	for name := range j.Output {
 		r.identifier("output", name)
@@ -157,18 +157,5 @@ func (r *report) hours(key string, h *Hours) {
 		r.addf(key+".end", `%s starts and ends at %s: for the whole day, write start = "00:00" and end = "24:00"`, key, h.End)
 	case h.Days != nil && len(h.Days) == 0:
 		r.addf(key+".days", "%s.days is empty: name some days, or leave it out for all of them", key)
-	}
-}
-
-func (r *report) source(name string, s Source) {
-	key := join("sources", name)
-	r.identifier("sources", name)
-	r.path(key+".path", s.Path)
-	r.path(key+".cwd", s.Cwd)
-	if s.Kind == "slack" && r.Has(key+".channel") {
-		r.channel(key+".channel", s.Channel)
-	}
-	if r.Has(key + ".passwordEnv") {
-		r.variable(key+".passwordEnv", s.PasswordEnv)
 	}
 }

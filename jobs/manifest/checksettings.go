@@ -58,7 +58,7 @@ func (r *report) settings(s *Settings) {
 		r.mcpServer(name, server)
 	}
 	r.search(s.Search)
-	r.tools("chat.tools", s.Chat.Tools, "shell")
+	r.tools("chat.tools", s.Chat.Tools, ToolNames(func(t Tool) bool { return t.Optional }))
 	if r.Has("git.pull") && s.Git.Pull.Std() < time.Second {
 		r.addf("git.pull", `git.pull is too short: the least is "1s", and without it nothing is pulled`)
 	}

@@ -15,18 +15,18 @@ import (
 //
 // A field may be a string, bool, integer, float, toml.Unmarshaler or any, or a
 // pointer, slice, map or struct of those. Its rule tag may list "required",
-// "positive" and "unsigned".
+// "positive", "unsigned", and for a string "path", "variable" or "channel".
 func Decode(path, text string, into any) (*Doc, []Problem) {
 	doc, tree, problem := parse(path, text)
 	if problem != nil {
 		return doc, []Problem{*problem}
 	}
-	return doc, decodeTree(doc, tree, into)
+	return doc, decodeTree(doc, tree, into, nil)
 }
 
-func decodeTree(doc *Doc, tree map[string]any, into any) []Problem {
+func decodeTree(doc *Doc, tree map[string]any, into any, kinds SourceKinds) []Problem {
 	target := reflect.ValueOf(into).Elem()
-	d := decoder{report: report{Doc: doc}, root: target.Type()}
+	d := decoder{report: report{Doc: doc}, root: target.Type(), kinds: kinds}
 	d.value("", tree, target)
 	return d.sorted()
 }
@@ -36,6 +36,7 @@ func decodeTree(doc *Doc, tree map[string]any, into any) []Problem {
 type decoder struct {
 	report
 	root     reflect.Type
+	kinds    SourceKinds
 	rootKeys []string // filled at the first unknown key
 }
 
@@ -70,7 +71,7 @@ func (d *decoder) value(key string, value any, into reflect.Value) {
 		err = target.UnmarshalTOML(value)
 	case enum:
 		into.SetString(written(value))
-		err = oneOf(into.String(), target.choices())
+		err = oneOf(into.String(), target.Choices())
 	default:
 		if !d.plain(key, value, into) {
 			d.addf(key, "%s must be %s", key, wanted(key, value, into.Type()))
@@ -89,6 +90,8 @@ func (d *decoder) plain(key string, value any, into reflect.Value) bool {
 	switch {
 	case kind == reflect.Interface:
 		into.Set(from)
+	case into.Type() == reflect.TypeFor[Source]() && isTable:
+		d.source(key, table, into.Addr().Interface().(*Source))
 	case kind == reflect.Struct && isTable:
 		d.table(key, table, into)
 	case kind == reflect.Map && isTable:
@@ -121,9 +124,7 @@ func (d *decoder) table(key string, table map[string]any, into reflect.Value) {
 	fields := fieldsOf(into.Type())
 	strays := false
 	for name, value := range table {
-		if i := slices.IndexFunc(fields, func(f field) bool { return f.key == name }); i >= 0 {
-			d.field(join(key, name), value, fields[i], into.FieldByIndex(fields[i].Index))
-		} else {
+		if !d.known(key, name, value, fields, into) {
 			d.unknown(key, name, fields)
 			strays = true
 		}
@@ -136,6 +137,19 @@ func (d *decoder) table(key string, table map[string]any, into reflect.Value) {
 			d.addf(key, "%s is missing: add %s = %s", join(key, f.key), f.key, example(f))
 		}
 	}
+}
+
+// known decodes one key of a table if it is among the fields, and reports whether it is.
+func (d *decoder) known(table, name string, value any, fields []field, into reflect.Value) bool {
+	i := slices.IndexFunc(fields, func(f field) bool { return f.key == name })
+	if i >= 0 {
+		d.field(join(table, name), value, fields[i], into.FieldByIndex(fields[i].Index))
+	}
+	return i >= 0
+}
+
+func hasKey(fields []field, name string) bool {
+	return slices.ContainsFunc(fields, func(f field) bool { return f.key == name })
 }
 
 func (d *decoder) field(key string, value any, f field, into reflect.Value) {
@@ -151,5 +165,11 @@ func (d *decoder) field(key string, value any, f field, into reflect.Value) {
 		d.addf(key, "%s must be more than zero: raise it, or leave it out", key)
 	case f.is("unsigned") && negative:
 		d.addf(key, "%s cannot be negative", key)
+	case f.is("path"):
+		d.report.path(key, into.String())
+	case f.is("variable"):
+		d.variable(key, into.String())
+	case f.is("channel"):
+		d.channel(key, into.String())
 	}
 }

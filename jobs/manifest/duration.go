@@ -95,7 +95,8 @@ const (
 	LastPost SpanName = "lastPost"
 )
 
-func (SpanName) choices() []string { return names(Today, Tomorrow, LastPost) }
+// Choices returns the values that a manifest may write.
+func (SpanName) Choices() []string { return names(Today, Tomorrow, LastPost) }
 
 // Span has either a Length or a name. The zero Span is unset.
 type Span struct {
@@ -115,7 +116,7 @@ func (s Span) String() string {
 func (s *Span) UnmarshalTOML(value any) error {
 	if text, ok := value.(string); ok && strings.IndexAny(text, "-0123456789") != 0 {
 		*s = Span{Named: SpanName(text)}
-		if err := oneOf(text, s.Named.choices()); err != nil {
+		if err := oneOf(text, s.Named.Choices()); err != nil {
 			return fmt.Errorf(`%w (a duration like "2h" works too)`, err)
 		}
 		return nil

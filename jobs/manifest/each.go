@@ -31,13 +31,13 @@ type Instance struct {
 
 // DecodeJobs is DecodeJob for every job of a manifest, in the file's order.
 // The problems that it returns are those of the file as a whole, and then there are no instances.
-func DecodeJobs(path, text string) ([]Instance, *Doc, []Problem) {
+func DecodeJobs(path, text string, kinds SourceKinds) ([]Instance, *Doc, []Problem) {
 	doc, tree, problem := parse(path, text)
 	if problem != nil {
 		return nil, doc, []Problem{*problem}
 	}
 	if _, hasEach := tree["each"]; !hasEach {
-		job, problems := decodeJob(doc, tree)
+		job, problems := decodeJob(doc, tree, kinds)
 		return []Instance{{Job: job, Problems: problems}}, doc, nil
 	}
 	each, problems := decodeEach(doc, tree["each"])
@@ -49,7 +49,7 @@ func DecodeJobs(path, text string) ([]Instance, *Doc, []Problem) {
 	slices.SortStableFunc(names, func(a, b string) int { return doc.lines[join("each", a)] - doc.lines[join("each", b)] })
 	instances := make([]Instance, len(names))
 	for i, name := range names {
-		instances[i] = decodeInstance(doc, tree, name, each[name])
+		instances[i] = decodeInstance(doc, tree, name, each[name], kinds)
 	}
 	return instances, doc, nil
 }
@@ -84,7 +84,7 @@ func decodeEach(doc *Doc, written any) (map[string]map[string]string, []Problem)
 	return each, d.sorted()
 }
 
-func decodeInstance(doc *Doc, template map[string]any, name string, values map[string]string) Instance {
+func decodeInstance(doc *Doc, template map[string]any, name string, values map[string]string, kinds SourceKinds) Instance {
 	f := filler{report: report{Doc: doc}, name: name, values: values, room: MaxFileBytes}
 	tree := f.table("", template)
 	if f.room < 0 {
@@ -93,7 +93,7 @@ func decodeInstance(doc *Doc, template map[string]any, name string, values map[s
 	if f.problems != nil {
 		return Instance{Name: name, Problems: f.sorted()}
 	}
-	job, problems := decodeJob(doc, tree)
+	job, problems := decodeJob(doc, tree, kinds)
 	if job != nil {
 		job.Each = map[string]map[string]string{name: values}
 	}

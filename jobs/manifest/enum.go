@@ -11,7 +11,7 @@ import (
 
 // enum is a string type with a closed set of values, which the decoder
 // enforces and the JSON Schema lists.
-type enum interface{ choices() []string }
+type enum interface{ Choices() []string }
 
 // PayloadKind says what a run does.
 type PayloadKind string
@@ -25,7 +25,8 @@ const (
 	Command     PayloadKind = "command"
 )
 
-func (PayloadKind) choices() []string {
+// Choices returns the values that a manifest may write.
+func (PayloadKind) Choices() []string {
 	return names(AgentTurn, SystemEvent, Heartbeat, Message, Command)
 }
 
@@ -41,7 +42,8 @@ const (
 	WakeNextHeartbeat WakeMode = "next-heartbeat"
 )
 
-func (WakeMode) choices() []string { return names(WakeNow, WakeNextHeartbeat) }
+// Choices returns the values that a manifest may write.
+func (WakeMode) Choices() []string { return names(WakeNow, WakeNextHeartbeat) }
 
 // Thinking is a model's reasoning effort. Empty leaves it to the provider.
 type Thinking string
@@ -56,7 +58,8 @@ const (
 	ThinkingXHigh   Thinking = "xhigh"
 )
 
-func (Thinking) choices() []string {
+// Choices returns the values that a manifest may write.
+func (Thinking) Choices() []string {
 	return names(ThinkingOff, ThinkingMinimal, ThinkingLow, ThinkingMedium, ThinkingHigh, ThinkingXHigh)
 }
 
@@ -70,7 +73,8 @@ const (
 	BoolField   FieldType = "bool"
 )
 
-func (FieldType) choices() []string { return names(StringField, NumberField, BoolField) }
+// Choices returns the values that a manifest may write.
+func (FieldType) Choices() []string { return names(StringField, NumberField, BoolField) }
 
 // DeliveryMode says how a post leaves.
 type DeliveryMode string
@@ -82,7 +86,8 @@ const (
 	DeliverNone    DeliveryMode = "none"
 )
 
-func (DeliveryMode) choices() []string { return names(Announce, DeliverWebhook, DeliverNone) }
+// Choices returns the values that a manifest may write.
+func (DeliveryMode) Choices() []string { return names(Announce, DeliverWebhook, DeliverNone) }
 
 // SourceKind names a kind of source. The kinds, their keys and their defaults
 // belong to package source.
@@ -98,7 +103,8 @@ const (
 	Ignore OnError = "ignore"
 )
 
-func (OnError) choices() []string { return names(Fail, Warn, Ignore) }
+// Choices returns the values that a manifest may write.
+func (OnError) Choices() []string { return names(Fail, Warn, Ignore) }
 
 // Show says how much of a source the model sees.
 type Show string
@@ -110,7 +116,8 @@ const (
 	ShowNone Show = "none"
 )
 
-func (Show) choices() []string { return names(ShowNew, ShowAll, ShowNone) }
+// Choices returns the values that a manifest may write.
+func (Show) Choices() []string { return names(ShowNew, ShowAll, ShowNone) }
 
 // FirstRun says whether the items of a source's first look are news.
 type FirstRun string
@@ -121,19 +128,8 @@ const (
 	Baseline    FirstRun = "baseline"
 )
 
-func (FirstRun) choices() []string { return names(FirstRunNew, Baseline) }
-
-// Security says how a mail connection is encrypted.
-type Security string
-
-// The kinds of mail connection.
-const (
-	TLS      Security = "tls"
-	StartTLS Security = "starttls"
-	Plain    Security = "none"
-)
-
-func (Security) choices() []string { return names(TLS, StartTLS, Plain) }
+// Choices returns the values that a manifest may write.
+func (FirstRun) Choices() []string { return names(FirstRunNew, Baseline) }
 
 // API is the protocol that a provider speaks.
 type API string
@@ -144,7 +140,8 @@ const (
 	ChatCompletions API = "chat"
 )
 
-func (API) choices() []string { return names(Responses, ChatCompletions) }
+// Choices returns the values that a manifest may write.
+func (API) Choices() []string { return names(Responses, ChatCompletions) }
 
 // TokenCap is the Chat Completions parameter that caps a reply's length.
 type TokenCap string
@@ -155,7 +152,8 @@ const (
 	MaxCompletionTokens TokenCap = "max_completion_tokens"
 )
 
-func (TokenCap) choices() []string { return names(MaxTokens, MaxCompletionTokens) }
+// Choices returns the values that a manifest may write.
+func (TokenCap) Choices() []string { return names(MaxTokens, MaxCompletionTokens) }
 
 // Suggest returns the known name that word is a slip for, or "".
 func Suggest(word string, known []string) string { return words.Closest(word, known) }

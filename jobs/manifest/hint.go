@@ -61,7 +61,7 @@ func synonym(name string) string {
 // home says where the outermost key of that name goes, or returns "".
 func (d *decoder) home(name string) string {
 	if d.rootKeys == nil {
-		d.rootKeys = keysOf("", d.root)
+		d.rootKeys = keysOf("", d.root, d.kinds)
 		slices.SortStableFunc(d.rootKeys, func(a, b string) int { return strings.Count(a, ".") - strings.Count(b, ".") })
 	}
 	for _, key := range d.rootKeys {
@@ -80,7 +80,7 @@ func (d *decoder) home(name string) string {
 // example returns a value to show for f: its example tag, or its choices.
 func example(f field) string {
 	if e, ok := reflect.Zero(f.Type).Interface().(enum); ok {
-		return either(e.choices())
+		return either(e.Choices())
 	}
 	return f.Tag.Get("example")
 }

@@ -14,7 +14,7 @@ type Payload struct {
 	Message string            `toml:"message" doc:"agentTurn: the instructions, a template."`
 	File    string            `toml:"file" doc:"agentTurn, heartbeat: a .md file under prompts/. Default HEARTBEAT.md for a heartbeat."`
 	Text    string            `toml:"text" doc:"systemEvent, message: the text, a template."`
-	Tools   []string          `toml:"tools" doc:"What the model may call: fetch, search, readFile, writeFile, editFile, recall, state, shell, mcp:<server>, mcp:<server>/<tool>."`
+	Tools   ToolList          `toml:"tools" doc:"What the model may call: fetch, search, readFile, writeFile, editFile, recall, state, shell, mcp:<server>, mcp:<server>/<tool>."`
 	Skills  []string          `toml:"skills" doc:"Folders with a SKILL.md, whose instructions the model is given."`
 	Run     Argv              `toml:"run" doc:"command: an argv list, or a string for sh -c."`
 	Cwd     string            `toml:"cwd" doc:"The folder of a command, or of a model's file tools and shell. Default: the workspace, and notes/ for the file tools."`
@@ -51,7 +51,7 @@ func (k PayloadKind) takes(key string) bool {
 func (r *report) payload(p Payload) {
 	r.payloadKeys(p)
 	r.path("payload.cwd", p.Cwd)
-	r.tools("payload.tools", p.Tools, "fetch", "search", "readFile", "writeFile", "editFile", "recall", "state", "shell")
+	r.tools("payload.tools", p.Tools, ToolNames(func(t Tool) bool { return t.InJobs }))
 	for i, skill := range p.Skills {
 		r.path(entry("payload.skills", i), skill)
 		if strings.TrimSpace(skill) == "" {

@@ -9,12 +9,22 @@ import (
 )
 
 // JobSchema returns a JSON Schema of a job, for editors. It covers keys, types
-// and single values; rules that span several keys are DecodeJob's alone.
-func JobSchema(sourceKinds []string) []byte {
+// and single values; rules that span several keys are DecodeJobs's alone.
+func JobSchema(kinds SourceKinds) []byte {
 	schema := schemaOf(reflect.TypeFor[Job]())
 	source := schema.Properties["sources"].AdditionalProperties
 	source.Required = []string{"kind"}
-	source.Properties["kind"].Enum = enumOf(sourceKinds)
+	source.Properties["kind"].Enum = enumOf(kinds.Names())
+	for _, f := range kinds.fields() {
+		source.Properties[f.key] = &jsonschema.Schema{Description: f.Tag.Get("doc")}
+		source.PropertyOrder = append(source.PropertyOrder, f.key)
+	}
+	for _, name := range kinds.Names() {
+		own := schemaOf(kinds[SourceKind(name)])
+		own.AdditionalProperties = nil
+		isKind := &jsonschema.Schema{Properties: map[string]*jsonschema.Schema{"kind": {Enum: []any{name}}}}
+		source.AllOf = append(source.AllOf, &jsonschema.Schema{If: isKind, Then: own})
+	}
 	return publish("Vigil job", schema)
 }
 
@@ -89,11 +99,11 @@ func valueSchema(value any) *jsonschema.Schema {
 	text := func(pattern string) *jsonschema.Schema { return &jsonschema.Schema{Type: "string", Pattern: pattern} }
 	switch v := value.(type) {
 	case enum:
-		return &jsonschema.Schema{Type: "string", Enum: enumOf(v.choices())}
+		return &jsonschema.Schema{Type: "string", Enum: enumOf(v.Choices())}
 	case Duration:
 		return text(durationForm.String())
 	case Span:
-		return text(durationForm.String() + "|^(" + strings.Join(v.Named.choices(), "|") + ")$")
+		return text(durationForm.String() + "|^(" + strings.Join(v.Named.Choices(), "|") + ")$")
 	case TimeOfDay:
 		return text(timeOfDayForm.String())
 	case Session:

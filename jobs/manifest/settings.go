@@ -52,7 +52,7 @@ type Price struct {
 type Chat struct {
 	ContextTokens   int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
 	SummaryModel    string   `toml:"summaryModel" doc:"The model that writes summaries."`
-	Tools           []string `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
+	Tools           ToolList `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
 	MaxOutputTokens int      `toml:"maxOutputTokens" rule:"positive" doc:"The cap on a reply, reasoning included. Default 16000."`
 }
 
@@ -74,7 +74,8 @@ const (
 	SearchSearXNG SearchProvider = "searxng"
 )
 
-func (SearchProvider) choices() []string {
+// Choices returns the values that a manifest may write.
+func (SearchProvider) Choices() []string {
 	return names(SearchOpenAI, SearchBrave, SearchTavily, SearchSearXNG)
 }
 

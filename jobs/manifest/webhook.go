@@ -18,6 +18,7 @@ const (
 	VerifyURL    Verify = "url"
 )
 
-func (Verify) choices() []string {
+// Choices returns the values that a manifest may write.
+func (Verify) Choices() []string {
 	return names(VerifyBearer, VerifyGitHub, VerifyGitLab, VerifySentry, VerifyURL)
 }

@@ -4,7 +4,6 @@ package post
 
 import (
 	"context"
-	"strings"
 	"time"
 )
 
@@ -94,13 +93,4 @@ type Button struct {
 	Action Action `json:"action"`
 	Label  string `json:"label"`
 	Value  string `json:"value"`
-}
-
-// Code returns text as a Markdown code block that nothing in the text can close.
-func Code(language, text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	return fence + language + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
 }

@@ -72,6 +72,9 @@ const (
 	ByMessage  Trigger = "message"
 )
 
+// IsEvent reports whether a run with this trigger carries something that came from outside, and will not come again.
+func (t Trigger) IsEvent() bool { return t != BySchedule && t != ByHand }
+
 // Verdict is an outcome with its explanation.
 type Verdict struct {
 	Outcome Outcome      `json:"outcome"`

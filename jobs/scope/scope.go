@@ -104,15 +104,22 @@ func Struct(fields ...Field) reflect.Type {
 	return reflect.StructOf(members)
 }
 
-// Fill returns a value of a type from Struct, with its members in order. A nil one stays zero.
-func Fill(t reflect.Type, members ...any) any {
-	value := reflect.New(t).Elem()
-	for i, member := range members {
-		if member != nil {
-			value.Field(i).Set(reflect.ValueOf(member))
+// Values are the values of variables, or of a variable's members, by name.
+type Values map[string]any
+
+// Fill returns a value of a type from Struct. Each member gets the value of its name in the last of the
+// tables that has one, or else stays zero. Values of other names are left out.
+func Fill(t reflect.Type, tables ...Values) any {
+	filled := reflect.New(t).Elem()
+	for i := range t.NumField() {
+		name := t.Field(i).Tag.Get("expr")
+		for _, table := range tables {
+			if value := table[name]; value != nil {
+				filled.Field(i).Set(reflect.ValueOf(value))
+			}
 		}
 	}
-	return value.Interface()
+	return filled.Interface()
 }
 
 // Type builds the type of an environment: Vars, and then more.
@@ -125,6 +132,10 @@ func Type(more ...Field) reflect.Type {
 }
 
 // With returns an environment of a type from Type.
-func (v Vars) With(t reflect.Type, more ...any) any {
-	return Fill(t, append([]any{v.Now, v.Hour, v.Weekday, v.Job, v.Chat, v.Watches, v.Usage, v.State, v.Event}, more...)...)
+func (v Vars) With(t reflect.Type, more ...Values) any {
+	builtIn := Values{}
+	for field, value := range reflect.ValueOf(v).Fields() {
+		builtIn[field.Tag.Get("expr")] = value.Interface()
+	}
+	return Fill(t, append([]Values{builtIn}, more...)...)
 }

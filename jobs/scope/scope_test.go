@@ -32,7 +32,7 @@ func TestEveryVariableReachesAnExpression(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if holds, err := e.BoolContext(t.Context(), vars.With(env, scope.Fill(page, "hi", nil))); !holds {
+		if holds, err := e.BoolContext(t.Context(), vars.With(env, scope.Values{"網頁": scope.Fill(page, scope.Values{"text": "hi"})})); !holds {
 			t.Errorf("%s does not hold: %v", text, err)
 		}
 	}

@@ -1,30 +1,33 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/vigil/vigil/jobs/cond"
+
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/scope"
+	"github.com/vigil/vigil/jobs/source/change"
 )
 
-// maxBaseline is the longest text that is stored only so that a model can be shown how it changes.
-const maxBaseline = 2 << 20
-
-// Assessed is a look, assessed against what the source remembers.
+// Assessed is a look, weighed against what the source remembers.
 type Assessed struct {
 	*Source
 	Look Look
-	// Err says why the source could not be read. Look.Error is its text.
+	// Err says why the source could not be read, or why its own expressions could make no sense of it.
 	Err error
 	// New are the items not yet handled, at most limit.
 	New []Item
+	// Dropped are the look's items that `filter` has left out.
+	Dropped []Item
 	// Value is the source's variable.
 	Value any
 
@@ -32,167 +35,203 @@ type Assessed struct {
 	state State
 	// values are the look's JSON and items, decoded once.
 	values values
+	// gaps collects the fields that the source's own expressions did not find.
+	gaps *cond.Gaps
 	// compared says that the look took part in the comparison, and subject is what `compare` gave.
 	compared bool
 	subject  any
-	// shown is how many of New the run takes up.
-	shown int
-	// textShown says that a model was shown the text.
-	textShown bool
-	// diff is made when it is first needed: see difference.
-	diff *diff
+	first    bool
+	// expired counts the items that have waited past maxAge.
+	expired int
+	// difference and shown are made when they are first needed.
+	difference *change.Change
+	shown      *excerpt
 }
 
 // Changed reports whether a change waits to be handled.
-func (r *Assessed) Changed() bool { return r.state.Changed }
+func (a *Assessed) Changed() bool { return a.state.Changed }
 
-// Assess finds what is news in a look; readErr is the error that came with it.
-// A look is a failed one if the source's own expressions cannot make sense of it,
-// or do not finish within the source's timeout, or if assessing it panics.
-func (s *Source) Assess(ctx context.Context, look Look, readErr error, state State, vars scope.Vars) (r *Assessed) {
-	state = s.current(state)
+// First reports whether there was no look before this one to compare it with.
+func (a *Assessed) First() bool { return a.first }
+
+// Assess finds what is news in a look. It reaches nothing outside. A look is a failed one if the source's own
+// expressions cannot make sense of it, or do not finish within the source's timeout, or if assessing it panics.
+// gaps, unless nil, is told of the fields that they did not find.
+func (s *Source) Assess(ctx context.Context, look Look, stored State, vars scope.Vars, gaps *cond.Gaps) (a *Assessed) {
+	state := s.current(stored)
 	defer func() {
 		if cause := recover(); cause != nil {
-			err := panicked(cause)
-			r = &Assessed{Source: s, Look: Look{Error: err.Error()}, Err: err, state: state}
-			r.Value = scope.Fill(s.Type, false, r.Look.Error)
+			a = &Assessed{Source: s, state: state}
+			a.fail(panicked(cause))
+			a.Value = scope.Fill(s.Type, scope.Values{"error": a.Look.Error})
 		}
 	}()
 	limited, cancel := context.WithTimeout(ctx, s.Spec.Timeout.Std())
 	defer cancel()
-
-	r = &Assessed{Source: s, Look: look, Err: readErr, state: state}
-	if readErr == nil && look.Error != "" {
-		r.Err = errors.New(look.Error)
+	if stored.Answer != nil && s.WantsAnswer(stored) {
+		state = s.rebased(limited, stored, vars)
 	}
-	r.noteBackoff(vars.Now)
-	if list, ok := r.findList(); ok {
-		r.values.list = list
+
+	a = &Assessed{Source: s, Look: look, Err: look.Failure.AsError(), state: state, gaps: gaps, first: state.Compared == ""}
+	a.noteBackoff(vars.Now)
+	if list, ok := a.findList(); ok {
+		a.values.list = list
 	} else {
-		r.values.json, r.values.jsonErr = s.parse(look)
+		a.values.json, a.values.jsonErr = s.parse(look)
 	}
-
 	var digest string
-	if r.Err == nil {
-		r.state.Memo = look.Memo
-		digest, r.Err = r.understand(limited, vars)
-		if r.Err != nil && ctx.Err() == nil && limited.Err() != nil {
-			r.Err = fault.New(message.New("reading.slowExpressions", "timeout", s.Spec.Timeout), message.New("reading.slowExpressionsCure"))
+	if a.Err == nil {
+		var err error
+		a.state.Memo = look.Memo
+		digest, err = a.understand(limited, vars)
+		if err != nil && ctx.Err() == nil && limited.Err() != nil {
+			err = fault.New(message.New("reading.slowExpressions", "timeout", s.Spec.Timeout), message.New("reading.slowExpressionsCure"))
 		}
+		a.fail(err)
 	}
-	if r.Err != nil {
-		r.state.Memo.Unread = state.Memo.Unread // None of the items was taken in.
-		r.Look.Items, r.values.items = nil, reflect.Value{}
-		if r.Look.Error == "" {
-			r.Look.Error = r.Err.Error()
-		}
-		digest = r.compareFailure(ctx, vars)
+	if a.Err != nil {
+		a.state.Memo.Unread = state.Memo.Unread // None of the items was taken in.
+		a.Look.Items, a.values.items = nil, reflect.Value{}
+		digest = a.compareFailure(ctx, vars)
 	}
-	r.remember(digest, vars)
-	r.Value = r.variable(r.Look, r.values)
-	return r
+	arrived := a.queueItems(vars.Now)
+	a.remember(limited, digest, arrived)
+	a.Value = a.variable(a.New)
+	return a
 }
 
-// current returns as much of a stored state as still applies to the source's keys.
-func (s *Source) current(state State) State {
-	if state.Signature != s.signature {
-		state = State{Signature: s.signature, Format: stateFormat}
+func (a *Assessed) fail(err error) { a.Err, a.Look = err, a.Look.Failing(err) }
+
+// rebased returns the state as it would be had the source read its kept page as it does now.
+func (s *Source) rebased(ctx context.Context, stored State, vars scope.Vars) State {
+	state := s.current(stored)
+	kept := Look{Status: http.StatusOK, Answer: stored.Answer}
+	if stored.Previous != nil {
+		kept.At, kept.Status, kept.URL = stored.Previous.At, stored.Previous.Status, stored.Previous.URL
 	}
-	if state.Compare != s.comparedBy() {
-		state.Compare = s.comparedBy()
-		state.Compared, state.Changed = "", false
-		state.Previous, state.Seen = nil, nil
+	kept, err := s.reread(ctx, kept, Memo{})
+	if err != nil {
+		return state
 	}
-	return state
+	return s.Assess(ctx, kept, state, vars, nil).state
 }
 
-// comparedBy changes with the keys that alter what is compared, while the items stay the same ones.
-func (s *Source) comparedBy() string {
-	if s.Spec.Charset == "" && s.Spec.Pages <= 1 {
-		return s.Spec.Compare
+// queueItems takes a good look's items into the line, and reports whether any was new. After a failed look it only ages the line.
+func (a *Assessed) queueItems(now time.Time) (arrived bool) {
+	if !a.needs.new {
+		return false
 	}
-	return fmt.Sprintf("%s\n%s %d", s.Spec.Compare, s.Spec.Charset, s.Spec.Pages)
+	a.state.refresh(a.Look.Items)
+	a.expired = len(a.state.expire(a.Spec.MaxAge.Std(), now))
+	if a.Err == nil {
+		a.resyncItems()
+		arrived = a.admit(&a.state, a.Look.Items, now)
+	}
+	if a.Err == nil || !a.kind.guarded {
+		a.New = a.state.next(a.Spec.Limit)
+	}
+	return arrived
 }
 
 // remember takes the look into the state. The digest is "" if the look is not compared.
-func (r *Assessed) remember(digest string, vars scope.Vars) {
-	var arrived bool
-	if r.needsNew {
-		arrived = r.state.admit(r.Look.Items, r.Err == nil, r.Spec, vars.Now)
-		if r.Err == nil || !r.kind.guarded {
-			r.New = r.state.next(r.Spec.Limit)
-		}
-	}
-	r.shown = len(r.New)
-
-	r.compared = digest != ""
-	if !r.compared {
+func (a *Assessed) remember(ctx context.Context, digest string, arrived bool) {
+	a.compared = digest != ""
+	if !a.compared {
 		return
 	}
-	if r.Look.givenDiff != nil {
-		r.state.Changed = true
+	st := &a.state
+	differs := st.Compared != "" && st.Compared != digest
+	switch {
+	case st.Resync != nil && a.Err == nil:
+		differs = a.resyncText(ctx, differs, arrived)
+	case a.comparesPage() && st.Previous != nil:
+		differs = a.pageDiffers()
 	}
-	reread := r.isReread()
-	differs := r.state.Compared != "" && r.state.Compared != digest
-	if differs && (arrived || !reread) {
-		r.state.Changed = true
+	if a.comparesPage() && (differs || st.Previous == nil) {
+		digest = st.Noise.Digest(a.Look.version())
+	} else if a.comparesPage() {
+		digest = st.Compared
 	}
-	if reread && !r.state.Changed {
-		r.state.Previous = nil
-	}
-	r.state.Compared = digest
-	if r.state.Previous == nil {
-		r.state.Previous = r.asPrevious()
-	}
-	if r.Err == nil {
-		r.state.Format = stateFormat
+	st.Compared = digest
+	st.Changed = st.Changed || differs || a.Look.givenChange != nil
+	if st.Previous == nil {
+		st.Previous = a.asPrevious()
 	}
 }
 
+// comparesPage reports whether a change is one of a page's text, in which noise does not count.
+func (a *Assessed) comparesPage() bool {
+	return a.Look.IsPage && a.Err == nil && a.compare == nil && !a.listed() && a.needs.previous
+}
+
+// pageDiffers learns from the look before this one, and reports whether more than noise has changed since.
+func (a *Assessed) pageDiffers() bool {
+	st := &a.state
+	before, now := *cmp.Or(st.Latest, new(st.Previous.version())), a.Look.version()
+	if before.Text == now.Text {
+		return false
+	}
+	st.Noise = st.Noise.Learn(before, now)
+	st.Latest = &now
+	return st.Noise.Digest(before) != st.Noise.Digest(now)
+}
+
+// change returns how the text differs from what was last handled. It is empty if there is nothing to compare.
+func (a *Assessed) change() change.Change {
+	switch previous := a.state.Previous; {
+	case a.difference != nil:
+	case a.Look.givenChange != nil:
+		a.difference = a.Look.givenChange
+	case a.Err != nil || a.listed() || previous == nil || previous.readable() == a.Look.readable(), a.comparesPage() && !a.Changed():
+		a.difference = &change.Change{}
+	default:
+		a.difference = new(change.Between(previous.version(), a.Look.version(), a.state.Noise))
+	}
+	return *a.difference
+}
+
 // asPrevious is the look as it is stored for `previous`, or nil if nothing needs that.
-func (r *Assessed) asPrevious() *Look {
-	asBaseline := (r.mayShowChange || r.textShown) && len(r.Look.Text) <= maxBaseline
-	if !r.needsPrevious && !r.needsDiff && !asBaseline {
+func (a *Assessed) asPrevious() *Look {
+	if !a.needs.previous {
 		return nil
 	}
-	look := Look{
-		Error: r.Look.Error, Status: r.Look.Status, ExitCode: r.Look.ExitCode, URL: r.Look.URL, More: r.Look.More,
-		Text: r.Look.Text, JSON: r.Look.JSON, Items: r.Look.Items,
+	look := a.Look
+	look.Failure, look.Answer, look.Remarks, look.Warnings, look.Memo, look.givenChange = nil, nil, nil, nil, Memo{}, nil
+	// These differ at every look, so they would have the state written each time.
+	if !a.needs.previousElapsed {
+		look.Elapsed = 0
 	}
-	if r.needsPreviousElapsed { // It differs at every look, so it would have the state written each time.
-		look.Elapsed = r.Look.Elapsed
+	if !look.IsPage {
+		look.At = time.Time{}
 	}
 	return &look
 }
 
 // understand applies items, filter and id, and returns a digest of what is compared.
-func (r *Assessed) understand(ctx context.Context, vars scope.Vars) (string, error) {
-	if r.needsJSON && r.values.jsonErr != nil {
-		return "", message.Error("reading.notJSON", "error", r.values.jsonErr, "name", r.Name)
+func (a *Assessed) understand(ctx context.Context, vars scope.Vars) (string, error) {
+	if a.needs.json && a.values.jsonErr != nil {
+		return "", message.Error("reading.notJSON", "error", a.values.jsonErr, "name", a.Name)
 	}
-	if r.item != nil {
-		if err := r.prepareItems(ctx, vars); err != nil {
+	if a.item != nil {
+		if err := a.prepareItems(ctx, vars); err != nil {
 			return "", err
 		}
 	}
-	return r.comparison(ctx, vars)
+	return a.comparison(ctx, vars)
 }
 
 // self is the source's variable as its own expressions see it.
-func (r *Assessed) self() any {
-	look := r.Look
-	if r.comparesWhole() { // These may differ at every look.
+func (a *Assessed) self() scope.Values {
+	look := a.Look
+	if a.comparesWhole() { // These may differ at every look.
 		look.URL, look.Elapsed = "", 0
 	}
-	return scope.Fill(r.looked, r.members(look, r.values)...)
+	return scope.Values{a.Name: scope.Fill(a.looked, a.members(look, a.values))}
 }
 
-// comparesWhole reports whether `compare` reads the whole variable. Only then does it read a field that does not exist.
-func (s *Source) comparesWhole() bool { return s.comparesAny("*") }
-
 // eval gives the value of the expression under one of the source's keys. No value is an error.
-func (r *Assessed) eval(ctx context.Context, key string, e *cond.Expr, vars scope.Vars) (any, error) {
-	value, err := e.EvalContext(ctx, vars.With(r.own, r.self()))
+func (a *Assessed) eval(ctx context.Context, key string, e *cond.Expr, vars scope.Vars) (any, error) {
+	value, err := e.Noting(a.gaps).EvalContext(ctx, vars.With(a.own, a.self()))
 	if err != nil {
 		return nil, message.Error("reading.inKey", "key", key, "error", err)
 	}
@@ -203,33 +242,33 @@ func (r *Assessed) eval(ctx context.Context, key string, e *cond.Expr, vars scop
 }
 
 // comparison returns a digest of the part of the look in which a difference is a change.
-func (r *Assessed) comparison(ctx context.Context, vars scope.Vars) (string, error) {
+func (a *Assessed) comparison(ctx context.Context, vars scope.Vars) (string, error) {
 	switch {
-	case r.compare != nil:
-		subject, err := r.eval(ctx, "compare", r.compare, vars)
+	case a.compare != nil:
+		subject, err := a.eval(ctx, "compare", a.compare, vars)
 		if err != nil {
 			return "", err
 		}
-		r.subject = subject
+		a.subject = subject
 		return digestOf(subject)
-	case r.listed():
-		return r.digestItems(), nil
+	case a.listed():
+		return a.digestItems(), nil
 	}
-	return digestOf([]any{r.Look.Status, r.Look.Text, r.Look.JSON})
+	return digestOf([]any{a.Look.Status, a.Look.Text, a.Look.JSON})
 }
 
 // digestItems is a digest of the items as a JSON list, which it does not build.
 // An item with an alias counts without its id and link, since those may change at every look.
-func (r *Assessed) digestItems() string {
+func (a *Assessed) digestItems() string {
 	hash := sha256.New()
 	buffer := []byte("[")
-	for i, item := range r.Look.Items {
+	for i, item := range a.Look.Items {
 		if i > 0 {
 			buffer = append(buffer, ',')
 		}
 		id, data := item.ID, item.Data
 		if item.Alias != "" {
-			id, data = item.Alias, gist(r.values.items.Index(i).Interface(), data)
+			id, data = item.titleAndTime(), beyondAlias(a.values.items.Index(i).Interface(), data)
 		}
 		buffer = fmt.Appendf(buffer, `{"id":%q,"data":%s}`, id, data)
 		hash.Write(buffer)
@@ -239,24 +278,23 @@ func (r *Assessed) digestItems() string {
 	return shorten(hash.Sum(nil))
 }
 
-// listed reports whether the source is its items, and not its text.
-func (s *Source) listed() bool {
-	return s.Spec.Items != "" || s.item != nil && !slices.Contains(s.kind.fields, textField)
-}
+// comparesWhole reports whether `compare` reads the whole variable. Only then does it read a field that does not exist.
+func (s *Source) comparesWhole() bool { return s.comparesAny("*") }
 
 // comparesAny reports whether `compare` reads any of these fields.
-func (s *Source) comparesAny(fields ...field) bool {
-	return s.compare != nil && slices.ContainsFunc(fields, func(f field) bool { return s.compare.Uses(s.Name + "." + string(f)) })
+func (s *Source) comparesAny(fields ...string) bool {
+	return s.compare != nil && slices.ContainsFunc(fields, func(name string) bool { return s.compare.Uses(s.Name + "." + name) })
 }
 
 // compareFailure compares a failed look only if `compare` asks how the look
 // went. Otherwise an outage would pass for two changes of content.
-func (r *Assessed) compareFailure(ctx context.Context, vars scope.Vars) string {
-	if !r.comparesAny("ok", "error", statusField, exitCodeField) {
+func (a *Assessed) compareFailure(ctx context.Context, vars scope.Vars) string {
+	if !a.comparesAny("ok", "error", "status", "exitCode") {
 		return ""
 	}
-	limited, cancel := context.WithTimeout(ctx, r.Spec.Timeout.Std())
+	limited, cancel := context.WithTimeout(ctx, a.Spec.Timeout.Std())
 	defer cancel()
-	digest, _ := r.comparison(limited, vars) // It is "" if `compare` also needs what is missing.
+	a.gaps = nil                             // A failed look has no fields to miss.
+	digest, _ := a.comparison(limited, vars) // It is "" if `compare` also needs what is missing.
 	return digest
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -27,21 +28,26 @@ func (b backoff) fault(now time.Time) error {
 }
 
 // noteBackoff starts the wait that a failed look was asked for, and forgets one that has passed.
-func (r *Assessed) noteBackoff(now time.Time) {
-	if r.state.Backoff.holdsAt(now) {
+func (a *Assessed) noteBackoff(now time.Time) {
+	if a.state.Backoff.holdsAt(now) {
 		return
 	}
-	r.state.Backoff = backoff{}
-	if r.Err == nil || r.Spec.URL == "" {
+	a.state.Backoff = backoff{}
+	if a.Err == nil || a.Request == nil {
 		return
 	}
-	failure := fault.Of(r.Err)
-	if failure.RetryAfter <= 0 {
+	failure := fault.Of(a.Err)
+	isProbeOfOutage := !a.needs.body && a.Look.Status >= http.StatusInternalServerError // It must see the recovery.
+	if failure.RetryAfter <= 0 || isProbeOfOutage {
 		return
 	}
 	cause := failure.Cause
-	until := now.Add(r.Look.Elapsed.Truncate(time.Second) + failure.RetryAfter)
-	r.state.Backoff = backoff{Until: until.UTC(), Status: r.Look.Status, URL: r.Look.URL, Cause: cause}
-	r.Err = r.state.Backoff.fault(now)
-	r.Look.Error = r.Err.Error()
+	until := now.Add(a.Look.Elapsed.Truncate(time.Second) + failure.RetryAfter)
+	a.state.Backoff = backoff{Until: until.UTC(), Status: a.Look.Status, URL: a.Look.URL, Cause: cause}
+	a.fail(a.state.Backoff.fault(now))
+}
+
+// BacksOff reports whether the site has asked for a wait that still holds. Read then fails at once, and reaches nothing.
+func (s *Source) BacksOff(state State, now time.Time) bool {
+	return s.current(state).Backoff.holdsAt(now)
 }

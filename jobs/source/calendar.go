@@ -4,30 +4,49 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"regexp"
 	"time"
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/source/calendar"
+	"github.com/vigil/vigil/jobs/web"
 )
+
+type calendarConfig struct {
+	URL    string        `toml:"url" example:"or path" doc:"The calendar's address. ${NAME} comes from the environment."`
+	Path   string        `toml:"path" rule:"path" doc:"The file to read."`
+	Within manifest.Span `toml:"within" example:"\"2h\", \"today\", \"tomorrow\"" doc:"How far to look ahead: a duration, today or tomorrow."`
+	webKeys
+	// day, unless zero, is read in place of Within.
+	day time.Time
+}
 
 func calendarKind() kind {
 	return kind{
-		optional: []string{"url", "path", "within", "headers"},
+		name:     "calendar",
+		config:   calendarConfig{},
+		fields:   []field{urlField, elapsedField},
 		item:     reflect.TypeFor[calendar.Event](),
 		defaults: manifest.Source{Show: manifest.ShowAll},
-		check:    checkCalendar,
 		portable: true,
-		read:     readCalendar,
 	}
 }
 
-func checkCalendar(spec manifest.Source, complain complaint) {
-	if (spec.URL == "") == (spec.Path == "") {
-		complain("url", "a calendar needs either url or path: give one of them")
-	} else if spec.URL != "" {
-		checkURL(spec.URL, complain, "http", "https", "webcal")
+func (c calendarConfig) access() Access {
+	if c.Path != "" {
+		return fileConfig{Path: c.Path, Charset: c.Charset}.access()
 	}
-	if spec.Within.Named == manifest.LastPost {
+	return c.accessTo(c.URL)
+}
+
+func (c calendarConfig) check(complain complaint) {
+	if (c.URL == "") == (c.Path == "") {
+		complain("url", "a calendar needs either url or path: give one of them")
+	} else if c.URL != "" {
+		checkURL(c.URL, complain, "http", "https", "webcal")
+	}
+	checkCharset(c.Charset, complain)
+	if c.Within.Named == manifest.LastPost {
 		complain("within", `within looks ahead: use a duration such as "2h", "today" or "tomorrow"`)
 	}
 }
@@ -35,43 +54,62 @@ func checkCalendar(spec manifest.Source, complain complaint) {
 // OnDay returns a calendar source that reads the day on which day falls, in
 // day's zone, in place of `within`. It reports false for any other kind of source.
 func (s *Source) OnDay(day time.Time) (*Source, bool) {
-	if s.Spec.Kind != "calendar" {
+	c, isCalendar := s.config.(calendarConfig)
+	if !isCalendar {
 		return s, false
 	}
+	c.day = day
 	moved := *s
-	moved.kind.read = func(ctx context.Context, r request) (Look, error) {
-		return r.readEvents(ctx, dayStart(day, 0), dayStart(day, 1))
-	}
+	moved.config = c
 	return &moved, true
 }
 
-func readCalendar(ctx context.Context, r request) (Look, error) {
-	switch r.spec.Within.Named {
-	case manifest.Today:
-		return r.readEvents(ctx, dayStart(r.Now, 0), dayStart(r.Now, 1))
-	case manifest.Tomorrow:
-		return r.readEvents(ctx, dayStart(r.Now, 1), dayStart(r.Now, 2))
-	default:
-		return r.readEvents(ctx, r.Now, r.Now.Add(cmp.Or(r.spec.Within.Length, 24*time.Hour)))
-	}
+// Day returns the day that OnDay has moved the source to, or zero.
+func (s *Source) Day() time.Time {
+	c, _ := s.config.(calendarConfig)
+	return c.day
 }
 
-func (r request) readEvents(ctx context.Context, from, to time.Time) (Look, error) {
-	ics, err := r.calendarBytes(ctx)
-	if err != nil {
-		return Look{}, err
+func (c calendarConfig) span(now time.Time) (from, to time.Time) {
+	switch {
+	case !c.day.IsZero():
+		return dayStart(c.day, 0), dayStart(c.day, 1)
+	case c.Within.Named == manifest.Today:
+		return dayStart(now, 0), dayStart(now, 1)
+	case c.Within.Named == manifest.Tomorrow:
+		return dayStart(now, 1), dayStart(now, 2)
 	}
-	events, err := calendar.Occurrences(ctx, ics, from, to, r.Now.Location())
-	if err != nil {
-		return Look{}, err
-	}
-	return itemsOf(events, func(e calendar.Event) string { return e.ID })
+	return now, now.Add(cmp.Or(c.Within.Length, 24*time.Hour))
 }
 
-func (r request) calendarBytes(ctx context.Context) ([]byte, error) {
-	if r.spec.Path != "" {
-		return r.load()
+func (c calendarConfig) read(ctx context.Context, r request) (Look, error) {
+	v := r.visit(c.URL, c.webKeys)
+	ics, err := c.document(ctx, v)
+	if err != nil {
+		return v.stamp(Look{}, err)
 	}
-	response, err := r.fetch(ctx, nil)
-	return response.Body, err
+	from, to := c.span(r.Now)
+	events, err := calendar.Occurrences(ctx, []byte(ics), from, to, r.Now.Location())
+	if err != nil {
+		return v.stamp(Look{}, err)
+	}
+	return v.stamp(itemsOf(events, func(e calendar.Event) string { return e.ID }))
+}
+
+// calendarFold matches where a calendar's long line is broken, which may be inside a character.
+var calendarFold = regexp.MustCompile(`\r?\n[ \t]([\x{80}-\x{10FFFF}])`)
+
+func (c calendarConfig) document(ctx context.Context, v *visit) (string, error) {
+	var response web.Response
+	var err error
+	if c.Path != "" {
+		response.Body, err = v.readPath(c.Path)
+	} else {
+		response, err = v.get(ctx, nil)
+	}
+	if err != nil {
+		return "", err
+	}
+	response.Body = calendarFold.ReplaceAll(response.Body, []byte("$1"))
+	return v.decode(response)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -18,19 +19,18 @@ type edit struct {
 	Diff   string    `expr:"diff" json:"diff"`
 }
 
+type changesConfig struct{ lookBack }
+
 func changesKind() kind {
-	return kind{
-		optional: []string{"since"},
-		item:     reflect.TypeFor[edit](),
-		check:    checkSince,
-		read:     readChanges,
-	}
+	return kind{name: "changes", config: changesConfig{}, item: reflect.TypeFor[edit]()}
 }
 
-func readChanges(ctx context.Context, r request) (Look, error) {
+func (changesConfig) access() Access { return Access{Reads: message.New("power.changes")} }
+
+func (config changesConfig) read(ctx context.Context, r request) (Look, error) {
 	var edits []edit
 	err := r.DB.Read(ctx, func(db *store.Reader) {
-		for _, c := range db.Changes(r.since()) {
+		for _, c := range db.Changes(config.start(r)) {
 			edits = append(edits, edit{id: c.ID, Path: c.Path, Author: c.Author, Time: inZone(c.At, r.Now), Diff: c.Diff})
 		}
 	})

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"reflect"
 	"slices"
@@ -17,11 +16,7 @@ import (
 	"github.com/vigil/vigil/jobs/text/words"
 )
 
-const (
-	defaultTimeout   = manifest.Duration(30 * time.Second)
-	defaultLimit     = 20
-	defaultMaxTokens = 2000
-)
+const defaultTimeout = manifest.Duration(30 * time.Second)
 
 // Compile checks a source's keys against its kind, and compiles its expressions. With problems, the source may be nil.
 func Compile(name string, spec manifest.Source, doc *manifest.Doc) (*Source, []manifest.Problem) {
@@ -30,36 +25,41 @@ func Compile(name string, spec manifest.Source, doc *manifest.Doc) (*Source, []m
 	complain := func(key, format string, args ...any) {
 		problems = append(problems, doc.Problemf(table+"."+key, format, args...))
 	}
-	k, known := kinds()[spec.Kind]
-	near := words.Closest(string(spec.Kind), Kinds())
+	known := spec.Config != nil
+	near := words.Closest(string(spec.Kind), Kinds().Names())
 	switch {
 	case scope.Reserved(name):
 		complain("kind", "%q is a built-in variable: give the source another name", name)
 	case spec.Kind == "":
-		complain("kind", "source %q has no kind: set kind to one of %s", name, strings.Join(Kinds(), ", "))
+		complain("kind", "source %q has no kind: set kind to one of %s", name, strings.Join(Kinds().Names(), ", "))
 	case !known && near != "":
 		complain("kind", "unknown kind of source %q: did you mean %q?", spec.Kind, near)
 	case !known:
-		complain("kind", "unknown kind of source %q: use one of %s", spec.Kind, strings.Join(Kinds(), ", "))
+		complain("kind", "unknown kind of source %q: use one of %s", spec.Kind, strings.Join(Kinds().Names(), ", "))
 	}
 	if problems != nil {
 		return nil, problems
 	}
 
-	s := &Source{Name: name, Spec: withDefaults(spec, k.defaults), kind: k, item: k.item, signature: signature(spec)}
+	s := newSource(name, spec)
+	s.checkKeys(doc.Keys(table), complain)
+	if own, hasRules := s.config.(checker); hasRules && problems == nil {
+		own.check(complain)
+	}
+	s.compileExpressions(complain)
+	return s, problems
+}
+
+// newSource takes a spec of a known kind.
+func newSource(name string, spec manifest.Source) *Source {
+	k := kinds()[slices.IndexFunc(kinds(), func(k kind) bool { return k.name == spec.Kind })]
+	own := spec.Config.(config) // Kinds has only such types.
+	s := &Source{Name: name, Spec: withDefaults(spec, k.defaults), Access: own.access(), kind: k, config: own, item: k.item, pages: &pageCache{}}
 	if spec.Items != "" {
 		s.item = reflect.TypeFor[any]()
 	}
-	s.checkKeys(doc.Keys(table), complain)
-	if k.check != nil && problems == nil {
-		k.check(spec, complain)
-	}
-	if spec.Charset != "" && !charset.Known(spec.Charset) {
-		complain("charset", "unknown charset %q: use a name such as utf-8, big5, gbk, shift_jis or windows-1252", spec.Charset)
-	}
 	s.declare()
-	s.compileExpressions(complain)
-	return s, problems
+	return s
 }
 
 func withDefaults(spec, own manifest.Source) manifest.Source {
@@ -67,28 +67,23 @@ func withDefaults(spec, own manifest.Source) manifest.Source {
 		own.Show = manifest.ShowNew
 	}
 	spec.Timeout = cmp.Or(spec.Timeout, own.Timeout, defaultTimeout)
-	spec.Since = cmp.Or(spec.Since, own.Since)
 	spec.OnError = cmp.Or(spec.OnError, manifest.Fail)
 	spec.Show = cmp.Or(spec.Show, own.Show, manifest.ShowNew)
-	spec.Limit = cmp.Or(spec.Limit, own.Limit, defaultLimit)
-	spec.MaxTokens = cmp.Or(spec.MaxTokens, own.MaxTokens, defaultMaxTokens)
+	spec.MaxTokens = cmp.Or(spec.MaxTokens, own.MaxTokens)
 	return spec
 }
 
-// signature changes when a source starts to look at something else.
-// Signatures are stored, and a new element in this list would change them all, so that every
-// source started afresh. Append a new key to spec.URL instead: unset, it changes nothing.
-func signature(spec manifest.Source) string {
-	return digest(fmt.Sprintf("%q %v", []string{
-		string(spec.Kind), spec.URL + spec.Query + spec.Channel, spec.Body, spec.Selector, spec.Run.String(), spec.Cwd, spec.Path,
-		spec.Host, spec.User, spec.Mailbox, spec.Server, spec.Tool, spec.Items, spec.ID,
-	}, spec.Arguments))
-}
-
 func (s *Source) checkKeys(given []string, complain complaint) {
-	allowed := slices.Concat(s.kind.required, s.kind.optional, []string{"kind", "compare", "onError", "timeout", "show", "maxTokens"})
+	var own []string
+	for _, key := range manifest.KeysOf(reflect.TypeOf(s.config)) {
+		own = append(own, key.Name)
+		if key.Required && !slices.Contains(given, key.Name) {
+			complain(key.Name, "a source of kind %q needs %s: add it under [sources.%s]", s.Spec.Kind, key.Name, s.Name)
+		}
+	}
+	allowed := slices.Concat(own, []string{"kind", "compare", "onError", "timeout", "show", "maxTokens"})
 	itemKeys := []string{"limit", "maxAge", "filter", "firstRun", "id"}
-	hasJSON := slices.Contains(s.kind.fields, jsonField)
+	hasJSON := s.has(jsonField)
 	if hasJSON {
 		allowed = append(allowed, "items")
 	}
@@ -99,12 +94,7 @@ func (s *Source) checkKeys(given []string, complain complaint) {
 		case slices.Contains(itemKeys, key) && hasJSON:
 			complain(key, "%s needs items: say where the list is, as in items = \"%s.json\"", key, s.Name)
 		default:
-			complain(key, "a source of kind %q has no key %q: its own keys are %s", s.Spec.Kind, key, strings.Join(slices.Concat(s.kind.required, s.kind.optional), ", "))
-		}
-	}
-	for _, key := range s.kind.required {
-		if !slices.Contains(given, key) {
-			complain(key, "a source of kind %q needs %s: add it under [sources.%s]", s.Spec.Kind, key, s.Name)
+			complain(key, "a source of kind %q has no key %q: its own keys are %s", s.Spec.Kind, key, strings.Join(own, ", "))
 		}
 	}
 }
@@ -121,7 +111,7 @@ func (s *Source) compileExpressions(complain complaint) {
 		return compiled
 	}
 	s.compare = compile("compare", s.Spec.Compare, s.own, cond.Compile)
-	if slices.Contains(s.kind.fields, jsonField) {
+	if s.has(jsonField) {
 		s.items = compile("items", s.Spec.Items, s.own, cond.Compile)
 	}
 	if s.item != nil {
@@ -141,5 +131,11 @@ func checkURL(address string, complain complaint, schemes ...string) {
 		complain("url", "url must be a web address: begin it with https://")
 	} else if len(secret.References(address)) == 0 && (err != nil || parsed.Host == "") {
 		complain("url", "url is not a valid address: write it as https://example.com/path")
+	}
+}
+
+func checkCharset(label string, complain complaint) {
+	if label != "" && !charset.Known(label) {
+		complain("charset", "unknown charset %q: use a name such as utf-8, big5, gbk, shift_jis or windows-1252", label)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -20,23 +21,27 @@ type said struct {
 	Text string    `expr:"text" json:"text"`
 }
 
+type conversationConfig struct{ lookBack }
+
 func conversationKind() kind {
 	return kind{
-		optional: []string{"since"},
-		item:     reflect.TypeFor[said](),
-		defaults: manifest.Source{Show: manifest.ShowAll, Limit: maxWaiting, MaxTokens: 30_000},
-		private:  true,
-		whole:    true,
-		line:     lineOfConversation,
-		check:    checkSince,
-		read:     readConversation,
+		name:      "conversation",
+		config:    conversationConfig{},
+		item:      reflect.TypeFor[said](),
+		defaults:  manifest.Source{Show: manifest.ShowAll, MaxTokens: 20_000},
+		condensed: true,
+		line:      lineOfConversation,
 	}
 }
 
-func readConversation(ctx context.Context, r request) (Look, error) {
+func (conversationConfig) access() Access {
+	return Access{Reads: message.New("power.conversation"), Private: true}
+}
+
+func (c conversationConfig) read(ctx context.Context, r request) (Look, error) {
 	var lines []said
 	err := r.DB.Read(ctx, func(db *store.Reader) {
-		for _, m := range db.Conversation(r.Owner, r.since()) {
+		for _, m := range db.Conversation(r.Owner, c.start(r)) {
 			lines = append(lines, said{id: m.ID, Role: string(m.Role), Time: inZone(m.At, r.Now), Text: m.Text})
 		}
 	})
@@ -56,11 +61,11 @@ func lineOfConversation(item Item) string {
 func messageID(id int64) string { return "message " + strconv.FormatInt(id, 10) }
 
 // Messages returns a test for whether the model is shown a message of the conversation through this source.
-func (r *Assessed) Messages() func(id int64) bool {
+func (a *Assessed) Messages() func(id int64) bool {
 	shown := map[string]bool{}
-	items := map[manifest.Show][]Item{manifest.ShowAll: r.Look.Items, manifest.ShowNew: r.New}[r.Spec.Show]
+	items := map[manifest.Show][]Item{manifest.ShowAll: a.Look.Items, manifest.ShowNew: a.New}[a.Spec.Show]
 	for _, item := range items {
 		shown[item.ID] = true
 	}
-	return func(id int64) bool { return r.Whole() && shown[digest(messageID(id))] }
+	return func(id int64) bool { return a.Condensed() && shown[digest(messageID(id))] }
 }

@@ -1,241 +1,222 @@
 package source
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/cond"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/source/change"
 	"github.com/vigil/vigil/prompts"
 )
 
+// This file is what a model is shown of a source. News is shown whole, unless the manifest's maxTokens rations it.
+
 const (
-	// A line that differs is shown with so many of its neighbours, each cut at contextTokens.
-	linesBefore   = 2
-	linesAfter    = 1
-	contextTokens = 40
+	// shortPage is the size of a page that is shown whole beside its change, and backgroundTokens how
+	// much is shown of any other text beside what the job waits for.
+	shortPage, backgroundTokens = 300, 2000
+	// maxRepeated is how much of a text is shown at every run. Of a longer one that has been shown once, the rest is its changes.
+	maxRepeated = 20_000
 )
 
-// Excerpt is what the model is shown of a source.
-type Excerpt struct {
-	Text string
-	// Cut says that Text is not all. Left counts the items that did not fit.
-	Cut  bool
-	Left int
+// excerpt is what a run takes up of a source.
+type excerpt struct {
+	text string
+	// items is how many of the new ones that is, and backlog the lines of a change that it leaves.
+	items   int
+	backlog []string
+	// whole says that all of the source's text is in it.
+	whole    bool
+	warnings []record.Warning
 }
 
-// Prompt is the whole text that a model is shown of a source that is not condensed.
-// What does not fit in maxTokens is not handled by this run.
-func (r *Assessed) Prompt() string { return r.PromptWithin(r.Spec.MaxTokens) }
-
-// PromptWithin is Prompt where there may be less room than maxTokens. The notes
-// that say what was left out, a few dozen tokens, come on top of that room.
-func (r *Assessed) PromptWithin(tokens int) string {
-	excerpt := r.excerpt(min(tokens, r.Spec.MaxTokens))
-	text := excerpt.Text
+// Prompt is the text that a model is shown of the source. Each item, and each line that differs, is a line.
+func (a *Assessed) Prompt() string {
+	text := a.excerpt().text
 	switch {
-	case excerpt.Left > 0:
-		text += "\n" + prompts.Phrase("left", excerpt.Left)
-	case excerpt.Cut:
-		text += "…" + prompts.Phrase("cut")
-	case text == "" && r.Err == nil && len(r.Look.Items) > 0:
+	case text != "" || a.Err != nil:
+	case len(a.Look.Items) > 0:
 		text = prompts.Phrase("nothingNew")
-	case text == "" && r.Err == nil:
+	default:
 		text = prompts.Phrase("nothing")
 	}
-	if r.Look.More {
+	if a.Look.More {
 		text += "\n" + prompts.Phrase("morePages")
 	}
-	if r.Err != nil {
-		text = strings.TrimSpace(prompts.Phrase("unreadable", r.Look.Error) + "\n\n" + text)
+	if a.Err != nil {
+		text = strings.TrimSpace(prompts.Phrase("unreadable", a.Look.Error) + "\n\n" + text)
 	}
 	return text
 }
 
-// Excerpt returns what the model sees, within maxTokens: the items, one a line, or the
-// text with its change first. News that does not fit is not handled by this run.
-func (r *Assessed) Excerpt() Excerpt { return r.excerpt(r.Spec.MaxTokens) }
-
-func (r *Assessed) excerpt(tokens int) Excerpt {
-	var all Excerpt
+// Digest is equal for two looks on which a model would pass the same judgement. It stands for all of a text, less its noise.
+func (a *Assessed) Digest() string {
 	switch {
-	case r.Spec.Show == manifest.ShowNone:
-		return Excerpt{}
-	case r.Spec.Show == manifest.ShowNew && r.item != nil:
-		return r.listNews(r.New, tokens)
-	case r.Whole(): // A conversation keeps to its span.
-		return r.list(r.Look.Items, tokens)
-	case r.listed():
-		all = r.list(slices.Concat(r.Look.Items, without(r.New, r.Look.Items)), tokens)
+	case a.Err != nil || a.item != nil || len(a.state.Backlog) > 0:
+		return digest(a.Prompt())
+	case a.comparesPage():
+		return a.state.Compared
+	}
+	return digest(a.Look.readable())
+}
+
+// Change returns what has changed since the text was last handled, whole, for a model. It is empty if nothing has.
+func (a *Assessed) Change() string {
+	if !a.Changed() {
+		return ""
+	}
+	return strings.TrimSpace(a.change().ForModel())
+}
+
+// Text returns all of the source's text, for a model.
+func (a *Assessed) Text() string {
+	if a.Look.IsPage {
+		return change.Brief(a.Look.Text)
+	}
+	return a.Look.readable()
+}
+
+// Rationed returns Value with only those new items that the run takes up.
+func (a *Assessed) Rationed() any {
+	if taken := a.excerpt().items; taken < len(a.New) {
+		return a.variable(a.New[:taken])
+	}
+	return a.Value
+}
+
+func (a *Assessed) excerpt() excerpt {
+	if a.shown != nil {
+		return *a.shown
+	}
+	var e excerpt
+	switch {
+	case !a.needs.newInPrompt:
+		e.items = len(a.New)
+	case !a.needs.prompt, a.Spec.Show == manifest.ShowNew && a.item != nil:
+		e = a.list(a.New)
+	case a.listed():
+		e = a.list(slices.Concat(a.Look.Items, without(a.New, a.Look.Items)))
+		if e.items < len(a.Look.Items) { // The news goes in front, where it is not cut off for good.
+			e = a.list(slices.Concat(a.New, without(a.Look.Items, a.New)))
+		}
 	default:
-		r.textShown = true
-		all.Text, all.Cut = llm.Cut(r.Look.readable(), tokens)
+		e = a.changeAndText()
+		e.items = len(a.New)
 	}
+	e.items = min(e.items, len(a.New))
+	a.shown = &e
+	return e
+}
+
+// ration is the most tokens that a run takes up.
+func (a *Assessed) ration() int {
+	if a.Spec.MaxTokens == 0 || a.Condensed() {
+		return math.MaxInt
+	}
+	return a.Spec.MaxTokens
+}
+
+func (s *Source) line(item Item) string {
+	if s.kind.line != nil && s.items == nil {
+		return s.kind.line(item)
+	}
+	return string(item.Data)
+}
+
+func (a *Assessed) list(items []Item) excerpt {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = a.line(item)
+	}
+	e, left := a.take(lines)
+	e.items = len(lines) - len(left)
+	if len(left) > 0 {
+		e.text += "\n" + prompts.Phrase("left", len(left))
+	}
+	return e
+}
+
+// take returns as many lines as the ration allows, and the rest. A first line that does not fit is cut, or it would block the others for good.
+func (a *Assessed) take(lines []string) (e excerpt, left []string) {
+	if len(lines) == 0 || a.ration() == math.MaxInt {
+		return excerpt{text: strings.Join(lines, "\n")}, nil
+	}
+	if fitting := llm.Fit(lines, a.ration()); fitting > 0 {
+		return excerpt{text: strings.Join(lines[:fitting], "\n")}, lines[fitting:]
+	}
+	cut := record.Warning{Key: "cut", Message: message.New("reading.cutToRation", "tokens", a.Spec.MaxTokens), Occasional: true}
+	return excerpt{text: clip(lines[0], a.ration()), warnings: []record.Warning{cut}}, lines[1:]
+}
+
+// changeAndText shows what has changed, and then as much of the whole text as the job needs.
+func (a *Assessed) changeAndText() excerpt {
+	text := a.Text()
+	size := llm.Estimate(text)
+	lines := a.state.Backlog
+	if differing := a.Change(); differing != "" {
+		lines = slices.Concat(lines, strings.Split(differing, "\n"))
+	}
+	if len(a.Look.Items) > 0 && size <= min(backgroundTokens, a.ration()) { // A short checklist is shown as it stands.
+		return excerpt{text: text, whole: true}
+	}
+	var e excerpt
+	if len(lines) > 0 {
+		e = a.showChange(lines)
+	}
+
+	room := math.MaxInt
 	switch {
-	case all.Cut && len(r.New) > 0:
-		return r.listNews(r.newsFirst(), tokens)
-	case !r.listed() && (all.Cut || len(r.Look.Items) == 0): // A checklist that fits is shown as it stands.
-		return r.changeFirst(tokens)
+	case a.Spec.MaxTokens > 0:
+		room = a.Spec.MaxTokens - llm.Estimate(e.text)
+	case a.needs.change && e.text != "" && a.comparesPage() && size > shortPage:
+		room = 0
+	case a.needs.change:
+		room = backgroundTokens
+	case a.state.ShownWhole && size > maxRepeated:
+		room = maxRepeated
+		e.warnings = append(e.warnings, record.Warning{Key: "long", Message: message.New("reading.long", "size", size, "tokens", room), Occasional: true})
 	}
-	return all
+	if e.text != "" && (room <= 0 || len(e.backlog) > 0) {
+		return e
+	}
+	e.whole = size <= room
+	if !e.whole && a.kind.byImportance != nil {
+		text = a.kind.byImportance(text)
+	}
+	if !e.whole {
+		text = clip(text, room)
+	}
+	if e.text != "" {
+		text = e.text + "\n\n" + prompts.Phrase("wholeText") + "\n" + text
+	}
+	e.text = text
+	return e
 }
 
-// newsFirst returns the items with the new ones in front, where they cannot be cut off for good.
-func (r *Assessed) newsFirst() []Item { return slices.Concat(r.New, without(r.Look.Items, r.New)) }
-
-// listNews lists items that begin with the new ones, and leaves for a later run those that do not fit.
-func (r *Assessed) listNews(items []Item, tokens int) Excerpt {
-	excerpt := r.list(items, tokens)
-	r.shown = min(r.shown, len(items)-excerpt.Left)
-	return excerpt
-}
-
-// list gives an item a line. A first item that does not fit is cut, or it would block the others for good.
-func (r *Assessed) list(items []Item, tokens int) Excerpt {
-	var lines []string
-	var cut bool
-	room := tokens
-	for _, item := range items {
-		text := string(item.Data)
-		if r.kind.line != nil {
-			text = r.kind.line(item)
-		}
-		room -= llm.Estimate(text)
-		cut = room < 0 && !r.Whole()
-		if cut && len(lines) == 0 {
-			text, _ = llm.Cut(text, tokens)
-			lines = append(lines, text)
-		}
-		if cut {
-			break
-		}
-		lines = append(lines, text)
-		room -= llm.Estimate("\n")
+func (a *Assessed) showChange(lines []string) excerpt {
+	e, left := a.take(lines)
+	e.text = prompts.Phrase("change") + "\n" + e.text
+	if len(left) > 0 {
+		e.text += "\n" + prompts.Phrase("changesLeft", len(left))
 	}
-	return Excerpt{Text: strings.Join(lines, "\n"), Cut: cut, Left: len(items) - len(lines)}
-}
-
-// changeFirst shows the lines that differ, and then as much of the whole text as fits.
-func (r *Assessed) changeFirst(tokens int) Excerpt {
-	r.textShown = true
-	if !r.Changed() || r.difference().differing(0) == 0 {
-		head, cut := llm.Cut(r.Look.readable(), tokens)
-		return Excerpt{Text: head, Cut: cut}
+	if a.compare == nil {
+		e.backlog = left
+		return e
 	}
-	var text string
-	if r.compare != nil { // The part that counts may lie under much that does not.
-		value, _ := llm.Cut(cond.Format(r.subject), tokens/4)
-		text = prompts.Phrase("compared", r.compare, value) + "\n"
-	}
-	text += prompts.Phrase("change") + "\n"
-	lines, left := r.diff.show(tokens - llm.Estimate(text))
-	text += lines
-	if left > 0 {
-		return Excerpt{Text: text + "\n" + prompts.Phrase("changesLeft", left)}
-	}
-	text += "\n\n" + prompts.Phrase("wholeText") + "\n"
-	head, cut := llm.Cut(r.Look.readable(), max(tokens-llm.Estimate(text), 0))
-	return Excerpt{Text: text + head, Cut: cut}
-}
-
-// show returns the lines that differ, among their neighbours, and how many did not
-// fit. Those are left for a later run. The first is always taken, cut if need be.
-func (d *diff) show(tokens int) (text string, left int) {
-	var out strings.Builder
-	next := 0 // the first line that has not been shown
-	room := tokens
-	for place, l := range d.lines {
-		if l.fate == kept {
-			continue
-		}
-		from, to := d.neighbourhood(place, next)
-		block := d.format(from, to)
-		if from > next && next > 0 {
-			block = "…\n" + block
-		}
-		room -= llm.Estimate(block)
-		if room < 0 && next > 0 {
-			d.end = min(d.end, place)
-			return strings.TrimSuffix(out.String(), "\n"), d.differing(place)
-		}
-		if room < 0 {
-			block, _ = llm.Cut(d.format(place, place+1), max(tokens, contextTokens))
-		}
-		out.WriteString(block)
-		next = to
-	}
-	return strings.TrimSuffix(out.String(), "\n"), 0
-}
-
-// neighbourhood returns the range of a line and the kept lines around it, beginning no earlier than first.
-func (d *diff) neighbourhood(place, first int) (from, to int) {
-	to = place + 1
-	for to < len(d.lines) && to <= place+linesAfter && d.lines[to].fate == kept {
-		to++
-	}
-	return max(place-linesBefore, first), to
-}
-
-func (d *diff) format(from, to int) string {
-	var out strings.Builder
-	for _, l := range d.lines[from:to] {
-		switch l.fate {
-		case added:
-			out.WriteString(prompts.Phrase("lineAdded", l.text))
-		case removed:
-			out.WriteString(prompts.Phrase("lineRemoved", l.text))
-		case kept:
-			out.WriteString(clip(l.text, contextTokens))
-		}
-		out.WriteByte('\n')
-	}
-	return out.String()
+	// The change is that of the compared value, and the lines are only an aid.
+	value := clip(cond.Format(a.subject), min(a.ration(), 1<<20))
+	e.text = prompts.Phrase("compared", a.compare, value) + "\n" + e.text
+	return e
 }
 
 func clip(text string, tokens int) string {
-	head, cut := llm.Cut(text, tokens)
-	if cut {
-		return head + "…"
+	if head, cut := llm.Cut(text, tokens); cut {
+		return head + "…" + prompts.Phrase("cut")
 	}
-	return head
-}
-
-// Fit shrinks Value for a template whose values are too long for a prompt; uses says which
-// fields the template reads. They share maxTokens, with the news first in each. The news
-// that does not fit is left for a later run.
-func (r *Assessed) Fit(uses func(path string) bool) {
-	usesNew := r.item != nil && uses(r.Name+".new")
-	usesItems := len(r.New) > 0 && uses(r.Name+".items")
-	usesDiff := !r.listed() && (uses(r.Name+".added") || uses(r.Name+".removed"))
-	usesText := !r.listed() && uses(r.Name+".text")
-	shares := 0
-	for _, used := range []bool{usesNew, usesItems, usesDiff, usesText} {
-		if used {
-			shares++
-		}
-	}
-	tokens := r.Spec.MaxTokens / max(shares, 1)
-
-	look, values := r.Look, r.values
-	if usesItems && r.list(look.Items, tokens).Cut {
-		look.Items = r.newsFirst()
-		look.Items = look.Items[:len(look.Items)-r.listNews(look.Items, tokens).Left]
-		values.items, _ = r.typed(look.Items) // They were encoded from that type.
-	}
-	if usesNew {
-		r.listNews(r.New, tokens)
-		r.New = r.New[:r.shown]
-	}
-	if usesDiff {
-		r.difference().show(tokens)
-	}
-	if usesText && llm.Estimate(look.Text) > tokens {
-		excerpt := r.changeFirst(tokens)
-		look.Text = excerpt.Text
-		if excerpt.Cut {
-			look.Text += "…" + prompts.Phrase("cut")
-		}
-	}
-	r.Value = r.variable(look, values)
+	return text
 }

@@ -6,30 +6,43 @@ import (
 	"net/http"
 	"reflect"
 	"regexp"
-	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/feed"
+	"github.com/vigil/vigil/jobs/source/link"
 )
+
+type feedConfig struct {
+	URL string `toml:"url" rule:"required" doc:"The feed's address. ${NAME} comes from the environment."`
+	webKeys
+}
 
 func feedKind() kind {
 	return kind{
-		required: []string{"url"},
-		optional: []string{"headers"},
+		name:     "feed",
+		config:   feedConfig{},
+		fields:   []field{urlField, elapsedField},
 		item:     reflect.TypeFor[feed.Item](),
-		check:    func(spec manifest.Source, complain complaint) { checkURL(spec.URL, complain, "http", "https") },
 		portable: true,
-		read:     readFeed,
+		archive:  true,
 		line:     lineOfFeed,
 	}
 }
 
-func readFeed(ctx context.Context, r request) (Look, error) {
-	cached := r.state.Memo
-	if r.state.isFormer() || cached.Charset != r.spec.Charset { // Its items were read in another way.
-		cached = memo{}
-	}
+func (c feedConfig) access() Access { return c.accessTo(c.URL) }
+
+func (c feedConfig) check(complain complaint) {
+	checkURL(c.URL, complain, "http", "https")
+	checkCharset(c.Charset, complain)
+}
+
+func (c feedConfig) read(ctx context.Context, r request) (Look, error) {
+	v := r.visit(c.URL, c.webKeys)
+	return v.stamp(readFeed(ctx, v, r.state.Memo))
+}
+
+func readFeed(ctx context.Context, v *visit, cached Memo) (Look, error) {
 	conditions := map[string]string{}
 	if cached.ETag != "" {
 		conditions["If-None-Match"] = cached.ETag
@@ -37,37 +50,37 @@ func readFeed(ctx context.Context, r request) (Look, error) {
 	if cached.Modified != "" {
 		conditions["If-Modified-Since"] = cached.Modified
 	}
-	response, err := r.fetch(ctx, conditions)
+	response, err := v.get(ctx, conditions)
 	if err != nil {
 		return Look{}, err
 	}
 	if len(conditions) > 0 && response.Status == http.StatusNotModified {
-		return Look{Items: slices.Clone(cached.Items), Memo: cached}, nil
+		return Look{Items: cached.Items, Memo: cached}, nil
 	}
-	entries, err := feed.Parse(string(response.Body), r.linkBase(response), r.Now.Location())
+	document, err := v.decode(response)
+	if err != nil {
+		return Look{}, err
+	}
+	entries, err := feed.Parse(document, link.From(response.URL).WithSecretPath(v.hasSecretPath()), v.Now.Location())
 	if err != nil {
 		return Look{}, err
 	}
 	look := Look{Items: make([]Item, len(entries))}
 	for i, entry := range entries {
-		look.Items[i] = r.feedItem(entry.Item)
-		if r.state.isFormer() {
-			look.Items[i].former = new(r.feedItem(entry.Former()))
+		look.Items[i] = feedItem(entry.Item, v.Now)
+		if entry.UnreadDate != "" && look.Remarks == nil {
+			look.Remarks = []message.Message{message.New("reading.unreadDate", "date", entry.UnreadDate)}
 		}
 	}
 	etag, modified := response.Header.Get("ETag"), response.Header.Get("Last-Modified")
-	if etag != "" || modified != "" {
-		look.Memo = memo{ETag: etag, Modified: modified, Items: look.Items, Charset: r.spec.Charset}
+	if (etag != "" || modified != "") && look.Remarks == nil { // A remark is to be made at each look.
+		look.Memo = Memo{ETag: etag, Modified: modified, Items: look.Items}
 	}
 	return look, nil
 }
 
-// feedItem returns the zero Item for a zero one.
-func (r request) feedItem(item feed.Item) Item {
-	if item.ID == "" {
-		return Item{}
-	}
-	item.Time = inZone(item.Time, r.Now)
+func feedItem(item feed.Item, now time.Time) Item {
+	item.Time = inZone(item.Time, now)
 	data, err := encode(item)
 	if err != nil { // In this zone its time falls outside the years that JSON can hold.
 		item.Time = time.Time{}

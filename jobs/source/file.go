@@ -2,23 +2,22 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
-
-const fileName manifest.SourceKind = "file"
 
 var (
 	// checkbox takes any kind of space, since keyboards and editors put in no-break and full-width ones.
-	checkbox = regexp.MustCompile(`^[\s\p{Zs}>]*(?:[-*+]|\d+[.)])[\s\p{Zs}]+\[([\p{Zs}xX]?)\][\s\p{Zs}]+([^\s\p{Zs}].*)`)
-	// formerCheckbox is what the first release took for one.
-	formerCheckbox = regexp.MustCompile(`^[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)`)
-	openingFence   = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
+	checkbox     = regexp.MustCompile(`^[\s\p{Zs}>]*(?:[-*+]|\d+[.)])[\s\p{Zs}]+\[([\p{Zs}xX]?)\][\s\p{Zs}]+([^\s\p{Zs}].*)`)
+	openingFence = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
 )
 
 // task is a Markdown checkbox.
@@ -27,38 +26,46 @@ type task struct {
 	Done  bool   `expr:"done" json:"done"`
 }
 
+type fileConfig struct {
+	Path     string `toml:"path" rule:"required,path" doc:"The file to read."`
+	Charset  string `toml:"charset" doc:"The text's encoding, such as big5."`
+	Optional bool   `toml:"optional" example:"true: a missing file is an empty one" doc:"Whether a file that does not exist counts as an empty one. Default false."`
+}
+
 func fileKind() kind {
 	return kind{
-		required: []string{"path"},
-		optional: []string{"charset"},
-		fields:   []field{textField, jsonField},
-		item:     reflect.TypeFor[task](),
-		defaults: manifest.Source{Show: manifest.ShowAll},
-		portable: true,
-		read:     readFile,
+		name:         "file",
+		config:       fileConfig{},
+		fields:       []field{textField, jsonField},
+		item:         reflect.TypeFor[task](),
+		defaults:     manifest.Source{Show: manifest.ShowAll},
+		portable:     true,
+		itemsOf:      tasksOf,
+		byImportance: doneTasksLast,
 	}
 }
 
-func readFile(_ context.Context, r request) (Look, error) {
-	data, err := r.load()
+func (c fileConfig) access() Access {
+	return Access{Reads: message.New("power.file", "path", post.Inline(c.Path)), Personal: true, subject: []string{c.Path}, reader: []string{c.Charset}}
+}
+
+func (c fileConfig) check(complain complaint) { checkCharset(c.Charset, complain) }
+
+func (c fileConfig) read(_ context.Context, r request) (Look, error) {
+	if _, err := os.Stat(Path(r.Dir, c.Path)); c.Optional && errors.Is(err, fs.ErrNotExist) {
+		return Look{}, nil
+	}
+	text, err := r.readText(c.Path, c.Charset)
 	if err != nil {
 		return Look{}, err
 	}
-	look := Look{Text: strings.TrimRight(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")}
-	lines := checkboxLines(look.Text)
-	look.Items = tasksOf(lines)
-	if r.state.isFormer() {
-		for i, line := range lines {
-			look.Items[i].former = new(taskOf(line, formerCheckbox))
-			look.Reread = look.Reread || r.spec.Compare != "" && look.Items[i].former.ID != look.Items[i].ID
-		}
-	}
-	return look, nil
+	text = strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	return Look{Text: text, Items: tasksOf(text)}, nil
 }
 
-// checkboxLines returns the lines of a text that are checkboxes, less those in code blocks.
-func checkboxLines(text string) []string {
-	var lines []string
+// tasksOf returns the checkboxes of a text, less those in code blocks.
+func tasksOf(text string) []Item {
+	var items []Item
 	var fence string // what opened the code block, within one
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
@@ -68,39 +75,30 @@ func checkboxLines(text string) []string {
 			}
 		} else if match := openingFence.FindStringSubmatch(line); match != nil {
 			fence = match[1] + match[2]
-		} else if checkbox.MatchString(line) {
-			lines = append(lines, line)
+		} else if t, found := taskOf(line); found {
+			data, _ := encode(t) // A task always encodes.
+			items = append(items, Item{ID: digest(t.Title), Data: data})
 		}
-	}
-	return lines
-}
-
-func tasksOf(lines []string) []Item {
-	items := make([]Item, len(lines))
-	for i, line := range lines {
-		items[i] = taskOf(line, checkbox)
 	}
 	return items
 }
 
-// taskOf returns the zero Item if the line does not match.
-func taskOf(line string, pattern *regexp.Regexp) Item {
-	match := pattern.FindStringSubmatch(line)
+func taskOf(line string) (task, bool) {
+	match := checkbox.FindStringSubmatch(line)
 	if match == nil {
-		return Item{}
+		return task{}, false
 	}
-	data, _ := encode(task{Title: match[2], Done: strings.EqualFold(match[1], "x")}) // A task always encodes.
-	return Item{ID: digest(match[2]), Data: data}
+	return task{Title: match[2], Done: strings.EqualFold(match[1], "x")}, true
 }
 
-// Path resolves a path from a manifest: from the home folder after "~/", else from the workspace.
-func Path(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, rest)
+func doneTasksLast(text string) string {
+	var rest, done []string
+	for line := range strings.SplitSeq(text, "\n") {
+		if t, _ := taskOf(line); t.Done {
+			done = append(done, line)
+		} else {
+			rest = append(rest, line)
+		}
 	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
+	return strings.Join(append(rest, done...), "\n")
 }

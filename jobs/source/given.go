@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/jobs/source/change"
 )
 
 // Given turns the values that a test case gives for the source into a look. The keys are the source's own fields, and `error`.
@@ -19,7 +21,7 @@ import (
 func (s *Source) Given(values map[string]any) (Look, error) {
 	allowed := []string{"error"}
 	for _, f := range s.kind.fields {
-		allowed = append(allowed, string(f))
+		allowed = append(allowed, f.Name)
 	}
 	if s.kind.item != nil && s.items == nil {
 		allowed = append(allowed, "items")
@@ -39,7 +41,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		Added   string            `json:"added"`
 		Removed string            `json:"removed"`
 	}
-	if slices.Contains(s.kind.fields, statusField) && values["error"] == nil {
+	if s.has(statusField) && values["error"] == nil {
 		given.Status = http.StatusOK
 	}
 	data, err := encode(values)
@@ -55,7 +57,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		return Look{}, fmt.Errorf(`elapsed cannot be %q: write a duration such as "1.5s"`, given.Elapsed)
 	}
 	if given.Added != "" || given.Removed != "" {
-		look.givenDiff = newDiff(splitLines(given.Removed), splitLines(given.Added))
+		look.givenChange = new(change.Between(change.Version{Text: given.Removed}, change.Version{Text: given.Added}, change.Noise{}))
 	}
 	if look.Status >= http.StatusBadRequest {
 		look.Error = cmp.Or(look.Error, fmt.Sprintf("status %d", look.Status))
@@ -63,16 +65,19 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	if look.ExitCode != 0 {
 		look.Error = cmp.Or(look.Error, fmt.Sprintf("exit status %d", look.ExitCode))
 	}
+	if look.Error != "" {
+		look = look.Failing(errors.New(look.Error))
+	}
 	if look.Text == "" {
 		look.Text = string(look.JSON)
 	}
-	if s.Spec.Kind == fileName && given.Items == nil {
-		look.Items = tasksOf(checkboxLines(look.Text))
+	if s.kind.itemsOf != nil && given.Items == nil {
+		look.Items = s.kind.itemsOf(look.Text)
 	}
 	for i, raw := range given.Items {
 		item := reflect.New(s.kind.item).Interface()
 		if err := decodeStrictly(raw, item); err != nil {
-			return Look{}, fmt.Errorf("item %d: %w: an item has %s", i+1, err, strings.Join(itemKeys(s.kind.item), ", "))
+			return Look{}, fmt.Errorf("item %d: %w: an item has %s", i+1, err, strings.Join(memberNames(s.kind.item), ", "))
 		}
 		data, err := encode(item)
 		if err != nil {
@@ -81,14 +86,6 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		look.Items = append(look.Items, Item{ID: digest(string(data)), Data: data})
 	}
 	return look, nil
-}
-
-func itemKeys(item reflect.Type) (keys []string) {
-	for field := range item.Fields() {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		keys = append(keys, key)
-	}
-	return keys
 }
 
 func decodeStrictly(data []byte, into any) error {

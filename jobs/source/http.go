@@ -1,84 +1,156 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"mime"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/page"
 	"github.com/vigil/vigil/jobs/web"
 )
 
+// maxRefreshes is how many meta refreshes one look follows.
+const maxRefreshes = 5
+
+type httpConfig struct {
+	URL      string   `toml:"url" rule:"required" doc:"The address. ${NAME} comes from the environment."`
+	Method   string   `toml:"method" doc:"The request's method. Default GET."`
+	Body     string   `toml:"body" doc:"The request's body."`
+	Selector string   `toml:"selector" doc:"A CSS selector for the part of the page to read."`
+	Ignore   []string `toml:"ignore" example:"CSS selectors to leave out" doc:"CSS selectors for parts of the page to leave out."`
+	Pages    int      `toml:"pages" rule:"positive" example:"1" doc:"How many pages of JSON to read and join, by the Link header. Default 1."`
+	webKeys
+}
+
+var statusField = newField("status", func(l Look) int { return l.Status })
+
 func httpKind() kind {
+	product := newField("product", func(l Look) page.Product { return *cmp.Or(l.Product, &page.Product{}) })
 	return kind{
-		required: []string{"url"},
-		optional: []string{"method", "headers", "body", "selector", "pages"},
-		fields:   []field{statusField, textField, jsonField, moreField},
-		check:    checkHTTP,
+		name:     "http",
+		config:   httpConfig{},
+		fields:   []field{statusField, textField, jsonField, product, moreField, urlField, elapsedField},
 		portable: true,
-		read:     readHTTP,
 	}
 }
 
-func checkHTTP(spec manifest.Source, complain complaint) {
-	checkURL(spec.URL, complain, "http", "https")
-	if !slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodPost}, strings.ToUpper(spec.Method)) {
-		complain("method", "sources only read: method must be GET, HEAD or POST, not %q", spec.Method)
+func (c httpConfig) access() Access {
+	a := c.accessTo(c.URL)
+	a.Request.Method, a.Request.Body = c.Method, c.Body
+	a.Request.Plain = a.Request.Plain && c.method() == http.MethodGet && c.Body == "" && c.Pages <= 1
+	a.subject = append(a.subject, c.Body)
+	a.reader = slices.Concat(a.reader, []string{strconv.Itoa(readerVersion), strconv.Itoa(max(c.Pages, 1)), c.Selector}, c.Ignore)
+	return a
+}
+
+func (c httpConfig) method() string {
+	if c.Method == "" && c.Body != "" {
+		return http.MethodPost
 	}
-	if spec.Selector != "" {
-		if err := page.CheckSelector(spec.Selector); err != nil {
+	return cmp.Or(strings.ToUpper(c.Method), http.MethodGet)
+}
+
+func (c httpConfig) check(complain complaint) {
+	checkURL(c.URL, complain, "http", "https")
+	checkCharset(c.Charset, complain)
+	if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, c.method()) {
+		complain("method", "sources only read: method must be GET, HEAD or POST, not %q", c.Method)
+	}
+	if c.Selector != "" {
+		if err := page.CheckSelector(c.Selector); err != nil {
 			complain("selector", "%v", err)
 		}
 	}
-	if spec.Pages > maxPages {
+	for _, selector := range c.Ignore {
+		if err := page.CheckSelector(selector); err != nil {
+			complain("ignore", "ignore: %v", err)
+		}
+	}
+	if c.Pages > maxPages {
 		complain("pages", "pages must be at most %d: ask the service for larger pages", maxPages)
 	}
-	if spec.Pages > 1 && spec.Selector != "" {
+	if c.Pages > 1 && c.Selector != "" {
 		complain("pages", "pages joins JSON lists, and selector reads HTML: keep one of them")
 	}
 }
 
-func readHTTP(ctx context.Context, r request) (Look, error) {
-	asked, err := r.webRequest()
+func (c httpConfig) read(ctx context.Context, r request) (Look, error) {
+	v := r.visit(c.URL, c.webKeys)
+	return v.stamp(c.readVia(ctx, r, v))
+}
+
+func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, error) {
+	asked, err := v.request()
 	if err != nil {
 		return Look{}, err
 	}
-	response, err := r.send(ctx, asked)
-	if err != nil {
-		content, _ := r.content(ctx, response, "") // The text of a refusal is only an aid.
-		return Look{Status: response.Status, Text: content.Text}, err
+	asked.Method, asked.Body = c.method(), c.Body
+	for refreshes := 0; ; refreshes++ {
+		response, err := v.send(ctx, asked)
+		if err != nil {
+			return Look{Status: response.Status, Text: c.plainText(ctx, v, response)}, err
+		}
+		answer := v.answer(response)
+		content, err := r.source.readPage(ctx, answer)
+		look := lookOf(response.Status, answer, content)
+		switch {
+		case !r.source.needs.body: // A site is up whatever it says.
+			return look, nil
+		case err != nil:
+			return look, err
+		case content.Refresh != "":
+			if asked, err = refreshed(asked, response.URL, content.Refresh, refreshes); err != nil {
+				return look, err
+			}
+			v.url = ""
+			continue
+		case asked.Method == http.MethodHead || response.Status == http.StatusNoContent: // There is meant to be nothing.
+			return look, nil
+		}
+		if err := unseen(content, r.state.Memo, response.URL.Host); err != nil {
+			return look, err
+		}
+		if claimsJSON(response) && look.Text != "" && !json.Valid([]byte(look.Text)) {
+			return look, message.Error("reading.falseJSON")
+		}
+		return c.withNextPages(ctx, v, look, asked, response)
 	}
-	content, err := r.content(ctx, response, r.spec.Selector)
-	answer := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset}
-	reread := content.Text != string(response.Body) && (r.state.Previous == nil || !answer.Differs(ctx, page.Options{Selector: r.spec.Selector}, r.state.Previous.Text))
-	look := Look{Status: response.Status, Text: content.Text, Reread: reread, Memo: memo{HadText: !content.Blank}}
-	if err != nil && !r.needsBody { // A site is up whatever its character set.
-		return Look{Status: response.Status}, nil
-	}
-	if err != nil {
-		return look, err
-	}
-	// After a HEAD, or with 204, there is meant to be nothing.
-	expectsText := (r.state.Memo.HadText || r.formerlyHadText() && content.Text == "") &&
-		asked.Method != http.MethodHead && response.Status != http.StatusNoContent
-	if content.Blank && expectsText {
-		return look, fault.Error{Retryable: true}.Saying(message.New("reading.blank", "host", response.URL.Host), message.New("reading.blankCure"))
-	}
-	if claimsJSON(response) && look.Text != "" && !json.Valid([]byte(look.Text)) {
-		return look, message.Error("reading.falseJSON")
-	}
-	return r.withNextPages(ctx, look, asked, response)
 }
 
-func (r request) content(ctx context.Context, response web.Response, selector string) (page.Content, error) {
-	answer := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Charset: r.spec.Charset, Base: r.linkBase(response)}
-	return answer.Read(ctx, page.Options{Selector: selector})
+// plainText returns what can be read of an answer with no selector.
+func (c httpConfig) plainText(ctx context.Context, v *visit, response web.Response) string {
+	if response.URL == nil {
+		return ""
+	}
+	content, _ := v.answer(response).forReader(c.Charset).Read(ctx, page.Options{}) // The text of a refusal is only an aid.
+	return content.Text
+}
+
+// refreshed returns the request that follows a page's meta refresh, which must stay on its server.
+func refreshed(asked web.Request, from *url.URL, target string, followed int) (web.Request, error) {
+	to, err := from.Parse(target)
+	if err != nil || !web.SameServer(from, to) {
+		return asked, fault.New(message.New("reading.refresh", "host", from.Host, "address", target), message.New("reading.refreshHint"))
+	}
+	if followed == maxRefreshes {
+		return asked, fault.New(message.New("web.redirectLoop", "host", from.Host, "most", maxRefreshes), message.New("web.redirectLoopCure"))
+	}
+	written, err := url.Parse(asked.URL)
+	if err == nil && web.SameServer(written, to) {
+		to.User = written.User
+	} else { // The headers were not written for the server that it was redirected to.
+		asked.Headers = nil
+	}
+	asked.Method, asked.URL, asked.Body = http.MethodGet, to.String(), ""
+	return asked, nil
 }
 
 func claimsJSON(response web.Response) bool {

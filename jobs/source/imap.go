@@ -7,26 +7,42 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source/mail"
 )
 
+type imapConfig struct {
+	Host        string   `toml:"host" rule:"required" doc:"The mail server."`
+	User        string   `toml:"user" rule:"required" doc:"The account."`
+	PasswordEnv string   `toml:"passwordEnv" rule:"required,variable" doc:"The environment variable that holds the password."`
+	Mailbox     string   `toml:"mailbox" doc:"The folder to read."`
+	Security    security `toml:"security" doc:"How the connection is encrypted."`
+	CAFile      string   `toml:"caFile" doc:"A PEM file with a certificate to trust, for this source."`
+}
+
+// security says how a mail connection is encrypted.
+type security string
+
+func (security) Choices() []string { return []string{"tls", "starttls", "none"} }
+
 func imapKind() kind {
-	return kind{
-		required: []string{"host", "user", "passwordEnv"},
-		optional: []string{"mailbox", "security", "caFile"},
-		item:     reflect.TypeFor[mail.Message](),
-		portable: true,
-		read:     readMail,
+	return kind{name: "imap", config: imapConfig{}, item: reflect.TypeFor[mail.Message](), portable: true, archive: true}
+}
+
+func (c imapConfig) access() Access {
+	return Access{
+		Reads:   message.New("power.mail", "user", post.Inline(c.User), "host", post.Inline(c.Host), "name", post.Inline(c.PasswordEnv)),
+		Harmful: true, Personal: true, CAFile: c.CAFile, Secrets: []string{c.PasswordEnv}, subject: []string{c.Host, c.User, c.Mailbox},
 	}
 }
 
-func readMail(ctx context.Context, r request) (Look, error) {
-	password, err := r.Env.Need(r.spec.PasswordEnv)
+func (c imapConfig) read(ctx context.Context, r request) (Look, error) {
+	password, err := r.Env.Need(c.PasswordEnv)
 	if err != nil {
 		return Look{}, err
 	}
-	roots, err := r.roots()
+	roots, err := r.roots(c.CAFile)
 	if err != nil {
 		return Look{}, err
 	}
@@ -37,9 +53,9 @@ func readMail(ctx context.Context, r request) (Look, error) {
 		earlier.Known = func(id string) bool { return seen(digest(id)) }
 	}
 	listing, err := mail.Recent(ctx, mail.Account{
-		Host: r.spec.Host, User: r.spec.User, Password: password, Mailbox: r.spec.Mailbox, Security: string(r.spec.Security),
+		Host: c.Host, User: c.User, Password: password, Mailbox: c.Mailbox, Security: string(c.Security),
 		RootCAs: roots,
-	}, earlier, message.English)
+	}, earlier, r.Language)
 	if err != nil {
 		return Look{}, err
 	}
@@ -51,17 +67,31 @@ func readMail(ctx context.Context, r request) (Look, error) {
 	if err != nil {
 		return Look{}, err
 	}
-	look.Memo.Items, err = rememberMail(messages, r.Env)
+	look.Warnings = mailWarnings(listing)
+	look.Memo.Items, err = rememberMail(messages)
 	for _, item := range look.Items {
 		look.Memo.IDs = append(look.Memo.IDs, item.ID)
 	}
 	// Archiving mail brings earlier mail into view. What arrived before all that was seen is not news.
 	if slices.ContainsFunc(look.Memo.IDs, seen) {
 		for i := len(look.Items) - 1; !seen(look.Items[i].ID); i-- {
-			look.Items[i].stale = true
+			look.Items[i].Stale = true
 		}
 	}
 	return look, err
+}
+
+// mailWarnings tells of the mail that a look has not read, or has read in part.
+func mailWarnings(listing mail.Listing) (warnings []record.Warning) {
+	if listing.Skipped > 0 {
+		skipped := message.New("reading.mailSkipped", "count", listing.Skipped, "most", mail.MaxMessages)
+		warnings = append(warnings, record.Warning{Key: "skipped", Message: skipped})
+	}
+	if at := slices.IndexFunc(listing.Messages, func(m mail.Message) bool { return m.Cut }); at >= 0 {
+		cut := message.New("reading.mailCut", "subject", post.Inline(listing.Messages[at].Subject))
+		warnings = append(warnings, record.Warning{Key: "cut " + digest(listing.Messages[at].ID), Message: cut})
+	}
+	return warnings
 }
 
 // rememberedMail is how a mail is stored between looks, so that its body is fetched once.
@@ -70,14 +100,13 @@ type rememberedMail struct {
 	Message mail.Message `json:"message"`
 }
 
-// rememberMail returns the mail that the next look will list again, by its key, with secrets redacted.
-func rememberMail(messages []mail.Message, env *secret.Env) ([]Item, error) {
+// rememberMail returns the mail that the next look will list again, by its key.
+func rememberMail(messages []mail.Message) ([]Item, error) {
 	var items []Item
 	for _, m := range messages[:min(len(messages), mail.PageSize)] {
 		if m.Key == "" {
 			continue
 		}
-		m.From, m.Subject, m.Text = env.Redact(m.From), env.Redact(m.Subject), env.Redact(m.Text)
 		data, err := encode(rememberedMail{m.ID, m})
 		if err != nil {
 			return nil, err

@@ -6,7 +6,10 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/scope"
@@ -18,13 +21,10 @@ import (
 type Item struct {
 	ID   string          `json:"id"`
 	Data json.RawMessage `json:"data"`
-	// Alias is a digest of its title and time, if it has both. It is known by that too, whatever its ID becomes.
+	// Alias is set if it has a title and a time. It is known by that too, whatever its ID becomes.
 	Alias string `json:"alias,omitempty"`
-
-	// stale says that it is no news, even if this is the first look to reach back to it.
-	stale bool
-	// former is the item as the first release read it. It is set only at the look that follows an upgrade.
-	former *Item
+	// Stale says that it is no news, even if this is the first look to reach back to it.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // itemsOf returns a look with these items.
@@ -41,46 +41,43 @@ func itemsOf[T any](values []T, id func(T) string) (Look, error) {
 }
 
 // prepareItems leaves in the look the items that count, each with its identity, and their values beside them.
-func (r *Assessed) prepareItems(ctx context.Context, vars scope.Vars) error {
+func (a *Assessed) prepareItems(ctx context.Context, vars scope.Vars) error {
 	var err error
 	switch {
-	case r.values.list.Exists():
-		err = r.streamItems(ctx)
-	case r.items != nil:
-		err = r.extractItems(ctx, vars)
+	case a.values.list.Exists():
+		err = a.streamItems(ctx)
+	case a.items != nil:
+		err = a.extractItems(ctx, vars)
 	default:
-		r.Look.Items = slices.Clone(r.Look.Items) // The memo may hold the same ones.
-		r.values.items, err = r.typed(r.Look.Items)
+		a.Look.Items = slices.Clone(a.Look.Items) // The memo may hold the same ones.
+		a.values.items, err = a.typed(a.Look.Items)
 	}
 	if err != nil {
 		return err
 	}
-	if r.filter != nil || r.id != nil {
-		if err := r.siftItems(ctx, vars); err != nil {
+	if a.filter != nil || a.id != nil {
+		if err := a.siftItems(ctx, vars); err != nil {
 			return err
 		}
 	}
-	if r.id == nil && r.items == nil {
-		for i := range r.Look.Items {
-			r.Look.Items[i].Alias = alias(r.values.items.Index(i).Interface())
+	if a.id == nil && a.items == nil {
+		for i := range a.Look.Items {
+			a.Look.Items[i].Alias = alias(a.values.items.Index(i).Interface())
 		}
-	}
-	if r.state.isFormer() {
-		r.carryOverItems(ctx, vars)
 	}
 	return nil
 }
 
 // extractItems takes the items out of the JSON. Their values are shared with it, and not decoded again.
-func (r *Assessed) extractItems(ctx context.Context, vars scope.Vars) error {
-	r.Look.Items = nil
-	found, err := r.eval(ctx, "items", r.items, vars)
+func (a *Assessed) extractItems(ctx context.Context, vars scope.Vars) error {
+	a.Look.Items = nil
+	found, err := a.eval(ctx, "items", a.items, vars)
 	if err != nil {
 		return err
 	}
 	list := reflect.ValueOf(found)
 	if list.Kind() != reflect.Slice {
-		return message.Error("reading.notList", "expression", r.items)
+		return message.Error("reading.notList", "expression", a.items)
 	}
 	items := make([]Item, list.Len())
 	values := make([]any, list.Len())
@@ -95,41 +92,42 @@ func (r *Assessed) extractItems(ctx context.Context, vars scope.Vars) error {
 		}
 		items[i] = Item{ID: digest(string(data)), Data: data}
 	}
-	r.Look.Items, r.values.items = items, reflect.ValueOf(values)
+	a.Look.Items, a.values.items = items, reflect.ValueOf(values)
 	return nil
 }
 
 // siftItems applies filter and id.
-func (r *Assessed) siftItems(ctx context.Context, vars scope.Vars) error {
+func (a *Assessed) siftItems(ctx context.Context, vars scope.Vars) error {
 	// One environment serves all the items. The item is its last member.
-	environment := reflect.New(r.perItem)
-	environment.Elem().Set(reflect.ValueOf(vars.With(r.perItem, r.self())))
-	env, itemMember := environment.Interface(), environment.Elem().Field(r.perItem.NumField()-1)
+	environment := reflect.New(a.perItem)
+	environment.Elem().Set(reflect.ValueOf(vars.With(a.perItem, a.self())))
+	env, itemMember := environment.Interface(), environment.Elem().Field(a.perItem.NumField()-1)
 
-	kept := r.Look.Items[:0]
+	kept := a.Look.Items[:0]
 	refused := map[string]bool{}
-	for i, item := range r.Look.Items {
+	for i, item := range a.Look.Items {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		value, err := r.itemValue(i)
+		value, err := a.itemValue(i)
 		if err != nil {
 			return err
 		}
 		itemMember.Set(value)
-		keep, err := r.passes(ctx, i+1, env)
+		keep, err := a.passes(ctx, i+1, env)
 		if err != nil {
 			return err
 		}
-		item.ID, err = r.identify(ctx, item, i+1, env)
+		item.ID, err = a.identify(ctx, item, i+1, env)
 		switch {
 		case !keep: // Such an item need have no id.
 			refused[item.ID] = true
+			a.Dropped = append(a.Dropped, item)
 		case err != nil:
 			return err
 		default:
-			if r.values.items.IsValid() {
-				r.values.items.Index(len(kept)).Set(value)
+			if a.values.items.IsValid() {
+				a.values.items.Index(len(kept)).Set(value)
 			}
 			kept = append(kept, item)
 		}
@@ -137,44 +135,44 @@ func (r *Assessed) siftItems(ctx context.Context, vars scope.Vars) error {
 	for _, item := range kept {
 		delete(refused, item.ID)
 	}
-	r.Look.Items = kept
-	if r.values.items.IsValid() {
-		r.values.items = r.values.items.Slice(0, len(kept))
+	a.Look.Items = kept
+	if a.values.items.IsValid() {
+		a.values.items = a.values.items.Slice(0, len(kept))
 	}
-	r.state.drop(refused)
+	a.state.drop(refused)
 	return nil
 }
 
 // itemValue returns the value of the look's item at a place, and decodes it if it was not kept.
-func (r *Assessed) itemValue(place int) (reflect.Value, error) {
-	if r.values.items.IsValid() {
-		return r.values.items.Index(place), nil
+func (a *Assessed) itemValue(place int) (reflect.Value, error) {
+	if a.values.items.IsValid() {
+		return a.values.items.Index(place), nil
 	}
-	values, err := r.typed(r.Look.Items[place : place+1])
+	values, err := a.typed(a.Look.Items[place : place+1])
 	return values.Index(0), err
 }
 
-func (r *Assessed) passes(ctx context.Context, place int, env any) (bool, error) {
-	if r.filter == nil {
+func (a *Assessed) passes(ctx context.Context, place int, env any) (bool, error) {
+	if a.filter == nil {
 		return true, nil
 	}
-	keep, err := r.filter.BoolContext(ctx, env)
+	keep, err := a.filter.Noting(a.gaps).BoolContext(ctx, env)
 	if err != nil {
 		return false, message.Error("reading.atItem", "key", "filter", "place", place, "error", err)
 	}
 	return keep, nil
 }
 
-func (r *Assessed) identify(ctx context.Context, item Item, place int, env any) (string, error) {
-	if r.id == nil {
+func (a *Assessed) identify(ctx context.Context, item Item, place int, env any) (string, error) {
+	if a.id == nil {
 		return item.ID, nil
 	}
-	value, err := r.id.EvalContext(ctx, env)
+	value, err := a.id.EvalContext(ctx, env)
 	var id string
 	switch {
 	case err != nil:
 	case value == nil:
-		return "", message.Error("reading.noID", "place", place, "expression", r.id)
+		return "", message.Error("reading.noID", "place", place, "expression", a.id)
 	case value == "": // All items without one would pass for the same.
 		return item.ID, nil
 	default:
@@ -186,24 +184,34 @@ func (r *Assessed) identify(ctx context.Context, item Item, place int, env any) 
 	return id, nil
 }
 
-// alias returns an Item.Alias. Mail has none: two messages with one subject may be sent in one second.
+// alias returns an Item.Alias: a digest of the title and time, a dot, and a digest of the text.
+// Mail has none: two messages with one subject may be sent in one second.
 func alias(value any) string {
-	var title string
+	var title, text string
 	var at time.Time
 	switch v := value.(type) {
 	case feed.Item:
-		title, at = v.Title, v.Time
+		title, at, text = v.Title, v.Time, v.Summary
 	case calendar.Event:
 		title, at = v.Title, v.Start
 	}
 	if title == "" || at.IsZero() {
 		return ""
 	}
-	return digest(title + "\x00" + strconv.FormatInt(at.Unix(), 10))
+	return digest(title+"\x00"+strconv.FormatInt(at.Unix(), 10)) + "." + digest(text)
 }
 
+// titleAndTime returns the first part of the item's alias.
+func (i Item) titleAndTime() string {
+	first, _, _ := strings.Cut(i.Alias, ".")
+	return first
+}
+
+// published returns the item's member `time`, or zero.
+func (i Item) published() time.Time { return gjson.GetBytes(i.Data, "time").Time() }
+
 // gist returns what an item says beyond its alias, its id and its link.
-func gist(value any, data []byte) []byte {
+func beyondAlias(value any, data []byte) []byte {
 	if item, ok := value.(feed.Item); ok {
 		return []byte(item.Summary)
 	}

@@ -21,7 +21,7 @@ const maxDepth = 200
 // parse returns a look's JSON as values, if the kind has any.
 func (s *Source) parse(look Look) (any, error) {
 	switch {
-	case !slices.Contains(s.kind.fields, jsonField):
+	case !s.has(jsonField):
 		return nil, nil //nolint:nilnil // No JSON is nil in a condition.
 	case look.JSON != nil:
 		return ParseJSON(string(look.JSON))

@@ -4,71 +4,80 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source/change"
+	"github.com/vigil/vigil/jobs/source/page"
 )
 
-// Look is what a source saw once. A kind fills in only its own fields.
+// Look is what a source saw once, less secrets. A kind fills in only its own fields.
+// As JSON it goes from a worker to the leader, and into a run's stored inputs.
 type Look struct {
-	Error    string `json:"error,omitempty"`
+	// At is when it was taken.
+	At time.Time `json:"at,omitzero"`
+	// Failure says why the source could not be read, and Error is its text. Other fields may still say what was seen.
+	Failure *fault.Error `json:"failure,omitempty"`
+	Error   string       `json:"error,omitempty"`
+	// Lacks names the secret without which it could not be read, if that is why.
+	Lacks string `json:"lacks,omitempty"`
+
 	Status   int    `json:"status,omitempty"`
 	ExitCode int    `json:"exitCode,omitempty"`
 	Text     string `json:"text,omitempty"`
 	// JSON is set only where it is not Text itself.
 	JSON  json.RawMessage `json:"json,omitempty"`
 	Items []Item          `json:"items,omitempty"`
-
 	// URL is the address after redirects, and Elapsed is how long the answer took.
 	URL     string        `json:"url,omitempty"`
 	Elapsed time.Duration `json:"elapsed,omitempty"`
-	// More says that a next page was left unread.
+	// More says that a part was left unread.
 	More bool `json:"more,omitempty"`
 
-	// Reread says that the first release may have made other text of the same answer.
-	Reread bool `json:"-"`
-	Memo   memo `json:"-"`
+	// IsPage says that Text was read from HTML. Answer is then that HTML, and Product what its structured data gives.
+	IsPage  bool          `json:"isPage,omitempty"`
+	Answer  *Answer       `json:"answer,omitempty"`
+	Product *page.Product `json:"product,omitempty"`
 
-	// givenDiff is set if a test case gives `added` or `removed`.
-	givenDiff *diff
+	// Remarks go into the run's record. Warnings do too, and the owner is told of them.
+	Remarks  []message.Message `json:"remarks,omitempty"`
+	Warnings []record.Warning  `json:"warnings,omitempty"`
+	Memo     Memo              `json:"memo,omitzero"`
+
+	// givenChange is set if a test case gives `added` or `removed`.
+	givenChange *change.Change
 }
 
-// memo is what a kind hands from one good look to the next.
-type memo struct {
+// Memo is what a kind hands from one good look to the next.
+type Memo struct {
 	// ETag and Modified let a request be conditional; Items is what "not modified" then means.
 	ETag     string `json:"etag,omitempty"`
 	Modified string `json:"modified,omitempty"`
 	Items    []Item `json:"items,omitempty"`
-	// Charset is the key by which Items were read.
-	Charset string `json:"charset,omitempty"`
 	// IDs are those of all items, filtered out or not.
 	IDs []string `json:"ids,omitempty"`
-	// HadText says that the answer was not blank.
+	// HadText says that the answer was neither blank nor a sign-in form.
 	HadText bool `json:"hadText,omitempty"`
-	// Unread is how far back the next look at results must reach, so that it misses none.
+	// Unread is how far back the next look must reach, so that it misses nothing.
 	Unread time.Time `json:"unread,omitzero"`
 }
 
 // Read looks once, within the source's timeout, unless the site has asked for a wait.
-// Secrets are redacted in what it returns. With an error, the Look holds that error's
-// text and what else was seen. A panic in the kind's reader is such an error.
-func (s *Source) Read(ctx context.Context, world World, state State) (Look, error) {
+// A panic in the kind's reader is a failed look, as any error is.
+func (s *Source) Read(ctx context.Context, world World, state State) Look {
 	limited, cancel := context.WithTimeout(ctx, s.Spec.Timeout.Std())
 	defer cancel()
-	if state.Signature != s.signature {
-		state = State{}
-	}
-	look, err := s.read(limited, request{World: world, spec: s.Spec, state: state, visit: &visit{}, needsBody: s.needsBody})
+	look, err := s.read(limited, request{World: world, source: s, state: s.current(state)})
 	if err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
 		err = fault.Error{Retryable: true}.Saying(message.New("reading.timeout", "timeout", s.Spec.Timeout), message.New("reading.timeoutCure"))
 	}
-	if err != nil {
-		err = RedactedFault(err, world.Env)
-		look.Error = err.Error()
-	}
-	return look.redacting(world.Env), err
+	look.At = world.Now
+	return look.Failing(err).Redacted(world.Env)
 }
 
 func (s *Source) read(ctx context.Context, r request) (look Look, err error) {
@@ -80,61 +89,76 @@ func (s *Source) read(ctx context.Context, r request) (look Look, err error) {
 	if wait := r.state.Backoff; wait.holdsAt(r.Now) {
 		return Look{Status: wait.Status, URL: wait.URL}, wait.fault(r.Now)
 	}
-	look, err = s.kind.read(ctx, r)
-	look.URL, look.Elapsed = r.visit.url, r.visit.elapsed
-	return look, err
+	return s.config.read(ctx, r)
 }
 
 func panicked(cause any) error {
 	return fault.New(message.New("reading.panic", "cause", cause), message.New("reading.panicCure"))
 }
 
-// RedactedFault returns err without secrets in its words, and classified as it was.
-func RedactedFault(err error, env *secret.Env) error {
-	if env.Redact(err.Error()) == err.Error() {
-		return err
+// Failing returns the look with err as its failure, or with none if that is nil.
+func (l Look) Failing(err error) Look {
+	missing, _ := errors.AsType[secret.Missing](err)
+	l.Failure, l.Error, l.Lacks = fault.Flatten(err), "", missing.Name
+	if err != nil {
+		l.Error = l.Failure.Error()
 	}
-	original := fault.Of(err)
-	cause, hint := original.Cause, original.Hint
-	return original.Saying(redactedMessage(cause, env), redactedMessage(hint, env))
+	return l
 }
 
-// redactedMessage redacts secrets in a message's arguments. If that leaves one, it quotes the English without it.
-func redactedMessage(m message.Message, env *secret.Env) message.Message {
-	stored, _ := m.MarshalJSON() // It never fails.
-	var redacted message.Message
-	err := json.Unmarshal([]byte(env.Redact(string(stored))), &redacted)
-	want := env.Redact(m.String())
-	if err != nil || redacted.String() != want {
-		return message.Quote(want)
+// Redacted returns the look without env's secrets.
+// It is the door through which all that a source gives comes in, on a worker and again on the leader.
+func (l Look) Redacted(env *secret.Env) Look {
+	if l.Failure != nil {
+		l.Failure = env.RedactError(l.Failure)
+		l.Error = l.Failure.Error()
+	}
+	l.Text = redactText(l.Text, env)
+	l.JSON = env.RedactJSON(l.JSON)
+	l.Items = redactItems(l.Items, env)
+	l.URL = env.Redact(l.URL)
+	if l.Answer != nil {
+		l.Answer = l.Answer.redacted(env)
+	}
+	if l.Product != nil {
+		product := *l.Product
+		product.Name, product.Currency = env.Redact(product.Name), env.Redact(product.Currency)
+		l.Product = &product
+	}
+	l.Remarks = slices.Clone(l.Remarks)
+	for i, remark := range l.Remarks {
+		l.Remarks[i] = env.RedactMessage(remark)
+	}
+	l.Memo.Items, l.Memo.ETag, l.Memo.Modified = redactItems(l.Memo.Items, env), env.Redact(l.Memo.ETag), env.Redact(l.Memo.Modified)
+	return l
+}
+
+// redactText keeps a text that is JSON valid.
+func redactText(text string, env *secret.Env) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	redacted := env.Redact(text)
+	if redacted != text && json.Valid([]byte(text)) {
+		return string(env.RedactJSON([]byte(text)))
 	}
 	return redacted
 }
 
-func (l Look) redacting(env *secret.Env) Look {
-	// A secret that is a bare number in JSON stays for conditions, since hiding it
-	// would break the JSON. Prompts, posts and records hide it in their turn.
-	redactJSON := func(raw json.RawMessage) json.RawMessage {
-		if redacted := env.Redact(string(raw)); redacted != string(raw) && json.Valid([]byte(redacted)) {
-			return json.RawMessage(redacted)
-		}
-		return raw
+func redactItems(items []Item, env *secret.Env) []Item {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i].Data = env.RedactJSON(items[i].Data)
 	}
-	if redacted := env.Redact(l.Text); redacted != l.Text {
-		if l.JSON == nil && json.Valid([]byte(l.Text)) {
-			l.JSON = json.RawMessage(l.Text)
-		}
-		l.Text = redacted
-		// The first release hid fewer forms of a secret, so its digest of this text may differ with no change.
-		l.Reread = true
+	return items
+}
+
+// readable is the look's text or, if it has none, its JSON.
+func (l Look) readable() string {
+	if l.Text == "" {
+		return string(l.JSON)
 	}
-	l.URL = env.Redact(l.URL)
-	l.JSON = redactJSON(l.JSON)
-	for i, item := range l.Items {
-		l.Items[i].Data = redactJSON(item.Data)
-		if item.former != nil {
-			item.former.Data = redactJSON(item.former.Data)
-		}
-	}
-	return l
+	return l.Text
+}
+
+func (l Look) version() change.Version {
+	return change.Version{Text: l.readable(), At: l.At, Page: l.IsPage}
 }

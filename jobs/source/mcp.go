@@ -3,28 +3,37 @@ package source
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
 
-func mcpKind() kind {
-	return kind{
-		required: []string{"server", "tool"},
-		optional: []string{"arguments"},
-		fields:   []field{textField, jsonField},
-		read:     readMCP,
-	}
+type mcpConfig struct {
+	Server    string         `toml:"server" rule:"required" doc:"A server from the settings."`
+	Tool      string         `toml:"tool" rule:"required" doc:"The tool to call."`
+	Arguments map[string]any `toml:"arguments" doc:"The tool's arguments."`
 }
 
-func readMCP(ctx context.Context, r request) (Look, error) {
-	server, err := r.Server(r.spec.Server)
+func mcpKind() kind {
+	return kind{name: "mcp", config: mcpConfig{}, fields: []field{textField, jsonField}}
+}
+
+func (c mcpConfig) access() Access {
+	call := post.InlineTable(c.Server+"/"+c.Tool, c.Arguments)
+	return Access{Reads: message.New("power.mcpTool", "tool", call), Harmful: true, Server: c.Server, subject: []string{call}}
+}
+
+func (c mcpConfig) read(ctx context.Context, r request) (Look, error) {
+	server, err := r.Server(c.Server)
 	if err != nil {
 		return Look{}, err
 	}
 	arguments := json.RawMessage("{}")
-	if r.spec.Arguments != nil {
-		if arguments, err = encode(r.spec.Arguments); err != nil {
+	if c.Arguments != nil {
+		if arguments, err = encode(c.Arguments); err != nil {
 			return Look{}, err
 		}
 	}
-	result, err := r.MCP.Call(ctx, server, r.spec.Tool, arguments)
+	result, err := r.MCP.Call(ctx, server, c.Tool, arguments)
 	return Look{Text: result.Text, JSON: result.Structured}, err
 }

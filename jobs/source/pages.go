@@ -6,6 +6,8 @@ import (
 	"net/url"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/source/page"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -13,7 +15,7 @@ const maxPages = 100
 
 // withNextPages reads the pages that follow a look's first, as far as the key pages allows,
 // and joins their lists. It stops early at another server, and at web.MaxBytes in all.
-func (r request) withNextPages(ctx context.Context, look Look, asked web.Request, response web.Response) (Look, error) {
+func (c httpConfig) withNextPages(ctx context.Context, v *visit, look Look, asked web.Request, response web.Response) (Look, error) {
 	written, err := url.Parse(asked.URL)
 	if err != nil {
 		return look, err
@@ -26,18 +28,18 @@ func (r request) withNextPages(ctx context.Context, look Look, asked web.Request
 	size := len(look.Text)
 	read := map[string]bool{pageKey(*written): true, pageKey(*home): true}
 	for next := response.Next(); next != nil && !read[pageKey(*next)]; next = response.Next() {
-		if len(texts) >= r.spec.Pages || !web.SameServer(home, next) {
+		if len(texts) >= c.Pages || !web.SameServer(home, next) {
 			look.More = true
 			break
 		}
 		read[pageKey(*next)] = true
 		next.User = written.User
 		asked.URL = next.String()
-		response, err = r.send(ctx, asked)
+		response, err = v.send(ctx, asked)
 		if err != nil {
 			return Look{Status: response.Status}, err
 		}
-		content, err := r.content(ctx, response, "")
+		content, err := v.answer(response).forReader(c.Charset).Read(ctx, page.Options{})
 		if err != nil {
 			return look, err
 		}
@@ -47,6 +49,9 @@ func (r request) withNextPages(ctx context.Context, look Look, asked web.Request
 			break
 		}
 		texts = append(texts, content.Text)
+	}
+	if look.More {
+		look.Warnings = []record.Warning{{Key: "more", Message: message.New("reading.morePages", "count", len(texts))}}
 	}
 	if len(texts) > 1 {
 		look.Text, err = joinPages(texts)
@@ -80,9 +85,9 @@ func joinLists(pages []json.RawMessage, depth int) (any, bool) {
 	const deepest = 4
 	if pages[0][0] == '[' {
 		joined := []json.RawMessage{}
-		for _, page := range pages {
+		for _, part := range pages {
 			var list []json.RawMessage
-			if json.Unmarshal(page, &list) != nil {
+			if json.Unmarshal(part, &list) != nil {
 				return nil, false
 			}
 			joined = append(joined, list...)
@@ -93,9 +98,9 @@ func joinLists(pages []json.RawMessage, depth int) (any, bool) {
 		return nil, false
 	}
 	members := map[string][]json.RawMessage{}
-	for _, page := range pages {
+	for _, part := range pages {
 		var object map[string]json.RawMessage
-		if json.Unmarshal(page, &object) != nil {
+		if json.Unmarshal(part, &object) != nil {
 			return nil, false
 		}
 		for key, member := range object {

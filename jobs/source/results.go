@@ -10,7 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -22,33 +23,32 @@ type jobResult struct {
 	Time time.Time `expr:"time" json:"time,omitzero"`
 }
 
-func resultsKind() kind {
-	return kind{
-		required: []string{"jobs"},
-		optional: []string{"since"},
-		item:     reflect.TypeFor[jobResult](),
-		defaults: digestDefaults(),
-		guarded:  true,
-		check: func(spec manifest.Source, complain complaint) {
-			if len(spec.Jobs) == 0 {
-				complain("jobs", `jobs is empty: name the jobs to read, like jobs = ["news", "prices"]`)
-			}
-			checkSince(spec, complain)
-		},
-		read: readResults,
-	}
+type resultsConfig struct {
+	Jobs []string `toml:"jobs" rule:"required" example:"a list" doc:"The ids of the jobs whose posts are read."`
+	lookBack
 }
 
-// readResults reaches back to `since`, and further if the last look was before that.
-func readResults(ctx context.Context, r request) (Look, error) {
+func resultsKind() kind {
+	return kind{name: "results", config: resultsConfig{}, item: reflect.TypeFor[jobResult](), guarded: true}
+}
+
+func (c resultsConfig) access() Access {
+	return Access{Reads: message.New("power.results", "jobs", post.InlineList(c.Jobs)), Jobs: c.Jobs}
+}
+
+func (c resultsConfig) check(complain complaint) {
+	if len(c.Jobs) == 0 {
+		complain("jobs", `jobs is empty: name the jobs to read, like jobs = ["news", "prices"]`)
+	}
+	c.lookBack.check(complain)
+}
+
+func (c resultsConfig) read(ctx context.Context, r request) (Look, error) {
 	if err := r.checkQuotedChannels(ctx); err != nil {
 		return Look{}, err
 	}
-	from := r.since()
-	if !r.state.Memo.Unread.IsZero() {
-		from = earlier(from, r.state.Memo.Unread)
-	}
-	peers := r.Links.Jobs(r.spec.Jobs)
+	from := c.startOfDigest(r)
+	peers := r.Links.Jobs(c.Jobs)
 	var runs []store.Run
 	var unread time.Time
 	err := r.DB.Read(ctx, func(db *store.Reader) {
@@ -142,10 +142,3 @@ func (r request) fitting(runs []store.Run) int {
 
 // resultID survives a rename of the job.
 func resultID(run store.Run) string { return fmt.Sprintf("%d %d", run.ID, run.StartedAt.UnixMilli()) }
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // searchHit is a page that a search of the web found.
@@ -17,26 +18,35 @@ type searchHit struct {
 	Summary string `expr:"summary" json:"summary"`
 }
 
+type searchConfig struct {
+	Query string `toml:"query" rule:"required" doc:"What to search the web for."`
+}
+
 func searchKind() kind {
 	return kind{
-		required: []string{"query"},
-		item:     reflect.TypeFor[searchHit](),
+		name:   "search",
+		config: searchConfig{},
+		item:   reflect.TypeFor[searchHit](),
 		// A hosted search is a model's turn, which takes longer than a request.
 		defaults: manifest.Source{Timeout: manifest.Duration(2 * time.Minute)},
-		check: func(spec manifest.Source, complain complaint) {
-			if strings.TrimSpace(spec.Query) == "" {
-				complain("query", "query is empty: write what to search for")
-			}
-		},
-		read: readSearch,
 	}
 }
 
-func readSearch(ctx context.Context, r request) (Look, error) {
+func (c searchConfig) access() Access {
+	return Access{Reads: message.New("power.search", "query", post.Inline(c.Query)), Searches: true, subject: []string{c.Query}}
+}
+
+func (c searchConfig) check(complain complaint) {
+	if strings.TrimSpace(c.Query) == "" {
+		complain("query", "query is empty: write what to search for")
+	}
+}
+
+func (c searchConfig) read(ctx context.Context, r request) (Look, error) {
 	if r.Search == nil {
 		return Look{}, message.Error("teams.noSearch")
 	}
-	results, err := r.Search(ctx, r.spec.Query)
+	results, err := r.Search(ctx, c.Query)
 	if err != nil {
 		return Look{}, err
 	}

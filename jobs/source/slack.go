@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
 )
 
 // channelMessage is a message at the top level of a Slack channel.
@@ -23,31 +23,26 @@ type channelMessage struct {
 	Replies int       `expr:"replies" json:"replies"`
 }
 
-// digestDefaults suit a source that is summed up as a whole: a day of it, in one run if it fits.
-func digestDefaults() manifest.Source {
-	return manifest.Source{Since: manifest.Span{Length: 24 * time.Hour}, Limit: maxWaiting, MaxTokens: 8000}
+type slackConfig struct {
+	Channel string `toml:"channel" rule:"required,channel" doc:"The channel to read, as #name or an id."`
+	lookBack
 }
 
 func slackKind() kind {
-	return kind{
-		required: []string{"channel"},
-		optional: []string{"since"},
-		fields:   []field{moreField},
-		item:     reflect.TypeFor[channelMessage](),
-		defaults: digestDefaults(),
-		guarded:  true,
-		check:    checkSince,
-		read:     readSlack,
-	}
+	return kind{name: "slack", config: slackConfig{}, fields: []field{moreField}, item: reflect.TypeFor[channelMessage](), guarded: true}
 }
 
-func readSlack(ctx context.Context, r request) (Look, error) {
-	history, err := r.history(ctx, r.spec.Channel, r.since())
+func (c slackConfig) access() Access {
+	return Access{Reads: message.New("power.channel", "channel", post.Inline(c.Channel)), Channel: c.Channel, subject: []string{c.Channel}}
+}
+
+func (c slackConfig) read(ctx context.Context, r request) (Look, error) {
+	history, err := r.history(ctx, c.Channel, c.startOfDigest(r))
 	if err != nil {
 		return Look{}, err
 	}
 	if !history.Public {
-		if err := r.Links.MayTellOf(r.spec.Channel, history.Channel); err != nil {
+		if err := r.Links.MayTellOf(c.Channel, history.Channel); err != nil {
 			return Look{}, err
 		}
 	}
@@ -56,7 +51,10 @@ func readSlack(ctx context.Context, r request) (Look, error) {
 		messages[i] = channelMessage{ts: m.TS, User: m.User, Name: m.Name, Bot: m.Bot, Text: m.Text, Time: inZone(m.Time, r.Now), Link: m.Link, Replies: m.Replies}
 	}
 	look, err := itemsOf(messages, func(m channelMessage) string { return m.ts })
-	look.More = history.More
+	look.More, look.Memo.Unread = history.More, r.Now.UTC()
+	if history.More {
+		look.Warnings = []record.Warning{{Key: "more", Message: message.New("reading.moreMessages", "count", len(messages))}}
+	}
 	return look, err
 }
 

@@ -24,17 +24,17 @@ func (s *Source) canStream(jobUses func(path string) bool) bool {
 			return false
 		}
 	}
-	return s.items != nil && !s.needsPreviousJSON && strings.HasPrefix(s.Spec.Items, s.Name+".") && plainPath.MatchString(s.Spec.Items)
+	return s.items != nil && strings.HasPrefix(s.Spec.Items, s.Name+".") && plainPath.MatchString(s.Spec.Items)
 }
 
 // findList returns the list at the path of `items`. It reports false if the look has to be
 // decoded whole, as it has when there is no such list and the expression must say why.
-func (r *Assessed) findList() (gjson.Result, bool) {
-	if !r.streams || r.Err != nil || r.Look.JSON != nil || r.state.isFormer() || checkJSON(r.Look.Text) != nil {
+func (a *Assessed) findList() (gjson.Result, bool) {
+	if !a.needs.stream || a.Err != nil || a.Look.JSON != nil || checkJSON(a.Look.Text) != nil {
 		return gjson.Result{}, false
 	}
-	found := gjson.Parse(strings.ToValidUTF8(r.Look.Text, "\uFFFD"))
-	keys := strings.Split(plainPath.FindStringSubmatch(r.Spec.Items)[1], ".")
+	found := gjson.Parse(strings.ToValidUTF8(a.Look.Text, "\uFFFD"))
+	keys := strings.Split(plainPath.FindStringSubmatch(a.Spec.Items)[1], ".")
 	for _, key := range slices.Delete(keys, 0, 1) {
 		if !found.IsObject() {
 			return gjson.Result{}, false
@@ -45,9 +45,9 @@ func (r *Assessed) findList() (gjson.Result, bool) {
 }
 
 // streamItems is extractItems for a list from findList. It keeps no item's value.
-func (r *Assessed) streamItems(ctx context.Context) error {
-	r.Look.Items = make([]Item, 0, r.values.list.Get("#").Int())
-	for _, member := range r.values.list.ForEach {
+func (a *Assessed) streamItems(ctx context.Context) error {
+	a.Look.Items = make([]Item, 0, a.values.list.Get("#").Int())
+	for _, member := range a.values.list.ForEach {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (r *Assessed) streamItems(ctx context.Context) error {
 		if err != nil {
 			return message.Error("reading.inKey", "key", "items", "error", err)
 		}
-		r.Look.Items = append(r.Look.Items, Item{ID: digest(string(data)), Data: data})
+		a.Look.Items = append(a.Look.Items, Item{ID: digest(string(data)), Data: data})
 	}
 	return nil
 }

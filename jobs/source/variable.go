@@ -13,38 +13,30 @@ import (
 )
 
 // field is one of a kind's own fields in a condition.
-type field string
-
-const (
-	statusField   field = "status"
-	exitCodeField field = "exitCode"
-	textField     field = "text"
-	jsonField     field = "json"
-	moreField     field = "more"
-	urlField      field = "url"
-	elapsedField  field = "elapsed"
-)
-
-func (f field) declaration() scope.Field {
-	switch f {
-	case statusField, exitCodeField:
-		return scope.Field{Name: string(f), Type: reflect.TypeFor[int]()}
-	case textField, urlField:
-		return scope.Field{Name: string(f), Type: reflect.TypeFor[string]()}
-	case moreField:
-		return scope.Field{Name: string(f), Type: reflect.TypeFor[bool]()}
-	case elapsedField:
-		return scope.Field{Name: string(f), Type: reflect.TypeFor[time.Duration]()}
-	default:
-		return scope.Field{Name: string(f), Type: reflect.TypeFor[any]()}
-	}
+type field struct {
+	scope.Field
+	of func(Look) any
 }
 
-// declare builds the source's types. members and variable fill them in, in the same order.
+func newField[T any](name string, of func(Look) T) field {
+	return field{scope.Field{Name: name, Type: reflect.TypeFor[T]()}, func(l Look) any { return of(l) }}
+}
+
+// The fields that several kinds have. The value of json is decoded apart: see values.
+var (
+	textField    = newField("text", func(l Look) string { return l.Text })
+	jsonField    = newField("json", func(Look) any { return nil })
+	moreField    = newField("more", func(l Look) bool { return l.More })
+	urlField     = newField("url", func(l Look) string { return l.URL })
+	elapsedField = newField("elapsed", func(l Look) time.Duration { return l.Elapsed })
+)
+
+// declare builds the source's types.
 func (s *Source) declare() {
-	fields := []scope.Field{{Name: "ok", Type: reflect.TypeFor[bool]()}, {Name: "error", Type: reflect.TypeFor[string]()}}
+	text, flag := reflect.TypeFor[string](), reflect.TypeFor[bool]()
+	fields := []scope.Field{{Name: "ok", Type: flag}, {Name: "error", Type: text}}
 	for _, f := range s.kind.fields {
-		fields = append(fields, f.declaration())
+		fields = append(fields, f.Field)
 	}
 	if s.item != nil {
 		fields = append(fields, scope.Field{Name: "items", Type: reflect.SliceOf(s.item)})
@@ -53,13 +45,13 @@ func (s *Source) declare() {
 	self := scope.Field{Name: s.Name, Type: s.looked}
 	s.own = scope.Type(self)
 
-	fields = append(fields, scope.Field{Name: "changed", Type: reflect.TypeFor[bool]()}, scope.Field{Name: "previous", Type: s.looked})
+	fields = append(fields, scope.Field{Name: "changed", Type: flag}, scope.Field{Name: "previous", Type: s.looked})
 	if s.item != nil {
 		fields = append(fields, scope.Field{Name: "new", Type: reflect.SliceOf(s.item)})
 		s.perItem = scope.Type(self, scope.Field{Name: "item", Type: s.item})
 	}
 	if !s.listed() {
-		fields = append(fields, scope.Field{Name: "added", Type: reflect.TypeFor[string]()}, scope.Field{Name: "removed", Type: reflect.TypeFor[string]()})
+		fields = append(fields, scope.Field{Name: "added", Type: text}, scope.Field{Name: "removed", Type: text}, scope.Field{Name: "diff", Type: text})
 	}
 	s.Type = scope.Struct(fields...)
 }
@@ -76,66 +68,55 @@ type values struct {
 }
 
 // members returns the values of a look's fields.
-func (s *Source) members(look Look, decoded values) []any {
-	members := []any{look.Error == "", look.Error}
+func (s *Source) members(look Look, decoded values) scope.Values {
+	members := scope.Values{"ok": look.Error == "", "error": look.Error}
 	for _, f := range s.kind.fields {
-		switch f {
-		case statusField:
-			members = append(members, look.Status)
-		case exitCodeField:
-			members = append(members, look.ExitCode)
-		case textField:
-			members = append(members, look.Text)
-		case jsonField:
-			members = append(members, decoded.json)
-		case moreField:
-			members = append(members, look.More)
-		case urlField:
-			members = append(members, look.URL)
-		case elapsedField:
-			members = append(members, look.Elapsed)
-		}
+		members[f.Name] = f.of(look)
 	}
+	members[jsonField.Name] = decoded.json
 	if s.item == nil {
 		return members
 	}
 	if !decoded.items.IsValid() {
 		decoded.items = reflect.MakeSlice(reflect.SliceOf(s.item), 0, 0)
 	}
-	return append(members, decoded.items.Interface())
+	members["items"] = decoded.items.Interface()
+	return members
 }
 
-// variable returns the source's variable. Stored items always decode, since they were encoded from the same types.
-func (r *Assessed) variable(look Look, decoded values) any {
-	members := append(r.members(look, decoded), r.state.Changed, r.previous())
-	if r.item != nil {
-		fresh, _ := r.typed(r.New)
-		members = append(members, fresh.Interface())
+// variable returns the source's variable, with these items as `new`. Stored items always decode, since they were encoded from the same types.
+func (a *Assessed) variable(fresh []Item) any {
+	members := a.members(a.Look, a.values)
+	members["changed"], members["previous"] = a.state.Changed, a.previous()
+	if a.item != nil {
+		items, _ := a.typed(fresh)
+		members["new"] = items.Interface()
 	}
-	if r.needsDiff {
-		members = append(members, r.difference().text(added), r.difference().text(removed))
+	if a.needs.diff {
+		c := a.change()
+		members["added"], members["removed"], members["diff"] = c.Added(), c.Removed(), c.ForPerson()
 	}
-	return scope.Fill(r.Type, members...)
+	return scope.Fill(a.Type, members)
 }
 
 // previous returns the field `previous`, with no more decoded than the job reads.
-func (r *Assessed) previous() any {
-	look := r.state.Previous
+func (a *Assessed) previous() any {
+	look := a.state.Previous
 	if look == nil {
 		return nil
 	}
 	var decoded values
 	switch {
-	case !r.needsPreviousJSON:
-	case look.Text == r.Look.Text && bytes.Equal(look.JSON, r.Look.JSON):
-		decoded.json = r.values.json
+	case !a.needs.previousJSON:
+	case look.Text == a.Look.Text && bytes.Equal(look.JSON, a.Look.JSON):
+		decoded.json = a.values.json
 	default:
-		decoded.json, _ = r.parse(*look)
+		decoded.json, _ = a.parse(*look)
 	}
-	if r.item != nil && r.needsPreviousItems {
-		decoded.items, _ = r.typed(look.Items)
+	if a.item != nil && a.needs.previousItems {
+		decoded.items, _ = a.typed(look.Items)
 	}
-	return scope.Fill(r.looked, r.members(*look, decoded)...)
+	return scope.Fill(a.looked, a.members(*look, decoded))
 }
 
 // typed returns the items as a slice of the source's own item type.

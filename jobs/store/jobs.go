@@ -44,6 +44,12 @@ type Progress struct {
 	// Reviewed is a digest of the checklist, sources and tools about which a heartbeat last told its owner.
 	// It is AnyChecklist for one that is to take whatever it has now as reviewed.
 	Reviewed string `json:"reviewed,omitempty"`
+	// Warned has the key of each warning that the owner has heard, and until when it counts as heard without coming again.
+	Warned map[string]time.Time `json:"warned,omitempty"`
+	// FailingReads counts, for each thing that the job's tools read, the latest runs in a row in which that has failed.
+	FailingReads map[string]int `json:"failingReads,omitempty"`
+	// Pieces is what the model has made of the parts of news that no run has finished yet. Package run reads it.
+	Pieces json.RawMessage `json:"pieces,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }
@@ -88,7 +94,7 @@ func (w *Tx) SaveFingerprint(job, fingerprint string, now time.Time) {
 
 // SaveProgress replaces the runs' part of a job's state.
 func (w *Tx) SaveProgress(job string, p Progress) {
-	w.exec(`INSERT INTO jobs (id, progress) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET progress = excluded.progress`, job, w.toJSON(p))
+	w.exec(`INSERT INTO jobs (id, progress) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET progress = excluded.progress`, job, w.redactedJSON(p))
 }
 
 // Pause pauses a job until then. The zero time resumes it.
@@ -96,22 +102,6 @@ func (w *Tx) Pause(job string, until time.Time) {
 	w.exec(`INSERT INTO jobs (id, paused_until) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until`, job, until)
 	// Its alerts become due at once, so that their next reminders are worked out afresh. Zero would mean never.
 	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND due_at > 0`, job)
-}
-
-// SourceStates returns what each of a job's sources remembers, by name.
-func (r *Reader) SourceStates(job string) map[string]json.RawMessage {
-	states := map[string]json.RawMessage{}
-	var name, state string
-	r.each(`SELECT name, state FROM sources WHERE job = $1`, []any{job}, []any{&name, &state}, func() {
-		states[name] = json.RawMessage(state)
-	})
-	return states
-}
-
-// SaveSourceState replaces what a source remembers.
-func (w *Tx) SaveSourceState(job, name string, state json.RawMessage) {
-	w.exec(`INSERT INTO sources (job, name, state) VALUES ($1, $2, $3) ON CONFLICT (job, name) DO UPDATE SET state = excluded.state`,
-		job, name, string(state))
 }
 
 // Silence returns what a job's latest silent turn rested on, or nil.

@@ -26,6 +26,8 @@ const (
 	PrivateMark    MarkKind = "private"
 	SourceLostMark MarkKind = "warned"
 	AlertLimitMark MarkKind = "alerts"
+	// DroppedMark says that the owner was told of events that were not run, by the reason.
+	DroppedMark MarkKind = "dropped"
 )
 
 // The kinds of mark that belong to no job. Each says that an owner, whom its key names, was told of something.

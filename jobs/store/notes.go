@@ -51,8 +51,8 @@ func (r *Reader) NextExpiry() (next time.Time) {
 	return next
 }
 
-// maxPreferences is how many preferences, and how many unwanted posts, are kept for one job, and for all.
-const maxPreferences = 50
+// MaxPreferences is how many preferences, and how many unwanted posts, are kept for one job, and for all.
+const MaxPreferences = 50
 
 // Preferences returns an owner's preferences and unwanted posts for one job, and those for no job in particular, newest first.
 func (r *Reader) Preferences(owner, job string) []Note {
@@ -65,7 +65,7 @@ func (w *Tx) AddNote(n Note) {
 	if n.Kind == Preference || n.Kind == Unwanted {
 		text.Owner = "" // Recall would bring it to other jobs.
 		for place, earlier := range w.notes(`WHERE n.owner = $1 AND n.kind = $2 AND n.job = $3 ORDER BY n.id DESC`, n.Owner, n.Kind, n.Job) {
-			if earlier.Text == n.Text || place >= maxPreferences-1 {
+			if earlier.Text == n.Text || place >= MaxPreferences-1 {
 				w.DeleteNote(n.Owner, earlier.ID)
 			}
 		}

@@ -129,7 +129,9 @@ func (w *Tx) AddPost(p Post) int64 {
 		w.AmendPost(earlier)
 		return earlier.ID
 	}
-	if p.Kind != WebhookPost { // Its text is JSON, whose values are hidden as it is made.
+	if p.Kind == WebhookPost {
+		p.Text = string(w.db.redactor().RedactJSON([]byte(p.Text)))
+	} else {
 		p.Text = w.redacted(post.StripEscapes(p.Text))
 	}
 	return scalar[int64](&w.Reader, `INSERT INTO posts (token, kind, job, owner, target, thread, text, parent, extras, known, held, created_at, due_at)

@@ -86,13 +86,15 @@ func (w *Tx) AddRun(run Run) int64 {
 	var slot any
 	if run.Trigger == record.BySchedule {
 		slot = run.ScheduledAt
-	} else if run.Trigger != record.ByHand {
+	} else if run.Trigger.IsEvent() {
 		w.exec(`INSERT INTO jobs (id, last_event) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET last_event = excluded.last_event`, run.Job, run.ScheduledAt)
+		// An earlier event that waits for another try gets it now.
+		w.exec(`UPDATE runs SET due_at = 0 WHERE job = $1 AND due_at > 0 AND started_by NOT IN ('schedule', 'manual')`, run.Job)
 	}
 	return scalar[int64](&w.Reader, `INSERT INTO runs (job, started_by, slot, scheduled_at, outcome, reason, explanation, event, forced, due_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (job, slot) DO NOTHING RETURNING id`,
 		run.Job, run.Trigger, slot, run.ScheduledAt, run.Outcome, run.Reason, w.redactedJSON(run.Detail.Message),
-		run.Event, run.Forced, dueAt(run.Waiting, run.Due))
+		string(w.db.redactor().RedactJSON([]byte(run.Event))), run.Forced, dueAt(run.Waiting, run.Due))
 }
 
 // SaveRun stores what has become of a run. A finished run's event is dropped.

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/secret"
 )
 
 // Folder is where a workspace keeps its database and lock.
@@ -26,8 +27,8 @@ type DB struct {
 	// swapping is held by reads, and by Restore while it replaces the pools.
 	swapping sync.RWMutex
 	// epoch is the term in which this process took the leader lock, or 0 if it never did.
-	epoch  atomic.Int64
-	redact atomic.Pointer[func(string) string]
+	epoch    atomic.Int64
+	redactor func() *secret.Env
 }
 
 // pools are the connections: one that writes, and a few that read.
@@ -70,7 +71,8 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{dialect: &sqlite{folder: folder}}
-	db.RedactWith(func(text string) string { return text })
+	none := secret.New(nil, nil, nil, nil)
+	db.RedactWith(func() *secret.Env { return none })
 	db.writes.turn = make(chan struct{}, 1)
 	if url != "" {
 		db.dialect = postgres{url: url}
@@ -86,9 +88,9 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 	return db, nil
 }
 
-// RedactWith has all that is stored of runs, posts, conversations and changes pass
-// through hide.
-func (db *DB) RedactWith(redact func(string) string) { db.redact.Store(&redact) }
+// RedactWith keeps the secrets of the Env that current gives out of all that is stored of runs, posts,
+// conversations and changes. Call it before the first write.
+func (db *DB) RedactWith(current func() *secret.Env) { db.redactor = current }
 
 // makeFolder makes the folder private, and has git ignore it whatever the workspace's own rules.
 func makeFolder(folder string) error {

@@ -27,11 +27,14 @@ type Lane struct {
 	Name string   `json:"lane"`
 }
 
-// Tasks returns the next task of each lane, due or not. Only a run by hand passes one that waits for another try.
+// Tasks returns the next tasks of each lane, due or not. A job has up to three: a run by hand, which comes first,
+// a slot and an event. So an event that waits for another try holds up later events, and nothing else.
 func (r *Reader) Tasks(now time.Time) []Task {
 	return list(r, func(t *Task) []any { return []any{&t.Kind, &t.Name, &t.ID, millis{&t.Due}} }, `
-		SELECT 'run', job, id, due_at FROM runs WHERE id IN (
-			SELECT COALESCE(MIN(CASE WHEN started_by = 'manual' THEN id END), MIN(id)) FROM runs WHERE due_at IS NOT NULL GROUP BY job)
+		SELECT 'run', job, id, due_at FROM (
+			SELECT job, id, due_at FROM runs WHERE id IN (
+				SELECT MIN(id) FROM runs WHERE due_at IS NOT NULL GROUP BY job, started_by = 'manual', started_by = 'schedule')
+			ORDER BY started_by <> 'manual', id LIMIT 1000000000) AS next_runs
 		UNION ALL SELECT 'post', target, id, due_at FROM posts WHERE id IN (
 			SELECT MIN(id) FROM posts WHERE due_at IS NOT NULL AND (NOT held OR due_at <= $1) GROUP BY target)
 		UNION ALL SELECT 'turn', session, id, due_at FROM (

@@ -139,14 +139,10 @@ func (r *Reader) toJSON(value any) string {
 	return string(text)
 }
 
-// hidden is the store's one door for secrets. Every text that people, models or sources may have written passes it.
-func (w *Tx) redacted(text string) string { return (*w.db.redact.Load())(text) }
+// redacted is the store's one door for secrets. Every text that people, models or sources may have written passes it.
+func (w *Tx) redacted(text string) string { return w.db.redactor().Redact(text) }
 
-// redactedJSON is hidden for a value that is stored as JSON.
+// redactedJSON is redacted for a value that is stored as JSON.
 func (w *Tx) redactedJSON(value any) string {
-	plain := w.toJSON(value)
-	if redacted := w.redacted(plain); redacted != plain && json.Valid([]byte(redacted)) {
-		return redacted
-	}
-	return plain // It holds no secret, or only a number that happens to equal one.
+	return string(w.db.redactor().RedactJSON([]byte(w.toJSON(value))))
 }

@@ -1,6 +1,10 @@
 package store
 
 import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +20,7 @@ func upgradeTo3(w *Tx) {
 	quoteEnglish(w, "posts", "problem", "failure")
 	splitMarks(w)
 	upgradeProgress(w)
+	upgradeSources(w)
 }
 
 // quoteEnglish drops a column that held a message's English. A row whose message is missing, as
@@ -84,4 +89,75 @@ func upgradeProgress(w *Tx) {
 		}
 		w.SaveProgress(id, p)
 	}
+}
+
+func upgradeSources(w *Tx) {
+	for _, job := range column[string](&w.Reader, `SELECT DISTINCT job FROM sources`) {
+		var lastLook time.Time
+		w.each(`SELECT MAX(started_at) FROM runs WHERE job = $1 AND outcome IN ('posted', 'silent', 'pending')`, []any{job}, []any{millis{&lastLook}}, func() {})
+		for name, state := range w.SourceStates(job) {
+			w.SaveSourceState(job, name, UpgradeSourceState(state, lastLook))
+		}
+	}
+}
+
+// readerKeys matches the charset and pages that formats 1 and 2 wrote after a state's `compare`.
+var readerKeys = regexp.MustCompile(`\n\S* \d+$`)
+
+// UpgradeSourceState returns a source's state of format 1 or 2 in format 3. What was handled stays handled, and what
+// waited waits. Its digests are another reader's, which "resync" tells the next look: see source.Resync.
+func UpgradeSourceState(stored json.RawMessage, lastLook time.Time) json.RawMessage {
+	// Items were stored with <, > and & escaped, which a fresh look's are not.
+	stored = []byte(strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(stored)))
+	var old struct {
+		Format   int
+		Compare  string
+		Seen     *[]string
+		Old      []string
+		Previous struct {
+			Status int
+			Text   string
+		}
+	}
+	var state, previous, memo jsonObject
+	_, _ = json.Unmarshal(stored, &old), json.Unmarshal(stored, &state) // What is missing stays zero.
+	_, _ = json.Unmarshal(state["previous"], &previous), json.Unmarshal(state["memo"], &memo)
+
+	state.set("resync", map[string]any{"lastLook": lastLook, "otherIDs": old.Format == 0})
+	state.set("compare", readerKeys.ReplaceAllString(old.Compare, ""))
+	if old.Seen != nil { // The model had been shown a part of a change.
+		previous.set("text", strings.Join(*old.Seen, "\n"))
+		state.set("previous", previous)
+	}
+	if old.Format == 0 {
+		state.set("longest", len(old.Old))
+		memo.set("hadText", old.Previous.Status == 200 && old.Previous.Text != "")
+	}
+	// Feeds and mail are read afresh, since more is now read of them.
+	maps.DeleteFunc(memo, func(key string, _ json.RawMessage) bool {
+		return slices.Contains([]string{"etag", "modified", "items", "charset"}, key)
+	})
+	state.set("memo", memo)
+	for _, key := range []string{"format", "signature", "seen"} {
+		delete(state, key)
+	}
+	return plainJSON(state)
+}
+
+// jsonObject keeps the members that it is not asked about byte for byte.
+type jsonObject map[string]json.RawMessage
+
+func (o *jsonObject) set(key string, value any) {
+	if *o == nil {
+		*o = jsonObject{}
+	}
+	(*o)[key] = plainJSON(value)
+}
+
+func plainJSON(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // It came from JSON.
+	return bytes.TrimSpace(out.Bytes())
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // ChecklistTokens is how much of its checklist a beat is shown.
-const ChecklistTokens = 4000
+const ChecklistTokens = 12_000
 
 // often is how many slots a day make a job frequent enough to want a `when`.
 const often = 12
@@ -137,7 +137,7 @@ func (s *Snapshot) folderAdvice(job *Job) (advice []string) {
 	cwd := source.Path(s.Dir, p.Cwd)
 	name, _ := filepath.Rel(s.Dir, cwd)
 	info, err := os.Stat(cwd)
-	usesFiles := slices.ContainsFunc(p.Tools, func(tool string) bool { return strings.HasSuffix(tool, "File") })
+	usesFiles := p.Tools.Any(func(tool manifest.Tool) bool { return tool.Files })
 	switch {
 	case name == "notes" && p.Kind.UsesModel(): // Vigil makes this folder on first use.
 	case err != nil || !info.IsDir():
@@ -151,7 +151,7 @@ func (s *Snapshot) folderAdvice(job *Job) (advice []string) {
 // NeedlesslyMain guesses that a system event has no use for the conversation: it has a subject
 // outside, and no word that may point inside. Advice that rests on it must say that it is a guess.
 func (j *Job) NeedlesslyMain() bool {
-	if j.Spec.Payload.Kind != manifest.SystemEvent || j.Spec.WakeMode != manifest.WakeNow || slices.ContainsFunc(j.Sources, (*source.Source).Private) {
+	if j.Spec.Payload.Kind != manifest.SystemEvent || j.Spec.WakeMode != manifest.WakeNow || j.readsConversation() {
 		return false
 	}
 	text := j.Text.Literal()

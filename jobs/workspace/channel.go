@@ -52,8 +52,8 @@ func (j *Job) channels() (names []string) {
 		names = append(names, j.Spec.OnMessage)
 	}
 	for _, s := range j.Sources {
-		if s.Spec.Channel != "" {
-			names = append(names, s.Spec.Channel)
+		if s.Channel != "" {
+			names = append(names, s.Channel)
 		}
 	}
 	return names

@@ -36,7 +36,7 @@ func compileManifest(path string, files Files, settings *Settings) ([]*Job, []ma
 	case !strings.HasSuffix(path, ".toml"): // Otherwise two files could have one id.
 		return nil, []manifest.Problem{{Path: path, Message: "the name must end in .toml, in lower case: rename the file"}}
 	}
-	instances, doc, problems := manifest.DecodeJobs(path, file.Text)
+	instances, doc, problems := manifest.DecodeJobs(path, file.Text, source.Kinds())
 	if problems != nil {
 		return nil, problems
 	}
@@ -82,11 +82,14 @@ func (c *compiler) compile() {
 	if c.problems != nil {
 		return
 	}
+	usage := source.Usage{
+		Anywhere: c.Uses,
+		When:     func(path string) bool { return c.When != nil && c.When.Uses(path) },
+		Template: func(path string) bool { return c.Text != nil && c.Text.Uses(path) },
+		Model:    c.Spec.Payload.Kind.UsesModel(),
+	}
 	for _, s := range c.Sources {
-		s.UsedBy(c.Uses)
-		if c.Spec.Payload.Kind.UsesModel() {
-			s.ShownToModel()
-		}
+		s.UsedBy(usage)
 	}
 }
 
@@ -176,8 +179,8 @@ func (c *compiler) sources() (variables []scope.Field, compiled bool) {
 		if s == nil {
 			continue
 		}
-		if s.Spec.Server != "" {
-			c.server("sources."+name+".server", c.settings, s.Spec.Server)
+		if s.Server != "" {
+			c.server("sources."+name+".server", c.settings, s.Server)
 		}
 		c.Sources = append(c.Sources, s)
 		variables = append(variables, scope.Field{Name: name, Type: s.Type})
@@ -261,12 +264,6 @@ func (c *compiler) promptFile() string {
 		c.addf("payload.file", "%s is empty: write the instructions there", path)
 	}
 	return text
-}
-
-func (c *compiler) privacy() {
-	if what := c.private(); what != "" && c.leaks() {
-		c.addf("delivery.to", "this job reads its owner's %s, so it posts only to them: remove delivery.to, or add sharePrivate = true under [delivery]", what)
-	}
 }
 
 // current reports whether compiling the job again would give the same.

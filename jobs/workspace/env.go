@@ -171,3 +171,6 @@ func (s *Snapshot) Server(name string) (mcp.Server, error) {
 	server := mcp.Server{Name: name, Argv: spec.Command, Env: s.Env.ForCommand(env), Dir: s.Dir, URL: url, Headers: headers}
 	return server, errors.Join(envErr, headersErr, urlErr)
 }
+
+// OnSlack reports whether the workspace has Slack, and not only the console.
+func (s *Snapshot) OnSlack() bool { return s.Env.Get(BotTokenVar) != "" }

@@ -112,13 +112,13 @@ func (j *Job) ReadsMemory() bool { return j.Spec.Memory || j.Spec.Payload.Kind =
 func (j *Job) Looks() []string {
 	var looks []string
 	for _, s := range j.Sources {
-		if !s.Private() && s.Spec.Show != manifest.ShowNone {
+		if !s.Private && s.Spec.Show != manifest.ShowNone {
 			looks = append(looks, s.Name+" ("+string(s.Spec.Kind)+")")
 		}
 	}
-	for _, tool := range j.Spec.Payload.Tools {
-		if tool != "state" && tool != "writeFile" && tool != "editFile" {
-			looks = append(looks, tool)
+	for _, tool := range j.Spec.Payload.Tools.Describe() {
+		if tool.Reads {
+			looks = append(looks, tool.Name)
 		}
 	}
 	if j.Spec.Webhook != nil {
@@ -140,9 +140,9 @@ func (j *Job) Target() string {
 
 // Secrets returns the variables that the job's own keys need, sorted.
 func (j *Job) Secrets() []string {
-	names := secret.References(j.Spec.Delivery.To)
+	names := append(secret.References(j.Spec.Delivery.To), j.Command().Variables()...)
 	for _, s := range j.Sources {
-		names = append(names, s.Secrets()...)
+		names = append(names, s.Secrets...)
 	}
 	if j.Spec.Webhook != nil {
 		names = append(names, j.Spec.Webhook.TokenEnv)
@@ -157,13 +157,13 @@ func (j *Job) Needs(s *Settings) []string {
 	if len(j.Models) > 0 {
 		names = append(names, providerNeeds(j.Models[0].Provider)...)
 	}
-	if j.Searches() > 0 || slices.Contains(j.Spec.Payload.Tools, "search") {
+	if j.Searches() > 0 || j.Spec.Payload.Tools.Has(manifest.SearchWeb) {
 		names = append(names, s.searchNeeds()...)
 	}
 	for name, server := range s.MCP {
-		listed := func(tool string) bool { return strings.HasPrefix(tool+"/", "mcp:"+name+"/") }
-		read := func(s *source.Source) bool { return s.Spec.Server == name }
-		if slices.ContainsFunc(j.Spec.Payload.Tools, listed) || slices.ContainsFunc(j.Sources, read) {
+		listed := func(tool manifest.Tool) bool { return tool.Server == name }
+		read := func(s *source.Source) bool { return s.Server == name }
+		if j.Spec.Payload.Tools.Any(listed) || slices.ContainsFunc(j.Sources, read) {
 			names = append(names, serverSecrets(server)...)
 		}
 	}
@@ -175,7 +175,7 @@ func (j *Job) Needs(s *Settings) []string {
 func (j *Job) Searches() int {
 	count := 0
 	for _, s := range j.Sources {
-		if s.Spec.Query != "" {
+		if s.Searches {
 			count++
 		}
 	}
@@ -186,51 +186,17 @@ func serverSecrets(s manifest.MCPServer) []string {
 	return secret.References(slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL})...)
 }
 
-// private says what the job reads that only its owner may see, or "".
-func (j *Job) private() string {
-	tools := j.Spec.Payload.Tools
-	switch {
-	case j.Spec.SessionTarget == manifest.Main, slices.ContainsFunc(j.Sources, (*source.Source).Private):
-		return "conversation"
-	case j.Spec.Memory, slices.Contains(tools, "recall"), j.Uses("watches"):
-		return "memory"
-	case slices.Contains(tools, "readFile"):
-		return "notes"
-	}
-	return ""
-}
-
-// Private reports whether the job may know what only its owner may see.
-func (j *Job) Private() bool {
-	_, named := j.Spec.SessionTarget.Name()
-	inherits := named || j.Spec.After != "" || len(j.resultSources()) > 0
-	overhears := len(j.channels()) > 0 && !j.Spec.Delivery.SharePrivate // The channel may be a private one.
-	return j.private() != "" || overhears || inherits && !j.leaks()
-}
-
-// leaks reports whether what the job knows could reach others than its owner, without their consent.
-func (j *Job) leaks() bool {
-	return !j.Spec.Delivery.SharePrivate && j.Spec.Delivery.Mode != manifest.DeliverNone && !j.PostsToOwnerAlone()
-}
-
-// places returns everywhere that the job's posts may go.
-func (j *Job) places() []string {
-	places := []string{j.Target()}
-	if j.Spec.Delivery.Reply {
-		places = append(places, j.Spec.OnMessage)
-	}
-	if a := j.Spec.Alert; a != nil && a.Escalate != nil && a.Escalate.To != "" {
-		places = append(places, a.Escalate.To)
-	}
-	return places
-}
-
-// PostsToOwnerAlone reports whether the job posts, and nowhere but in its owner's DM.
-func (j *Job) PostsToOwnerAlone() bool {
-	elsewhere := func(place string) bool { return strings.TrimPrefix(place, "user:") != j.Owner }
-	return j.Spec.Delivery.Mode != manifest.DeliverNone && !slices.ContainsFunc(j.places(), elsewhere)
-}
-
 func (j *Job) problem(key, message string) manifest.Problem {
 	return manifest.Problem{Path: j.Path, Line: j.lines[key], Message: message}
+}
+
+// Command returns what a command payload runs.
+func (j *Job) Command() source.Command {
+	p := j.Spec.Payload
+	return source.Command{Run: p.Run, Cwd: p.Cwd, Env: p.Env}
+}
+
+// SourcesNamed returns those of the job's sources that have one of these names.
+func (j *Job) SourcesNamed(names []string) []*source.Source {
+	return slices.DeleteFunc(slices.Clone(j.Sources), func(s *source.Source) bool { return !slices.Contains(names, s.Name) })
 }

@@ -140,63 +140,6 @@ func cycleMessage(ids []string) string {
 	return fmt.Sprintf("after makes a cycle (%s → %s): remove one of these links", shown, ids[0])
 }
 
-// checkSharedKnowledge follows what is private along `after`, into digests and through named sessions.
-func (s *Snapshot) checkSharedKnowledge() {
-	type session struct {
-		owner string
-		name  manifest.Session
-	}
-	var knowing []string
-	heirs, sharers := map[string][]string{}, map[session][]string{}
-	for _, job := range s.Jobs {
-		if job.private() != "" && !job.Spec.Delivery.SharePrivate {
-			knowing = append(knowing, job.ID)
-		}
-		if job.Spec.After != "" {
-			heirs[job.Spec.After] = append(heirs[job.Spec.After], job.ID)
-		}
-		if _, named := job.Spec.SessionTarget.Name(); named {
-			key := session{job.Owner, job.Spec.SessionTarget}
-			sharers[key] = append(sharers[key], job.ID)
-		}
-	}
-	for seen := map[string]bool{}; len(knowing) > 0; knowing = knowing[1:] {
-		from := s.Job(knowing[0])
-		if seen[from.ID] {
-			continue
-		}
-		seen[from.ID] = true
-		// pass reports whether the job of this id may learn what from knows, and cuts its link if not.
-		pass := func(key, id string, change func(*manifest.Job)) bool {
-			to := s.Job(id)
-			switch {
-			case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
-			case to.leaks() || to.Owner != from.Owner:
-				s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
-				return false
-			default:
-				knowing = append(knowing, id)
-			}
-			return true
-		}
-		beat := s.beats[from.Owner]
-		if beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
-			knowing = append(knowing, beat.ID)
-		}
-		key := session{from.Owner, from.Spec.SessionTarget}
-		for _, id := range heirs[from.ID] {
-			pass("after", id, func(j *manifest.Job) { j.After = "" })
-		}
-		for _, id := range sharers[key] {
-			pass("sessionTarget", id, func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
-		}
-		for _, digest := range s.digests[from.ID] {
-			s.withheld[reading{digest.ID, from.ID}] = !pass(keyThatNames(digest, from), digest.ID, leaveAsIs)
-		}
-		delete(sharers, key)
-	}
-}
-
 // Heartbeat returns the job that takes up an owner's queued events, or nil.
 func (s *Snapshot) Heartbeat(owner string) *Job { return s.beats[owner] }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // compileBatch is how many manifests are compiled before their jobs are counted against MaxJobs.
@@ -126,7 +127,7 @@ func (s *Snapshot) staleJobs(path string, inputs map[string]string) []*Job {
 		jobs, _ = compileManifest(path, files, earlier)
 	}
 	// Switching a job off must work even while another file keeps it from loading.
-	spec, _, _ := manifest.DecodeJob(path, s.Files[path].Text)
+	spec, _, _ := manifest.DecodeJob(path, s.Files[path].Text, source.Kinds())
 	switchedOff := spec != nil && !spec.Enabled
 	for _, job := range jobs {
 		job.Stale = true

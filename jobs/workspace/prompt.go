@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -42,7 +43,11 @@ func (s *Snapshot) Prompt(name Prompt) string {
 		return text
 	}
 	text, _ := prompts.Files.ReadFile("builtin/" + string(name) + ".md") // a test holds that each is there
-	return strings.TrimSpace(string(text))
+	if name != ReferencePrompt {
+		return strings.TrimSpace(string(text))
+	}
+	tools := manifest.ToolNames(func(tool manifest.Tool) bool { return tool.InJobs })
+	return strings.NewReplacer("{sources}", source.Reference(), "{tools}", strings.Join(tools, ", ")).Replace(strings.TrimSpace(string(text)))
 }
 
 // User returns USER.md, less its comments.

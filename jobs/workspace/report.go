@@ -3,7 +3,6 @@ package workspace
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
 )
@@ -43,11 +42,10 @@ func (r *report) pricedModels(key string, s *Settings, name string, budgets ...m
 	return chain
 }
 
-func (r *report) tools(key string, s *Settings, tools []string) {
-	for _, tool := range tools {
-		if name, ok := strings.CutPrefix(tool, "mcp:"); ok {
-			server, _, _ := strings.Cut(name, "/")
-			r.server(key, s, server)
+func (r *report) tools(key string, s *Settings, tools manifest.ToolList) {
+	for _, tool := range tools.Describe() {
+		if tool.Server != "" {
+			r.server(key, s, tool.Server)
 		}
 	}
 }

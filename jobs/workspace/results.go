@@ -17,7 +17,7 @@ func leaveAsIs(*manifest.Job) {}
 
 func (j *Job) resultSources() (sources []*source.Source) {
 	for _, s := range j.Sources {
-		if len(s.Spec.Jobs) > 0 {
+		if len(s.Jobs) > 0 {
 			sources = append(sources, s)
 		}
 	}
@@ -31,7 +31,7 @@ func (s *Snapshot) checkResults() {
 	for _, digest := range s.Jobs {
 		for _, results := range digest.resultSources() {
 			key := jobsKey(results.Name)
-			for _, id := range results.Spec.Jobs {
+			for _, id := range results.Jobs {
 				jobs := s.named(id)
 				switch {
 				case id == digest.ID:
@@ -54,7 +54,7 @@ func (s *Snapshot) FeedsDigest(job *Job) bool { return len(s.digests[job.ID]) > 
 func keyThatNames(digest, job *Job) string {
 	file, _ := JobID(job.Path)
 	for _, results := range digest.resultSources() {
-		if slices.Contains(results.Spec.Jobs, job.ID) || slices.Contains(results.Spec.Jobs, file) {
+		if slices.Contains(results.Jobs, job.ID) || slices.Contains(results.Jobs, file) {
 			return jobsKey(results.Name)
 		}
 	}

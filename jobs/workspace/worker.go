@@ -20,6 +20,9 @@ func (j *Job) NeedsWorker() bool {
 func (j *Job) LeaderSecrets() []string {
 	onLeader := *j
 	onLeader.Sources = slices.DeleteFunc(slices.Clone(j.Sources), j.OnWorker)
+	if j.Spec.RunsOn != "" {
+		onLeader.Spec.Payload.Env = nil
+	}
 	return onLeader.Secrets()
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -84,7 +85,7 @@ func (doctor) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	} else {
 		snapshot = engine.Snapshot()
 		workers, testable := workerFindings(ctx, engine)
-		found = slices.Concat(found, databaseFindings(ctx, engine), workers, modelFindings(ctx, engine), sourceFindings(ctx, engine, testable), commandFindings(engine, testable))
+		found = slices.Concat(found, databaseFindings(ctx, engine), workers, modelFindings(ctx, engine), sourceFindings(ctx, engine, testable), commandFindings(ctx, engine, testable))
 	}
 	found = append(found, slackFindings(ctx, snapshot, targets(snapshot))...)
 	for i := range found {
@@ -174,16 +175,16 @@ func sourceFindings(ctx context.Context, engine *jobs.Engine, all []*workspace.J
 			continue
 		}
 		looks.Go(func() error {
-			summaries, err := engine.Look(ctx, job)
+			summaries, err := engine.Look(ctx, job, job.Sources)
 			for _, s := range summaries {
 				bad := failure
 				if onError := job.Spec.Sources[s.Name].OnError; onError == manifest.Warn || onError == manifest.Ignore {
 					bad = warning
 				}
 				if s.OK {
-					s.Summary = ""
+					s.Summary = message.Text{}
 				}
-				byJob[i] = append(byJob[i], judge("source "+s.Name+" of "+job.ID, bad, s.Summary))
+				byJob[i] = append(byJob[i], judge("source "+s.Name+" of "+job.ID, bad, s.Summary.String()))
 			}
 			return err
 		})
@@ -194,10 +195,10 @@ func sourceFindings(ctx context.Context, engine *jobs.Engine, all []*workspace.J
 	return slices.Concat(byJob...)
 }
 
-func commandFindings(engine *jobs.Engine, all []*workspace.Job) (found findings) {
+func commandFindings(ctx context.Context, engine *jobs.Engine, all []*workspace.Job) (found findings) {
 	for _, job := range all {
 		if job.Spec.Enabled && job.Spec.Payload.Kind == manifest.Command {
-			found = append(found, judge("the command of "+job.ID, failure, words(engine.CheckCommand(job))))
+			found = append(found, judge("the command of "+job.ID, failure, words(engine.CheckCommand(ctx, job))))
 		}
 	}
 	return found

@@ -79,8 +79,8 @@ func (t try) dryRun(ctx context.Context, c Caller, job *workspace.Job) (Answer, 
 	}
 	r, err := c.Try(ctx, job, jobs.TryOptions{Model: t.Model, Force: t.Force, Event: t.Event})
 	answer := append(view.View{c.heading(message.New("try.title", "job", job.ID))}, c.sourceEntries(r.Sources)...)
-	for _, condition := range r.Explanations {
-		answer = append(answer, view.Entry{Title: c.say(condition)})
+	for _, condition := range r.Conditions {
+		answer = append(answer, view.Entry{Title: c.say(condition.Message)})
 	}
 	if len(r.Prompt) > 0 {
 		answer = append(answer, c.heading(message.New("try.prompt", "tokens", view.Tokens(r.PromptTokens))))
@@ -130,7 +130,7 @@ func (c Caller) dryRunFields(job *workspace.Job, r jobs.DryRun) view.Fields {
 
 func (c Caller) sourceEntries(summaries []jobs.LookSummary) (entries view.View) {
 	for _, s := range summaries {
-		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Message))}
+		entry := view.Entry{Tone: view.Good, Title: c.say(message.New("try.source", "name", s.Name, "summary", s.Summary.Message))}
 		if !s.OK {
 			entry.Tone = view.Bad
 		}

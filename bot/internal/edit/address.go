@@ -21,15 +21,6 @@ var (
 	localName = regexp.MustCompile(`^[^.]*$|\.(local|localhost|localdomain|internal|lan|home|corp|home\.arpa|ts\.net)$`)
 )
 
-// references returns the variables that the texts name as ${NAME}.
-func references(texts ...string) []string {
-	var names []string
-	for _, match := range reference.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
-		names = append(names, match[1])
-	}
-	return names
-}
-
 // isSecret reports whether the whole of an address is one variable.
 func isSecret(address string) bool { return address != "" && reference.FindString(address) == address }
 

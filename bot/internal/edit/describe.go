@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -66,17 +67,17 @@ func (t transition) describeFile(change patch.Change) message.Message {
 	case len(jobsAt(t.after, change.Path)) > 0:
 		return message.Message{}
 	case isManifest && change.After == nil:
-		return message.New("proposal.deletes", "job", quote(id))
+		return message.New("proposal.deletes", "job", post.Inline(id))
 	case change.Path == workspace.SettingsPath:
 		return describeSettings(t.before.Settings, t.after.Settings)
 	case !strings.HasPrefix(change.Path, "prompts/"):
-		return message.New("proposal.file", "path", quote(change.Path))
+		return message.New("proposal.file", "path", post.Inline(change.Path))
 	case strings.HasPrefix(change.Path, "prompts/builtin/"):
-		return message.Lines(message.New("proposal.ownInstructions", "path", quote(change.Path)), textChange(before, after))
+		return message.Lines(message.New("proposal.ownInstructions", "path", post.Inline(change.Path)), textChange(before, after))
 	case change.Path == "prompts/USER.md":
 		return message.Lines(message.New("proposal.aboutYou"), textChange(before, after))
 	default:
-		return message.Lines(message.New("proposal.instructions", "path", quote(change.Path)), textChange(before, after))
+		return message.Lines(message.New("proposal.instructions", "path", post.Inline(change.Path)), textChange(before, after))
 	}
 }
 
@@ -90,7 +91,7 @@ func (e *Editor) handEdits(ctx context.Context, changes []patch.Change) message.
 	if len(paths) == 0 {
 		return message.Message{}
 	}
-	return message.New("proposal.handEdits", "paths", quoted(paths))
+	return message.New("proposal.handEdits", "paths", post.InlineList(paths))
 }
 
 // newPowers counts all that a job can do as new when it is switched on.
@@ -136,14 +137,14 @@ func (f family) each(line func(*workspace.Job) message.Message) message.Message 
 
 func (f family) heading() message.Message {
 	id, _ := workspace.JobID(f.path)
-	heading := message.New("proposal.changes", "job", quote(id))
+	heading := message.New("proposal.changes", "job", post.Inline(id))
 	switch wasOn := anyEnabled(f.was); {
 	case f.was == nil:
-		heading = message.New("proposal.adds", "job", quote(id))
+		heading = message.New("proposal.adds", "job", post.Inline(id))
 	case wasOn && !f.enabled():
-		return message.New("proposal.switchesOff", "job", quote(id))
+		return message.New("proposal.switchesOff", "job", post.Inline(id))
 	case !wasOn && f.enabled():
-		heading = message.New("proposal.switchesOn", "job", quote(id))
+		heading = message.New("proposal.switchesOn", "job", post.Inline(id))
 	}
 	if description := oneLine(f.is[0].Spec.Description); description != "" {
 		heading = message.New("proposal.described", "heading", heading, "text", literal(description))
@@ -167,10 +168,10 @@ func (f family) members() message.Message {
 	}
 	var lines []message.Message
 	if strings.Contains(ids[0], "/") {
-		lines = append(lines, message.New("proposal.members", "count", len(ids), "jobs", quoted(ids)))
+		lines = append(lines, message.New("proposal.members", "count", len(ids), "jobs", post.InlineList(ids)))
 	}
 	if dropped != nil {
-		lines = append(lines, message.New("proposal.dropsMembers", "jobs", quoted(dropped)))
+		lines = append(lines, message.New("proposal.dropsMembers", "jobs", post.InlineList(dropped)))
 	}
 	return message.Lines(lines...)
 }
@@ -209,7 +210,7 @@ func (f family) afresh() message.Message {
 		for _, s := range job.Sources {
 			for _, old := range was.Sources {
 				if old.Name == s.Name && !s.Continues(old) {
-					lines = append(lines, message.New("proposal.afresh", "source", quote(s.Name)))
+					lines = append(lines, message.New("proposal.afresh", "source", post.Inline(s.Name)))
 				}
 			}
 		}
@@ -238,11 +239,11 @@ func condition(job *workspace.Job) message.Message {
 	case when == "":
 		return message.Message{}
 	case job.Spec.Alert != nil:
-		return message.New("proposal.alertsWhen", "condition", quote(when))
+		return message.New("proposal.alertsWhen", "condition", post.Inline(when))
 	case waitsForNews.MatchString(when):
 		return message.New("proposal.onlyWithNews")
 	default:
-		return message.New("proposal.onlyWhen", "condition", quote(when))
+		return message.New("proposal.onlyWhen", "condition", post.Inline(when))
 	}
 }
 
@@ -266,7 +267,7 @@ func restraints(job *workspace.Job) message.Message {
 		lines = append(lines, message.New("proposal.cooldown", "length", length(spec.Delivery.Cooldown)))
 	}
 	if spec.PostWhen != "" {
-		lines = append(lines, message.New("proposal.postsOnlyWhen", "condition", quote(oneLine(spec.PostWhen))))
+		lines = append(lines, message.New("proposal.postsOnlyWhen", "condition", post.Inline(oneLine(spec.PostWhen))))
 	}
 	if spec.Reuse > 0 {
 		lines = append(lines, message.New("proposal.reuse", "length", length(spec.Reuse)))

@@ -135,7 +135,9 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 	theirs := slices.DeleteFunc(slices.Clone(snapshot.Jobs), func(job *workspace.Job) bool {
 		return names[job.ID] == nil || !job.Spec.Enabled || job.Owner != owner
 	})
-	all, err := readEach(theirs, func(job *workspace.Job) ([]jobs.LookSummary, error) { return e.engine.LookAt(ctx, job, names[job.ID]) })
+	all, err := readEach(theirs, func(job *workspace.Job) ([]jobs.LookSummary, error) {
+		return e.engine.Look(ctx, job, job.SourcesNamed(names[job.ID]))
+	})
 	var seen []sighting
 	var w waiting
 	for _, s := range all {

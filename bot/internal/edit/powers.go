@@ -2,7 +2,6 @@ package edit
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -10,6 +9,9 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -66,7 +68,7 @@ func (p *powers) command(run manifest.Argv, cwd string, env map[string]string) {
 	if cwd != "" {
 		line = "cd " + cwd + "; " + line
 	}
-	p.warn(message.New("power.command", "command", quote(line)))
+	p.warn(message.New("power.command", "command", post.Inline(line)))
 }
 
 // request notes the secrets that go to an address, in it or in the other texts, and a token that is written out in it.
@@ -74,20 +76,20 @@ func (p *powers) request(address string, texts ...string) {
 	if !isSecret(address) { // A secret address goes nowhere but to itself.
 		texts = append([]string{address}, texts...)
 	}
-	for _, name := range references(texts...) {
-		p.warn(message.New("power.sendsSecret", "name", quote(name), "host", quote(hostOf(address))))
+	for _, name := range secret.References(texts...) {
+		p.warn(message.New("power.sendsSecret", "name", post.Inline(name), "host", post.Inline(hostOf(address))))
 	}
 	if holdsToken(address) {
-		p.warn(message.New("power.tokenInAddress", "host", quote(hostOf(address))))
+		p.warn(message.New("power.tokenInAddress", "host", post.Inline(hostOf(address))))
 	}
 }
 
 func (p *powers) provider(provider manifest.Provider) {
-	address := quote(shownAddress(provider.BaseURL))
+	address := post.Inline(shownAddress(provider.BaseURL))
 	if provider.APIKeyEnv == "" {
 		p.warn(message.New("power.provider", "address", address))
 	} else {
-		p.warn(message.New("power.providerWithKey", "address", address, "name", quote(provider.APIKeyEnv)))
+		p.warn(message.New("power.providerWithKey", "address", address, "name", post.Inline(provider.APIKeyEnv)))
 	}
 	p.request(provider.BaseURL)
 	if provider.Headers != nil {
@@ -98,7 +100,7 @@ func (p *powers) provider(provider manifest.Provider) {
 // headers names each header without its value, which may be a key that is written out.
 func (p *powers) headers(address string, headers map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		p.note(message.New("power.header", "name", quote(name), "host", quote(hostOf(address))))
+		p.note(message.New("power.header", "name", post.Inline(name), "host", post.Inline(hostOf(address))))
 		p.request(address, headers[name])
 	}
 }
@@ -108,7 +110,7 @@ func jobPowers(family []*workspace.Job, settings *workspace.Settings, allowHosts
 	var p powers
 	for _, job := range family {
 		for _, s := range job.Sources {
-			p.source(s.Spec, allowHosts)
+			p.source(s.Access, allowHosts)
 		}
 		p.payload(job.Spec.Payload)
 		for _, model := range job.Models {
@@ -117,57 +119,42 @@ func jobPowers(family []*workspace.Job, settings *workspace.Settings, allowHosts
 				p.provider(model.Provider)
 			}
 		}
-		p.triggers(job.Spec)
+		p.triggers(job)
 		p.delivery(job)
 		if owner := job.Spec.Owner; owner != "" {
-			p.add(owner != settings.FirstOwner(), message.New("power.worksFor", "user", quote(owner)))
+			p.add(owner != settings.FirstOwner(), message.New("power.worksFor", "user", post.Inline(owner)))
 		}
 	}
 	return p
 }
 
-func (p *powers) source(s manifest.Source, allowHosts []string) {
-	switch {
-	case s.URL != "":
-		p.webSource(s, allowHosts)
-	case s.Run != nil:
-		p.command(s.Run, s.Cwd, s.Env)
-	case s.Path != "":
-		p.note(message.New("power.file", "path", quote(s.Path)))
-	case s.Host != "":
-		p.warn(message.New("power.mail", "user", quote(s.User), "host", quote(s.Host), "name", quote(s.PasswordEnv)))
-	case s.Server != "":
-		p.warn(message.New("power.mcpTool", "tool", quote(strings.TrimSpace(s.Server+"/"+s.Tool+" "+pairs(s.Arguments)))))
-	case s.Query != "":
-		p.note(message.New("power.search", "query", quote(s.Query)))
-	case s.Channel != "":
-		p.note(message.New("power.channel", "channel", quote(s.Channel)))
-	case len(s.Jobs) > 0:
-		p.note(message.New("power.results", "jobs", quoted(s.Jobs)))
-	case s.Kind == "conversation":
-		p.note(message.New("power.conversation"))
-	case s.Kind == "changes":
-		p.note(message.New("power.changes"))
-	default:
-		p.note(message.New("power.source", "kind", quote(string(s.Kind))))
+func (p *powers) source(s source.Access, allowHosts []string) {
+	if s.Request != nil {
+		p.webSource(*s.Request, allowHosts)
+	}
+	if s.Command != nil {
+		p.command(s.Command.Run, s.Command.Cwd, s.Command.Env)
+	}
+	if !s.Reads.IsZero() {
+		p.add(s.Harmful, s.Reads)
 	}
 	if s.CAFile != "" {
-		p.note(message.New("power.certificate", "path", quote(s.CAFile)))
+		p.note(message.New("power.certificate", "path", post.Inline(s.CAFile)))
 	}
 }
 
-func (p *powers) webSource(s manifest.Source, allowHosts []string) {
-	address := quote(shownAddress(s.URL))
+func (p *powers) webSource(s source.Request, allowHosts []string) {
+	address := post.Inline(shownAddress(s.URL))
 	switch {
 	case isSecret(s.URL):
-		p.note(message.New("power.secretAddress", "name", quote(references(s.URL)[0])))
+		p.note(message.New("power.secretAddress", "name", post.Inline(secret.References(s.URL)[0])))
 	case isPrivate(s.URL, allowHosts):
 		p.warn(message.New("power.privateAddress", "address", address))
 	default:
 		p.note(message.New("power.address", "address", address))
 	}
 	if s.Body != "" || s.Method != "" && !strings.EqualFold(s.Method, http.MethodGet) {
-		p.warn(message.New("power.sendsData", "data", quote(strings.TrimSpace(s.Method+" "+s.Body)), "address", address))
+		p.warn(message.New("power.sendsData", "data", post.Inline(strings.TrimSpace(s.Method+" "+s.Body)), "address", address))
 	}
 	p.request(s.URL, s.Body)
 	p.headers(s.URL, s.Headers)
@@ -175,31 +162,29 @@ func (p *powers) webSource(s manifest.Source, allowHosts []string) {
 
 func (p *powers) payload(payload manifest.Payload) {
 	p.command(payload.Run, payload.Cwd, payload.Env)
-	for _, tool := range payload.Tools {
-		p.add(toolCanHarm(tool), message.New("power.jobTool", "use", toolWords(tool)))
+	for _, tool := range payload.Tools.Describe() {
+		p.add(tool.Harmful, message.New("power.jobTool", "use", tool.Use))
 	}
 	if payload.Cwd != "" && payload.Kind.UsesModel() {
-		p.add(canHarm(payload), message.New("power.folder", "path", quote(payload.Cwd)))
+		p.add(canHarm(payload), message.New("power.folder", "path", post.Inline(payload.Cwd)))
 	}
 	for _, skill := range payload.Skills {
-		p.note(message.New("power.skill", "path", quote(skill)))
+		p.note(message.New("power.skill", "path", post.Inline(skill)))
 	}
 }
 
 // triggers warns only if the job that others can start, or that runs elsewhere, could itself do harm.
-func (p *powers) triggers(spec manifest.Job) {
-	acts := canHarm(spec.Payload)
-	for _, s := range spec.Sources {
-		acts = acts || s.Run != nil
-	}
+func (p *powers) triggers(job *workspace.Job) {
+	spec := job.Spec
+	acts := canHarm(spec.Payload) || slices.ContainsFunc(job.Sources, func(s *source.Source) bool { return s.Command != nil })
 	if spec.Webhook != nil {
-		p.add(acts, message.New("power.webhook", "name", quote(spec.Webhook.TokenEnv)))
+		p.add(acts, message.New("power.webhook", "name", post.Inline(spec.Webhook.TokenEnv)))
 	}
 	if spec.OnMessage != "" {
-		p.add(acts, message.New("power.onMessage", "channel", quote(spec.OnMessage)))
+		p.add(acts, message.New("power.onMessage", "channel", post.Inline(spec.OnMessage)))
 	}
 	if spec.RunsOn != "" {
-		p.add(acts, message.New("power.workers", "name", quote(spec.RunsOn)))
+		p.add(acts, message.New("power.workers", "name", post.Inline(spec.RunsOn)))
 	}
 }
 
@@ -210,73 +195,33 @@ func (p *powers) delivery(job *workspace.Job) {
 	}
 	places := []message.Message{job.DestinationWords()}
 	if d.Mode == manifest.DeliverWebhook {
-		p.warn(message.New("power.postsToServer", "address", quote(shownAddress(d.To))))
+		p.warn(message.New("power.postsToServer", "address", post.Inline(shownAddress(d.To))))
 		p.request(d.To)
 	}
 	if d.Reply {
-		p.note(message.New("power.replies", "channel", quote(job.Spec.OnMessage)))
+		p.note(message.New("power.replies", "channel", post.Inline(job.Spec.OnMessage)))
 		places = append(places, message.Quote(job.Spec.OnMessage))
 	}
 	if len(d.Mention) > 0 {
-		p.note(message.New("power.pings", "names", quoted(d.Mention)))
+		p.note(message.New("power.pings", "names", post.InlineList(d.Mention)))
 	}
 	if alert := job.Spec.Alert; alert != nil && alert.Escalate != nil {
 		e := alert.Escalate
 		told := append([]string{cmp.Or(e.To, job.Target())}, e.Mention...)
-		p.note(message.New("power.escalates", "after", length(e.After), "names", quoted(told)))
+		p.note(message.New("power.escalates", "after", length(e.After), "names", post.InlineList(told)))
 		places = append(places, message.Quote(e.To))
 	}
-	if !job.PostsToOwnerAlone() && (d.SharePrivate || readsOwnThings(job.Spec)) {
+	if !job.PostsToOwnerAlone() && (d.SharePrivate || readsOwnThings(job)) {
 		p.warn(message.New("power.sharesPrivate", "places", message.List(places...)))
 	}
 }
 
 // readsOwnThings reports whether a job reads mail, or files on the bot's machine.
-func readsOwnThings(spec manifest.Job) bool {
-	for _, s := range spec.Sources {
-		if s.Path != "" || s.Host != "" {
-			return true
-		}
-	}
-	return slices.Contains(spec.Payload.Tools, "readFile")
+func readsOwnThings(job *workspace.Job) bool {
+	return slices.ContainsFunc(job.Sources, func(s *source.Source) bool { return s.Personal }) ||
+		job.Spec.Payload.Tools.Any(func(tool manifest.Tool) bool { return tool.Files && tool.Reads })
 }
 
 func canHarm(payload manifest.Payload) bool {
-	return payload.Run != nil || slices.ContainsFunc(payload.Tools, toolCanHarm)
-}
-
-func toolCanHarm(tool string) bool {
-	return !slices.Contains([]string{"fetch", "search", "readFile", "recall", "state"}, tool)
-}
-
-func toolWords(tool string) message.Message {
-	switch tool {
-	case "fetch":
-		return message.New("power.tool.fetch")
-	case "search":
-		return message.New("power.tool.search")
-	case "readFile":
-		return message.New("power.tool.readFile")
-	case "writeFile":
-		return message.New("power.tool.writeFile")
-	case "editFile":
-		return message.New("power.tool.editFile")
-	case "recall":
-		return message.New("power.tool.recall")
-	case "state":
-		return message.New("power.tool.state")
-	case "shell":
-		return message.New("power.tool.shell")
-	default:
-		return message.New("power.tool.named", "tool", quote(tool))
-	}
-}
-
-// pairs shows a table on one line.
-func pairs(table map[string]any) string {
-	var all []string
-	for _, key := range slices.Sorted(maps.Keys(table)) {
-		all = append(all, fmt.Sprintf("%s: %v", key, table[key]))
-	}
-	return strings.Join(all, ", ")
+	return payload.Run != nil || payload.Tools.Any(func(tool manifest.Tool) bool { return tool.Harmful })
 }

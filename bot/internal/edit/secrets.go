@@ -65,14 +65,14 @@ func (e *Editor) checkSecrets(ctx context.Context, names []string) error {
 	}
 	for _, name := range names {
 		if dotenv.Reserved(name) {
-			return message.Error("secrets.reserved", "name", quote(name))
+			return message.Error("secrets.reserved", "name", post.Inline(name))
 		}
 		// A proposal is compiled only while the name is still to be found, since a dialog must open within a second.
 		for ; !slices.Contains(named, name) && len(open) > 0; open = open[1:] {
 			named = append(named, e.secretsOf(open[0])...)
 		}
 		if !slices.Contains(named, name) {
-			return message.Error("secrets.unnamed", "name", quote(name))
+			return message.Error("secrets.unnamed", "name", post.Inline(name))
 		}
 	}
 	return nil
@@ -118,12 +118,12 @@ func (e *Editor) SetSecrets(ctx context.Context, values map[string]string) (mess
 
 func (e *Editor) setSecret(name, value string) message.Message {
 	if err := dotenv.Set(e.dir, name, value); err != nil {
-		return message.New("secrets.notStored", "name", quote(name), "error", err)
+		return message.New("secrets.notStored", "name", post.Inline(name), "error", err)
 	}
 	for _, entry := range e.engine.Snapshot().Environ {
 		if inherited, found := strings.CutPrefix(entry, name+"="); found && inherited != "" && inherited != value {
-			return message.New("secrets.overridden", "name", quote(name))
+			return message.New("secrets.overridden", "name", post.Inline(name))
 		}
 	}
-	return message.New("secrets.stored", "name", quote(name))
+	return message.New("secrets.stored", "name", post.Inline(name))
 }

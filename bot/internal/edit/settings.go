@@ -8,6 +8,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -28,21 +29,21 @@ func settingValues(s *workspace.Settings) []message.Message {
 	}
 	values := []message.Message{
 		message.New("setting.language", "language", languageName(message.Language(s.Language))),
-		message.New("setting.zone", "zone", quote(s.Zone.String())),
-		message.New("setting.chatModel", "model", quote(s.ChatModels[0].ID)),
-		message.New("setting.summaryModel", "model", quote(s.SummaryModels[0].ID)),
+		message.New("setting.zone", "zone", post.Inline(s.Zone.String())),
+		message.New("setting.chatModel", "model", post.Inline(s.ChatModels[0].ID)),
+		message.New("setting.summaryModel", "model", post.Inline(s.SummaryModels[0].ID)),
 		message.New("setting.chatSize", "context", view.Tokens(s.Chat.ContextTokens), "answer", view.Tokens(s.Chat.MaxOutputTokens)),
 		message.New("setting.retention", "length", length(s.Retention)),
 		budget,
 	}
 	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
 		model := s.Models[alias]
-		values = append(values, message.New("setting.alias", "alias", quote(alias), "models", quoted(append([]string{model.ID}, model.Fallbacks...))))
+		values = append(values, message.New("setting.alias", "alias", post.Inline(alias), "models", post.InlineList(append([]string{model.ID}, model.Fallbacks...))))
 		if price := model.Price; price != nil {
-			values = append(values, message.New("setting.price", "alias", quote(alias), "input", dollars(price.Input), "output", dollars(price.Output)))
+			values = append(values, message.New("setting.price", "alias", post.Inline(alias), "input", dollars(price.Input), "output", dollars(price.Output)))
 		}
 		if model.Thinking != "" {
-			values = append(values, message.New("setting.thinking", "alias", quote(alias), "effort", quote(string(model.Thinking))))
+			values = append(values, message.New("setting.thinking", "alias", post.Inline(alias), "effort", post.Inline(string(model.Thinking))))
 		}
 	}
 	return values
@@ -51,7 +52,7 @@ func settingValues(s *workspace.Settings) []message.Message {
 // languageName is a language's own name for itself, or else its tag.
 func languageName(l message.Language) string {
 	names := map[message.Language]string{message.English: "English", message.TraditionalChinese: "繁體中文", message.SimplifiedChinese: "简体中文"}
-	return cmp.Or(names[cmp.Or(l, message.English)], quote(string(l)))
+	return cmp.Or(names[cmp.Or(l, message.English)], post.Inline(string(l)))
 }
 
 func dollars(usd float64) string { return "$" + strconv.FormatFloat(usd, 'f', -1, 64) }
@@ -64,55 +65,55 @@ func ownersChange(before, after *workspace.Settings) message.Message {
 	case len(after.Owners) == 0:
 		return message.New("setting.noOwner")
 	default:
-		return message.New("setting.firstOwner", "was", quote(was), "now", quote(is))
+		return message.New("setting.firstOwner", "was", post.Inline(was), "now", post.Inline(is))
 	}
 }
 
 func settingsPowers(s *workspace.Settings) powers {
 	var p powers
 	for _, user := range s.Owners {
-		p.warn(message.New("power.owner", "user", quote(user)))
+		p.warn(message.New("power.owner", "user", post.Inline(user)))
 	}
 	for _, user := range s.Members {
-		p.note(message.New("power.member", "user", quote(user)))
+		p.note(message.New("power.member", "user", post.Inline(user)))
 	}
 	for _, host := range s.AllowHosts {
-		p.warn(message.New("power.privateHost", "host", quote(host)))
+		p.warn(message.New("power.privateHost", "host", post.Inline(host)))
 	}
-	for _, tool := range s.Chat.Tools {
-		p.add(toolCanHarm(tool), message.New("power.chatTool", "use", toolWords(tool)))
+	for _, tool := range s.Chat.Tools.Describe() {
+		p.add(tool.Harmful, message.New("power.chatTool", "use", tool.Use))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Providers)) {
 		p.provider(s.Providers[name])
 	}
 	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
 		if model := s.Models[alias]; len(model.Extra) > 0 {
-			p.note(message.New("power.extra", "model", quote(model.ID), "fields", quote(pairs(model.Extra))))
+			p.note(message.New("power.extra", "model", post.Inline(model.ID), "fields", post.InlineTable("", model.Extra)))
 		}
 	}
 	if model := s.EmbeddingModel; model != nil {
-		p.note(message.New("power.embeds", "model", quote(model.ID)))
+		p.note(message.New("power.embeds", "model", post.Inline(model.ID)))
 	}
 	if search := s.Search; search.URL != "" {
-		p.warn(message.New("power.searchServer", "address", quote(shownAddress(search.URL))))
+		p.warn(message.New("power.searchServer", "address", post.Inline(shownAddress(search.URL))))
 		p.request(search.URL)
 		if search.APIKeyEnv != "" {
-			p.warn(message.New("power.sendsSecret", "name", quote(search.APIKeyEnv), "host", quote(hostOf(search.URL))))
+			p.warn(message.New("power.sendsSecret", "name", post.Inline(search.APIKeyEnv), "host", post.Inline(hostOf(search.URL))))
 		}
 	} else if search.Provider != "" {
-		p.note(message.New("power.searchService", "name", quote(string(search.Provider))))
+		p.note(message.New("power.searchService", "name", post.Inline(string(search.Provider))))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
 		server := s.MCP[name]
 		p.command(server.Command, "", server.Env)
 		if server.URL != "" {
-			p.warn(message.New("power.mcpServer", "address", quote(shownAddress(server.URL))))
+			p.warn(message.New("power.mcpServer", "address", post.Inline(shownAddress(server.URL))))
 			p.request(server.URL)
 			p.headers(server.URL, server.Headers)
 		}
 	}
 	if s.HTTP.Listen != "" {
-		p.warn(message.New("power.listens", "address", quote(s.HTTP.Listen)))
+		p.warn(message.New("power.listens", "address", post.Inline(s.HTTP.Listen)))
 	}
 	if s.Git.Push {
 		p.warn(message.New("power.pushes"))

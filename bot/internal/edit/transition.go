@@ -3,6 +3,7 @@ package edit
 import (
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -83,7 +84,7 @@ func (t transition) newSources(job *workspace.Job) []string {
 		known := false
 		if was != nil && (was.Spec.Enabled || !job.Spec.Enabled) && was.Spec.RunsOn == job.Spec.RunsOn {
 			for _, old := range was.Sources {
-				known = known || old.Name == s.Name && s.Continues(old) && readAlike(s.Spec, old.Spec)
+				known = known || old.Name == s.Name && s.Continues(old) && reflect.DeepEqual(s.Spec.Config, old.Spec.Config)
 			}
 		}
 		if !known {
@@ -91,12 +92,6 @@ func (t transition) newSources(job *workspace.Job) []string {
 		}
 	}
 	return names
-}
-
-// readAlike compares the keys that can make a read fail without changing what is looked at.
-func readAlike(a, b manifest.Source) bool {
-	return a.Method == b.Method && a.Charset == b.Charset && a.CAFile == b.CAFile && a.PasswordEnv == b.PasswordEnv &&
-		a.Security == b.Security && maps.Equal(a.Headers, b.Headers) && maps.Equal(a.Env, b.Env)
 }
 
 // missingSecrets returns the unset variables that the touched jobs need, or that the settings newly name.
@@ -126,7 +121,9 @@ func addresses(snapshot *workspace.Snapshot) []string {
 	for _, job := range snapshot.Jobs {
 		all = append(all, job.Spec.Delivery.To)
 		for _, s := range job.Sources {
-			all = append(all, s.Spec.URL)
+			if s.Request != nil {
+				all = append(all, s.Request.URL)
+			}
 		}
 	}
 	return all

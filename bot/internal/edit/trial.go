@@ -10,6 +10,7 @@ import (
 
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -33,11 +34,11 @@ func (s sighting) id() sourceID { return sourceID{s.job.ID, s.Name} }
 func (s sighting) words() message.Message {
 	switch {
 	case !s.OK:
-		return message.New("proposal.sawFailure", "job", quote(s.job.ID), "source", quote(s.Name), "error", s.Err)
+		return message.New("proposal.sawFailure", "job", post.Inline(s.job.ID), "source", post.Inline(s.Name), "error", s.Err)
 	case s.Glimpse == "":
-		return message.New("proposal.sawNothing", "job", quote(s.job.ID), "source", quote(s.Name))
+		return message.New("proposal.sawNothing", "job", post.Inline(s.job.ID), "source", post.Inline(s.Name))
 	default:
-		return message.New("proposal.saw", "job", quote(s.job.ID), "source", quote(s.Name), "text", quote(s.Glimpse))
+		return message.New("proposal.saw", "job", post.Inline(s.job.ID), "source", post.Inline(s.Name), "text", post.Inline(s.Glimpse))
 	}
 }
 

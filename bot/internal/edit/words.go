@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 const (
@@ -81,22 +82,9 @@ func excerpts(text string) []string {
 	return lines
 }
 
-func excerpt(line string) string { return quote(runewidth.Truncate(line, excerptWidth, "…")) }
+func excerpt(line string) string { return post.Inline(runewidth.Truncate(line, excerptWidth, "…")) }
 
 func length(d manifest.Duration) message.Message { return message.Length(d.Std()) }
-
-// quote shows a value as code, on one line.
-func quote(value string) string {
-	return "`" + strings.NewReplacer("`", "'", "\n", " ⏎ ", "\r", "").Replace(value) + "`"
-}
-
-func quoted(values []string) message.Message {
-	parts := make([]message.Message, len(values))
-	for i, value := range values {
-		parts[i] = message.Quote(quote(value))
-	}
-	return message.List(parts...)
-}
 
 // literal keeps a model's words from opening Markdown that would hide or restyle what follows them.
 func literal(text string) string {

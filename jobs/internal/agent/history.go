@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,6 +48,56 @@ func Recollect(r *store.Reader, session store.Session, tokens int, zone *time.Lo
 	}
 	slices.Reverse(h.Recent)
 	return h
+}
+
+// RecollectWords is Recollect for a turn that must know all that the person has said since the
+// summary. The bot's answers are left out first, and then the longest of their messages are cut.
+func RecollectWords(r *store.Reader, session store.Session, tokens int, zone *time.Location, omit func(id int64) bool) History {
+	const leastWords, answerTokens = 20, 100
+	transcript := r.Transcript(session, backlog)
+	h := History{Summary: Clip(transcript.Summary, tokens/2), Zone: zone}
+	room := tokens - llm.Estimate(h.Summary)
+	var answers []store.ChatMessage
+	for _, m := range transcript.Recent {
+		switch {
+		case omit != nil && omit(m.ID):
+		case m.Role == store.User:
+			h.Recent = append(h.Recent, m)
+		default:
+			answers = append(answers, m)
+		}
+	}
+	for each := room; size(h.Recent...) > room && each > leastWords; {
+		each = max(each*3/4, leastWords)
+		for i, m := range h.Recent {
+			h.Recent[i].Text = abridged(m.Text, each)
+		}
+	}
+	for len(h.Recent) > 0 && size(h.Recent...) > room {
+		h.Recent = h.Recent[1:]
+	}
+	room -= size(h.Recent...)
+	for _, m := range slices.Backward(answers) {
+		m.Text = abridged(m.Text, answerTokens)
+		if room -= size(m); room < 0 {
+			break
+		}
+		h.Recent = append(h.Recent, m)
+	}
+	slices.SortFunc(h.Recent, func(a, b store.ChatMessage) int { return cmp.Compare(a.ID, b.ID) })
+	return h
+}
+
+// abridged keeps the start and the end of a text of more than so many tokens. A conclusion or a promise stands there.
+func abridged(text string, tokens int) string {
+	const gap = " […] "
+	whole := llm.Estimate(text)
+	if whole <= tokens+llm.Estimate(gap) {
+		return text
+	}
+	start, _ := llm.Cut(text, tokens*2/3)
+	beforeEnd, _ := llm.Cut(text, whole-tokens/3)
+	return start + gap + text[len(beforeEnd):]
 }
 
 func size(messages ...store.ChatMessage) (tokens int) {

@@ -83,14 +83,3 @@ func Clip(text string, tokens int) string {
 func Join(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "\n\n")
 }
-
-// Fit returns how many of the first lines fit within so many tokens.
-func Fit(lines []string, tokens int) int {
-	for i, line := range lines {
-		tokens -= llm.Estimate(line) + 1
-		if tokens < 0 {
-			return i
-		}
-	}
-	return len(lines)
-}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// longestAside is how many bytes may stand before a token on the last line, and the reply still be silent.
+// longestAside is how many bytes of a reason may stand beside a token in JSON, and the reply still be silent.
 const longestAside = 160
 
 const (
@@ -17,14 +17,14 @@ const (
 )
 
 var (
-	alone    = regexp.MustCompile(`^[^\pL\pN]*(?:` + token + `[^\pL\pN]*)+$`)
-	lastLine = regexp.MustCompile(`\n[^\pL\pN\n]*` + token + `[^\pL\pN]*$`)
-	atStart  = regexp.MustCompile(`^` + opens + token + closes + `(?:\s+(?:[-–—]+ )?|(\p{Han}))`)
-	atEnd    = regexp.MustCompile(`(\s|[\p{Han}。！？])` + opens + token + closes + `$`)
+	alone   = regexp.MustCompile(`^[^\pL\pN]*(?:` + token + `[^\pL\pN]*)+$`)
+	ownLine = regexp.MustCompile(`(?m)^[^\pL\pN\n]*` + token + `[^\pL\pN\n]*$\n?`)
+	atStart = regexp.MustCompile(`^` + opens + token + closes + `(?:\s+(?:[-–—]+ )?|(\p{Han}))`)
+	atEnd   = regexp.MustCompile(`(\s|[\p{Han}。！？])` + opens + token + closes + `$`)
 )
 
 // Silence applies the rule of silence to a final message. A silent one gives
-// what stood before its token; any other gives the text to post.
+// the reason that it names, if any; any other gives the text to post, less its tokens.
 func Silence(reply string) (text string, silent bool) {
 	text, _, silent = readSilence(reply)
 	return text, silent
@@ -40,16 +40,17 @@ func readSilence(reply string) (text string, until Until, silent bool) {
 	if alone.MatchString(reply) {
 		return "", until, true
 	}
-	if at := lastLine.FindStringIndex(reply); at != nil {
-		before := strings.TrimSpace(reply[:at[0]])
-		if len(before) <= longestAside {
-			return before, until, true
-		}
-		reply = before
-	}
+	reply = strings.TrimSpace(ownLine.ReplaceAllString(reply, ""))
 	reply = atStart.ReplaceAllString(reply, "$1")
 	reply = atEnd.ReplaceAllString(reply, "$1")
 	return strings.TrimSpace(reply), "", false
+}
+
+// hasTextAndToken reports whether a reply both says something and has a token on a line of its own.
+func hasTextAndToken(reply string) bool {
+	bare, _ := cutUntil(strings.TrimSpace(reply))
+	_, silent := Silence(reply)
+	return !silent && ownLine.MatchString(bare)
 }
 
 // cutUntil puts a bare token in the place of a first or last line that is a token with a time.

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
@@ -17,6 +19,8 @@ const (
 	backlog = 2000
 	// longestSummary keeps a summary small enough for a heartbeat's context.
 	longestSummary = 450
+	// answerInSummary is how much of an answer a summary is made from. It has no room for the rest, which recall still finds.
+	answerInSummary = 120
 	// DefaultOutputTokens is the cap on a reply where no manifest sets one.
 	DefaultOutputTokens = 4000
 )
@@ -64,7 +68,7 @@ func (s Step) Summarise(ctx context.Context, snapshot *workspace.Snapshot, model
 	messages := slices.Clone(s.messages)
 	for i, m := range messages {
 		if m.Role != store.User {
-			messages[i].Text = gist(m.Text)
+			messages[i].Text = abridged(m.Text, answerInSummary)
 		}
 	}
 	material := History{Summary: s.old, Recent: messages, Zone: zone}.Quoted()
@@ -72,25 +76,12 @@ func (s Step) Summarise(ctx context.Context, snapshot *workspace.Snapshot, model
 	return Clip(summary, 2*s.tokens), err
 }
 
-// gist keeps the start and the end of a long answer, where its conclusion and any promise stand.
-// A summary has no room for the rest, which is most of what it would cost, and which recall still finds.
-func gist(answer string) string {
-	const startTokens, endTokens = 80, 40
-	whole := llm.Estimate(answer)
-	if whole <= startTokens+2*endTokens {
-		return answer
-	}
-	start, _ := llm.Cut(answer, startTokens)
-	beforeEnd, _ := llm.Cut(answer, whole-endTokens)
-	return start + " […] " + answer[len(beforeEnd):]
-}
-
 // Condense returns lines that are too many for a prompt as notes of about so many tokens, made piece by piece.
 func Condense(ctx context.Context, snapshot *workspace.Snapshot, model Model, text string, tokens int) (string, error) {
 	const leastPiece, leastNotes = 2000, 50
 	var pieces []string
-	for lines := strings.Split(text, "\n"); len(lines) > 0; {
-		n := max(Fit(lines, max(tokens, leastPiece)), 1)
+	for lines := llm.Lines(text, max(tokens, leastPiece)); len(lines) > 0; {
+		n := max(llm.Fit(lines, max(tokens, leastPiece)), 1)
 		pieces = append(pieces, strings.Join(lines[:n], "\n"))
 		lines = lines[n:]
 	}
@@ -105,12 +96,19 @@ func Condense(ctx context.Context, snapshot *workspace.Snapshot, model Model, te
 	return Join(pieces...), nil
 }
 
+// shorten asks a second time if the model answers with a silence token, which is no summary.
 func shorten(ctx context.Context, snapshot *workspace.Snapshot, name workspace.Prompt, model Model, material string, tokens int) (string, error) {
 	ask := Join(Data("conversation", material), prompts.Phrase("limit", tokens*2/3, tokens))
-	turn := Turn{
-		Messages: []llm.Message{System(snapshot, name), {Role: llm.User, Text: ask}},
-		MaxSteps: 1, MaxOutputTokens: DefaultOutputTokens,
+	for range 2 {
+		turn := Turn{
+			Messages: []llm.Message{System(snapshot, name), {Role: llm.User, Text: ask}},
+			MaxSteps: 1, MaxOutputTokens: DefaultOutputTokens,
+		}
+		answer, err := turn.Run(ctx, model)
+		if text, silent := Silence(answer.Text); err != nil || !silent {
+			return text, err
+		}
+		ask = Join(ask, prompts.Phrase("mustSummarise"))
 	}
-	answer, err := turn.Run(ctx, model)
-	return snapshot.Env.Redact(answer.Text), err
+	return "", fault.Error{Retryable: true}.Saying(message.New("modelReply.silentSummary"))
 }

@@ -4,8 +4,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,43 +13,8 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// The bounds on what tools add to a prompt.
-const (
-	// ResultTokens is where a tool's result is cut, unless the tool says otherwise.
-	ResultTokens = 4000
-	// StepTokens bounds the results of one step together.
-	StepTokens = 12_000
-	// maxCalls is how many of one reply's calls are carried out.
-	maxCalls = 16
-)
-
 // Model gives the next message.
 type Model func(context.Context, llm.Request) (llm.Reply, error)
-
-// Tool is something that the model may call. An error goes back to the model as the result.
-type Tool struct {
-	llm.Tool
-	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
-	// MaxTokens, if set, replaces ResultTokens.
-	MaxTokens int
-	// Reads reports whether a call with these arguments changes nothing. If it is nil, any call may write.
-	Reads func(arguments json.RawMessage) bool
-}
-
-// NewTool returns the tool that prompts describes under this name. Its arguments are decoded into an A.
-func NewTool[A any](name string, call func(context.Context, A) (string, error)) Tool {
-	description, parameters := prompts.Tool(name)
-	return Tool{
-		Tool: llm.Tool{Name: name, Description: description, Parameters: parameters},
-		Call: func(ctx context.Context, raw json.RawMessage) (string, error) {
-			var arguments A
-			if err := json.Unmarshal(raw, &arguments); err != nil && strings.TrimSpace(string(raw)) != "" {
-				return "", fmt.Errorf("the arguments do not fit the schema: %w", err)
-			}
-			return call(ctx, arguments)
-		},
-	}
-}
 
 // Turn is a prompt, and what the model may do with it.
 type Turn struct {
@@ -62,6 +25,8 @@ type Turn struct {
 	Thinking        string
 	MaxSteps        int
 	MaxOutputTokens int
+	// MayBeSilent says that the model may answer with a silence token.
+	MayBeSilent bool
 	// AskUntil has the model say when time alone would end its silence. It is read whether or not it was asked for.
 	AskUntil bool
 	// Redact removes secrets from a tool's result. It comes before the cut, which could leave half of one.
@@ -70,13 +35,21 @@ type Turn struct {
 
 // Answer is the model's final word.
 type Answer struct {
-	Text string
+	Text string `json:"text,omitempty"`
 	// Reported says that it came through the report tool, with Notify and a value for each of Output.
-	Reported bool
-	Notify   bool
-	Values   []any
+	Reported bool  `json:"reported,omitempty"`
+	Notify   bool  `json:"notify,omitempty"`
+	Values   []any `json:"values,omitempty"`
 	// Until is how long a silent answer holds.
-	Until Until
+	Until Until `json:"until,omitempty"`
+	// Blindness is the first error of a turn in which every call of a tool has failed, or nil.
+	Blindness error `json:"-"`
+}
+
+// Silent reports whether the model has chosen to post nothing.
+func (a Answer) Silent() bool {
+	_, silent := Silence(a.Text)
+	return silent || a.Reported && !a.Notify
 }
 
 // Request returns the turn's first call.
@@ -93,38 +66,64 @@ func (t Turn) Request() llm.Request {
 	return request
 }
 
-// Run calls the model, and the tools that it asks for, until it answers.
+// Run calls the model, and the tools that it asks for, until it answers. Each mistake that
+// the model can mend is pointed out to it once, and that takes none of its steps.
 func (t Turn) Run(ctx context.Context, model Model) (Answer, error) {
 	request := t.Request()
-	corrected := false
-	for step := 1; step <= t.MaxSteps; step++ {
-		reply, err := model(ctx, request)
+	calls := caller{tools: t.Tools, redact: t.Redact, failures: map[string]int{}}
+	pointedOut := map[mistake]bool{}
+	for step := 1; step <= t.MaxSteps; {
+		reply, err := model(ctx, t.atStep(request, step))
 		if err == nil {
 			err = reply.Check()
 		}
 		if err != nil {
 			return Answer{}, err
 		}
+
+		m := t.mistakeIn(reply.Message)
+		if m != noMistake && !pointedOut[m] {
+			pointedOut[m] = true
+			request.Messages = append(request.Messages, reply.Message, llm.Message{Role: llm.User, Text: m.correction()})
+			continue
+		}
+		if m == callAsText {
+			return Answer{}, fault.New(message.New("modelReply.callAsText"), message.New("modelReply.cure.callAsText"))
+		}
 		if answer, final := t.textAnswer(reply); final {
+			answer.Blindness = calls.blindness()
 			return answer, nil
 		}
+
 		answer, wrong := t.report(reply.Message)
-		if !wrong.IsZero() {
-			if corrected {
-				return Answer{}, fault.New(message.New("modelReply.invalidTwice", "wrong", wrong), message.New("modelReply.cure.fields"))
-			}
-			corrected = true
+		if !wrong.IsZero() && pointedOut[wrongReport] {
+			return Answer{}, fault.New(message.New("modelReply.invalidTwice", "wrong", wrong), message.New("modelReply.cure.fields"))
 		}
+		pointedOut[wrongReport] = pointedOut[wrongReport] || !wrong.IsZero()
 		if step == t.MaxSteps && !answer.Reported {
 			break // No step is left in which to read a tool's result.
 		}
 		request.Messages = append(request.Messages, reply.Message)
-		request.Messages = append(request.Messages, t.results(ctx, reply.Message, wrong)...)
+		request.Messages = append(request.Messages, calls.results(ctx, reply.Message, wrong)...)
 		if answer.Reported {
+			answer.Blindness = calls.blindness()
 			return answer, nil
 		}
+		step++
 	}
 	return Answer{}, fault.New(message.New("modelReply.noAnswer", "steps", t.MaxSteps), message.New("modelReply.cure.steps"))
+}
+
+// atStep returns the request as it is sent at a step. The last is offered no tool but report, so that the model answers with what it has.
+func (t Turn) atStep(request llm.Request, step int) llm.Request {
+	if step < t.MaxSteps || len(t.Tools) == 0 {
+		return request
+	}
+	request.Tools = request.Tools[len(t.Tools):]
+	request.Messages = slices.Clone(request.Messages)
+	last := &request.Messages[len(request.Messages)-1]
+	last.Text = Join(last.Text, prompts.Phrase("lastStep"))
+	return request
 }
 
 // textAnswer returns the answer of a reply that ends the turn with text. Where a report is due, only silence does.
@@ -138,40 +137,4 @@ func (t Turn) textAnswer(reply llm.Reply) (answer Answer, final bool) {
 		text += " …"
 	}
 	return Answer{Text: text, Until: until}, true
-}
-
-// results carries out a message's calls in order, and returns what the model is told next.
-func (t Turn) results(ctx context.Context, said llm.Message, wrongReport message.Message) []llm.Message {
-	if len(said.Calls) == 0 {
-		return []llm.Message{{Role: llm.User, Text: prompts.Phrase("mustReport")}}
-	}
-	results := make([]llm.Message, len(said.Calls))
-	room := StepTokens
-	for i, call := range said.Calls {
-		at := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == call.Name })
-		var text string
-		switch {
-		case call.Name == reportName && !wrongReport.IsZero():
-			text = prompts.Phrase("badReport", wrongReport)
-		case at < 0:
-			text = prompts.Phrase("noSuchTool", call.Name)
-		case i >= maxCalls || room <= 0 || ctx.Err() != nil:
-			text = prompts.Phrase("tooMuch")
-		default:
-			text = t.call(ctx, t.Tools[at], call.Arguments, room)
-		}
-		room -= llm.Estimate(text)
-		results[i] = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: text}
-	}
-	return results
-}
-
-func (t Turn) call(ctx context.Context, tool Tool, arguments json.RawMessage, room int) string {
-	text, err := tool.Call(ctx, arguments)
-	if err != nil {
-		text = prompts.Phrase("toolError", err)
-	} else if strings.TrimSpace(text) == "" {
-		text = prompts.Phrase("nothing")
-	}
-	return Clip(t.Redact(text), min(room, max(tool.MaxTokens, ResultTokens)))
 }

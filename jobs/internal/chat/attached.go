@@ -82,10 +82,11 @@ func (t *turn) download(ctx context.Context, file store.File, place int, room in
 
 // readThread shows a thread's first message, and as many of the latest before this one as fit. Without it, the turn goes on.
 func (t *turn) readThread(ctx context.Context) string {
-	if t.Host.Channels == nil {
+	channels := t.Channels()
+	if channels == nil {
 		return ""
 	}
-	said, err := t.Host.Channels.Thread(ctx, t.Channel, t.Thread)
+	said, err := channels.Thread(ctx, t.Channel, t.Thread)
 	if err != nil {
 		t.Log.Warn("a thread could not be read", "error", err)
 		return prompts.Phrase("threadUnread")
@@ -99,7 +100,7 @@ func (t *turn) readThread(ctx context.Context) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	for agent.Fit(lines, threadTokens) < len(lines) {
+	for llm.Fit(lines, threadTokens) < len(lines) {
 		lines = slices.Delete(lines, 1, 2)
 	}
 	return prompts.Phrase("othersThread", agent.Data("thread", strings.Join(lines, "\n")))

@@ -5,23 +5,20 @@ package chat
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/outbox"
-	"github.com/vigil/vigil/jobs/internal/run"
+	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/limit"
 	"github.com/vigil/vigil/jobs/llm"
-	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -34,14 +31,9 @@ const (
 
 // Desk answers people's messages. It is safe for concurrent use, but a session's turns must not overlap.
 type Desk struct {
+	runner.Services
 	Writer   *store.Writer
-	Meter    *meter.Meter
-	Web      *web.Client
-	MCP      *mcp.Pool
-	Workers  run.Workers
 	Snapshot func() *workspace.Snapshot
-	Now      func() time.Time
-	Log      *slog.Logger
 	// Wake has the server look for what a turn has added before its end.
 	Wake func()
 	Host Host
@@ -56,7 +48,6 @@ type Host struct {
 	Working func(ctx context.Context, channel, ts string) (done func())
 	// Download fetches a file that a person sent, and fails on one of more than limit bytes.
 	Download func(ctx context.Context, file store.File, limit int64) ([]byte, error)
-	Channels post.Channels
 	// Tools gives the tools for an owner's DM or, with a job, for the thread of that job's post in a channel.
 	Tools func(turn store.Turn, toolset *tool.Toolset, job string) []agent.Tool
 }

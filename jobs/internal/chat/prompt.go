@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
@@ -12,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -86,6 +86,7 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 	p.Turn = agent.Turn{
 		Messages: append([]llm.Message{agent.System(t.snapshot, system)}, history.Then(opening, latest)...),
 		Tools:    t.tools(ctx, p.toolset, root), MaxSteps: maxSteps, MaxOutputTokens: settings.Chat.MaxOutputTokens, Redact: t.snapshot.Env.Redact,
+		MayBeSilent: !t.Direct,
 	}
 	p.Messages[len(p.Messages)-1].Files, p.shown.unreadFiles = others.files, others.unread
 	p.toolset.Trail.Tainted = opening != "" || posts != "" || others.text != "" || len(others.files) > 0
@@ -154,9 +155,9 @@ func (t *turn) watchers() string {
 
 // tools gives an owner's DM all of them. Elsewhere nothing private is reached, but an owner may steer the job whose post the thread is under.
 func (t *turn) tools(ctx context.Context, toolset *tool.Toolset, root store.Post) []agent.Tool {
-	names := []string{"fetch"}
+	names := []string{manifest.Fetch}
 	if t.owner() != "" {
-		names = slices.Concat([]string{"remember", "resolve", "recall", "remind", "fetch", "search", "readFile", "writeFile"}, t.snapshot.Settings.Chat.Tools)
+		names = append(manifest.ToolNames(func(each manifest.Tool) bool { return each.InChat }), t.snapshot.Settings.Chat.Tools...)
 	}
 	tools, err := toolset.Tools(ctx, names)
 	if err != nil { // The owner must be able to chat, not least to mend this.

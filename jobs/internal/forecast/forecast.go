@@ -104,6 +104,9 @@ func (f Forecaster) ofTurns(job *workspace.Job, outline run.Outline) Cost {
 	if math.IsInf(perDay, 0) {
 		maxRuns = perDay
 	}
+	if outline.Unbounded {
+		outline.Max.Input = math.MaxInt32
+	}
 	cost.MaxPerDay = f.most(caller, outline.Max, perDay, 1)
 	cost.Max = f.most(caller, outline.Max, maxRuns, math.Ceil(f.span.Hours()/24))
 	if outline.Idle {

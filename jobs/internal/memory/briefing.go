@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/prompts"
 )
@@ -58,8 +59,15 @@ type Topic struct {
 	Shown func(id int64) bool
 }
 
+// Briefing is what a scheduled turn is told of its owner's memory.
+type Briefing struct {
+	Text string `json:"text,omitempty"`
+	// Quotes says that it holds earlier posts or talk, which may repeat outside text.
+	Quotes bool `json:"quotes,omitempty"`
+}
+
 // Briefing returns what a scheduled turn is told: the watches, what was handled or lately told, and the passages that match its topic.
-func (m Memory) Briefing(ctx context.Context, watches []store.Note, topic Topic) (string, error) {
+func (m Memory) Briefing(ctx context.Context, watches []store.Note, topic Topic) (Briefing, error) {
 	queries, vectors := topic.News, m.vectors(ctx, topic.News)
 	if len(queries) == 0 {
 		queries = []string{topic.Task}
@@ -71,12 +79,12 @@ func (m Memory) Briefing(ctx context.Context, watches []store.Note, topic Topic)
 			listed[n.Text] = true
 		}
 		for _, n := range m.notes(r, store.Handled) {
-			if line := m.dated(n.CreatedAt, n.Text, NoteTokens); agent.Fit(append(handled, line), handledTokens) > len(handled) {
+			if line := m.dated(n.CreatedAt, n.Text, NoteTokens); llm.Fit(append(handled, line), handledTokens) > len(handled) {
 				handled, listed[n.Text] = append(handled, line), true
 			}
 		}
 		for _, post := range distinct(r.LatelyTold(m.Owner, m.Now.Add(-lately), 50), 10) {
-			if line := m.dated(post.At, post.Text, 50); !topic.Shown(post.ID) && agent.Fit(append(told, line), toldTokens) > len(told) {
+			if line := m.dated(post.At, post.Text, 50); !topic.Shown(post.ID) && llm.Fit(append(told, line), toldTokens) > len(told) {
 				told, listed[post.Text] = append(told, line), true
 			}
 		}
@@ -101,7 +109,7 @@ func (m Memory) Briefing(ctx context.Context, watches []store.Note, topic Topic)
 	if len(watches) > 0 {
 		parts = append(parts, prompts.Phrase("watches", list(WatchLines(watches), WatchTokens)))
 	}
-	return agent.Join(parts...), err
+	return Briefing{Text: agent.Join(parts...), Quotes: len(passages)+len(told) > 0}, err
 }
 
 // ForChat returns what a chat turn is told: the watches and the latest facts.
@@ -134,7 +142,7 @@ func (m Memory) UnseenPosts(r *store.Reader, channel string) (text string, throu
 		}
 		lines = append(lines, agent.Line(store.ChatMessage{Role: store.Told, Job: p.Job, At: p.CreatedAt, Text: oneLine(p.Text, share)}, m.Now.Location()))
 	}
-	lines = lines[:max(agent.Fit(lines, tokens), 1)]
+	lines = lines[:max(llm.Fit(lines, tokens), 1)]
 	slices.Reverse(lines)
 	return prompts.Phrase("posts", agent.Data("posts", strings.Join(lines, "\n"))), posts[len(posts)-1].ID
 }
@@ -144,5 +152,5 @@ func (m Memory) dated(at time.Time, text string, tokens int) string {
 }
 
 func list(lines []string, tokens int) string {
-	return agent.Defang(strings.Join(lines[:agent.Fit(lines, tokens)], "\n"))
+	return agent.Defang(strings.Join(lines[:llm.Fit(lines, tokens)], "\n"))
 }

@@ -21,24 +21,28 @@ func (m Memory) Preferences(r *store.Reader, job string, toOwnerAlone bool) []st
 	})
 }
 
-// ShowPreferences puts the newest that fit into words for a job's model.
+// ShowPreferences puts them into words for a job's model: all that were stated, and the newest unwanted posts that still fit.
 func ShowPreferences(notes []store.Note) string {
 	const exampleTokens = 80
 	var wishes, examples []string
-	shown := ""
 	for _, n := range notes {
-		if n.Kind == store.Unwanted {
-			examples = append(examples, "- "+oneLine(n.Text, exampleTokens))
-		} else {
+		if n.Kind == store.Preference {
 			wishes = append(wishes, "- "+oneLine(n.Text, NoteTokens))
 		}
-		longer := showPreferences(wishes, examples)
-		if llm.Estimate(longer) > PreferenceTokens {
-			break
-		}
-		shown = longer
 	}
-	return shown
+	for _, n := range notes {
+		more := append(slices.Clip(examples), "- "+oneLine(n.Text, exampleTokens))
+		if n.Kind == store.Unwanted && llm.Estimate(showPreferences(wishes, more)) <= PreferenceTokens {
+			examples = more
+		}
+	}
+	return showPreferences(wishes, examples)
+}
+
+// PreferencesFit reports whether a job's stated preferences are within PreferenceTokens. One that would not be is refused.
+func PreferencesFit(notes []store.Note) bool {
+	stated := slices.DeleteFunc(slices.Clone(notes), func(n store.Note) bool { return n.Kind != store.Preference })
+	return len(stated) <= store.MaxPreferences && llm.Estimate(ShowPreferences(stated)) <= PreferenceTokens
 }
 
 func showPreferences(wishes, examples []string) string {

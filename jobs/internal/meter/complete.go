@@ -125,6 +125,7 @@ func combine(failures []*fault.Error) *fault.Error {
 			cause = message.New("meter.thenFallback", "first", cause, "next", next)
 		}
 		all.Retryable = all.Retryable || f.Retryable
+		all.Err = errors.Join(all.Err, f.Err)
 	}
 	return all.Saying(cause, hint)
 }

@@ -4,15 +4,12 @@ package reuse
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/scope"
 )
@@ -20,6 +17,8 @@ import (
 const (
 	// maxCalls and maxArgumentBytes bound what is kept. A turn past either is not reused.
 	maxCalls, maxArgumentBytes = 64, 32 << 10
+	// maxPassed is how many changes that the model has passed over are remembered.
+	maxPassed = 16
 )
 
 // Silence is a turn that ended silent. It is stored as JSON.
@@ -49,10 +48,6 @@ func Fingerprint(values ...any) string {
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
-func fingerprintOf(result string, err error) string {
-	return Fingerprint(result, fmt.Sprint(err))
-}
-
 // Ends returns until when a silence may stand: for at most so long, never past midnight in
 // now's zone, and no later than the model has said, if it has.
 func Ends(now time.Time, longest time.Duration, said time.Time) time.Time {
@@ -63,69 +58,73 @@ func Ends(now time.Time, longest time.Duration, said time.Time) time.Time {
 	return slices.MinFunc(ends, time.Time.Compare)
 }
 
-// Covers reports whether the silence was of this prompt, and still lasts.
-func (s *Silence) Covers(prompt string, now time.Time) bool {
-	return s != nil && s.Prompt == prompt && !now.Before(s.Since) && now.Before(s.Until)
+// Memory is the silences of one job. It is stored as JSON.
+type Memory struct {
+	// Silence is the one that rests on the latest results.
+	Silence
+	// Passed are the changes on which the model has stayed silent, oldest first.
+	Passed []Passed `json:"passed,omitempty"`
 }
 
-// Stands makes the calls again, in order, and stops at the first whose result differs.
-// The tools must be a fresh turn's own, so that every guard of the first call holds again.
-func (s *Silence) Stands(ctx context.Context, tools []agent.Tool) bool {
-	for _, call := range s.Calls {
-		arguments := json.RawMessage(call.Arguments)
-		at := slices.IndexFunc(tools, func(t agent.Tool) bool { return t.Name == call.Tool })
-		if at < 0 || !reads(tools[at], arguments) {
-			return false
-		}
-		if fingerprintOf(tools[at].Call(ctx, arguments)) != call.Result || ctx.Err() != nil {
-			return false
+// Passed is a silence on a change: from the results that From stands for, to the silence's own.
+type Passed struct {
+	From string  `json:"from"`
+	To   Silence `json:"to"`
+}
+
+func (s Silence) results() string { return Fingerprint(s.Prompt, s.Calls) }
+
+// Standing returns the memory with a silence that stands as its latest, or nil if none does. One stands if it is of this prompt,
+// still lasts, and each of its calls gives what it did. repeat makes a call and digests its result, and is asked once for each.
+func (m *Memory) Standing(prompt string, now time.Time, repeat func(Call) string) *Memory {
+	if m == nil {
+		return nil
+	}
+	candidates := []Silence{m.Silence}
+	for _, p := range m.Passed {
+		if p.From == m.results() {
+			candidates = append(candidates, p.To)
 		}
 	}
-	return true
-}
-
-func reads(tool agent.Tool, arguments json.RawMessage) bool {
-	return tool.Reads != nil && tool.Reads(arguments)
-}
-
-// Subjects says in a few words what each call looked at, each once.
-func (s *Silence) Subjects() []string {
-	var subjects []string
-	for _, call := range s.Calls {
-		var about struct{ URL, Query, Path, Command, Key string }
-		_ = json.Unmarshal([]byte(call.Arguments), &about) // Other arguments leave the tool's name alone.
-		subject, _ := llm.Cut(cmp.Or(about.URL, about.Query, about.Path, about.Command, about.Key, call.Tool), 40)
-		if !slices.Contains(subjects, subject) {
-			subjects = append(subjects, subject)
+	results := map[Call]string{}
+	differs := func(c Call) bool {
+		asked := Call{Tool: c.Tool, Arguments: c.Arguments}
+		if _, made := results[asked]; !made {
+			results[asked] = repeat(asked)
+		}
+		return results[asked] != c.Result
+	}
+	for _, s := range candidates {
+		if s.Prompt == prompt && !now.Before(s.Since) && now.Before(s.Until) && !slices.ContainsFunc(s.Calls, differs) {
+			return &Memory{Silence: s, Passed: m.Passed}
 		}
 	}
-	return subjects
+	return nil
 }
 
-// Recording notes the calls of one turn.
-type Recording struct {
-	calls []Call
-	bytes int
-	// spoiled says that a call may have written something.
-	spoiled bool
-}
-
-// Record returns the tools, made to note each call.
-func (r *Recording) Record(tools []agent.Tool) []agent.Tool {
-	recorded := slices.Clone(tools)
-	for i, tool := range tools {
-		recorded[i].Call = func(ctx context.Context, arguments json.RawMessage) (string, error) {
-			result, err := tool.Call(ctx, arguments)
-			r.calls = append(r.calls, Call{Tool: tool.Name, Arguments: string(arguments), Result: fingerprintOf(result, err)})
-			r.bytes += len(arguments)
-			r.spoiled = r.spoiled || !reads(tool, arguments)
-			return result, err
-		}
+// After returns the memory once the model has stayed silent anew. It is nil if that silence is too large to keep. m may be nil.
+func (m *Memory) After(s Silence) *Memory {
+	size := 0
+	for _, c := range s.Calls {
+		size += len(c.Arguments)
 	}
-	return recorded
+	if len(s.Calls) > maxCalls || size > maxArgumentBytes {
+		return nil
+	}
+	if m == nil {
+		return &Memory{Silence: s}
+	}
+	passed := slices.DeleteFunc(slices.Clone(m.Passed), func(p Passed) bool { return !p.To.Until.After(s.Since) })
+	if from := m.results(); from != s.results() {
+		passed = append(passed, Passed{From: from, To: s})
+	}
+	return &Memory{Silence: s, Passed: passed[max(len(passed)-maxPassed, 0):]}
 }
 
-// Calls returns the turn's calls, and reports whether they may be made again.
-func (r *Recording) Calls() (calls []Call, repeatable bool) {
-	return r.calls, !r.spoiled && len(r.calls) <= maxCalls && r.bytes <= maxArgumentBytes
+// Subject says in a few words what the call looks at.
+func (c Call) Subject() string {
+	var about struct{ URL, Query, Path, Command, Key string }
+	_ = json.Unmarshal([]byte(c.Arguments), &about) // Other arguments leave the tool's name alone.
+	subject, _ := llm.Cut(cmp.Or(about.URL, about.Query, about.Path, about.Command, about.Key, c.Tool), 40)
+	return subject
 }

@@ -29,59 +29,98 @@ func Session(job *workspace.Job, settings *workspace.Settings) (session store.Se
 	return "", 0
 }
 
-// background is what the turn knows beyond this run: its session, the shared memory, its own state, and its owner's preferences.
-func (r *Run) background(ctx context.Context, work assignment, task string) (string, error) {
-	var inSources []func(int64) bool
-	for _, reading := range work.shown() {
-		if reading.Whole() {
-			inSources = append(inSources, reading.Messages())
-		}
-	}
-	inSource := func(id int64) bool {
-		return slices.ContainsFunc(inSources, func(has func(int64) bool) bool { return has(id) })
-	}
+// Recalled is what a turn is told of its session and of its owner's memory.
+type Recalled struct {
+	Conversation string          `json:"conversation,omitempty"`
+	Briefing     memory.Briefing `json:"briefing,omitzero"`
+}
 
-	var history agent.History
-	var conversation, briefing, state string
-	if session, tokens := Session(r.Job, r.Snapshot.Settings); session != "" {
-		if err := r.DB.Read(ctx, func(db *store.Reader) { history = agent.Recollect(db, session, tokens, r.Job.Zone, inSource) }); err != nil {
-			return "", err
+// RecallFrom returns Deps.Recall for a run, on its owner's memory.
+func RecallFrom(m memory.Memory, r *Run) func(context.Context, memory.Topic) (Recalled, error) {
+	return func(ctx context.Context, topic memory.Topic) (recalled Recalled, err error) {
+		var history agent.History
+		if session, tokens := Session(r.Job, r.Snapshot.Settings); session != "" {
+			recollect := agent.Recollect
+			if r.Job.Spec.Payload.Kind == manifest.Heartbeat {
+				recollect = agent.RecollectWords
+			}
+			err = m.DB.Read(ctx, func(db *store.Reader) { history = recollect(db, session, tokens, r.Job.Zone, topic.Shown) })
+			recalled.Conversation = history.Quoted()
 		}
+		if err != nil || !r.Job.ReadsMemory() {
+			return recalled, err
+		}
+		inSource := topic.Shown
+		topic.Shown = func(id int64) bool { return history.Has(id) || inSource(id) }
+		recalled.Briefing, err = m.Briefing(ctx, r.Owner.Watches, topic)
+		return recalled, err
 	}
-	if quoted := history.Quoted(); quoted != "" && r.Job.Spec.SessionTarget == manifest.Main {
-		conversation = prompts.Phrase("conversation", quoted)
-	} else if quoted != "" {
-		conversation = prompts.Phrase("earlierRuns", quoted)
+}
+
+// addBackground adds what the turn knows beyond this run: its session, the shared memory, its own state, and its owner's preferences.
+func (p *prompt) addBackground(ctx context.Context, r *Run, deps Deps, work assignment, trace *Trace) error {
+	session, _ := Session(r.Job, r.Snapshot.Settings)
+	trace.Recalled = cmp.Or(trace.Recalled, r.Trace.Recalled)
+	if trace.Recalled == nil && (session != "" || r.Job.ReadsMemory()) {
+		recalled, err := deps.Recall(ctx, topicOf(work, p.task))
+		if err != nil {
+			return err
+		}
+		trace.Recalled = &recalled
+	}
+	recalled := cmp.Or(trace.Recalled, &Recalled{})
+
+	var conversation, briefing, state string
+	switch {
+	case session == "" || recalled.Conversation == "":
+	case r.Job.Spec.SessionTarget == manifest.Main:
+		conversation = prompts.Phrase("conversation", recalled.Conversation)
+	default:
+		conversation = prompts.Phrase("earlierRuns", recalled.Conversation)
 	}
 	if r.Job.ReadsMemory() {
-		var err error
-		topic := memory.Topic{News: r.news(work), Task: task, Shown: func(id int64) bool { return history.Has(id) || inSource(id) }}
-		if briefing, err = r.memory().Briefing(ctx, r.past.watches, topic); err != nil {
-			return "", err
+		briefing, p.tainted = recalled.Briefing.Text, p.tainted || recalled.Briefing.Quotes
+	}
+	if saved := r.Past.Progress.State; len(saved) > 0 && r.Job.Spec.Payload.Tools.Has(manifest.State) {
+		encoded, _ := json.Marshal(saved) // It was read from JSON.
+		state = prompts.Phrase("state", agent.Defang(string(encoded)))
+	}
+	p.tainted = p.tainted || slices.ContainsFunc(r.Owner.Preferences, func(n store.Note) bool { return n.Kind == store.Unwanted })
+	p.background = agent.Join(conversation, briefing, state, memory.ShowPreferences(r.Owner.Preferences))
+	return nil
+}
+
+func topicOf(work assignment, task string) memory.Topic {
+	var inSources []func(int64) bool
+	for _, look := range work.shown() {
+		if look.Condensed() {
+			inSources = append(inSources, look.Messages())
 		}
 	}
-	if len(r.past.progress.State) > 0 && slices.Contains(r.Job.Spec.Payload.Tools, "state") {
-		saved, _ := json.Marshal(r.past.progress.State) // It was read from JSON.
-		state = prompts.Phrase("state", agent.Defang(string(saved)))
+	shown := func(id int64) bool {
+		return slices.ContainsFunc(inSources, func(has func(int64) bool) bool { return has(id) })
 	}
-	return agent.Join(conversation, briefing, state, memory.ShowPreferences(r.past.preferences)), nil
+	return memory.Topic{News: news(work), Task: agent.Join(task, eventList(work.events)), Shown: shown}
 }
 
 // news returns the words of what the run has newly seen, an item at a time, for finding related talk.
-func (r *Run) news(work assignment) (texts []string) {
+func news(work assignment) (texts []string) {
 	const most, tokensEach = 20, 300
 	add := func(text string) {
 		if head, _ := llm.Cut(text, tokensEach); strings.TrimSpace(head) != "" && len(texts) < most {
 			texts = append(texts, head)
 		}
 	}
-	add(wordsIn(r.Vars.Event))
-	for _, reading := range work.shown() {
-		if reading.Private() {
+	add(wordsIn(work.builtIn.Event))
+	for _, look := range work.shown() {
+		if look.Private {
 			continue
 		}
 		var prose []string
-		for line := range strings.Lines(reading.Excerpt().Text) {
+		for line := range strings.Lines(look.Prompt()) {
+			if len(texts) == most {
+				break
+			}
 			var item map[string]any
 			if json.Unmarshal([]byte(line), &item) == nil {
 				add(wordsIn(item))

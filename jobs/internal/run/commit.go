@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/alert"
+	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -17,144 +20,265 @@ import (
 // askedTokens is how much of what a run was asked stays in its named session.
 const askedTokens = 500
 
-// counts reports whether what the payload did is kept. It is not after a failure,
-// nor after a cooldown, in which the payload ran only to see whether its result was urgent.
-func (result Result) counts() bool {
-	return result.Outcome != record.Failed && result.Reason != record.Cooldown
-}
-
-// succeeded reports whether the payload was carried out, and that counts.
-func (result Result) succeeded() bool { return result.Product.done && result.counts() }
-
-// handlesNews reports whether what the sources showed has been dealt with.
-func (result Result) handlesNews() bool {
-	return result.work.own && result.Product.takesNews && result.counts()
-}
-
-// Spoke reports whether the run has added to its session, or to what its owner can recall.
-func (result Result) Spoke() bool {
-	return result.succeeded() && result.Reason != record.Model && result.Reason != record.Unchanged
-}
-
-// postsToDigest reports whether a result goes to a digest in place of a post. It then counts
-// as one, so that the job's cooldown and dedupeKey keep repeats out of the digest.
-func (r *Run) postsToDigest(result Result) bool {
-	return result.Reason == record.NoDelivery && r.Snapshot.FeedsDigest(r.Job)
+// committer stores one result. It changes nothing in the run or the result, so a transaction that fails can be tried again.
+type committer struct {
+	*Run
+	w      *store.Tx
+	result Result
+	now    time.Time
 }
 
 // Commit stores the finished run: its record, what its sources saw, what it leaves
 // in its session and in memory, its post, and the runs that follow from it.
-// It changes nothing in r or in result, so a transaction that fails can be tried again.
-func (r *Run) Commit(w *store.Tx, result Result, now time.Time) {
+func Commit(w *store.Tx, r *Run, result Result, now time.Time) {
+	c := committer{r, w, result, now}
 	rec := r.Record
 	rec.Verdict, rec.Text, rec.Waiting = result.Verdict, result.Product.Text, false
-	for name, number := range result.gate.numbers {
-		w.AddPoint(r.Job.ID, name, store.Point{Time: r.Vars.Now, Value: number})
+	for name, number := range result.Tracked {
+		w.AddPoint(r.Job.ID, name, store.Point{Time: r.Now, Value: number})
 	}
 	if result.address.post != nil {
-		rec.Post = r.commitPost(w, result)
-	} else if r.postsToDigest(result) {
-		r.commitDedupeKey(w, result.address.dedupeMark, time.Time{})
+		rec.Post = c.commitPost()
+	} else if c.postsToDigest() {
+		c.commitDedupeKey(time.Time{})
 	}
 	w.SaveRun(rec)
-	r.commitSources(w, result, now)
-	r.commitAlerts(w, result, rec.Post, now)
-	r.commitSilence(w, result)
-	r.commitSession(w, result, now)
+
+	c.commitSources()
+	c.commitAlerts(rec.Post)
+	c.commitSilence()
+	c.commitSession()
 	if result.succeeded() {
-		follow(w, r.Snapshot, r.Job.ID, r.fields(result.Product), now)
+		follow(w, r.Snapshot, r.Job.ID, result.Product.fields(r.Job), now)
 	}
-	r.commitEvents(w, result, rec, now)
-	r.commitProgress(w, result, now)
-	r.commitTally(w, result)
+	c.commitEvents(rec)
+	c.commitProgress()
+	c.commitTally()
 }
 
 // CommitRetry stores a run that is to be tried again at due. What its sources saw stays news.
-func (r *Run) CommitRetry(w *store.Tx, result Result, due time.Time) {
+// With tell, the owner hears of the failure as of any other, since it may last.
+func CommitRetry(w *store.Tx, r *Run, result Result, now, due time.Time, tell bool) {
 	rec := r.Record
 	rec.Verdict = record.Pending.For(record.Retry, result.Detail.Message)
 	rec.Retries++
 	rec.Due = due
 	w.SaveRun(rec)
-	for _, reading := range result.Seen {
-		r.saveState(w, reading.Name, reading.Unhandled())
+
+	c := committer{r, w, result, now}
+	for _, look := range result.Seen {
+		c.saveState(look.Name, look.Unhandled())
+	}
+	progress := r.Past.Progress
+	if tell {
+		c.result.Detail.Message = message.Clauses(result.Detail.Message, message.New("run.eventsWait"))
+		progress = c.notifier().health()
+	}
+	c.saveProgress(progress)
+}
+
+func (c committer) notifier() notifier { return notifier(c) }
+
+// postsToDigest reports whether the result goes to a digest in place of a post. It then counts
+// as one, so that the job's cooldown and dedupeKey keep repeats out of the digest.
+func (c committer) postsToDigest() bool {
+	return c.result.Reason == record.NoDelivery && c.Snapshot.FeedsDigest(c.Job)
+}
+
+// commitPost puts the run's post in the outbox, with all that goes with its having been made, and returns its id.
+func (c committer) commitPost() int64 {
+	p, made, owner := *c.result.address.post, c.result.Product, c.Job.Owner
+	c.commitDedupeKey(p.Due)
+	p.Chart = ChartOf(c.Run, c.result)
+	for _, id := range made.staged.Resolved {
+		c.w.DeleteNote(owner, id)
+	}
+	said := store.ChatMessage{Session: store.ToldSession(owner), Owner: owner, Role: store.Told, Job: c.Job.ID, At: c.Now, Text: made.Text}
+	if p.Known {
+		said.Session, said.Role = store.MainSession(owner), store.Assistant
+	}
+	c.w.AddMessage(said)
+	return c.w.AddPost(p)
+}
+
+// commitDedupeKey starts the rest of the post's dedupeKey, if it has one. heldUntil is zero for a post that is not held.
+func (c committer) commitDedupeKey(heldUntil time.Time) {
+	key := c.result.address.dedupeKey
+	if key == "" {
+		return
+	}
+	resting, held := store.Mark{Kind: store.DedupeMark, Job: c.Job.ID, Key: key}, store.Mark{Kind: store.HeldMark, Job: c.Job.ID, Key: key}
+	c.w.Unmark(resting) // An urgent post that overtakes a held one starts the rest again.
+	c.w.Mark(resting, c.Now, delivery.RulesOf(c.Job).KeyRestsUntil(c.moment()))
+	c.w.Unmark(held)
+	if !heldUntil.IsZero() {
+		c.w.Mark(held, c.Now, heldUntil)
+	}
+}
+
+func (c committer) commitSources() {
+	result := c.result
+	for _, look := range result.Seen {
+		var state source.State
+		var dead []source.Item
+		switch {
+		case result.handlesNews():
+			state = look.Handled()
+		case result.Product.rejected && result.work.own:
+			state, dead = look.Rejected(result.Product.rejectedLines)
+		default:
+			state = look.Unhandled()
+		}
+		c.saveState(look.Name, state)
+		c.notifier().tellOfDeadLetters(look, dead)
+		c.notifier().tellOfSourceLost(look)
+	}
+	if !result.succeeded() {
+		return
+	}
+	for address, page := range result.Product.pages {
+		state := page.Handled()
+		c.w.SavePageState(c.Job.ID, pageName(address), state.Encode(), c.now)
+		c.saveAnswer(pageName(address), state)
+	}
+}
+
+func (c committer) saveState(name string, state source.State) {
+	if !reflect.DeepEqual(state, c.Past.Sources[name]) {
+		c.w.SaveSourceState(c.Job.ID, name, state.Encode())
+		c.saveAnswer(name, state)
+	}
+}
+
+func (c committer) saveAnswer(name string, state source.State) {
+	if state.Answer != nil {
+		c.w.SaveAnswer(c.Job.ID, name, state.Answer.Pack())
+	}
+}
+
+// commitAlerts stores what the look did to the alerts. opening is the run's post, or 0.
+func (c committer) commitAlerts(opening int64) {
+	if c.Job.Spec.Alert == nil || c.result.Outcome == record.Failed {
+		return
+	}
+	for _, step := range c.result.gate.alerts {
+		if opening != 0 { // The gate could not know that the payload would have something to post.
+			step.Change = delivery.AlertOpens
+		}
+		alert.Apply(c.w, c.Snapshot, c.Job.ID, step, opening, c.moment())
+	}
+	told := store.Mark{Kind: store.AlertLimitMark, Job: c.Job.ID, Key: "limit"}
+	if c.result.Reason == record.AlertLimit && c.w.Mark(told, c.now, c.now.Add(24*time.Hour)) {
+		c.notifier().tell(message.New("notice.alertLimit", "job", c.Job.ID, "most", delivery.MaxAlerts))
+	}
+}
+
+// commitSilence keeps a silence for later runs. Any other turn of the model ends those that were kept.
+func (c committer) commitSilence() {
+	silences := c.result.Product.silences
+	reachedPayload := c.result.work.own || len(c.result.work.events) > 0
+	switch {
+	case !reachedPayload || reflect.DeepEqual(silences, c.Past.Silences):
+	case silences == nil:
+		c.w.SaveSilence(c.Job.ID, nil)
+	default:
+		stored, _ := json.Marshal(silences) // It is made of texts, times and values from JSON.
+		c.w.SaveSilence(c.Job.ID, stored)
 	}
 }
 
 // commitSession keeps the exchange in a named session. A turn with nothing to say leaves none.
-func (r *Run) commitSession(w *store.Tx, result Result, now time.Time) {
-	name, named := r.Job.Spec.SessionTarget.Name()
-	if !named || !result.Spoke() {
+func (c committer) commitSession() {
+	name, named := c.Job.Spec.SessionTarget.Name()
+	if !named || !c.result.Spoke() {
 		return
 	}
-	session := store.NamedSession(r.Job.Owner, name)
-	w.AddMessage(store.ChatMessage{Session: session, Role: store.User, At: r.Vars.Now, Text: agent.Clip(result.Product.asked, askedTokens)})
-	w.AddMessage(store.ChatMessage{Session: session, Role: store.Assistant, At: now, Text: result.Product.Text})
+	session, made := store.NamedSession(c.Job.Owner, name), c.result.Product
+	c.w.AddMessage(store.ChatMessage{Session: session, Role: store.User, At: c.Now, Text: agent.Clip(made.asked, askedTokens)})
+	c.w.AddMessage(store.ChatMessage{Session: session, Role: store.Assistant, At: c.now, Text: made.Text})
 }
 
-func (r *Run) commitSources(w *store.Tx, result Result, now time.Time) {
-	for _, reading := range result.Seen {
-		state := reading.Unhandled()
-		var deadLettered []source.Item
-		if result.handlesNews() {
-			state = reading.Handled()
-		} else if result.Product.rejected && result.work.own {
-			state, deadLettered = reading.Rejected()
+// commitEvents gives the events that a beat took up the beat's own fate. After a failed beat they
+// wait for the next, unless the model has failed on them too often for that to help.
+func (c committer) commitEvents(beat store.Run) {
+	result := c.result
+	for _, taken := range result.work.events {
+		event, _ := c.w.Run(taken.ID)
+		if event.Reason != record.Heartbeat {
+			continue // It was released meanwhile.
 		}
-		r.saveState(w, reading.Name, state)
-		r.tellOfDeadLetters(w, reading, deadLettered, now)
-		r.tellOfSourceLost(w, reading, now)
+		if result.succeeded() {
+			event.Verdict = beat.Outcome.For(beat.Reason, message.New("run.takenUp", "heartbeat", c.Job.ID, "explanation", beat.Detail.Message))
+			event.Text, event.Post, event.Model = beat.Text, beat.Post, beat.Model
+			follow(c.w, c.Snapshot, event.Job, result.Product.fields(c.Job), c.now)
+		} else if result.Product.rejected {
+			event.Retries++
+		}
+		if !result.succeeded() && event.Retries >= source.MaxRejections {
+			event.Verdict = beat.Verdict
+			text := agent.Clip(event.Text, agent.ResultTokens)
+			c.notifier().tell(message.New("notice.eventSetAside", "heartbeat", c.Job.ID, "times", event.Retries, "job", event.Job, "text", text))
+		}
+		c.w.SaveRun(event)
 	}
 }
 
-func (r *Run) saveState(w *store.Tx, name string, state source.State) {
-	if !reflect.DeepEqual(state, r.past.sources[name]) {
-		stored, _ := json.Marshal(state) // It is made of texts, times and valid JSON.
-		w.SaveSourceState(r.Job.ID, name, stored)
-	}
-}
-
-func (r *Run) commitProgress(w *store.Tx, result Result, now time.Time) {
-	progress := r.commitHealth(w, result, now)
+func (c committer) commitProgress() {
+	result, progress := c.result, c.notifier().health()
 	if p := result.address.post; p != nil {
-		progress.LastPost, progress.HeldUntil = r.moment(), p.Due
-	} else if r.postsToDigest(result) {
-		progress.LastPost, progress.HeldUntil = r.moment(), time.Time{}
+		progress.LastPost, progress.HeldUntil = c.moment(), p.Due
+	} else if c.postsToDigest() {
+		progress.LastPost, progress.HeldUntil = c.moment(), time.Time{}
 	}
 	if result.Outcome != record.Failed && result.Outcome != record.Skipped {
-		progress.FirstRun = cmp.Or(progress.FirstRun, r.Vars.Now)
+		progress.FirstRun = cmp.Or(progress.FirstRun, c.Now)
+		progress.Warned, progress.FailingReads = c.notifier().tellOfWarnings(), result.failingReads
 	}
-	if result.succeeded() && r.Job.Spec.Payload.Kind.UsesModel() {
-		progress.State = result.Product.staged.State
+	if result.succeeded() && c.Job.Spec.Payload.Kind.UsesModel() {
+		progress.State, progress.Pieces = result.Product.staged.State, nil
 	}
-	progress.Reviewed = r.reviewedAfter(result)
-	if !reflect.DeepEqual(progress, r.past.progress) {
-		w.SaveProgress(r.Job.ID, progress)
+	progress.Reviewed = reviewedAfter(c.Run, result)
+	c.saveProgress(progress)
+}
+
+func (c committer) saveProgress(progress store.Progress) {
+	if pieces := c.result.Product.pieces; len(pieces) > 0 {
+		const maxPieces = 500
+		progress.Pieces, _ = json.Marshal(pieces[max(len(pieces)-maxPieces, 0):]) // They are texts and values from JSON.
+	}
+	if !reflect.DeepEqual(progress, c.Past.Progress) {
+		c.w.SaveProgress(c.Job.ID, progress)
 	}
 }
 
 // commitTally counts the run of a job that may call a model, and whether it saved the call.
-func (r *Run) commitTally(w *store.Tx, result Result) {
-	if !r.Job.Spec.Payload.Kind.UsesModel() || result.Outcome == record.Skipped {
+func (c committer) commitTally() {
+	result := c.result
+	if !c.Job.Spec.Payload.Kind.UsesModel() || result.Outcome == record.Skipped {
 		return
 	}
-	tally := record.Tally{Job: r.Job.ID, Kind: r.Job.Kind(), Runs: 1}
+	tally := record.Tally{Job: c.Job.ID, Kind: c.Job.Kind(), Runs: 1}
 	if result.Outcome == record.Silent && (!result.Product.done || result.Reason == record.Unchanged) {
 		tally.Saved = 1
 	}
-	w.AddTally(r.day(), tally)
+	c.w.AddTally(c.day(), tally)
 }
 
 // follow starts the jobs that run after this one, with its result as their event.
-func follow(w *store.Tx, snapshot *workspace.Snapshot, job string, result map[string]any, now time.Time) {
+func follow(w *store.Tx, snapshot *workspace.Snapshot, job string, result scope.Values, now time.Time) {
 	for _, next := range snapshot.Followers(job) {
 		rec := Waiting(next.ID, record.ByJob, now)
-		if w.CountWaitingRuns(next.ID) < MaxWaiting {
-			event, _ := json.Marshal(result) // Its values came from JSON.
-			rec.Event = string(event)
-		} else {
-			rec.Verdict, rec.Waiting = record.Skipped.For(record.Overlap, message.New("run.backlog", "most", MaxWaiting)), false
-		}
-		w.AddRun(rec)
+		event, _ := json.Marshal(result) // Its values came from JSON.
+		rec.Event = string(event)
+		AddEvent(w, snapshot, next, rec)
 	}
+}
+
+// AddEvent queues a run whose sender cannot be asked to try again. If too many wait, it is skipped, and the owner is told.
+func AddEvent(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, rec store.Run) {
+	if w.CountWaitingRuns(job.ID) >= MaxWaiting {
+		rec.Verdict, rec.Waiting, rec.Event = record.Skipped.For(record.Overlap, message.New("run.backlog", "most", MaxWaiting)), false, ""
+		TellOfDroppedEvent(w, snapshot, job, rec.Verdict, rec.ScheduledAt)
+	}
+	w.AddRun(rec)
 }

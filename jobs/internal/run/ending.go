@@ -23,13 +23,9 @@ func silent(reason record.Reason, explanation message.Message) ending {
 }
 
 // failure ends the run for an error at some stage, unless a budget or the job's timeout is its real cause.
-func (r *Run) failure(ctx context.Context, reason record.Reason, err error) ending {
+func failure(ctx context.Context, r *Run, reason record.Reason, err error) ending {
 	if _, overBudget := errors.AsType[*meter.OverBudget](err); overBudget {
-		explanation := message.Of(err)
-		if r.Record.Effects {
-			explanation = message.Clauses(explanation, message.New("run.partlyDone"))
-		}
-		return ending{record.Skipped.For(record.Budget, explanation), err}
+		return ending{record.Skipped.For(record.Budget, message.Of(err)), err}
 	}
 	if errors.Is(err, ErrWorkerLost) {
 		reason = record.Interrupted
@@ -56,10 +52,10 @@ func stageName(reason record.Reason) message.Message {
 }
 
 // badExpression ends the run for an expression or a template, under this key, that could not be evaluated.
-func (r *Run) badExpression(ctx context.Context, key string, err error) ending {
+func badExpression(ctx context.Context, r *Run, key string, err error) ending {
 	err = message.Error("run.badExpression", "key", key, "path", r.Job.Path, "error", err)
 	if r.Record.Trigger == record.ByHand && r.Record.Event == "" && r.Job.Uses("event") {
 		err = message.Error("run.noEventByHand", "error", err, "job", r.Job.ID)
 	}
-	return r.failure(ctx, record.Condition, err)
+	return failure(ctx, r, record.Condition, err)
 }

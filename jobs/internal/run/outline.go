@@ -1,50 +1,57 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
+// usualNews is what a forecast supposes that a source without maxTokens, or an event, brings at most.
+const usualNews = 2000
+
 // Outline is the size of a run's turn, known without reading a source or calling a model.
 type Outline struct {
-	// Prompt is today's prompt, less what the sources will give, which is at most Sources.
+	// Prompt is today's prompt, less what the sources will give, which is usually at most Sources.
 	Prompt, Sources int
-	// Max is what all of the turn's steps can take together.
-	Max llm.Usage
+	// Max is what all of the turn's steps can take together, unless Unbounded says that
+	// the job is shown news of any size. Then only the budgets bound it.
+	Max       llm.Usage
+	Unbounded bool
 	// Idle says that, as things stand, the run would call no model.
 	Idle bool
 }
 
-// Outline stands in for Observe and Evaluate. The tools of MCP servers are not counted.
-func (r *Run) Outline(ctx context.Context) (Outline, error) {
+// OutlineOf stands in for Observe and Evaluate. The tools of MCP servers are not counted.
+func OutlineOf(ctx context.Context, r *Run, deps Deps) (Outline, error) {
 	spec := r.Job.Spec
-	work := assignment{own: true}
-	task := r.beatTask(work)
+	var p prompt
 	if r.Job.Text != nil {
-		task = prompts.Phrase("task", r.Job.Text.Literal())
+		p.task = prompts.Phrase("task", r.Job.Text.Literal())
+	} else if r.Job.Checklist != "" {
+		p.task = prompts.Phrase("checklist", agent.Clip(r.Job.Checklist, workspace.ChecklistTokens))
 	}
-	background, err := r.background(ctx, work, task)
-	if err != nil {
+	if err := p.addBackground(ctx, r, deps, assignment{variables: &variables{}, own: true}, &Trace{}); err != nil {
 		return Outline{}, err
 	}
-	withoutServers := *r
-	withoutServers.MCP = nil
-	turn, _, _ := withoutServers.turn(ctx, prompt{background: background, task: task}) // What cannot be had is left out of the count.
-	o := Outline{Prompt: turn.Request().Tokens(), Idle: r.isIdleBeat()}
+	deps.Tools.MCP = nil
+	turn, _, _ := newConsultation(r, deps).turn(ctx, p, true) // What cannot be had is left out of the count.
+	o := Outline{Prompt: turn.Request().Tokens(), Idle: isIdleBeat(r), Unbounded: r.Job.HasEvents()}
+
 	const framing = 40
 	for _, s := range r.Job.Sources {
-		if s.Spec.Show != manifest.ShowNone {
-			o.Sources += s.Spec.MaxTokens + framing
+		if s.Spec.Show != manifest.ShowNone || r.Job.Text != nil && r.Job.Text.Uses(s.Name) {
+			o.Sources += cmp.Or(s.Spec.MaxTokens, usualNews) + framing
+			o.Unbounded = o.Unbounded || s.Spec.MaxTokens == 0
 		}
 	}
-	first := o.Prompt - llm.Estimate(background) + o.Sources + r.roomBeyondSources() + framing
+	first := o.Prompt - llm.Estimate(p.background) + o.Sources + roomBeyondSources(r) + framing
 	steps, growth := 1, spec.MaxOutputTokens+framing
 	switch {
 	case len(spec.Payload.Tools)+len(spec.Payload.Skills) > 0:
@@ -58,25 +65,19 @@ func (r *Run) Outline(ctx context.Context) (Outline, error) {
 	return o, nil
 }
 
-// roomBeyondSources adds up the caps of a prompt's other parts that vary.
-func (r *Run) roomBeyondSources() int {
+// roomBeyondSources adds up a prompt's other parts that vary.
+func roomBeyondSources(r *Run) int {
 	job := r.Job
 	_, tokens := Session(job, r.Snapshot.Settings)
 	tokens += memory.PreferenceTokens
 	if job.ReadsMemory() {
 		tokens += memory.BriefingTokens
 	}
-	if job.HasEvents() {
-		tokens += eventTokens
+	if job.HasEvents() || job.Text == nil {
+		tokens += usualNews
 	}
-	if slices.Contains(job.Spec.Payload.Tools, "state") {
+	if job.Spec.Payload.Tools.Has(manifest.State) {
 		tokens += tool.StateBytes / 2
-	}
-	if job.Text == nil {
-		return tokens + queueTokens
-	}
-	if job.Text.Uses("event") || valueTokens(job) > eventTokens {
-		tokens += valueTokens(job)
 	}
 	return tokens
 }

@@ -4,20 +4,38 @@ import (
 	"context"
 	"strings"
 
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/post"
-	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// longestPost is where a post is cut, in bytes. It is some twenty Slack messages.
-const longestPost = 256 << 10
+// payload is what a run does once its gate is passed. Each kind in a manifest is one of these.
+type payload interface {
+	// produce adds to trace what it gets through deps.
+	produce(ctx context.Context, r *Run, deps Deps, work assignment, trace *Trace) Product
+}
+
+func payloadOf(r *Run) payload {
+	switch spec := r.Job.Spec; {
+	case spec.Payload.Kind == manifest.Message:
+		return messagePayload{}
+	case spec.Payload.Kind == manifest.Command:
+		return commandPayload{}
+	case isIdleBeat(r):
+		return idleBeat{}
+	case spec.WakeMode == manifest.WakeNextHeartbeat && !r.isReleasedEvent():
+		return queuedEvent{}
+	default:
+		return modelPayload{}
+	}
+}
 
 // Product is what the payload made.
 type Product struct {
@@ -25,63 +43,52 @@ type Product struct {
 	Text string
 	// values are those of the job's [output] fields.
 	values []any
-	// holes are the expressions in the payload's template that gave nothing.
-	holes  []message.Message
-	ending ending
+	// holes are the expressions in the payload's template that gave nothing. remarks are for the record too.
+	holes, remarks []message.Message
+	ending         ending
 
 	// done says that the payload was carried out. takesNews is also true where there was nothing to do, or it was queued.
 	done, takesNews bool
 	// rejected says that the model failed on what it was shown, so that other content may work.
-	rejected bool
+	// rejectedLines, unless nil, are the only lines of the news that it was shown then.
+	rejected      bool
+	rejectedLines map[string]bool
+
 	// asked is what the model was asked, and staged what its tools want stored.
 	asked  string
 	staged tool.Staged
-	// silence is what a later run may reuse, or nil.
-	silence *reuse.Silence
-}
-
-func (r *Run) produce(ctx context.Context, work assignment) Product {
-	switch spec := r.Job.Spec; {
-	case spec.Payload.Kind == manifest.Message:
-		return r.fillMessage(ctx, work.seen)
-	case spec.Payload.Kind == manifest.Command:
-		return r.runCommand(ctx)
-	case r.isIdleBeat():
-		return Product{takesNews: true, ending: silent(record.Empty, message.New("run.nothingToCheck", "file", spec.Payload.File))}
-	case spec.WakeMode == manifest.WakeNextHeartbeat && !r.isReleasedEvent():
-		return r.queue(ctx, work)
-	default:
-		return r.askModel(ctx, work)
-	}
-}
-
-// Preview carries out the payload whatever the gate has said, for a dry run whose Deps only note what they are given.
-func (r *Run) Preview(ctx context.Context, seen Observation) {
-	work, _ := r.assign(seen, gate{})
-	r.produce(ctx, work)
+	// silences is what a later run may reuse, or nil.
+	silences *reuse.Memory
+	// pieces are those that the model has judged, of news on which the run has not finished.
+	pieces []piece
+	// reads are the calls whose results the run rests on, and pages those that it has fetched.
+	reads []tool.Call
+	pages map[string]*source.Assessed
 }
 
 // finished returns the product of a payload that was carried out.
-func (r *Run) finished(text string) Product {
+func finished(r *Run, text string) Product {
 	return Product{Text: r.postable(text), done: true, takesNews: true}
 }
 
-// postable tidies a text, and cuts one that is too long. Secrets are redacted first, since a cut could leave half of one.
-func (r *Run) postable(text string) string {
-	text = post.StripEscapes(text)
-	text = r.Snapshot.Env.Redact(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"))
-	if len(text) > longestPost {
-		text = strings.ToValidUTF8(text[:longestPost], "") + "\n\n" + r.Snapshot.Say(message.New("post.cut"))
+// fields returns `result` by name.
+func (p Product) fields(job *workspace.Job) scope.Values {
+	fields := scope.Values{"text": p.Text}
+	for i, value := range p.values {
+		fields[job.Output[i]] = value
 	}
-	return text
+	return fields
 }
 
-func (r *Run) fillMessage(ctx context.Context, seen Observation) Product {
-	text, holes, err := r.Job.Text.Fill(ctx, r.env(seen), nil)
+// messagePayload fills in a text.
+type messagePayload struct{}
+
+func (messagePayload) produce(ctx context.Context, r *Run, _ Deps, work assignment, _ *Trace) Product {
+	text, holes, err := r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(), nil)
 	if err != nil {
-		return Product{ending: r.badExpression(ctx, "payload.text", err)}
+		return Product{ending: badExpression(ctx, r, "payload.text", err)}
 	}
-	made := r.finished(text)
+	made := finished(r, text)
 	made.holes = holes
 	if strings.TrimSpace(text) == "" {
 		made.ending = silent(record.Empty, message.New("run.emptyText"))
@@ -89,29 +96,31 @@ func (r *Run) fillMessage(ctx context.Context, seen Observation) Product {
 	return made
 }
 
-// Command returns what a job with a command payload runs.
-func Command(snapshot *workspace.Snapshot, job *workspace.Job) proc.Command {
-	p := job.Spec.Payload
-	return proc.Command{Argv: p.Run, Dir: source.Path(snapshot.Dir, p.Cwd), Env: snapshot.Env.ForCommand(p.Env)}
+// commandPayload posts what a command prints.
+type commandPayload struct{}
+
+// CommandOutput is what a command payload gave.
+type CommandOutput struct {
+	// Command is a digest of the keys that say what is run.
+	Command string       `json:"command"`
+	Text    string       `json:"text,omitempty"`
+	Failure *fault.Error `json:"failure,omitempty"`
 }
 
-func (r *Run) runCommand(ctx context.Context) Product {
-	output, err := r.Exec(ctx, Command(r.Snapshot, r.Job))
-	if err != nil {
-		return Product{Text: agent.Clip(r.postable(output.Stdout), agent.ResultTokens), ending: r.failure(ctx, record.Command, err)}
+func (commandPayload) produce(ctx context.Context, r *Run, deps Deps, _ assignment, trace *Trace) Product {
+	command := reuse.Fingerprint(r.Job.Command())
+	output := r.Trace.Command
+	if output == nil || output.Command != command {
+		printed, err := deps.Exec(ctx)
+		output = &CommandOutput{Command: command, Text: r.postable(printed.Stdout), Failure: fault.Flatten(err)}
 	}
-	made := r.finished(output.Stdout)
-	if strings.TrimSpace(output.Stdout) == "" {
+	trace.Command = output
+	if output.Failure != nil {
+		return Product{Text: agent.Clip(output.Text, agent.ResultTokens), ending: failure(ctx, r, record.Command, output.Failure)}
+	}
+	made := Product{Text: output.Text, done: true, takesNews: true}
+	if strings.TrimSpace(output.Text) == "" {
 		made.ending = silent(record.Empty, message.New("run.emptyOutput"))
 	}
 	return made
-}
-
-// fields returns `result` by name.
-func (r *Run) fields(made Product) map[string]any {
-	fields := map[string]any{"text": made.Text}
-	for i, value := range made.values {
-		fields[r.Job.Output[i]] = value
-	}
-	return fields
 }

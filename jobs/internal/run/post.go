@@ -20,18 +20,18 @@ type webhookBody struct {
 	Result      map[string]any `json:"result"`
 }
 
-// post makes the outbox's row for a product, to be sent at once or when the quiet hours end.
-func (r *Run) post(made Product, decision delivery.Decision) store.Post {
+// postOf makes the outbox's row for a product, to be sent at once or when the quiet hours end.
+func postOf(r *Run, made Product, decision delivery.Decision) store.Post {
 	d := r.Job.Spec.Delivery
 	p := store.Post{
 		Token: store.NewToken(), Kind: store.JobPost, Job: r.Job.ID, Owner: r.Job.Owner, Target: r.Job.Target(), Thread: d.Thread,
-		Text: made.Text, CreatedAt: r.Vars.Now, Held: decision.Reason == record.QuietHours,
+		Text: made.Text, CreatedAt: r.Now, Held: decision.Reason == record.QuietHours,
 	}
 	p.Due = decision.Until
 	// A held post is no part of the conversation yet. Chat is shown it once it has arrived.
 	p.Known = r.Job.Spec.SessionTarget == manifest.Main && !p.Held
 	if d.Mode == manifest.DeliverWebhook {
-		body, _ := json.Marshal(webhookBody{r.Job.ID, r.Record.ScheduledAt.In(r.Job.Zone), made.Text, r.fields(made)}) // Its values came from JSON.
+		body, _ := json.Marshal(webhookBody{r.Job.ID, r.Record.ScheduledAt.In(r.Job.Zone), made.Text, made.fields(r.Job)}) // Its values came from JSON.
 		p.Kind, p.Text = store.WebhookPost, string(body)
 		return p
 	}
@@ -40,11 +40,11 @@ func (r *Run) post(made Product, decision delivery.Decision) store.Post {
 		_ = json.Unmarshal([]byte(r.Record.Event), &about) // The engine wrote it.
 		p.Target, p.Thread = about.Channel, about.Thread
 	}
-	p.Extras = store.Extras{Mention: d.Mention, Footer: r.Job.ID, Menu: r.menu(), Buttons: r.buttons(p.Token), Alert: decision.Alert == delivery.AlertOpens}
+	p.Extras = store.Extras{Mention: d.Mention, Footer: r.Job.ID, Menu: menu(r), Buttons: buttonsOf(r, p.Token), Alert: decision.Alert == delivery.AlertOpens}
 	return p
 }
 
-func (r *Run) menu() []post.Button {
+func menu(r *Run) []post.Button {
 	snooze := func(length string, label message.Message) post.Button {
 		return post.Button{Action: post.Snooze, Label: r.Snapshot.Say(label), Value: length + " " + r.Job.ID}
 	}
@@ -56,7 +56,7 @@ func (r *Run) menu() []post.Button {
 	}
 }
 
-func (r *Run) buttons(token string) (buttons []post.Button) {
+func buttonsOf(r *Run, token string) (buttons []post.Button) {
 	if r.Job.Spec.Alert != nil {
 		buttons = append(buttons, post.Button{Action: post.Ack, Label: r.Snapshot.Say(message.New("post.ack")), Value: token})
 	}
@@ -64,36 +64,4 @@ func (r *Run) buttons(token string) (buttons []post.Button) {
 		buttons = append(buttons, post.Button{Action: post.Fewer, Label: r.Snapshot.Say(message.New("post.fewer")), Value: token})
 	}
 	return buttons
-}
-
-// commitDedupeKey starts the rest of a post's dedupeKey, if it has one. heldUntil is zero for a post that is not held.
-func (r *Run) commitDedupeKey(w *store.Tx, key string, heldUntil time.Time) {
-	if key == "" {
-		return
-	}
-	mark, held := store.Mark{Kind: store.DedupeMark, Job: r.Job.ID, Key: key}, store.Mark{Kind: store.HeldMark, Job: r.Job.ID, Key: key}
-	w.Unmark(mark) // An urgent post that overtakes a held one starts the rest again.
-	w.Mark(mark, r.Vars.Now, delivery.RulesOf(r.Job).KeyRestsUntil(r.moment()))
-	w.Unmark(held)
-	if !heldUntil.IsZero() {
-		w.Mark(held, r.Vars.Now, heldUntil)
-	}
-}
-
-// commitPost puts the run's post in the outbox, with all that goes with its having been made, and returns its id.
-func (r *Run) commitPost(w *store.Tx, result Result) int64 {
-	p := *result.address.post
-	r.commitDedupeKey(w, result.address.dedupeMark, p.Due)
-	if name := r.Job.Spec.Delivery.Chart; name != "" {
-		p.Chart = Chart(name, Points(&w.Reader, r.Snapshot, r.Job, name, r.Vars.Now))
-	}
-	for _, id := range result.Product.staged.Resolved {
-		w.DeleteNote(r.Job.Owner, id)
-	}
-	said := store.ChatMessage{Session: store.ToldSession(r.Job.Owner), Owner: r.Job.Owner, Role: store.Told, Job: r.Job.ID, At: r.Vars.Now, Text: result.Product.Text}
-	if p.Known {
-		said.Session, said.Role = store.MainSession(r.Job.Owner), store.Assistant
-	}
-	w.AddMessage(said)
-	return w.AddPost(p)
 }

@@ -2,150 +2,121 @@ package run
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/llm"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
-	"github.com/vigil/vigil/jobs/source"
+	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
-// eventTokens caps `event` in a prompt.
-const eventTokens = 2000
+// inlineTokens is the longest value of a template that stays in the task. A longer one is shown as material.
+const inlineTokens = 2000
 
 // prompt is what a job's model is told, part by part.
 type prompt struct {
-	// background is what it should know, sources and event what it has seen, and task what it is to do.
-	background, sources, event, task string
-	// review asks a heartbeat which lines it cannot check. It is empty at most beats.
-	review string
-	holes  []message.Message
+	// background is what it should know, and material what it has seen.
+	background string
+	material   []section
+	// task is what it is to do. note, which is mostly empty, comes after it.
+	task, note string
+	// tainted says that others than the owner may have written some of the background or the task.
+	tainted bool
+}
+
+// section is one block of material: a source, an event, a template's value, or a tool's result.
+type section struct {
+	name, text string
+	// digest, unless empty, stands for it in place of its text when a silence is reused.
+	digest string
+	// maxTokens, unless zero, is the size past which the model is shown its own notes in place of the text.
+	maxTokens int
+	// queued says that it is the events that a heartbeat takes up, which are tasks and not data.
+	queued bool
 }
 
 func (p prompt) text(now time.Time) string {
-	return agent.Join(p.background, p.sources, p.event, agent.Now(now), p.task, p.review)
+	return agent.Join(p.background, show(p.material), agent.Now(now), p.task, p.note)
 }
 
-// prompt gathers the parts, with no call of a model. A source that must be condensed is still whole.
-func (r *Run) prompt(ctx context.Context, work assignment) (p prompt, end ending) {
-	var err error
-	if p.task, p.holes, err = r.task(ctx, work); err != nil {
-		return p, r.badExpression(ctx, "payload", err)
+func show(material []section) string {
+	blocks := make([]string, len(material))
+	for i, s := range material {
+		if s.queued {
+			blocks[i] = prompts.Phrase("events", s.text)
+		} else {
+			blocks[i] = agent.Data(s.name, s.text)
+		}
 	}
-	p.sources, p.event = showSources(work.shown()), r.showEvent()
-	if p.background, err = r.background(ctx, work, p.task); err != nil {
-		return p, r.failure(ctx, record.Model, err)
-	}
-	if r.owesReview(work) {
-		p.review = prompts.Phrase("review")
-	}
-	return p, ending{}
+	return agent.Join(blocks...)
 }
 
-func (r *Run) task(ctx context.Context, work assignment) (task string, holes []message.Message, err error) {
+// buildPrompt gathers the parts, all of them whole, with no call of a model.
+func buildPrompt(ctx context.Context, r *Run, deps Deps, work assignment, trace *Trace) (p prompt, holes []message.Message, end ending) {
+	p.material = material(r, work)
 	switch {
 	case r.isReleasedEvent():
-		return prompts.Phrase("task", r.Record.Text), nil, nil
-	case r.Job.Text == nil:
-		return r.beatTask(work), nil, nil
-	}
-	text, holes, err := r.instructions(ctx, work.seen)
-	return prompts.Phrase("task", text), holes, err
-}
-
-// instructions fills in the payload's template. If its values are too long, it leaves new items for the next run before it cuts any.
-func (r *Run) instructions(ctx context.Context, seen Observation) (text string, holes []message.Message, err error) {
-	var room int
-	var cut bool
-	mark := func(whole string) string {
-		value := agent.Clip(whole, max(room, 0))
-		room -= llm.Estimate(value)
-		cut = cut || value != whole
-		return agent.Value(value)
-	}
-	fill := func() {
-		room = valueTokens(r.Job)
-		text, holes, err = r.Job.Text.Fill(ctx, r.env(seen), mark)
-	}
-	fill()
-	if cut {
-		for _, reading := range seen {
-			reading.Fit(r.Job.Text.Uses)
+		p.material, p.tainted = []section{{name: "events", text: r.Record.Text, queued: true}}, true
+	case r.Job.Text != nil:
+		text, values, found, err := instructions(ctx, r, work)
+		if err != nil {
+			return p, nil, badExpression(ctx, r, "payload", err)
 		}
-		fill()
+		p.task, p.material, holes = prompts.Phrase("task", text), append(p.material, values...), found
+		p.tainted = text != r.Job.Text.Literal()
+	case work.own && r.Job.Checklist != "":
+		p.task = prompts.Phrase("checklist", agent.Clip(r.Job.Checklist, workspace.ChecklistTokens))
 	}
-	return text, holes, err
+	if len(work.events) > 0 {
+		p.material = append(p.material, section{name: "events", text: eventList(work.events), queued: true})
+	}
+	if owesReview(r, work) {
+		p.note = prompts.Phrase("review")
+	}
+	if err := p.addBackground(ctx, r, deps, work, trace); err != nil {
+		return p, holes, failure(ctx, r, record.Model, err)
+	}
+	return p, holes, ending{}
 }
 
-// valueTokens is the cap on all of a template's values together.
-func valueTokens(job *workspace.Job) int {
-	tokens := eventTokens
-	for _, s := range job.Sources {
-		if job.Text.Uses(s.Name) {
-			tokens += s.Spec.MaxTokens
+// material returns the sources that the model is shown, and the event.
+func material(r *Run, work assignment) (sections []section) {
+	for _, look := range work.shown() {
+		s := section{name: look.Name, text: look.Prompt(), digest: look.Digest()}
+		if look.Condensed() {
+			s.maxTokens = look.Spec.MaxTokens
 		}
+		sections = append(sections, s)
 	}
-	return tokens
-}
-
-func (r *Run) showEvent() string {
 	if r.Record.Event == "" || r.isReleasedEvent() {
-		return ""
+		return sections
 	}
-	text, isText := r.Vars.Event.(string)
+	text, isText := work.builtIn.Event.(string)
 	if !isText {
 		text = r.Record.Event
 	}
-	return agent.Data("event", agent.Clip(text, eventTokens))
+	return append(sections, section{name: "event", text: text})
 }
 
-func showSources(seen Observation) string {
-	var blocks []string
-	for _, reading := range seen {
-		if reading.Spec.Show != manifest.ShowNone {
-			blocks = append(blocks, agent.Data(reading.Name, reading.Prompt()))
-		}
+// instructions fills in the payload's template. The values that are too long to stand in it are returned as sections.
+func instructions(ctx context.Context, r *Run, work assignment) (text string, values []section, holes []message.Message, err error) {
+	rationed := scope.Values{}
+	for _, look := range work.seen {
+		rationed[look.Name] = look.Rationed()
 	}
-	return agent.Join(blocks...)
-}
-
-// showSourcesWithin is showSources where all share so many tokens. News that does not fit waits for a later run.
-func showSourcesWithin(seen Observation, tokens int) string {
-	const notesTokens = 50 // for a block's tags, and its word on what was left out
-	var blocks []string
-	for i, reading := range seen {
-		if reading.Spec.Show == manifest.ShowNone {
-			continue
+	room := 2 * inlineTokens
+	text, holes, err = r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(rationed), func(value string) string {
+		if size := llm.Estimate(value); size <= min(room, inlineTokens) {
+			room -= size
+			return agent.Value(value)
 		}
-		block := agent.Data(reading.Name, reading.PromptWithin(max(tokens/(len(seen)-i)-notesTokens, notesTokens)))
-		tokens -= llm.Estimate(block)
-		blocks = append(blocks, block)
-	}
-	return agent.Join(blocks...)
-}
-
-// needsCondensing reports whether the model must see all of a source that is too long for its cap.
-func needsCondensing(reading *source.Assessed) bool {
-	return reading.Whole() && reading.Spec.Show != manifest.ShowNone && llm.Estimate(reading.Prompt()) > reading.Spec.MaxTokens
-}
-
-// condenseSources is showSources with the model's own notes in place of each source that needs that.
-func (r *Run) condenseSources(ctx context.Context, seen Observation) (string, error) {
-	var blocks []string
-	for _, reading := range seen {
-		if !needsCondensing(reading) {
-			blocks = append(blocks, showSources(Observation{reading}))
-			continue
-		}
-		notes, err := agent.Condense(ctx, r.Snapshot, r.Model, reading.Prompt(), reading.Spec.MaxTokens)
-		if err != nil {
-			return "", err
-		}
-		blocks = append(blocks, agent.Data(reading.Name, notes))
-	}
-	return agent.Join(blocks...), nil
+		name := "value" + strconv.Itoa(len(values)+1)
+		values = append(values, section{name: name, text: value})
+		return prompts.Phrase("movedValue", name)
+	})
+	return text, values, holes, err
 }

@@ -1,81 +1,102 @@
-// Package run is one run of a job. Begin loads what it needs of the past, Observe reads
-// the sources, Evaluate takes what they gave through the stages, and Commit stores the
-// result. A dry run leaves out Commit. A test case has Suppose in place of Observe.
+// Package run is one run of a job, in three steps.
+//
+// Load gathers its Inputs from the database, and Observe adds what its sources show. Evaluate takes
+// those through the stages that evaluate.go lists, and gives a Result. It has no database, and
+// reaches outside only through Deps. Commit stores the Result.
+//
+// A dry run leaves out Commit. A test case and a replay give the looks in place of Observe.
 package run
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/internal/tool"
-	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/proc"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/scope"
-	"github.com/vigil/vigil/jobs/search"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // MaxWaiting is how many events may wait for one job.
 const MaxWaiting = 1000
 
-// Deps are a run's ways to the world.
-type Deps struct {
-	DB  *store.DB
-	Web *web.Client
-	// MCP may be nil, and then no server's tools are offered.
-	MCP   *mcp.Pool
-	Model agent.Model
-	// Embed, Search and Channels may each be nil.
-	Embed    memory.Embed
-	Search   func(ctx context.Context, query string) ([]search.Hit, error)
-	Channels post.Channels
-	// Workers may be nil if no source of a job with runsOn is read.
-	Workers Workers
-	// Exec runs a command payload.
-	Exec func(context.Context, proc.Command) (proc.Output, error)
-	// BeforeEffect is called before a tool does what must not happen twice.
-	BeforeEffect func(context.Context) error
-}
-
-// Run is what the stages of one run start from. They change none of it, but for
-// Record.Effects, which Deps.BeforeEffect and Deps.Exec set.
+// Run is a job, with all that one run of it starts from. Evaluate and Commit change none of it.
 type Run struct {
-	Deps
 	Snapshot *workspace.Snapshot
 	Job      *workspace.Job
-	Record   store.Run
-	// Vars.Now is when it started, in the job's zone.
-	Vars scope.Vars
-	past past
+	Inputs
 }
 
-// past is what earlier runs, and the owner, have left for this one.
-type past struct {
-	progress store.Progress
-	sources  map[string]source.State
-	// series has the earlier points of each tracked number, if an expression asks for them.
-	series      map[string][]store.Point
-	alerts      []store.Alert
-	watches     []store.Note
-	preferences []store.Note
-	notesOwner  string
-	// queued are the other jobs' events that wait for this one, if it is their heartbeat.
-	queued []store.Run
-	// silence is nil if there is none to reuse.
-	silence *reuse.Silence
-	// paused says that the run has started in a pause, only to see whether its event ends an alert.
-	paused bool
+// Inputs are a run's own. They hold no secret, and can be stored as JSON and read back.
+type Inputs struct {
+	// Record is the run's row, and Now is when it started.
+	Record store.Run    `json:"record"`
+	Now    time.Time    `json:"now"`
+	Owner  Surroundings `json:"owner"`
+	Past   Past         `json:"past,omitzero"`
+	// Looks are what the sources showed, by name.
+	Looks map[string]source.Look `json:"looks,omitempty"`
+	// Trace is what an earlier evaluation of these inputs got through its Deps. It stands in for them where it can.
+	Trace Trace `json:"trace,omitzero"`
+}
+
+// Surroundings are what the owner and other jobs bring to a run.
+type Surroundings struct {
+	Chat        scope.Chat   `json:"chat,omitzero"`
+	Usage       scope.Usage  `json:"usage,omitzero"`
+	Watches     []store.Note `json:"watches,omitempty"`
+	Preferences []store.Note `json:"preferences,omitempty"`
+	NotesOwner  string       `json:"notesOwner,omitempty"`
+	// Queued are the other jobs' events that wait for this one, if it is their heartbeat.
+	Queued []store.Run `json:"queued,omitempty"`
+	// LastEvent is when the job's latest event came.
+	LastEvent time.Time `json:"lastEvent,omitzero"`
+	// Paused says that the run has started in a pause, only to see whether its event ends an alert.
+	Paused bool `json:"paused,omitempty"`
+}
+
+// Past is what the job's earlier runs have left for this one.
+type Past struct {
+	Progress store.Progress          `json:"progress,omitzero"`
+	Sources  map[string]source.State `json:"sources,omitempty"`
+	// Series has the earlier points of each tracked number, if an expression asks for them.
+	Series map[string][]store.Point `json:"series,omitempty"`
+	Alerts []store.Alert            `json:"alerts,omitempty"`
+	// Resting and Held say until when each dedupeKey rests, and until when its post is held.
+	Resting map[string]time.Time `json:"resting,omitempty"`
+	Held    map[string]time.Time `json:"held,omitempty"`
+	// Silences is nil if there is none to reuse.
+	Silences *reuse.Memory `json:"silences,omitempty"`
+}
+
+// Trace is what one evaluation got through its Deps.
+type Trace struct {
+	Recalled *Recalled      `json:"recalled,omitempty"`
+	Calls    []tool.Call    `json:"calls,omitempty"`
+	Replies  []Reply        `json:"replies,omitempty"`
+	Command  *CommandOutput `json:"command,omitempty"`
+}
+
+// Deps are the ways in which Evaluate reaches outside.
+type Deps struct {
+	Model agent.Model
+	// Exec runs a command payload.
+	Exec func(context.Context) (proc.Output, error)
+	// Recall gives the conversation and the memory that bear on a topic.
+	Recall func(context.Context, memory.Topic) (Recalled, error)
+	// Tools is what each of the model's toolsets starts from.
+	Tools tool.Toolset
+	// Offline has the Trace stand in for what tools would read.
+	Offline bool
 }
 
 // Waiting returns the record of a run that has yet to start.
@@ -85,89 +106,31 @@ func Waiting(job string, trigger record.Trigger, scheduledAt time.Time) store.Ru
 	}}
 }
 
-// Begin loads what a run needs of the past. It reads only what the job uses.
-func Begin(db *store.Reader, means Deps, snapshot *workspace.Snapshot, job *workspace.Job, rec store.Run, now time.Time) *Run {
-	r := &Run{Deps: means, Snapshot: snapshot, Job: job, Record: rec, Vars: scope.At(now.In(job.Zone))}
-	state := db.Job(job.ID)
-	r.past = past{progress: state.Progress, sources: r.loadSources(db), series: r.loadSeries(db), queued: r.loadQueued(db)}
-	if job.Spec.Alert != nil {
-		r.past.alerts = db.AlertsOf(job.ID)
-		r.past.paused = rec.Trigger != record.ByHand && state.PausedUntil.After(now)
-	}
-	if job.ReadsMemory() || job.Uses("watches") {
-		r.past.watches = r.memory().Watches(db)
-	}
-	if job.Spec.Payload.Kind.UsesModel() {
-		r.past.preferences = r.memory().Preferences(db, job.ID, job.PostsToOwnerAlone())
-		r.past.silence = r.loadSilence(db)
-	}
-	if len(job.Spec.Payload.Tools) > 0 {
-		r.past.notesOwner = tool.NotesOwner.Get(db)
-	}
-	r.loadVars(db, state)
-	return r
-}
-
-func (r *Run) loadSources(db *store.Reader) map[string]source.State {
-	states := map[string]source.State{}
-	if len(r.Job.Sources) == 0 {
-		return states
-	}
-	for name, stored := range db.SourceStates(r.Job.ID) {
-		var state source.State
-		_ = json.Unmarshal(stored, &state) // Commit wrote it.
-		states[name] = state
-	}
-	return states
-}
-
-// loadVars fills in the variables that do not come from sources.
-func (r *Run) loadVars(db *store.Reader, state store.JobState) {
-	now, progress := r.Vars.Now, state.Progress
-	r.Vars.Job = scope.Job{
-		ID: r.Job.ID, First: progress.FirstRun.IsZero(), Failures: progress.Failures,
-		Language: string(r.Snapshot.Language()), OnSlack: r.Snapshot.Env.Get(workspace.BotTokenVar) != "",
-		SinceLastPost: scope.Since(progress.LastPost, now), SinceLastEvent: max(now.Sub(cmp.Or(state.LastEvent, now)), 0),
-	}
-	r.Vars.State = progress.State
-	if r.Record.Event != "" {
-		r.Vars.Event, _ = source.ParseJSON(r.Record.Event) // It was JSON when it was stored.
-		r.Vars.Job.SinceLastEvent = 0
-	}
-	for _, watch := range r.past.watches {
-		r.Vars.Watches = append(r.Vars.Watches, watch.Text)
-	}
-	if r.Job.Uses("chat") {
-		count, latest := db.ChatActivity(r.Job.Owner, scope.Midnight(now))
-		r.Vars.Chat = scope.Chat{MessagesToday: count, Idle: scope.Since(latest, now)}
-	}
-	if r.Job.Uses("usage") {
-		for _, tally := range db.Tallies(r.day()) {
-			r.Vars.Usage.TokensToday += tally.Tokens()
-			r.Vars.Usage.USDToday += tally.KnownUSD()
-		}
-	}
-}
-
-func (r *Run) day() store.Day { return store.DayOf(r.Vars.Now.In(r.Snapshot.Settings.Zone)) }
-
-func (r *Run) memory() memory.Memory {
-	m := memory.Memory{DB: r.DB, Owner: r.Job.Owner, Now: r.Vars.Now}
-	if model := r.Snapshot.Settings.EmbeddingModel; model != nil {
-		m.Embed, m.EmbeddingModel = r.Embed, model.ID
-	}
-	return m
-}
-
 // moment is the time that the run stands for: its slot, if it started on time. A cooldown
 // of a day then ends by the next day's slot, however the two runs' starts vary.
 func (r *Run) moment() time.Time {
 	const onTime = 10 * time.Second
-	if r.Record.Trigger == record.BySchedule && r.Vars.Now.Sub(r.Record.ScheduledAt) < onTime {
+	if r.Record.Trigger == record.BySchedule && r.Now.Sub(r.Record.ScheduledAt) < onTime {
 		return r.Record.ScheduledAt
 	}
-	return r.Vars.Now
+	return r.Now
 }
 
 // stamp writes a time as the job's records give it.
 func (r *Run) stamp(t time.Time) string { return t.In(r.Job.Zone).Format("2006-01-02 15:04") }
+
+func (r *Run) day() store.Day { return store.DayOf(r.Now.In(r.Snapshot.Settings.Zone)) }
+
+// isReleasedEvent reports whether this is a queued event whose heartbeat has gone. Its text is ready, and its sources are handled.
+func (r *Run) isReleasedEvent() bool { return r.Record.Text != "" }
+
+// postable tidies a text, and cuts one that is too long. Secrets are redacted first, since a cut could leave half of one.
+func (r *Run) postable(text string) string {
+	// longestPost is in bytes. It is some twenty Slack messages.
+	const longestPost = 256 << 10
+	text = strings.Trim(strings.ReplaceAll(post.StripEscapes(r.Snapshot.Env.Redact(text)), "\r\n", "\n"), "\n")
+	if len(text) > longestPost {
+		text = strings.ToValidUTF8(text[:longestPost], "") + "\n\n" + r.Snapshot.Say(message.New("post.cut"))
+	}
+	return text
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -74,7 +75,7 @@ func (k *Toolset) openToRead(given string) (entry, error) {
 }
 
 func (k *Toolset) readsOnlySkills() bool {
-	return len(k.skills) > 0 && !slices.Contains(k.job.Spec.Payload.Tools, "readFile")
+	return len(k.skills) > 0 && !k.job.Spec.Payload.Tools.Has(manifest.ReadFile)
 }
 
 // folderName is what the model is told of the folder of the file tools.

@@ -4,34 +4,94 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
-	"github.com/vigil/vigil/jobs/source/feed"
-	"github.com/vigil/vigil/jobs/source/link"
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/scope"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/prompts"
 )
 
-const fetchTimeout = 30 * time.Second
+const (
+	// changeTokens is how much of a change one result holds. The rest is its Overflow.
+	changeTokens = 12_000
+	// besideChange is how much of a page follows its change. The model can read on.
+	besideChange = 1000
+)
+
+type fetchArguments struct {
+	URL string
+	// Offset is the first line to show, counted from 1.
+	Offset int
+}
 
 func (k *Toolset) fetch() agent.Tool {
-	return k.Outside(agent.NewTool("fetch", func(ctx context.Context, a struct{ URL string }) (string, error) {
-		client, allowed := k.ClientFor(a.URL)
-		if !allowed {
-			return "", errors.New("this turn has read outside text, so it may fetch only an address that it was shown, exactly as shown")
-		}
-		defer client.Close()
-		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-		defer cancel()
-		response, err := client.Do(ctx, web.Request{URL: a.URL})
+	tool := agent.NewTool("fetch", func(ctx context.Context, a fetchArguments) (agent.Output, error) {
+		look, err := k.look(ctx, a.URL)
 		if err != nil {
-			return "", err
+			return agent.Output{}, err
 		}
-		text, err := pageText(ctx, response)
-		return k.Data("page", text), err
-	}))
+		return showPage(look, a.Offset)
+	})
+	tool.MaxTokens = changeTokens + agent.ResultTokens + 200
+	return tool
+}
+
+// look reads a page as an http source does, once in a run or a turn.
+func (k *Toolset) look(ctx context.Context, address string) (*source.Assessed, error) {
+	client, allowed := k.ClientFor(address)
+	if !allowed {
+		return nil, errors.New("this turn has read outside text, so it may fetch only an address that it was shown, exactly as shown")
+	}
+	defer client.Close()
+	if look := k.Reads.Pages[address]; look != nil {
+		return look, nil
+	}
+	s := source.Page(address)
+	var state source.State
+	if k.PageState != nil {
+		var err error
+		if state, err = k.PageState(ctx, address, s); err != nil {
+			return nil, err
+		}
+	}
+	world := source.World{Now: k.now(), Env: k.Snapshot.Env, Web: client}
+	look := s.Assess(ctx, s.Read(ctx, world, state), state, scope.At(k.now()), nil)
+	if look.Err != nil {
+		return nil, look.Err
+	}
+	if k.Reads.Pages == nil {
+		k.Reads.Pages = map[string]*source.Assessed{}
+	}
+	k.Reads.Pages[address] = look
+	return look, nil
+}
+
+// showPage starts with what has changed, wherever on the page that is, and then the feeds that it announces.
+func showPage(look *source.Assessed, offset int) (agent.Output, error) {
+	var lead []string
+	var overflow string
+	room := pageTokens
+	if change := look.Change(); change != "" && offset <= 1 {
+		lines := llm.Lines(change, pageTokens)
+		fitting := llm.Fit(lines, changeTokens)
+		overflow = strings.Join(lines[fitting:], "\n")
+		lead = append(lead, prompts.Phrase("change")+"\n"+agent.Data("change", strings.Join(lines[:fitting], "\n")), prompts.Phrase("wholeText"))
+		if look.Look.IsPage {
+			room = besideChange
+		}
+	}
+	text := look.Text()
+	if look.Look.Answer != nil {
+		if feeds := look.Look.Answer.Feeds(); len(feeds) > 0 {
+			text = agent.Join(prompts.Phrase("announcedFeeds", strings.Join(feeds, " ")), text)
+		}
+	}
+	output, err := linesFrom("page", text, offset, room)
+	output.Text = agent.Join(append(lead, output.Text)...)
+	output.Digest, output.Overflow, output.Partial = look.Digest(), overflow, output.Partial && look.First()
+	return output, err
 }
 
 // ClientFor returns the guarded client with which the turn may fetch an address, and reports whether it may. The caller closes it.
@@ -43,24 +103,4 @@ func (k *Toolset) ClientFor(address string) (*web.Client, bool) {
 		return web.NewGuardedClient(nil), true
 	}
 	return web.NewGuardedClient(k.Snapshot.Settings.AllowHosts), true
-}
-
-// pageText is what a reader sees of an answer. The feeds that it announces come first, where they are not cut off.
-func pageText(ctx context.Context, response web.Response) (string, error) {
-	base := link.From(response.URL)
-	content, err := page.Answer{Body: response.Body, ContentType: response.Header.Get("Content-Type"), Base: base}.Read(ctx, page.Options{})
-	if err != nil {
-		return "", err
-	}
-	feeds := feed.Announced(string(response.Body), base)
-	if len(feeds) == 0 {
-		return content.Text, nil
-	}
-	return agent.Join(prompts.Phrase("announcedFeeds", strings.Join(feeds, " ")), content.Text), nil
-}
-
-// Data marks a result as untrusted, and cuts it so that the closing tag stays.
-func (k *Toolset) Data(name, text string) string {
-	const tagTokens = 50
-	return agent.Data(name, agent.Clip(k.Snapshot.Env.Redact(text), agent.ResultTokens-tagTokens))
 }

@@ -11,13 +11,10 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
-	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/web"
 	"github.com/vigil/vigil/prompts"
 )
-
-// pageTokens is how much of a file one call shows. It leaves room for the tags, and for saying how to read on.
-const pageTokens = agent.ResultTokens - 100
 
 type readArguments struct {
 	Path string
@@ -26,20 +23,24 @@ type readArguments struct {
 }
 
 func (k *Toolset) readFile() agent.Tool {
-	tool := agent.NewTool("readFile", func(_ context.Context, a readArguments) (string, error) {
+	tool := agent.NewTool("readFile", func(_ context.Context, a readArguments) (agent.Output, error) {
 		file, err := k.openToRead(a.Path)
 		if err != nil {
-			return "", err
+			return agent.Output{}, err
 		}
 		defer file.close()
 		if info, err := file.root.Stat(file.name); err == nil && info.IsDir() {
-			return file.list()
+			names, err := file.list()
+			return k.Data("folder", names), err
 		}
 		text, err := file.read()
 		if err != nil {
-			return "", err
+			return agent.Output{}, err
 		}
-		return linesFrom(k.Snapshot.Env.Redact(text), max(a.Offset, 1))
+		text = k.Snapshot.Env.Redact(text)
+		output, err := linesFrom("file", text, a.Offset, pageTokens)
+		output.Digest = reuse.Fingerprint(text)
+		return output, err
 	})
 	if k.job != nil {
 		tool.Description, tool.Parameters = prompts.Tool("readFile in a job")
@@ -49,26 +50,7 @@ func (k *Toolset) readFile() agent.Tool {
 			tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
 		}
 	}
-	return k.Outside(tool)
-}
-
-// page shows as much of text as fits, from this line on, and says where to read on.
-func linesFrom(text string, first int) (string, error) {
-	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
-	if first > lines {
-		return "", fmt.Errorf("offset %d is past the end: the last line is %d", first, lines)
-	}
-	for range first - 1 {
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	shown := agent.Data("file", agent.Clip(text, pageTokens))
-	head, cut := llm.Cut(text, pageTokens)
-	// The line that was cut is shown again, unless it fills a page by itself.
-	next := first + max(strings.Count(head, "\n"), 1)
-	if cut && next <= lines {
-		shown += "\n" + prompts.Phrase("readOn", lines, next)
-	}
-	return shown, nil
+	return tool
 }
 
 type writeArguments struct {
@@ -90,6 +72,12 @@ func (k *Toolset) writeFile() agent.Tool {
 		if info, err := file.root.Stat(file.name); err == nil && !info.Mode().IsRegular() {
 			return "", fmt.Errorf("%s is not a plain file", a.Path)
 		}
+		content := *a.Content
+		if before, err := file.read(); err == nil && !a.Append { // The model was shown it without its secrets.
+			if content, err = k.Snapshot.Env.Restore(before, content); err != nil {
+				return "", err
+			}
+		}
 		if err := k.BeforeEffect(ctx); err != nil {
 			return "", err
 		}
@@ -98,9 +86,9 @@ func (k *Toolset) writeFile() agent.Tool {
 			return "", err
 		}
 		if a.Append {
-			return prompts.Phrase("done"), file.append(*a.Content)
+			return prompts.Phrase("done"), file.append(content)
 		}
-		return prompts.Phrase("done"), file.replace(*a.Content)
+		return prompts.Phrase("done"), file.replace(content)
 	})
 	if k.job != nil {
 		tool.Description, tool.Parameters = prompts.Tool("writeFile in a job")
@@ -124,10 +112,11 @@ func (k *Toolset) editFile() agent.Tool {
 			return "", err
 		}
 		defer file.close()
-		text, err := file.read()
+		original, err := file.read()
 		if err != nil {
 			return "", err
 		}
+		text := k.Snapshot.Env.Redact(original) // The model edits what it was shown.
 		at := strings.Index(text, a.Old)
 		if at < 0 {
 			return "", fmt.Errorf("old is not in %s: copy it exactly from the file", a.Path)
@@ -135,10 +124,13 @@ func (k *Toolset) editFile() agent.Tool {
 		if at != strings.LastIndex(text, a.Old) {
 			return "", fmt.Errorf("old is in %s more than once: give more of the text around it", a.Path)
 		}
+		edited, err := k.Snapshot.Env.Restore(original, text[:at]+*a.New+text[at+len(a.Old):])
+		if err != nil {
+			return "", err
+		}
 		if err := k.BeforeEffect(ctx); err != nil {
 			return "", err
 		}
-		edited := text[:at] + *a.New + text[at+len(a.Old):]
 		// An edit can join the model's words to an address that stands beside them, so whole lines count as written.
 		start := strings.LastIndex(text[:at], "\n") + 1
 		rest, _, _ := strings.Cut(text[at+len(a.Old):], "\n")

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
 // skillTokens is how much of one skill's instructions a prompt carries.
-const skillTokens = 4000
+const skillTokens = 12_000
 
 // frontMatter matches the head of a SKILL.md. It serves to choose a skill, and the job has chosen already.
 var frontMatter = regexp.MustCompile(`(?s)\A---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\z)`)
@@ -69,5 +70,8 @@ func (k *Toolset) readSkill(dir string) (string, error) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	text = strings.TrimSpace(frontMatter.ReplaceAllString(text, ""))
 	text = strings.ReplaceAll(text, "{baseDir}", dir)
-	return agent.Clip(k.Snapshot.Env.Redact(text), skillTokens), nil
+	if size := llm.Estimate(text); size > skillTokens {
+		return "", message.Error("files.longSkill", "size", size, "limit", skillTokens)
+	}
+	return k.Snapshot.Env.Redact(text), nil
 }

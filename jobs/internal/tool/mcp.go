@@ -51,17 +51,17 @@ func (k *Toolset) served(ctx context.Context, name string) ([]agent.Tool, error)
 }
 
 func (k *Toolset) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
-	return k.Outside(agent.Tool{
+	return agent.Tool{
 		Tool: llm.Tool{
 			Name:        wireName(server.Name + "__" + spec.Name),
 			Description: agent.Clip(k.Snapshot.Env.Redact(spec.Description), descriptionTokens),
 			Parameters:  spec.Schema,
 		},
 		Reads: func(json.RawMessage) bool { return spec.ReadOnly },
-		Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
+		Call: func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 			if !spec.ReadOnly {
 				if err := k.change(ctx, "mcp:"+server.Name+"/"+spec.Name, string(arguments)); err != nil {
-					return "", err
+					return agent.Output{}, err
 				}
 			}
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -69,7 +69,7 @@ func (k *Toolset) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
 			result, err := k.MCP.Call(ctx, server, spec.Name, arguments)
 			return k.Data("result", result.Text), err
 		},
-	})
+	}
 }
 
 // wireName makes a name that providers accept, and keeps different names different.

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +30,7 @@ type noteArguments struct {
 }
 
 func (k *Toolset) remember() agent.Tool {
-	return agent.NewTool("remember", func(_ context.Context, a noteArguments) (string, error) {
+	return agent.NewTool("remember", func(ctx context.Context, a noteArguments) (string, error) {
 		if !slices.Contains([]store.NoteKind{store.Watch, store.Handled, store.FactNote, store.Preference}, a.Kind) {
 			return "", errors.New("kind must be watch, handled, fact or preference")
 		}
@@ -52,6 +53,11 @@ func (k *Toolset) remember() agent.Tool {
 		}
 		if a.Kind == store.Watch && !k.roomFor(note) {
 			return "", errors.New("too many watches are open: resolve one first")
+		}
+		if a.Kind == store.Preference {
+			if err := k.roomForPreference(ctx, note, jobs); err != nil {
+				return "", err
+			}
 		}
 		for _, job := range jobs {
 			note.Job = job
@@ -85,12 +91,35 @@ func (k *Toolset) steerable(name string) (ids []string, err error) {
 	return ids, err
 }
 
+// roomForPreference refuses one that a job could not be shown beside those that it has. The id "" stands for every job.
+func (k *Toolset) roomForPreference(ctx context.Context, note store.Note, ids []string) error {
+	if ids[0] == "" {
+		for _, job := range k.Snapshot.Jobs {
+			if job.Owner == note.Owner && job.Spec.Payload.Kind.UsesModel() && job.PostsToOwnerAlone() {
+				ids = append(ids, job.ID)
+			}
+		}
+	}
+	var refusal error
+	err := k.Memory.DB.Read(ctx, func(r *store.Reader) {
+		for _, id := range ids {
+			others := slices.DeleteFunc(slices.Concat(k.Memory.Preferences(r, id, true), k.Notes), func(n store.Note) bool {
+				return n.Text == note.Text || n.Job != "" && n.Job != id
+			})
+			if !memory.PreferencesFit(append(others, note)) {
+				refusal = errors.New("not kept: there is no room for another preference. Tell the owner, and offer to forget one, or to write them into the job's own task")
+			}
+		}
+	})
+	return cmp.Or(err, refusal)
+}
+
 func (k *Toolset) roomFor(watch store.Note) bool {
 	open := slices.DeleteFunc(slices.Concat(k.Watches, k.Notes, []store.Note{watch}), func(n store.Note) bool {
 		return n.Kind != store.Watch || slices.Contains(k.Resolved, n.ID)
 	})
 	const roomForIDs = 100
-	return agent.Fit(memory.WatchLines(open), memory.WatchTokens-roomForIDs) == len(open)
+	return llm.Fit(memory.WatchLines(open), memory.WatchTokens-roomForIDs) == len(open)
 }
 
 func (k *Toolset) note(kind store.NoteKind, text string, tokens int) (store.Note, error) {
@@ -146,14 +175,14 @@ func (k *Toolset) resolve() agent.Tool {
 }
 
 func (k *Toolset) recall() agent.Tool {
-	return k.Outside(agent.NewTool("recall", func(ctx context.Context, a struct{ Query string }) (string, error) {
+	return agent.NewTool("recall", func(ctx context.Context, a struct{ Query string }) (agent.Output, error) {
 		if strings.TrimSpace(a.Query) == "" {
-			return "", errors.New("query is empty")
+			return agent.Output{}, errors.New("query is empty")
 		}
 		found, err := k.Memory.Recall(ctx, a.Query)
 		if found == "" {
-			return prompts.Phrase("noMatch"), err
+			return agent.Output{Text: prompts.Phrase("noMatch")}, err
 		}
 		return k.Data("recall", found), err
-	}))
+	})
 }

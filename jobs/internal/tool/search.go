@@ -14,23 +14,23 @@ import (
 const searchTimeout = 2 * time.Minute
 
 func (k *Toolset) search() agent.Tool {
-	return k.Outside(agent.NewTool("search", func(ctx context.Context, a struct{ Query string }) (string, error) {
+	return agent.NewTool("search", func(ctx context.Context, a struct{ Query string }) (agent.Output, error) {
 		if strings.TrimSpace(a.Query) == "" {
-			return "", errors.New("query is empty")
+			return agent.Output{}, errors.New("query is empty")
 		}
 		if k.Search == nil {
-			return "", errors.New("not run: nothing can be searched here")
+			return agent.Output{}, errors.New("not run: nothing can be searched here")
 		}
 		ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 		defer cancel()
 		results, err := k.Search(ctx, a.Query)
 		if err != nil {
-			return "", err
+			return agent.Output{}, err
 		}
 		var entries []string
 		for _, result := range results {
 			entries = append(entries, result.Title+"\n"+result.Link+"\n"+result.Summary)
 		}
 		return k.Data("results", cmp.Or(agent.Join(entries...), prompts.Phrase("noMatch"))), nil
-	}))
+	})
 }

@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -24,12 +25,12 @@ type ShellArguments struct {
 }
 
 func (k *Toolset) shell() agent.Tool {
-	tool := agent.NewTool("shell", func(ctx context.Context, a ShellArguments) (string, error) {
+	tool := agent.NewTool("shell", func(ctx context.Context, a ShellArguments) (agent.Output, error) {
 		if strings.TrimSpace(a.Command) == "" {
-			return "", errors.New("command is empty")
+			return agent.Output{}, errors.New("command is empty")
 		}
 		if err := k.change(ctx, "shell", a.Command); err != nil {
-			return "", err
+			return agent.Output{}, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
@@ -38,6 +39,11 @@ func (k *Toolset) shell() agent.Tool {
 			Dir:  cmp.Or(k.cwd, k.Snapshot.Dir),
 			Env:  k.Snapshot.Env.ForCommand(nil),
 		})
+		// These are the shell's own words for a command that it could not run. Any other status is an answer.
+		const cannotExecute, notFound = 126, 127
+		if err != nil && (result.ExitCode == cannotExecute || result.ExitCode == notFound || result.ExitCode < 0) {
+			return k.Data("output", result.Stdout), err
+		}
 		if err != nil {
 			return k.Data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
 		}
@@ -49,5 +55,9 @@ func (k *Toolset) shell() agent.Tool {
 	if k.cwd != "" {
 		tool.Description = prompts.Phrase("shellIn", k.cwd)
 	}
-	return k.Outside(tool)
+	tool.Reads = func(arguments json.RawMessage) bool {
+		var a ShellArguments
+		return json.Unmarshal(arguments, &a) == nil && a.ReadOnly
+	}
+	return tool
 }

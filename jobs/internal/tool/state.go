@@ -20,7 +20,7 @@ type stateArguments struct {
 }
 
 func (k *Toolset) state() agent.Tool {
-	return agent.NewTool("state", func(_ context.Context, a stateArguments) (string, error) {
+	tool := agent.NewTool("state", func(_ context.Context, a stateArguments) (string, error) {
 		if a.Key == "" {
 			return "", errors.New("key is empty")
 		}
@@ -43,4 +43,9 @@ func (k *Toolset) state() agent.Tool {
 		k.State = next
 		return prompts.Phrase("done"), nil
 	})
+	tool.Reads = func(arguments json.RawMessage) bool {
+		var a stateArguments
+		return json.Unmarshal(arguments, &a) == nil && a.Value == nil
+	}
+	return tool
 }

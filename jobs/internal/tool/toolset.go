@@ -2,8 +2,10 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,8 +13,11 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/memory"
+	"github.com/vigil/vigil/jobs/internal/reuse"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/search"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -34,6 +39,10 @@ type Toolset struct {
 	// Ask, unless nil, gets a person's consent to a call that may change something. An error forbids it.
 	Ask   func(ctx context.Context, tool, arguments string) error
 	Trail Trail
+	// Reads is what the turn has read. The toolsets of one run share it. If it is nil, the toolset makes its own.
+	Reads *Reads
+	// PageState, unless nil, gives what a job remembers of a page that it fetches.
+	PageState func(ctx context.Context, address string, s *source.Source) (source.State, error)
 
 	// Staged is stored with the turn's result, or not at all.
 	Staged
@@ -46,18 +55,19 @@ type Toolset struct {
 
 // Staged is what a turn's tools want stored.
 type Staged struct {
-	Notes    []store.Note
-	Resolved []int64
+	Notes    []store.Note `json:"-"`
+	Resolved []int64      `json:"resolved,omitempty"`
 	// State is the job's saved values, as the turn has left them.
-	State map[string]any
+	State map[string]any `json:"state,omitempty"`
 }
 
 // Tools returns the named tools, and readFile if the job has skills. Only an MCP server
 // that cannot be reached is an error, and the other tools are returned with it.
 func (k *Toolset) Tools(ctx context.Context, names []string) (tools []agent.Tool, err error) {
 	if len(k.skills) > 0 {
-		names = append(slices.Clip(names), "readFile")
+		names = append(slices.Clip(names), manifest.ReadFile)
 	}
+	k.Reads = cmp.Or(k.Reads, &Reads{})
 	offered := map[string]bool{}
 	for _, name := range names {
 		named, failure := k.named(ctx, name)
@@ -74,46 +84,43 @@ func (k *Toolset) Tools(ctx context.Context, names []string) (tools []agent.Tool
 	return tools, err
 }
 
-// named returns the built-in tool of this name, or those that an MCP server has under it.
-func (k *Toolset) named(ctx context.Context, name string) ([]agent.Tool, error) {
+// named returns the built-in tool of this name, or those that an MCP server has under it. Package manifest describes each.
+func (k *Toolset) named(ctx context.Context, name string) (tools []agent.Tool, err error) {
 	builtIn := map[string]func() agent.Tool{
-		"fetch": k.fetch, "search": k.search, "readFile": k.readFile, "writeFile": k.writeFile, "editFile": k.editFile, "shell": k.shell,
-		"remember": k.remember, "resolve": k.resolve, "recall": k.recall, "remind": k.remind, "state": k.state,
+		manifest.Fetch: k.fetch, manifest.SearchWeb: k.search, manifest.Shell: k.shell,
+		manifest.ReadFile: k.readFile, manifest.WriteFile: k.writeFile, manifest.EditFile: k.editFile,
+		manifest.Remember: k.remember, manifest.Resolve: k.resolve, manifest.Recall: k.recall, manifest.Remind: k.remind, manifest.State: k.state,
 	}
-	if build, ok := builtIn[name]; ok {
-		tool := build()
-		tool.Reads = func(arguments json.RawMessage) bool { return onlyReads(name, arguments) }
-		return []agent.Tool{tool}, nil
+	about := manifest.ToolList{name}.Describe()[0]
+	if about.Server == "" {
+		tools = []agent.Tool{builtIn[name]()}
+	} else {
+		tools, err = k.served(ctx, strings.TrimPrefix(name, "mcp:"))
 	}
-	return k.served(ctx, strings.TrimPrefix(name, "mcp:"))
-}
-
-// onlyReads reports whether a call of a built-in tool changes nothing, so that it may be made again with no model.
-func onlyReads(name string, arguments json.RawMessage) bool {
-	switch name {
-	case "fetch", "search", "readFile", "recall":
-		return true
-	case "shell":
-		var a ShellArguments
-		return json.Unmarshal(arguments, &a) == nil && a.ReadOnly
-	case "state":
-		var a stateArguments
-		return json.Unmarshal(arguments, &a) == nil && a.Value == nil
+	for i := range tools {
+		if tools[i].Reads == nil {
+			tools[i].Reads = func(json.RawMessage) bool { return about.Reads && !about.Harmful }
+		}
+		tools[i].MaxTokens = max(tools[i].MaxTokens, k.resultTokens())
+		tools[i] = k.Reads.through(tools[i], about.Reads)
+		if about.Reads {
+			tools[i] = k.Outside(tools[i])
+		}
 	}
-	return false
+	return tools, err
 }
 
 // Outside marks a tool whose results others may have written.
 func (k *Toolset) Outside(tool agent.Tool) agent.Tool {
 	call := tool.Call
-	tool.Call = func(ctx context.Context, arguments json.RawMessage) (string, error) {
+	tool.Call = func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 		var decoded any
 		_ = json.Unmarshal(arguments, &decoded) // the tool refuses what does not parse
 		k.Trail.wrote(fmt.Sprint(decoded))
 		result, err := call(ctx, arguments)
 		k.Trail.Tainted = true
 		if err == nil {
-			k.Trail.Show(result)
+			k.Trail.Show(result.Text)
 		}
 		return result, err
 	}
@@ -124,7 +131,7 @@ func (k *Toolset) Outside(tool agent.Tool) agent.Tool {
 func (k *Toolset) Quote(text, written string) string {
 	k.Trail.wrote(written)
 	k.Trail.Tainted = true
-	quoted := k.Data("source", text)
+	quoted := k.Data("source", text).Text
 	k.Trail.Show(quoted)
 	return quoted
 }
@@ -140,3 +147,22 @@ func (k *Toolset) change(ctx context.Context, tool, arguments string) error {
 }
 
 func (k *Toolset) now() time.Time { return k.Memory.Now }
+
+// Data marks a result as untrusted, and cuts it so that the closing tag stays.
+func (k *Toolset) Data(name, text string) agent.Output {
+	const tagTokens = 50
+	text = k.Snapshot.Env.Redact(text)
+	shown := agent.Clip(text, k.resultTokens()-tagTokens)
+	return agent.Output{Text: agent.Data(name, shown), Digest: reuse.Fingerprint(text), Partial: shown != text}
+}
+
+// resultTokens is the room for a result that cannot be read on. A job has more, since nobody is there to ask for the rest.
+func (k *Toolset) resultTokens() int {
+	if k.job != nil {
+		return agent.StepTokens
+	}
+	return agent.ResultTokens
+}
+
+// ErrDryRun is the error of what a dry run does not do.
+var ErrDryRun = errors.New("not run: this is a dry run")

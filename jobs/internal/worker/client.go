@@ -1,8 +1,8 @@
 package worker
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -68,33 +68,27 @@ func (c *Client) Workers(ctx context.Context) ([]Presence, error) {
 }
 
 // Read has a worker look at a source. If that worker dies, another looks.
-func (c *Client) Read(ctx context.Context, r run.RemoteRead) (source.Look, error) {
+func (c *Client) Read(ctx context.Context, r run.RemoteRead) source.Look {
 	o := orderFor(r.Job, readSource)
-	o.Source, o.Now, o.Zone, o.Day = r.Source, r.Now, r.Now.Location().String(), r.Day
-	o.State, _ = json.Marshal(r.State) // It was read from JSON.
+	o.Source, o.State, o.Now, o.Zone, o.Day = r.Source.Name, r.State.Encode(), r.Now, r.Now.Location().String(), r.Source.Day()
 	a, err := c.ask(ctx, r.Job, o, r.Timeout)
-
 	var look source.Look
-	if err == nil && a.Product != nil {
-		look, err = source.Unpack(a.Product, r.Env)
-	}
-	if err == nil {
-		err = a.Failure.fault()
+	if err = cmp.Or(err, a.failure()); err == nil {
+		err = unpack(a.Product, &look)
 	}
 	if err != nil {
-		err = source.RedactedFault(err, r.Env)
-		look.Error = err.Error()
+		return source.Look{At: r.Now}.Failing(err)
 	}
-	return look, err
+	return look
 }
 
-// Exec has a worker run a job's command, at most once. Only the Result's Stdout is set.
+// Exec has a worker run a job's command, at most once. Only the output's Stdout is set.
 func (c *Client) Exec(ctx context.Context, job *workspace.Job) (proc.Output, error) {
 	a, err := c.ask(ctx, job, orderFor(job, runCommand), job.Spec.Timeout.Std())
 	if err != nil {
 		return proc.Output{}, err
 	}
-	return proc.Output{Stdout: string(a.Product)}, a.Failure.fault()
+	return proc.Output{Stdout: string(a.Product)}, a.failure()
 }
 
 // Check has a worker say why a job's command could not start there.
@@ -103,11 +97,11 @@ func (c *Client) Check(ctx context.Context, job *workspace.Job) error {
 	if err != nil {
 		return err
 	}
-	return a.Failure.fault()
+	return a.failure()
 }
 
 // ask places an order until a worker has done it. It gives up when ctx ends, after the job's
-// timeout, or once there has been no worker that could do it for as long as patience.
+// timeout, or once there has been no worker that could do it for as long as timeout.
 func (c *Client) ask(ctx context.Context, job *workspace.Job, o order, timeout time.Duration) (answer, error) {
 	name := job.Spec.RunsOn
 	if c.url == "" {

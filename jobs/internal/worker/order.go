@@ -11,17 +11,21 @@ package worker
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/delta"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // fetchCooldown is the least time between two claims by one worker, and between two
 // notifications of new orders. It is the least that River allows.
 const fetchCooldown = time.Millisecond
+
+// protocol is a part of each fingerprint, so that a worker of a release whose answers are otherwise refuses the order.
+const protocol = "3\n"
 
 // action is what an order asks for.
 type action string
@@ -63,7 +67,7 @@ func queueOf(name string) string { return "worker-" + name }
 
 // fingerprint stands for the whole text of a job's manifest, whichever line ends git has given it.
 func fingerprint(job *workspace.Job) string {
-	sum := sha256.Sum256([]byte(strings.ReplaceAll(job.Inputs[job.Path], "\r\n", "\n")))
+	sum := sha256.Sum256([]byte(protocol + strings.ReplaceAll(job.Inputs[job.Path], "\r\n", "\n")))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -87,46 +91,34 @@ type answer struct {
 	Outcome outcome   `json:"outcome"`
 	Worker  sessionID `json:"worker"`
 	// Product is a packed look, or a command's output.
-	Product []byte   `json:"product,omitempty"`
-	Failure *failure `json:"failure,omitempty"`
+	Product []byte `json:"product,omitempty"`
+	// Failure is a packed fault.Error, or nil. Both are bytes, since jsonb refuses some text.
+	Failure []byte `json:"error,omitempty"`
 }
 
-// failure is a fault.Error as it crosses the queue. Its messages are bytes, since jsonb refuses some text.
-type failure struct {
-	Cause      []byte        `json:"cause"`
-	Hint       []byte        `json:"cure"`
-	Retryable  bool          `json:"passing,omitempty"`
-	Ambiguous  bool          `json:"unclear,omitempty"`
-	Rejected   bool          `json:"rejected,omitempty"`
-	Shared     bool          `json:"shared,omitempty"`
-	RetryAfter time.Duration `json:"retryAfter,omitempty"`
-}
-
-// failureOf returns nil for nil.
-func failureOf(err error) *failure {
-	if err == nil {
+func (a answer) failure() error {
+	var failure *fault.Error
+	if a.Failure == nil {
 		return nil
 	}
-	e := fault.Of(err)
-	cause, hint := e.Cause, e.Hint
-	if message.Of(err) != e.Message() { // A wrapper has added words.
-		cause, hint = message.Of(err), message.Message{}
+	if err := unpack(a.Failure, &failure); err != nil {
+		return err
 	}
-	f := &failure{Retryable: e.Retryable, Ambiguous: e.Ambiguous, Rejected: e.Rejected, Shared: e.Shared, RetryAfter: e.RetryAfter}
-	f.Cause, _ = cause.MarshalJSON() // It never fails.
-	f.Hint, _ = hint.MarshalJSON()
-	return f
+	return failure.AsError()
 }
 
-// fault returns nil for nil.
-func (f *failure) fault() error {
-	if f == nil {
-		return nil
+// pack returns a look or a failure as compressed JSON.
+func pack[T any](value T) []byte {
+	data, _ := json.Marshal(value) // It is made of texts, times and valid JSON.
+	return delta.Encode(data, nil)
+}
+
+func unpack[T any](packed []byte, into *T) error {
+	data, err := delta.Decode(packed, nil)
+	if err != nil {
+		return err
 	}
-	var cause, hint message.Message
-	_ = cause.UnmarshalJSON(f.Cause) // It never fails.
-	_ = hint.UnmarshalJSON(f.Hint)
-	return fault.Error{Retryable: f.Retryable, Ambiguous: f.Ambiguous, Rejected: f.Rejected, Shared: f.Shared, RetryAfter: f.RetryAfter}.Saying(cause, hint)
+	return json.Unmarshal(data, into)
 }
 
 // zoneOf returns the job's zone as the asker has it. A zone that is only the asker's

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/proc"
@@ -172,45 +170,57 @@ func (h *handler) carryOut(ctx context.Context, o order) answer {
 	hasCommand := job.Spec.Payload.Kind == manifest.Command
 	switch {
 	case o.Action == readSource && at >= 0:
-		product, err = h.read(ctx, snapshot, job.Sources[at], o)
-	case o.Action == runCommand && hasCommand:
-		var result proc.Output
-		result, err = proc.Run(ctx, run.Command(snapshot, job))
-		product = []byte(snapshot.Env.Redact(result.Stdout))
-	case o.Action == checkCommand && hasCommand:
-		err = run.Command(snapshot, job).Check()
+		look := h.read(ctx, snapshot, job.Sources[at], o)
+		if look.Failure != nil && ctx.Err() != nil {
+			return answer{Outcome: lost}
+		}
+		product = pack(look)
+	case o.Action != readSource && hasCommand:
+		product, err = runOrCheck(ctx, snapshot, job, o.Action)
 	default:
 		return answer{Outcome: differs}
 	}
-
 	if err != nil && ctx.Err() != nil {
 		return answer{Outcome: lost}
 	}
 	if len(product) > largestProduct {
 		product, err = nil, fault.New(message.New("worker.tooLarge", "limit", largestProduct>>20), message.New("worker.tooLargeCure"))
 	}
-	if missing, found := errors.AsType[secret.Missing](err); found {
-		err = fault.Of(err).Saying(missing.Message(), message.New("worker.missingCure", "variable", missing.Name, "name", h.Name))
-	}
+	a := answer{Outcome: done, Product: product}
 	if err != nil {
-		err = source.RedactedFault(err, snapshot.Env)
+		a.Failure = pack(snapshot.Env.RedactError(h.withOwnHint(err)))
 	}
-	return answer{Outcome: done, Product: product, Failure: failureOf(err)}
+	return a
 }
 
-func (h *handler) read(ctx context.Context, snapshot *workspace.Snapshot, s *source.Source, o order) ([]byte, error) {
-	var state source.State
-	if err := json.Unmarshal(o.State, &state); err != nil {
-		return nil, err
-	}
+func (h *handler) read(ctx context.Context, snapshot *workspace.Snapshot, s *source.Source, o order) source.Look {
 	zone := o.zoneOf()
 	if !o.Day.IsZero() {
 		s, _ = s.OnDay(o.Day.In(zone))
 	}
-	look, readErr := s.Read(ctx, source.World{Dir: snapshot.Dir, Now: o.Now.In(zone), Env: snapshot.Env, Web: h.Web}, state)
-	packed, err := look.Pack(snapshot.Env)
+	look := s.Read(ctx, source.World{Dir: snapshot.Dir, Now: o.Now.In(zone), Language: snapshot.Language(), Env: snapshot.Env, Web: h.Web}, source.DecodeState(o.State))
+	if look.Lacks != "" {
+		look = look.Failing(h.withOwnHint(look.Failure))
+	}
+	return look
+}
+
+func runOrCheck(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, a action) ([]byte, error) {
+	command, err := job.Command().Resolve(snapshot.Dir, snapshot.Env)
 	if err != nil {
 		return nil, err
 	}
-	return packed, readErr
+	if a == checkCommand {
+		return nil, command.Check()
+	}
+	output, err := proc.Run(ctx, command)
+	return []byte(snapshot.Env.Redact(output.Stdout)), err
+}
+
+// withOwnHint says that a secret which is missing must be set on this machine.
+func (h *handler) withOwnHint(err error) error {
+	if missing, found := errors.AsType[secret.Missing](err); found {
+		return fault.Of(err).Saying(missing.Message(), message.New("worker.missingCure", "variable", missing.Name, "name", h.Name))
+	}
+	return err
 }

@@ -13,3 +13,7 @@ CREATE TABLE marks (
 ALTER TABLE proposals RENAME TO approvals;
 ALTER TABLE approvals ADD COLUMN action TEXT NOT NULL DEFAULT 'edit';
 ALTER TABLE approvals ADD COLUMN session TEXT NOT NULL DEFAULT '';
+
+-- A source keeps its latest page. The pages that a job fetches are kept in the same way, and used_at is when each last was.
+ALTER TABLE sources ADD COLUMN answer {bytes};
+ALTER TABLE sources ADD COLUMN used_at BIGINT NOT NULL DEFAULT 0;

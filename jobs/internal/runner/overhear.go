@@ -1,11 +1,9 @@
-package jobs
+package runner
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/outbox"
@@ -35,37 +33,18 @@ type messageEvent struct {
 	Thread string `json:"thread"`
 }
 
-// Followed returns each channel that an enabled job names in onMessage, as it is written there.
-func (e *Engine) Followed() []string {
-	var targets []string
-	for _, job := range e.Snapshot().Jobs {
-		if job.Spec.Enabled && job.Spec.OnMessage != "" {
-			targets = append(targets, job.Spec.OnMessage)
-		}
-	}
-	slices.Sort(targets)
-	return slices.Compact(targets)
-}
-
 // Overhear queues a run of each enabled job whose onMessage is target, for a message there that is
 // not Vigil's own. A run that must not start is recorded with the reason. Hearing a message again does nothing.
-func (e *Engine) Overhear(ctx context.Context, target string, said post.Said) error {
-	snapshot := e.Snapshot()
-	now := e.Now()
-	event, err := json.Marshal(messageEvent{
+func Overhear(w *store.Tx, snapshot *workspace.Snapshot, target string, said post.Said, now time.Time) {
+	event, _ := json.Marshal(messageEvent{ // It is made of texts.
 		Text: snapshot.Env.Redact(post.StripEscapes(said.Text)), User: said.User, Bot: said.Bot, Link: said.Link,
 		Channel: said.Channel, Thread: cmp.Or(said.Thread, said.TS),
 	})
-	if err != nil {
-		return err
-	}
-	return e.Change(ctx, func(w *store.Tx) {
-		for _, job := range snapshot.Jobs {
-			if job.Spec.Enabled && job.Spec.OnMessage == target {
-				overheard{w, snapshot, job, said, now}.record(string(event))
-			}
+	for _, job := range snapshot.Jobs {
+		if job.Spec.Enabled && job.Spec.OnMessage == target {
+			overheard{w, snapshot, job, said, now}.record(string(event))
 		}
-	})
+	}
 }
 
 // overheard is one message, as one job takes it.
@@ -90,10 +69,11 @@ func (o overheard) record(event string) {
 	if refusal := o.refusal(); refusal.Outcome != "" {
 		rec.Verdict = refusal
 		rec.Waiting = false
-	} else {
-		rec.Event = event
+		o.w.AddRun(rec)
+		return
 	}
-	o.w.AddRun(rec)
+	rec.Event = event
+	run.AddEvent(o.w, o.snapshot, o.job, rec)
 }
 
 // refusal returns the verdict of a run that must not start, and tells the owner once. For any other run it is zero.
@@ -110,9 +90,6 @@ func (o overheard) refusal() record.Verdict {
 			o.tell(message.New("overheard.loopNotice", "job", o.job.ID, "bot", o.said.Name, "channel", o.job.Spec.OnMessage))
 		}
 		return record.Skipped.For(record.Loop, message.New("overheard.loop", "bot", o.said.Name))
-	}
-	if o.w.CountWaitingRuns(o.job.ID) >= run.MaxWaiting {
-		return record.Skipped.For(record.Overlap, message.New("run.backlog", "most", run.MaxWaiting))
 	}
 	return record.Verdict{}
 }

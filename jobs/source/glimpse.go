@@ -1,15 +1,12 @@
-package jobs
+package source
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/secret"
-	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/source/page"
 )
 
@@ -20,19 +17,23 @@ const (
 	glimpseLength = 100
 )
 
-// glimpse returns the titles of a look's first items, or else its first words.
-func glimpse(look source.Look, redact func(string) string) string {
-	short := func(text string) string {
-		return page.Cut(strings.Join(strings.Fields(redact(inWords(text))), " "), glimpseLength)
-	}
-	if len(look.Items) == 0 {
-		return short(look.Text)
+// Glimpse returns the titles of the look's first items, or else its first words, for someone who reads no JSON.
+func (l Look) Glimpse() string {
+	if len(l.Items) == 0 {
+		return shortLine(inWords(l.Text))
 	}
 	var titles []string
-	for _, item := range look.Items[:min(len(look.Items), glimpsed)] {
-		titles = append(titles, short(string(item.Data)))
+	for _, item := range l.Items[:min(len(l.Items), glimpsed)] {
+		titles = append(titles, item.Headline())
 	}
 	return strings.Join(titles, " | ")
+}
+
+// Headline returns the item's title, or else its first words.
+func (i Item) Headline() string { return shortLine(inWords(string(i.Data))) }
+
+func shortLine(text string) string {
+	return page.Cut(strings.Join(strings.Fields(text), " "), glimpseLength)
 }
 
 // inWords returns the gist of a JSON text, and any other as it is.
@@ -68,10 +69,4 @@ func gist(value any) string {
 		return fmt.Sprint(v)
 	}
 	return strings.Join(parts, ", ")
-}
-
-// lackedSecret returns the variable whose lack is the cause of err, or "".
-func lackedSecret(err error) string {
-	missing, _ := errors.AsType[secret.Missing](err)
-	return missing.Name
 }

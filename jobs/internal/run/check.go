@@ -1,0 +1,70 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/vigil/vigil/jobs/cond"
+	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+)
+
+// check ends a run whose event or sources could not be read, and otherwise evaluates its [track] table.
+func check(ctx context.Context, r *Run, v *variables) (map[string]float64, ending) {
+	if r.isReleasedEvent() {
+		return nil, ending{}
+	}
+	if v.eventErr != nil {
+		return nil, failure(ctx, r, record.Condition, message.Error("run.badEvent", "error", v.eventErr))
+	}
+	for _, look := range v.seen {
+		if look.Err != nil && look.Spec.OnError == manifest.Fail {
+			return nil, failure(ctx, r, record.Source, message.Error("run.sourceFailed", "source", look.Name, "error", look.Err))
+		}
+	}
+	return track(ctx, r, v)
+}
+
+// track leaves out a number that is missing where a source has failed and the run goes on without it. Otherwise that ends the run.
+func track(ctx context.Context, r *Run, v *variables) (map[string]float64, ending) {
+	if len(r.Job.Tracks) == 0 {
+		return nil, ending{}
+	}
+	numbers, env := map[string]float64{}, v.before()
+	for _, track := range r.Job.Tracks {
+		number, err := evalNumber(ctx, track.Expr, env)
+		switch {
+		case err == nil:
+			numbers[track.Name] = number
+		case v.anyFailed(), r.Record.Event == "" && track.Expr.Uses("event"):
+		default:
+			return nil, badExpression(ctx, r, "track."+track.Name, err)
+		}
+	}
+	return numbers, ending{}
+}
+
+// evalNumber takes a numeral for its number, a duration for its seconds, and true and false for 1 and 0.
+func evalNumber(ctx context.Context, e *cond.Expr, env any) (float64, error) {
+	value, err := valueOf(ctx, e, env)
+	if err != nil {
+		return 0, err
+	}
+	switch v := value.(type) {
+	case time.Duration:
+		return v.Seconds(), nil
+	case bool:
+		return map[bool]float64{true: 1}[v], nil
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0, message.Error("run.notANumber", "expression", e, "value", agent.Clip(cond.Format(value), 50))
+	}
+	return number, nil
+}

@@ -1,0 +1,126 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/secret"
+)
+
+// Resync marks a state whose digests another reader has made, and whose page was not kept. A migration sets it.
+// The first good look then goes by what the state holds in plain, so that an upgrade is no news, and clears it.
+type Resync struct {
+	// LastLook is when that reader last ran.
+	LastLook time.Time `json:"lastLook"`
+	// OtherIDs says that it gave some items other ids, and did not see some at all.
+	OtherIDs bool `json:"otherIDs,omitempty"`
+}
+
+// resyncItems marks as stale the look's items that the other reader had before it, under whatever id.
+func (a *Assessed) resyncItems() {
+	resync, items := a.state.Resync, a.Look.Items
+	if resync == nil || !a.state.Listed {
+		return
+	}
+	known, aliases := a.state.known(), setOf(a.state.Aliases)
+	for _, item := range items {
+		if known[item.ID] {
+			delete(aliases, item.titleAndTime())
+		}
+	}
+	firstKnown := slices.IndexFunc(items, func(item Item) bool { return known[item.ID] })
+	for i, item := range items {
+		published := item.published()
+		switch {
+		case known[item.ID]:
+		case aliases[item.titleAndTime()]:
+			items[i].Stale = true
+		case item.Alias != "" && !published.IsZero():
+			items[i].Stale = (resync.OtherIDs || firstKnown < 0) && !published.After(resync.LastLook)
+		case !resync.OtherIDs:
+		case a.kind.archive: // Such a list has its latest first.
+			items[i].Stale = item.Stale || firstKnown >= 0 && i > firstKnown
+		default:
+			items[i].Stale = a.wasInText(item)
+		}
+	}
+}
+
+// longInteger matches an integer that a float cannot hold.
+var longInteger = regexp.MustCompile(`\d{19,}`)
+
+// wasInText reports whether an item that the other reader misread stands in the text that it last saw.
+func (a *Assessed) wasInText(item Item) bool {
+	telling := longInteger.FindString(string(item.Data))
+	if a.state.Previous == nil {
+		return telling != ""
+	}
+	if a.items == nil {
+		telling = item.Headline()
+	}
+	return telling != "" && strings.Contains(a.state.Previous.Text, telling)
+}
+
+// resyncText reports whether the look has really changed, given whether its digest differs and whether items have arrived.
+func (a *Assessed) resyncText(ctx context.Context, differs, arrived bool) bool {
+	st := &a.state
+	resync, previous := st.Resync, st.Previous
+	st.Resync = nil
+	readsContent := a.compare == nil || a.comparesAny("text", "json", "items")
+	switch {
+	case !differs || !readsContent:
+	case a.listed() && a.needs.new && a.compare == nil:
+		differs = arrived
+	case a.listed() && a.items == nil:
+		differs = arrived || !resync.OtherIDs && !a.kind.archive
+	case a.Look.IsPage:
+		options, charset := a.pageKeys()
+		differs = previous != nil && a.Look.Answer != nil && a.Look.Answer.forReader(charset).Differs(ctx, options, previous.Text)
+	case previous != nil:
+		garbled := strings.ContainsRune(previous.Text, utf8.RuneError)
+		redactedMore := strings.Count(a.Look.Text, secret.Redacted) > strings.Count(previous.Text, secret.Redacted)
+		differs = !garbled && !redactedMore && previous.readable() != a.Look.readable()
+	}
+	switch {
+	case previous == nil:
+	case !differs && !st.Changed:
+		st.Previous = nil
+	case a.Look.IsPage:
+		relaid := *previous
+		relaid.Text, relaid.IsPage, relaid.At = relayOut(previous.Text, a.Look.Text), true, resync.LastLook
+		st.Previous, st.Latest = &relaid, new(a.Look.version())
+	}
+	return differs
+}
+
+// linkAddress matches the address of a link in a page's text.
+var linkAddress = regexp.MustCompile(`\]\([^)\s]*\)`)
+
+// relayOut returns an earlier text with each line that a later one has too, but for its marks, written as it is there.
+func relayOut(earlier, later string) string {
+	words := func(line string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return r
+			}
+			return -1
+		}, linkAddress.ReplaceAllString(line, ""))
+	}
+	byWords := map[string]string{}
+	for line := range strings.SplitSeq(later, "\n") {
+		byWords[words(line)] = line
+	}
+	lines := strings.Split(earlier, "\n")
+	for i, line := range lines {
+		if key := words(line); key != "" {
+			lines[i] = cmp.Or(byWords[key], line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

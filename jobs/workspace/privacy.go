@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
+)
+
+// This file says what makes a job private, and keeps what such a job knows from reaching others.
+// The rule for private Slack channels is in channel.go.
+
+// private says what the job reads that only its owner may see, or "".
+func (j *Job) private() string {
+	switch {
+	case j.Spec.SessionTarget == manifest.Main, j.readsConversation():
+		return "conversation"
+	case j.Spec.Memory, j.Uses("watches"):
+		return "memory"
+	}
+	for _, tool := range j.Spec.Payload.Tools.Describe() {
+		if tool.Private != "" {
+			return tool.Private
+		}
+	}
+	return ""
+}
+
+func (j *Job) readsConversation() bool {
+	return slices.ContainsFunc(j.Sources, func(s *source.Source) bool { return s.Private })
+}
+
+// Private reports whether the job may know what only its owner may see.
+func (j *Job) Private() bool {
+	_, named := j.Spec.SessionTarget.Name()
+	inherits := named || j.Spec.After != "" || len(j.resultSources()) > 0
+	overhears := len(j.channels()) > 0 && !j.Spec.Delivery.SharePrivate // The channel may be a private one.
+	return j.private() != "" || overhears || inherits && !j.leaks()
+}
+
+// leaks reports whether what the job knows could reach others than its owner, without their consent.
+func (j *Job) leaks() bool {
+	return !j.Spec.Delivery.SharePrivate && j.Spec.Delivery.Mode != manifest.DeliverNone && !j.PostsToOwnerAlone()
+}
+
+// places returns everywhere that the job's posts may go.
+func (j *Job) places() []string {
+	places := []string{j.Target()}
+	if j.Spec.Delivery.Reply {
+		places = append(places, j.Spec.OnMessage)
+	}
+	if a := j.Spec.Alert; a != nil && a.Escalate != nil && a.Escalate.To != "" {
+		places = append(places, a.Escalate.To)
+	}
+	return places
+}
+
+// PostsToOwnerAlone reports whether the job posts, and nowhere but in its owner's DM.
+func (j *Job) PostsToOwnerAlone() bool {
+	elsewhere := func(place string) bool { return strings.TrimPrefix(place, "user:") != j.Owner }
+	return j.Spec.Delivery.Mode != manifest.DeliverNone && !slices.ContainsFunc(j.places(), elsewhere)
+}
+
+func (c *compiler) privacy() {
+	if what := c.private(); what != "" && c.leaks() {
+		c.addf("delivery.to", "this job reads its owner's %s, so it posts only to them: remove delivery.to, or add sharePrivate = true under [delivery]", what)
+	}
+}
+
+// checkSharedKnowledge follows what is private along `after`, into digests and through named sessions.
+func (s *Snapshot) checkSharedKnowledge() {
+	type session struct {
+		owner string
+		name  manifest.Session
+	}
+	var knowing []string
+	heirs, sharers := map[string][]string{}, map[session][]string{}
+	for _, job := range s.Jobs {
+		if job.private() != "" && !job.Spec.Delivery.SharePrivate {
+			knowing = append(knowing, job.ID)
+		}
+		if job.Spec.After != "" {
+			heirs[job.Spec.After] = append(heirs[job.Spec.After], job.ID)
+		}
+		if _, named := job.Spec.SessionTarget.Name(); named {
+			key := session{job.Owner, job.Spec.SessionTarget}
+			sharers[key] = append(sharers[key], job.ID)
+		}
+	}
+	for seen := map[string]bool{}; len(knowing) > 0; knowing = knowing[1:] {
+		from := s.Job(knowing[0])
+		if seen[from.ID] {
+			continue
+		}
+		seen[from.ID] = true
+		// pass reports whether the job of this id may learn what from knows, and cuts its link if not.
+		pass := func(key, id string, change func(*manifest.Job)) bool {
+			to := s.Job(id)
+			switch {
+			case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
+			case to.leaks() || to.Owner != from.Owner:
+				s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
+				return false
+			default:
+				knowing = append(knowing, id)
+			}
+			return true
+		}
+		beat := s.beats[from.Owner]
+		if beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
+			knowing = append(knowing, beat.ID)
+		}
+		key := session{from.Owner, from.Spec.SessionTarget}
+		for _, id := range heirs[from.ID] {
+			pass("after", id, func(j *manifest.Job) { j.After = "" })
+		}
+		for _, id := range sharers[key] {
+			pass("sessionTarget", id, func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
+		}
+		for _, digest := range s.digests[from.ID] {
+			s.withheld[reading{digest.ID, from.ID}] = !pass(keyThatNames(digest, from), digest.ID, leaveAsIs)
+		}
+		delete(sharers, key)
+	}
+}
