@@ -27,7 +27,7 @@ func TestARehearsalShowsTheRealRunAndChangesNothing(t *testing.T) {
 
 	dry := w.try("news", false)
 	w.wantCalls(0)
-	w.wantIn(dry.Conditions[0], "len(site.new) = 2")
+	w.wantIn(dry.Conditions[0].String(), "len(site.new) = 2")
 	w.wantIn(dry.Target, "#markets")
 	wet := w.try("news", true)
 	if wet.Label() != "posted" || wet.Text != "Two stories." || wet.Tokens() == 0 || wet.Tokens() != w.total("").Tokens() {

@@ -139,7 +139,7 @@ func TestWorkersReadAndRunWithTheirOwnFilesAndSecrets(t *testing.T) {
 	w.wantPosts("hello", "[secret] 3", "east [secret]\nits own")
 	w.wantIn(w.run("fails", "failed/command").Detail.String(), "3", "no [secret]")
 	w.wantIn(w.run("unset", "failed/source").Detail.String(), "NOWHERE is not set", "worker office")
-	w.must(w.engine.CheckCommand(w.find("acts")))
+	w.must(w.engine.CheckCommand(t.Context(), w.find("acts")))
 	if left := w.orders(); left != "" {
 		t.Errorf("the queue still holds %s", left)
 	}
@@ -181,7 +181,7 @@ func TestWorkersKeepWhatASourceRemembers(t *testing.T) {
 		t.Error("the worker's request was not conditional")
 	}
 	w.run("news", "failed/source")
-	summaries, err := w.engine.Look(w.ctx, w.find("news"))
+	summaries, err := w.engine.Look(w.ctx, w.find("news"), w.find("news").Sources)
 	w.must(err)
 	if f := fault.Of(summaries[0].Err); !f.Retryable || f.RetryAfter != 2*time.Minute || refused.Load() != 1 {
 		t.Errorf("after %d refusals the fault is %+v", refused.Load(), f)

@@ -53,7 +53,7 @@ func (j *Job) fillDefaults(doc *Doc) {
 		j.SessionTarget = Main
 	case Heartbeat:
 		j.SessionTarget = cmp.Or(j.SessionTarget, Main)
-		j.ContextTokens = cmp.Or(j.ContextTokens, 1000)
+		j.ContextTokens = cmp.Or(j.ContextTokens, 1200)
 		j.Memory = j.Memory || !doc.Has("memory")
 		j.Payload.File = cmp.Or(j.Payload.File, "HEARTBEAT.md")
 	case Message, Command:

@@ -19,7 +19,8 @@ func DecodeSettings(path, text string) (*Settings, *Doc, []Problem) {
 		Model:     "smart",
 		Retention: Duration(30 * day),
 		Providers: map[string]Provider{},
-		Chat:      Chat{ContextTokens: 6000, MaxOutputTokens: 16_000},
+		Chat:      Chat{ContextTokens: 6000, MaxOutputTokens: 16_000, MaxSteps: 24},
+		History:   History{Keep: Duration(14 * day), MaxMiB: 256},
 		Budget:    Budget{DailyTokens: new(500_000)},
 	}
 	doc, problems := Decode(path, text, settings)
@@ -58,6 +59,14 @@ func (r *report) settings(s *Settings) {
 		r.mcpServer(name, server)
 	}
 	r.search(s.Search)
+	for name := range s.Env {
+		if !variableUse.MatchString("${" + name + "}") {
+			r.addf(join("env", name), "env: %q cannot be a variable's name: write letters, digits and _, with no digit first", name)
+		}
+	}
+	for name, id := range s.People {
+		r.userID(join("people", name), id)
+	}
 	r.tools("chat.tools", s.Chat.Tools, ToolNames(func(t Tool) bool { return t.Optional }))
 	if r.Has("git.pull") && s.Git.Pull.Std() < time.Second {
 		r.addf("git.pull", `git.pull is too short: the least is "1s", and without it nothing is pulled`)

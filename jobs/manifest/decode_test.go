@@ -87,7 +87,7 @@ func TestLimitsAndEncodings(t *testing.T) {
 		{turn + "description = '\xb7\x73\xbb\x44'", "job.toml:2: the text is in another encoding: save as UTF-8"},
 		{"a\x00=\x001\x00", "job.toml:1: the text is in another encoding: save as UTF-8"},
 	} {
-		if _, _, got := DecodeJob("job.toml", tc.text); len(got) != 1 || got[0].Error() != tc.want {
+		if _, _, got := DecodeJob("job.toml", tc.text, testKinds); len(got) != 1 || got[0].Error() != tc.want {
 			t.Errorf("%.20q: got %v, want %s", tc.text, got, tc.want)
 		}
 	}
@@ -99,7 +99,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		job, _, jobProblems := DecodeJob("f.toml", text)
+		job, _, jobProblems := DecodeJob("f.toml", text, testKinds)
 		settings, _, settingsProblems := DecodeSettings("f.toml", text)
 		if (job == nil) == (jobProblems == nil) || (settings == nil) == (settingsProblems == nil) {
 			t.Fatal("want either a value or problems")

@@ -19,7 +19,7 @@ type Job struct {
 	OnMessage       string            `toml:"onMessage" doc:"A channel, as #name or an id, each of whose messages starts the job."`
 	RunsOn          string            `toml:"runsOn" doc:"The name of the workers that read the sources and run the command. Needs PostgreSQL. Default: the bot itself."`
 	Memory          bool              `toml:"memory" doc:"Whether the model sees the owner's watches, handled notes and facts. Default true for a heartbeat only."`
-	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1000 for a heartbeat."`
+	ContextTokens   int               `toml:"contextTokens" rule:"positive" doc:"How much of its session a turn sees. Default 1200 for a heartbeat."`
 	MaxSteps        int               `toml:"maxSteps" rule:"positive" doc:"The most model calls in a turn. Default 8."`
 	MaxOutputTokens int               `toml:"maxOutputTokens" rule:"positive" doc:"The cap on each reply. Default 4000."`
 	Schedule        *Schedule         `toml:"schedule" doc:"When the job runs: one of cron, every and at."`

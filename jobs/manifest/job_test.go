@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ mention = ["@here", "S012AB3CD"]
 
 func mustJob(t *testing.T, text string) *Job {
 	t.Helper()
-	job, _, problems := DecodeJob("job.toml", text)
+	job, _, problems := DecodeJob("job.toml", text, testKinds)
 	if problems != nil {
 		t.Fatalf("%s\nhas problems: %v", text, problems)
 	}
@@ -75,10 +76,12 @@ func TestDecodeJob(t *testing.T) {
 		ActiveHours: &Hours{Start: TimeOfDay(8 * time.Hour), End: TimeOfDay(day), Days: []Weekday{Weekday(time.Monday), Weekday(time.Sunday)}},
 		Budget:      Budget{DailyUSD: new(2.0)},
 		Sources: map[string]Source{
-			"news": {Kind: "feed", URL: "https://example.com/a.xml", Headers: map[string]string{"Accept": "text/xml"}},
+			"news": {Kind: "feed", Config: testKeys{URL: "https://example.com/a.xml", Headers: map[string]string{"Accept": "text/xml"}}},
 			"行事曆": {
-				Kind: "calendar", Within: Span{Named: Today}, Since: Span{Length: 2 * time.Hour},
-				Arguments: map[string]any{"n": int64(1), "deep": map[string]any{"on": true}},
+				Kind: "calendar", Config: testKeys{
+					Within: Span{Named: Today}, Since: Span{Length: 2 * time.Hour},
+					Arguments: map[string]any{"n": int64(1), "deep": map[string]any{"on": true}},
+				},
 			},
 		},
 		Payload:  Payload{Kind: AgentTurn, Message: "One.\nTwo.", Tools: []string{"fetch", "mcp:github/search"}},
@@ -104,7 +107,7 @@ func TestDefaultsFollowTheKind(t *testing.T) {
 	for text, want := range map[string]defaults{
 		later + turn: {Isolated, WakeNow, 0, false, ""},
 		later + "payload = { kind = 'systemEvent', text = 'x' }":                 {Main, WakeNextHeartbeat, 0, false, ""},
-		beat + "schedule.every = '0m'":                                           {Main, WakeNow, 1000, true, "HEARTBEAT.md"},
+		beat + "schedule.every = '0m'":                                           {Main, WakeNow, 1200, true, "HEARTBEAT.md"},
 		beat + "memory = false\ncontextTokens = 50\nsessionTarget = 'isolated'":  {Isolated, WakeNow, 50, false, "HEARTBEAT.md"},
 		"payload = { kind = 'agentTurn', file = './prompts/team/a.md' }":         {Isolated, WakeNow, 0, false, "team/a.md"},
 		"sessionTarget = 'isolated'\npayload = { kind = 'message', text = 'x' }": {"", WakeNow, 0, false, ""},
@@ -137,10 +140,24 @@ func BenchmarkDecodeJob(b *testing.B) {
 	for name, text := range map[string]string{"small": "schedule.every = '30m'\n" + turn, "full": fullJob} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, _, problems := DecodeJob("job.toml", text); problems != nil {
+				if _, _, problems := DecodeJob("job.toml", text, testKinds); problems != nil {
 					b.Fatal(problems)
 				}
 			}
 		})
 	}
 }
+
+// testKeys stands in for the keys of package source's kinds.
+type testKeys struct {
+	URL         string            `toml:"url" doc:"The address."`
+	Path        string            `toml:"path" rule:"path" doc:"The file."`
+	Headers     map[string]string `toml:"headers" doc:"The headers."`
+	Within      Span              `toml:"within" doc:"How far to look ahead."`
+	Since       Span              `toml:"since" doc:"How far to look back."`
+	Run         Argv              `toml:"run" doc:"The command."`
+	Arguments   map[string]any    `toml:"arguments" doc:"The arguments."`
+	PasswordEnv string            `toml:"passwordEnv" rule:"variable" doc:"The password's variable."`
+}
+
+var testKinds = SourceKinds{"feed": reflect.TypeFor[testKeys](), "calendar": reflect.TypeFor[testKeys]()}

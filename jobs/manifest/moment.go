@@ -69,3 +69,14 @@ func (m *Moment) UnmarshalTOML(value any) (err error) {
 	*m, err = ParseMoment(written(value))
 	return err
 }
+
+// Date is a day of the calendar. Its time is midnight in UTC.
+type Date struct{ time.Time }
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (d *Date) UnmarshalTOML(value any) (err error) {
+	if d.Time, err = time.Parse("2006-1-2", strings.ReplaceAll(written(value), "/", "-")); err != nil {
+		return fmt.Errorf("%s is not a date: write it like 2027-01-05", quoted(value))
+	}
+	return nil
+}

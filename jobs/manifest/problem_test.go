@@ -51,7 +51,7 @@ func TestSyntaxProblems(t *testing.T) {
 		{"model = \"a\"\nwhen =\nafter = \"b\"", `2: this is not valid TOML: expected value but found '\n' instead`},
 		{"[delivery\nto = \"#a\"", `1: this is not valid TOML: expected '.' or ']' to end table name, but got '\n' instead`},
 	} {
-		_, _, problems := DecodeJob("job.toml", m.text)
+		_, _, problems := DecodeJob("job.toml", m.text, testKinds)
 		m.assert(t, problems)
 	}
 }
@@ -123,7 +123,7 @@ func TestJobProblems(t *testing.T) {
 		{`delivery.urgentWhen = "true"`, `2: delivery.urgentWhen only breaks through quiet hours: add quietHours = { start = "23:00", end = "08:00" }, or remove it`},
 		{`delivery.quietHours = { start = "1:00", end = "1:00" }`, `2: delivery.quietHours starts and ends at 01:00: for the whole day, write start = "00:00" and end = "24:00"`},
 	} {
-		_, _, problems := DecodeJob("job.toml", turn+m.text)
+		_, _, problems := DecodeJob("job.toml", turn+m.text, testKinds)
 		m.assert(t, problems)
 	}
 }
@@ -158,7 +158,7 @@ func TestPayloadProblems(t *testing.T) {
 3: output needs a model, and payload.kind "message" calls none: remove it, or use "agentTurn"
 4: payload.tools needs a model, and payload.kind "message" calls none: remove it, or use "agentTurn"`},
 	} {
-		_, _, problems := DecodeJob("job.toml", m.text)
+		_, _, problems := DecodeJob("job.toml", m.text, testKinds)
 		m.assert(t, problems)
 	}
 }

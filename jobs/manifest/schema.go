@@ -108,7 +108,7 @@ func valueSchema(value any) *jsonschema.Schema {
 		return text(timeOfDayForm.String())
 	case Session:
 		return text(sessionForm.String())
-	case Moment, End:
+	case Moment, End, Date:
 		return text(`^\d{4}-\d\d-\d\d`)
 	case Weekday:
 		return text(`^([Mm][Oo][Nn]|[Tt][Uu][Ee]|[Ww][Ee][Dd]|[Tt][Hh][Uu]|[Ff][Rr][Ii]|[Ss][Aa][Tt]|[Ss][Uu][Nn])`)

@@ -33,7 +33,7 @@ func validate(t *testing.T, schema *jsonschema.Resolved, text string) error {
 }
 
 func TestJobSchemaAgreesWithTheDecoder(t *testing.T) {
-	schema := loadSchema(t, JobSchema([]string{"feed", "calendar"}))
+	schema := loadSchema(t, JobSchema(testKinds))
 	good := []string{fullJob, turn, turn + "schedule.at = '2027-01-05 15:00'", "payload = { kind = 'command', run = 'ls' }", "payload = { kind = 'command', run = ['ls'] }"}
 	bad := []string{"", "payload.text = 'x'", "payload.kind = 'turn'", "payload = { kind = 'command', run = [] }"}
 	for _, line := range []string{
@@ -45,7 +45,7 @@ func TestJobSchemaAgreesWithTheDecoder(t *testing.T) {
 		bad = append(bad, turn+line)
 	}
 	for _, text := range slices.Concat(good, bad) {
-		_, _, problems := DecodeJob("job.toml", text)
+		_, _, problems := DecodeJob("job.toml", text, testKinds)
 		if err, want := validate(t, schema, text), slices.Contains(good, text); (err == nil) != want || (problems == nil) != want {
 			t.Errorf("%s\nschema: %v\ndecoder: %v", text, err, problems)
 		}
@@ -73,7 +73,7 @@ func TestEveryKeyIsListedAndDescribed(t *testing.T) {
 		schema     []byte
 		keys, some []string
 	}{
-		{JobSchema(nil), JobKeys(), []string{"when", "schedule", "sources.*.url", "delivery.quietHours.start"}},
+		{JobSchema(testKinds), JobKeys(testKinds), []string{"when", "schedule", "sources.*.url", "delivery.quietHours.start"}},
 		{SettingsSchema(), SettingsKeys(), []string{"owners", "models.*.price.input", "mcp.*.env"}},
 	} {
 		for _, key := range tc.some {

@@ -9,6 +9,10 @@ type Settings struct {
 	Model      string               `toml:"model" doc:"The model for chat and jobs: an alias, or provider/id. Default smart."`
 	AllowHosts []string             `toml:"allowHosts" doc:"Private hosts that the model's fetch tool may reach."`
 	Retention  Duration             `toml:"retention" rule:"positive" doc:"How long records of runs are kept. Default 30d."`
+	Env        map[string]string    `toml:"env" doc:"Variables that are no secret, for ${NAME} and for commands."`
+	People     map[string]string    `toml:"people" doc:"Slack user ids by name, for mention() in a message."`
+	Days       map[string]Days      `toml:"days" doc:"Tables of days, such as an exchange's trading days, for schedule.on."`
+	History    History              `toml:"history" doc:"How much is kept of what runs read, for replay and why --about."`
 	Providers  map[string]Provider  `toml:"providers" doc:"OpenAI-compatible servers, by name. Built in: openai, anthropic, gemini, openrouter, deepseek, moonshot, groq, mistral, ollama."`
 	Models     map[string]Model     `toml:"models" doc:"Aliases for models, with their prices and fallbacks."`
 	Chat       Chat                 `toml:"chat" doc:"Bounds on people's turns."`
@@ -50,10 +54,25 @@ type Price struct {
 
 // Chat bounds people's turns.
 type Chat struct {
-	ContextTokens   int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
-	SummaryModel    string   `toml:"summaryModel" doc:"The model that writes summaries."`
-	Tools           ToolList `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
-	MaxOutputTokens int      `toml:"maxOutputTokens" rule:"positive" doc:"The cap on a reply, reasoning included. Default 16000."`
+	ContextTokens      int      `toml:"contextTokens" rule:"positive" doc:"The cap on the summary and recent messages in a prompt. Default 6000."`
+	SummaryModel       string   `toml:"summaryModel" doc:"The model that writes summaries."`
+	TranscriptionModel string   `toml:"transcriptionModel" doc:"The model that writes down a voice clip. Default: OpenAI's, where that has a key."`
+	MaxSteps           int      `toml:"maxSteps" rule:"positive" doc:"The most model calls in a turn. Default 24."`
+	Tools              ToolList `toml:"tools" doc:"Tools beyond the built-in set: shell, mcp:<server>, mcp:<server>/<tool>."`
+	MaxOutputTokens    int      `toml:"maxOutputTokens" rule:"positive" doc:"The cap on a reply, reasoning included. Default 16000."`
+}
+
+// History bounds the inputs that runs keep.
+type History struct {
+	Keep   Duration `toml:"keep" doc:"How long a run's inputs are kept. 0d keeps none. Default 14d."`
+	MaxMiB int      `toml:"maxMiB" rule:"positive" doc:"The most that all of them take, in MiB. Default 256."`
+}
+
+// Days is a table of the days on which something is open.
+type Days struct {
+	Weekdays []Weekday `toml:"weekdays" doc:"The days of the week on which it is open. Default: Monday to Friday."`
+	Closed   []Date    `toml:"closed" doc:"Dates on which it is closed all the same."`
+	Open     []Date    `toml:"open" doc:"Dates on which it is open all the same, such as make-up workdays."`
 }
 
 // Search says which service searches the web.

@@ -25,14 +25,16 @@ type Note struct {
 	// Job is the one job that a Preference or an Unwanted post is for, if there is one.
 	Job       string    `json:"job,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
+	// Urgent says that a post about a watch passes quiet hours.
+	Urgent bool `json:"urgent,omitempty"`
 	// Expires is when a reminder is posted, or another note is dropped. It is zero for one that stays.
 	Expires time.Time `json:"expires,omitzero"`
 }
 
 func (r *Reader) notes(where string, args ...any) []Note {
 	return list(r, func(n *Note) []any {
-		return []any{&n.ID, &n.Owner, &n.Kind, &n.Job, &n.Text, millis{&n.CreatedAt}, millis{&n.Expires}}
-	}, `SELECT n.id, n.owner, n.kind, n.job, m.text, m.at, n.expires_at FROM notes n JOIN messages m ON m.id = n.message `+where, args...)
+		return []any{&n.ID, &n.Owner, &n.Kind, &n.Job, &n.Text, millis{&n.CreatedAt}, millis{&n.Expires}, &n.Urgent}
+	}, `SELECT n.id, n.owner, n.kind, n.job, m.text, m.at, n.expires_at, n.urgent FROM notes n JOIN messages m ON m.id = n.message `+where, args...)
 }
 
 // Notes returns an owner's notes of one kind, newest first.
@@ -70,7 +72,8 @@ func (w *Tx) AddNote(n Note) {
 			}
 		}
 	}
-	w.exec(`INSERT INTO notes (owner, kind, job, message, expires_at) VALUES ($1, $2, $3, $4, $5)`, n.Owner, n.Kind, n.Job, w.AddMessage(text), n.Expires)
+	w.exec(`INSERT INTO notes (owner, kind, job, message, expires_at, urgent) VALUES ($1, $2, $3, $4, $5, $6)`,
+		n.Owner, n.Kind, n.Job, w.AddMessage(text), n.Expires, n.Urgent)
 }
 
 // DeleteNote drops an owner's note from memory and from recall, and reports whether it was there.

@@ -155,6 +155,9 @@ func (w *Tx) AmendPost(p Post) {
 		p.ID, w.redacted(post.StripEscapes(p.Text)), w.redactedJSON(p.Extras))
 }
 
+// HeldPosts returns the posts that are held, oldest first.
+func (r *Reader) HeldPosts() []Post { return r.posts(`WHERE due_at IS NOT NULL AND held ORDER BY id`) }
+
 // HoldingJobs returns the jobs that have posts held.
 func (r *Reader) HoldingJobs() []string {
 	return column[string](r, `SELECT DISTINCT job FROM posts WHERE due_at IS NOT NULL AND held`)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/source"
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -34,7 +35,7 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	text := manual(t, pages...)
-	for _, key := range slices.Concat(manifest.JobKeys(), manifest.SettingsKeys()) {
+	for _, key := range slices.Concat(manifest.JobKeys(source.Kinds()), manifest.SettingsKeys()) {
 		name := key[strings.LastIndex(key, ".")+1:]
 		if !regexp.MustCompile("[`.\\[]" + name + "[`.\\]]").MatchString(text) {
 			t.Errorf("the manual lacks %s", key)

@@ -66,7 +66,7 @@ func (s *Snapshot) compileEnv(previous *Snapshot) {
 
 	keys, named := s.secrets()
 	withheld := slices.Concat(keys, []string{BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY"})
-	s.Env = secret.New(s.Environ, s.dotenv, named, withheld)
+	s.Env = secret.New(s.Environ, s.dotenv, named, withheld).WithPlain(s.Settings.Env)
 }
 
 // Secrets returns the variables that the settings and the manifests name, sorted.
@@ -168,7 +168,7 @@ func (s *Snapshot) Server(name string) (mcp.Server, error) {
 	env, envErr := s.Env.ExpandAll(spec.Env)
 	headers, headersErr := s.Env.ExpandAll(spec.Headers)
 	url, urlErr := s.Env.Expand(spec.URL)
-	server := mcp.Server{Name: name, Argv: spec.Command, Env: s.Env.ForCommand(env), Dir: s.Dir, URL: url, Headers: headers}
+	server := mcp.Server{Name: name, Argv: spec.Command, Env: s.Env.ForServer(env), Dir: s.Dir, URL: url, Headers: headers}
 	return server, errors.Join(envErr, headersErr, urlErr)
 }
 

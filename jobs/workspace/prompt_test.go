@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 func TestChecklist(t *testing.T) {
@@ -58,7 +59,7 @@ func TestReferenceExamplesCompile(t *testing.T) {
 func TestReferenceNamesEveryKey(t *testing.T) {
 	_, keys, _ := strings.Cut(texts{}.compile().Prompt(ReferencePrompt), "## Keys")
 	job, settings, _ := strings.Cut(keys, "## Settings")
-	for section, keys := range map[string][]string{job: manifest.JobKeys(), settings: manifest.SettingsKeys()} {
+	for section, keys := range map[string][]string{job: manifest.JobKeys(source.Kinds()), settings: manifest.SettingsKeys()} {
 		for _, key := range keys {
 			name := key[strings.LastIndex(key, ".")+1:]
 			if !regexp.MustCompile("`" + name + "`|\\[" + name + "[].]|\\b" + name + " = ").MatchString(section) {

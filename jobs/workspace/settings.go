@@ -22,6 +22,8 @@ type Settings struct {
 	// ChatModels and SummaryModels are a model followed by its fallbacks. EmbeddingModel is nil if there is none.
 	ChatModels, SummaryModels []Model
 	EmbeddingModel            *Model
+	// TranscriptionModel is nil if the settings name none.
+	TranscriptionModel *Model
 
 	text string
 }
@@ -90,6 +92,11 @@ func compileSettings(file File) (*Settings, []manifest.Problem) {
 	if s.Memory.EmbeddingModel != "" {
 		if chain := r.pricedModels("memory.embeddingModel", s, s.Memory.EmbeddingModel, s.Budget); chain != nil {
 			s.EmbeddingModel = &chain[0]
+		}
+	}
+	if name := s.Chat.TranscriptionModel; name != "" {
+		if chain := r.models("chat.transcriptionModel", s, name); chain != nil {
+			s.TranscriptionModel = &chain[0]
 		}
 	}
 	r.tools("chat.tools", s, s.Chat.Tools)

@@ -13,7 +13,7 @@ import (
 )
 
 func tool(name, result string, err error) agent.Tool {
-	return agent.Tool{Tool: llm.Tool{Name: name}, Call: func(context.Context, json.RawMessage) (string, error) { return result, err }}
+	return agent.Tool{Tool: llm.Tool{Name: name}, Call: func(context.Context, json.RawMessage) (agent.Output, error) { return agent.Output{Text: result}, err }}
 }
 
 // results runs a turn whose model first calls these tools together, and returns what it is told.

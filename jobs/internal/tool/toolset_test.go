@@ -57,7 +57,8 @@ func (b *bench) call(name string, arguments args) (string, error) {
 	assert.NoError(b.t, err)
 	raw, err := json.Marshal(arguments)
 	assert.NoError(b.t, err)
-	return tools[0].Call(b.t.Context(), raw)
+	output, err := tools[0].Call(b.t.Context(), raw)
+	return output.Text, err
 }
 
 // gives checks that a call succeeds, and that its result holds part.

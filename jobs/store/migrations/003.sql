@@ -17,3 +17,5 @@ ALTER TABLE approvals ADD COLUMN session TEXT NOT NULL DEFAULT '';
 -- A source keeps its latest page. The pages that a job fetches are kept in the same way, and used_at is when each last was.
 ALTER TABLE sources ADD COLUMN answer {bytes};
 ALTER TABLE sources ADD COLUMN used_at BIGINT NOT NULL DEFAULT 0;
+
+ALTER TABLE notes ADD COLUMN urgent BOOLEAN NOT NULL DEFAULT FALSE;
