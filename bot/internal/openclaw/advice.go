@@ -5,27 +5,17 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// usualReuse is how long an imported job's silence holds.
-const usualReuse = "4h"
-
 // savesByReuse reports whether the job calls a model often, and may well find nothing to say or write.
 func (d *draft) savesByReuse(job *workspace.Job) bool {
-	if d.isHeartbeat() {
-		return true
-	}
 	alwaysActs := isReminder(d.text) || d.needs.writes && !conditionSigns().MatchString(d.text)
-	return job.Ungated() && job.Spec.WakeMode == manifest.WakeNow && !alwaysActs
+	return d.isHeartbeat() || job.Ungated() && job.Spec.WakeMode == manifest.WakeNow && !alwaysActs
 }
 
 // advice points out a cheaper form of the job, or returns "". It goes by the text's words, so it only suggests.
 func (d *draft) advice(job *workspace.Job) string {
 	switch {
-	case !d.kind.UsesModel(), job.Schedule != nil && job.Schedule.IsOnce() && !job.Spec.Enabled:
-	case d.isHeartbeat():
-		if _, defined := d.settings.Models["cheap"]; defined && job.Spec.Model == "" {
-			return `The heartbeat runs on the default model. Try model = "cheap".`
-		}
-	case isErrand(d.text) && runsCommands(d.plain(d.text)):
+	case !d.kind.UsesModel(), d.isHeartbeat(), job.Schedule != nil && job.Schedule.IsOnce() && !job.Spec.Enabled:
+	case isErrand(d.text) && d.needs.shell && d.needs.skills == nil:
 		return `It may need no model, since it seems only to run a command. Try payload.kind = "command", with run in place of the text and tools.`
 	case isReminder(d.text):
 		return `It may need no model, since it seems only to say a fixed text. Try payload.kind = "message", with text and no tools.`

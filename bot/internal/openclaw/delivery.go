@@ -40,9 +40,6 @@ func (d *draft) convertDelivery(payload object) {
 	if !payload.flag("deliver", true) && mode == "" {
 		mode = "none"
 	}
-	if _, isolation := d.source.take("isolation"); isolation != nil {
-		d.note("Its summary is not put into the main session (isolation). Chat is shown the latest posts to your DM.")
-	}
 	origin := cmp.Or(d.source.lenient("sessionKey").word("sessionKey"), peek(d.source.values).word("sessionTarget"))
 	switch mode {
 	case "none", "silent":
@@ -76,14 +73,18 @@ func (r route) resolved(sessionKey string) route {
 	return r
 }
 
+// deliverNothing is for a job whose reply OpenClaw did not post. Its model may have sent messages by itself, which it cannot here.
 func (d *draft) deliverNothing() {
-	if d.kind == manifest.SystemEvent && peek(d.source.values["payload"]).has("text") {
+	sends := sendSigns().MatchString(asked(d.text))
+	switch {
+	case d.kind == manifest.SystemEvent && peek(d.source.values["payload"]).has("text"):
 		d.note(`Its delivery was "none", which did not silence the main session in OpenClaw, so the reply goes to your DM. Write delivery.mode = "none" for silence.`)
-		return
-	}
-	d.delivery.text("mode", string(manifest.DeliverNone))
-	if d.kind == manifest.AgentTurn {
-		d.note("It posts nothing, and its model cannot send messages by itself here. Remove delivery.mode to get its reply.")
+	case sends && d.ToMe:
+		d.note("It sent its messages by itself. Here its reply goes to your DM.")
+	case sends:
+		d.lack("a recipient", "It sent its messages by itself, which it cannot here. As written, its reply goes to your DM, as with --to-me.")
+	default:
+		d.delivery.text("mode", string(manifest.DeliverNone))
 	}
 }
 
@@ -98,19 +99,18 @@ func (d *draft) announce(r route) {
 			d.lack("a recipient in Slack", "It posted to %s, which is no Slack id or channel. Set delivery.to, or leave it out for your DM, as --to-me does.", where)
 		}
 		return
-	case to == "" && d.kind != manifest.SystemEvent && !d.isHeartbeat():
-		d.note("It named no recipient, so it posts to your DM.")
 	case strings.HasPrefix(to, "channel:D"):
 		d.note("It posted to a DM with OpenClaw's bot (%s), which another app cannot enter, so it posts to your DM.", d.show(r.to))
 		return
 	}
 	user, isUser := strings.CutPrefix(to, "user:")
 	switch settings := d.settings; {
-	case to == "", isUser && user == settings.FirstOwner():
+	case to == "":
+		d.note("It named no recipient, so it posts to your DM.")
+	case isUser && user == settings.FirstOwner():
 	case isUser && settings.IsOwner(user):
 		d.owner = user
-	case d.session == manifest.Main:
-		d.lack("sharePrivate", "It posted to %[1]s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add to = %[1]q and sharePrivate = true under [delivery].", to)
+	case d.keepsToOwner(to):
 		return
 	default:
 		d.public = true
@@ -124,6 +124,14 @@ func (d *draft) announce(r route) {
 	} else if r.thread != "" {
 		d.note("It posted under the message %s. Here it posts at the top level.", d.show(r.thread))
 	}
+}
+
+// keepsToOwner switches off a job of the main session that posted to others, and reports whether it did.
+func (d *draft) keepsToOwner(target string) bool {
+	if d.session == manifest.Main {
+		d.lack("sharePrivate", "It posted to %s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add that target and sharePrivate = true under [delivery].", target)
+	}
+	return d.session == manifest.Main
 }
 
 // slackTarget returns "channel:<id>", "user:<id>" or "#name", or "" if the recipient is none of these.
@@ -147,26 +155,16 @@ func (d *draft) deliverByWebhook(to string) {
 		d.lack("a recipient", `It posted to a webhook whose address is missing or no URL. As written, it posts to your DM. Set delivery.mode = "webhook" and delivery.to.`)
 		return
 	}
-	if d.session == manifest.Main {
-		d.lack("sharePrivate", `It posted to a webhook at %s from the main session, which would show others your conversation. As written, it posts to your DM. For the old way, add mode = "webhook", to and sharePrivate = true under [delivery].`, d.show(siteOf(address)))
+	if d.keepsToOwner("a webhook") {
 		return
 	}
 	if !isPlainAddress(address) || d.secrets.within(to) {
 		name := variableFor("webhook " + d.id)
-		d.lack(name, "Its webhook's address at %s may hold a token, and was not copied. Run `vigil secret set %s` and give the whole address.", d.show(siteOf(address)), name)
+		d.lack(name, "Its webhook's address may hold a token, and was not copied. Run `vigil secret set %s` and give the whole address.", name)
 		to = "${" + name + "}"
 	}
 	d.public = true
 	d.delivery.text("mode", string(manifest.DeliverWebhook))
 	d.delivery.text("to", to)
 	d.note("Its webhook gets Vigil's JSON, not OpenClaw's, and no bearer token. Check the receiver.")
-}
-
-// siteOf leaves out subdomains, which some services use as the token.
-func siteOf(address *url.URL) string {
-	labels := strings.Split(address.Hostname(), ".")
-	if len(labels) > 2 && strings.Trim(address.Hostname(), "0123456789.") != "" {
-		labels = labels[len(labels)-2:]
-	}
-	return strings.Join(labels, ".")
 }

@@ -18,7 +18,6 @@ var addressPath = regexp.MustCompile(`(?i)([a-z]+://)(?:[^/\s]*@)?([^/?#\s]*)\S*
 // draft is one job on its way to a manifest.
 type draft struct {
 	*importer
-	*ledger
 	source object
 
 	// key identifies the job across imports, and id is its name here.
@@ -28,8 +27,10 @@ type draft struct {
 	// lacks names in a word or two what each reason asks for.
 	lacks []string
 
-	kind    manifest.PayloadKind
-	session manifest.Session
+	// beatSettings are a heartbeat's, from the config.
+	beatSettings object
+	kind         manifest.PayloadKind
+	session      manifest.Session
 	// text is what the model is told, less secrets.
 	text string
 	// cwd is the folder in which it works, or "".
@@ -41,12 +42,11 @@ type draft struct {
 
 	top, schedule, hours, payload, delivery table
 	// promptPath is the job's prompt file, or "".
-	promptPath string
-	promptText string
+	promptPath, promptText string
 }
 
-func (im *importer) newDraft(name string) *draft {
-	return &draft{importer: im, ledger: newLedger(), source: peek(nil), name: name, agent: im.from.defaultAgent()}
+func (im *importer) newDraft(name string, job any) *draft {
+	return &draft{importer: im, source: peek(job), name: name, agent: im.from.defaultAgent}
 }
 
 func (d *draft) isHeartbeat() bool { return d.kind == manifest.Heartbeat }
@@ -84,12 +84,11 @@ func shorten(text string) string {
 
 // account says what of the job could not be read, or was not asked for.
 func (d *draft) account() {
-	for _, key := range slices.Sorted(maps.Keys(d.misread)) {
-		d.lack("a readable value", "%s %s, so it was left out. Check that the job is right without it.", d.show(key), d.misread[key])
-	}
 	var left []string
-	for _, key := range slices.Sorted(maps.Keys(d.unread)) {
-		if d.unread[key] {
+	for _, key := range slices.Sorted(maps.Keys(d.source.ledger.read)) {
+		if wrong := d.source.ledger.misread[key]; wrong != "" {
+			d.lack("a readable value", "%s %s, so it was left out. Check that the job is right without it.", d.show(key), wrong)
+		} else if !d.source.ledger.read[key] {
 			left = append(left, d.show(key))
 		}
 	}
@@ -100,33 +99,19 @@ func (d *draft) account() {
 
 // files returns the manifest, and the prompt file if there is one.
 func (d *draft) files() map[string]string {
-	var out strings.Builder
-	out.WriteString(markerPrefix + d.key + "\n")
-	writeComments(&out, "Switched off:", d.holds)
-	writeComments(&out, "What differs:", d.notes)
-
-	var head table
-	head.text("description", d.description())
+	head := table{"description = " + quote(d.name)}
+	if more := oneLine(d.secrets.redact(peek(d.source.values).text("description"))); more != "" && more != d.name {
+		head = table{"description = " + quote(d.name+": "+more)}
+	}
 	if d.holds != nil {
 		head.set("enabled", "false")
 	}
 	head.text("owner", d.owner)
-	out.WriteString("\n" + strings.Join(append(head, d.top...), "\n") + "\n")
-	d.schedule.write(&out, "schedule")
-	d.hours.write(&out, "activeHours")
-	d.payload.write(&out, "payload")
-	d.delivery.write(&out, "delivery")
-
-	files := map[string]string{manifestPath(d.id): out.String()}
+	files := map[string]string{manifestPath(d.id): markerPrefix + d.key + "\n" + comments("Switched off:", d.holds) + comments("What differs:", d.notes) +
+		"\n" + strings.Join(append(head, d.top...), "\n") + "\n" +
+		d.schedule.under("schedule") + d.hours.under("activeHours") + d.payload.under("payload") + d.delivery.under("delivery")}
 	if d.promptPath != "" {
 		files[d.promptPath] = d.promptText
 	}
 	return files
-}
-
-func (d *draft) description() string {
-	if more := oneLine(d.secrets.redact(peek(d.source.values).text("description"))); more != "" && more != d.name {
-		return d.name + ": " + more
-	}
-	return d.name
 }

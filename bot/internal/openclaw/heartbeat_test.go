@@ -39,7 +39,7 @@ func TestHeartbeatSettings(t *testing.T) {
 		off      bool
 		want     string
 	}{
-		{``, false, "OpenClaw's usual 30m"},
+		{``, false, `every = "30m"`},
 		{`every: "0m"`, true, "was off"},
 		{`every: "often"`, true, `"often"`},
 		{`target: "none"`, false, `mode = "none"`},

@@ -23,7 +23,7 @@ func TestEachShapeOfJob(t *testing.T) {
 		{name: "description", keys: `description: "two\nlines"`, has: `description = "x: two lines"`},
 		{name: "disabled", keys: `enabled: false`, off: true, said: "was off"},
 		{name: "disabled as text", keys: `enabled: "false"`, off: true, said: "was off"},
-		{name: "wrong type", keys: `delivery: ["slack"]`, off: true, said: `"delivery" is a list`},
+		{name: "wrong type", keys: `delivery: ["slack"]`, off: true, said: `"delivery" is not an object`},
 		{name: "unknown keys", keys: `pacing: {}, delivery: {accountId: "b"}`, said: `"delivery.accountId", "pacing"`},
 		{name: "trigger", keys: `trigger: {script: "json({fire: true})"}`, off: true, said: "trigger script"},
 		{name: "other agent", keys: `agentId: "ops"`, said: `agent "ops"`},
@@ -32,7 +32,7 @@ func TestEachShapeOfJob(t *testing.T) {
 		{name: "no zone", keys: `schedule: "0 7 * * *"`, lacks: "tz", said: "no time zone"},
 		{name: "unknown zone", keys: `schedule: {expr: "0 7 * * *", tz: "Mars"}`, off: true, has: "cron", said: `"Mars"`},
 		{name: "zero seconds", keys: cron("0 30 7 * * 1"), has: `"30 7 * * 1"`},
-		{name: "fixed seconds", keys: cron("15 30 7 * * *"), has: `"30 7 * * *"`, said: "15s earlier"},
+		{name: "fixed seconds", keys: cron("15 30 7 * * *"), has: `"30 7 * * *"`},
 		{name: "stepped seconds", keys: cron("*/20 * * * * *"), off: true, said: "counts seconds"},
 		{name: "year", keys: cron("0 0 7 1 1 * 2028"), off: true, said: "names a year"},
 		{name: "either day", keys: cron("0 7 */10 * 1"), has: `"0 7 1-31/10 * 1"`},
@@ -43,17 +43,17 @@ func TestEachShapeOfJob(t *testing.T) {
 		{name: "no anchor", keys: `schedule: {everyMs: 60000}`, lacks: "anchor", said: "as soon as it is loaded"},
 		{name: "too frequent", keys: `schedule: {everyMs: 200}`, off: true, said: "too short"},
 		{name: "at is UTC", keys: `schedule: {kind: "at", at: "2027-07-01T09:00:00"}`, has: `at = "2027-07-01T11:00:00+02:00"`},
-		{name: "at with offset", keys: `schedule: {at: "2027-07-01T09:00:00.000+0800"}, deleteAfterRun: true`, has: "T03:00:00+02:00", said: "file stays"},
+		{name: "at with offset", keys: `schedule: {at: "2027-07-01T09:00:00.000+0800"}, deleteAfterRun: true`, has: "T03:00:00+02:00"},
 		{name: "at is past", keys: `schedule: {kind: "at", atMs: 1798804500000}`, off: true, said: "past"},
 		{name: "at is done", keys: `schedule: {atMs: 1900000000000}, state: {lastStatus: "ok"}`, off: true, said: "run already"},
 
 		{name: "main turn", keys: `sessionTarget: "main"`, has: "kind = \"systemEvent\"\ntext = \"Hello\"", said: "systemEvent"},
 		{name: "isolated event", keys: event + `sessionTarget: "isolated"`, has: "kind = \"agentTurn\"\nmessage = \"Hi\""},
 		{name: "current", keys: `sessionTarget: "current"`, has: "memory = true"},
-		{name: "current in a channel", keys: `sessionTarget: "current", ` + channel, lacks: "memory", said: "isolated"},
+		{name: "current in a channel", keys: `sessionTarget: "current", ` + channel, has: "memory = false", said: "isolated"},
 		{name: "named", keys: `sessionTarget: "session:my notes"`, has: `"session:my-notes"`, said: "starts empty"},
 		{name: "isolated never waits", keys: `wakeMode: "next-heartbeat"`, lacks: "wakeMode"},
-		{name: "no beat to wait for", keys: event + `wakeMode: "next-heartbeat"`, lacks: "wakeMode", said: "None is enabled"},
+		{name: "no beat to wait for", keys: event + `wakeMode: "next-heartbeat"`, lacks: "wakeMode", said: "no heartbeat is enabled"},
 		{name: "heartbeat task", keys: event + `declarationKey: "heartbeat-task:main:1"`, has: "systemEvent"},
 
 		{name: "model", keys: turn(`model: "local/mid", thinking: "High", timeoutSeconds: 90, lightContext: true`), has: "model = \"local/mid\"\nthinking = \"high\"\ntimeout = \"1m30s\""},
@@ -64,7 +64,14 @@ func TestEachShapeOfJob(t *testing.T) {
 		{name: "all tools", keys: turn(``), has: `tools = ["fetch", "readFile", "writeFile", "editFile", "recall"]`},
 		{name: "all tools and shell", keys: turn(`toolsAllow: ["*"]`), shell: true, has: `"recall", "shell"]`},
 		{name: "all tools in a channel", keys: turn(``) + "," + channel, has: `tools = ["fetch", "writeFile"]`, said: "notes or memory"},
-		{name: "never had the shell", keys: turn(`toolsAllow: ["web_*", "browser"]`), shell: true, has: `tools = ["fetch", "search"]`, said: `"browser"`},
+		{name: "never had the shell", keys: turn(`toolsAllow: ["web_fetch", "browser"]`), shell: true, has: `tools = ["fetch"]`, said: `"browser"`},
+		{name: "lists a search", keys: turn(`toolsAllow: ["web_*"]`), off: true, said: "web search"},
+		{name: "lists a search beside an address", keys: turn(`toolsAllow: ["web_*"], message: "Read https://example.com"`), has: `tools = ["fetch"]`},
+		{name: "lists a plugin's tool", keys: turn(`toolsAllow: ["read", "ledger_totals"]`), off: true, said: "ledger_totals"},
+		{name: "had every tool by default", keys: turn(`toolsAllow: ["read", "ledger_totals"], toolsAllowIsDefault: true`), has: `tools = ["readFile"]`},
+		{name: "user's own declaration", keys: `declarationKey: "home.morning-brief"`, has: "agentTurn"},
+		{name: "sent by itself", keys: turn(`message: "如果下雨，就通知我。", deliver: false`), off: true, lacks: "[delivery]", said: "by itself"},
+		{name: "silent and forbidden to send", keys: turn(`message: "Think. Do not notify me.", deliver: false`), has: `mode = "none"`},
 		{name: "lists the shell", keys: turn(`toolsAllow: ["exec"]`), off: true, lacks: "shell", said: "need the shell"},
 		{name: "text needs the shell", keys: turn(`message: "Run ~/bin/backup.sh"`), off: true, lacks: "shell", said: "need the shell"},
 		{name: "command", keys: `payload: {kind: "command", argv: ["df", "-h"], cwd: "/", env: {LANG: "C"}}`, shell: true, has: "run = [\"df\", \"-h\"]\ncwd = \"/\"\nenv.LANG = \"C\""},
@@ -105,7 +112,7 @@ func TestEachShapeOfJob(t *testing.T) {
 			if c.lacks != "" && strings.Contains(keys, c.lacks) {
 				t.Errorf("%q is in:\n%s", c.lacks, keys)
 			}
-			if strings.Contains(r.shown(), "Left out") != (c.name == "unknown keys" || c.name == "stream") {
+			if strings.Contains(r.shown(), "Left out") != (c.name == "unknown keys" || c.name == "stream" || c.name == "older delivery") {
 				t.Errorf("keys left out:\n%s", r.shown())
 			}
 		})

@@ -73,18 +73,13 @@ func newNames(s *workspace.Snapshot) *names {
 	return n
 }
 
-func markerOf(text string) string {
-	if match := marker.FindStringSubmatch(text); match != nil {
-		return match[1]
-	}
-	return ""
-}
+func markerOf(text string) string { return cmp.Or(namesIn(marker, text)...) }
 
 // behaviour is the same for jobs that do the same thing at the same times.
 func behaviour(job *workspace.Job) string {
 	p := job.Spec.Payload
 	if p.Kind != manifest.Command {
-		p.Cwd = "" // An import by an earlier version gave a model's job no folder.
+		p.Cwd = "" // A model's job that was written by hand may have no folder.
 	}
 	var timing, text string
 	if job.Schedule != nil {
@@ -121,12 +116,6 @@ func (n *names) freePrompt(id string) string {
 }
 
 func (n *names) free(path string) bool { return !n.taken[fold(path)] }
-
-func (n *names) take(files map[string]string) {
-	for path := range files {
-		n.taken[fold(path)] = true
-	}
-}
 
 func numbered(stem string, free func(string) bool) string {
 	name := stem

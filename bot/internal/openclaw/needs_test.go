@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -45,6 +46,18 @@ func TestAJobIsOnOnlyIfItLacksNothing(t *testing.T) {
 		{text: "Use the tides skill, and see ports.md."},
 		{text: "Run python3 scripts/check.py > out/result.txt", shell: true},
 		{text: "Read .token.txt", shell: true},
+		{text: "Run mkdir -p out && cd out, then list out/ for me.", shell: true},
+		{text: "Create the folder drafts. Write the note to weekly/YYYY-MM-DD.md. Then look at drafts/ and weekly/ again."},
+		{text: "Move finished tasks from GARDEN.md to archive/ and say how many archive/ holds."},
+		{text: "先確保 reports/ 存在，再把舊的移到 old/ 裡"},
+		{text: "Run cp GARDEN.md backups/garden.md", shell: true},
+		{text: "寫一句早安。不要使用 message 工具，也無需瀏覽器。Do not run gone.sh or touch A.md, B.md."},
+		{text: "Remind me to check my inbox and run backup.sh and call the travel agent."},
+		{text: "介紹三個實用 AI 工具，和一則 AI Agent 的消息。Use the right tool. Sort it using the due_date field, with max_items=3, and use snake_case."},
+		{text: "Use web_fetch and the read tool. Write a message to cheer me up, and explain the economic calendar."},
+		{text: "Tell me how to scribe a line, with OpenClaw agent tools."},
+		{text: "Use the sh tool.", shell: true},
+		{text: "Give me a poem on trains."},
 
 		{text: "Read the log logs/app.log and save a digest to digest.md.", lacks: "logs/app.log"},
 		{text: "Write a summary of the tasks in PLAN.md.", lacks: "PLAN.md"},
@@ -56,14 +69,31 @@ func TestAJobIsOnOnlyIfItLacksNothing(t *testing.T) {
 		{text: "Use the sourdough skill.", lacks: "skill sourdough"},
 		{text: "使用 weather 技能", lacks: "skill weather"},
 		{text: "Use the trains skill.", shell: true, lacks: "railcli, RAIL_KEY"},
-		{text: "Tell the other agent with sessions_send, and use the browser to look.", lacks: "sessions_send, browser"},
+		{text: "Tell the other agent with sessions_send, and use the browser to look.", lacks: "sessions_send, browser, agent other"},
 		{text: "Ask with the notion MCP server.", lacks: "an MCP server"},
 		{text: "Search the web for tin prices.", lacks: "web search"},
+		{text: "使用 `message send` 工具，把結果發到群組", lacks: "message send"},
+		{text: "整理後用message工具发送", lacks: "message"},
+		{text: "You must call fund_totals first.", lacks: "fund_totals"},
+		{text: "调用 stock_quote 获取报价，再用 feishu_doc 保存", lacks: "feishu_doc, stock_quote"},
+		{text: "Use the Strava plugin, and then call the ledger tool.", lacks: "Strava, ledger"},
+		{text: "Use skill gold-report to write it.", lacks: "skill gold-report"},
+		{text: "Ask the research agent for its findings.", lacks: "agent research"},
+		{text: "把草稿交给 scribe 润色", lacks: "agent scribe"},
+		{text: "Pass it to agent scribe.", lacks: "agent scribe"},
+		{text: "使用天气技能", lacks: "天气技能"},
+		{text: "启动一个子代理来写", lacks: "子代理"},
+		{text: "Check my unread emails.", lacks: "email"},
+		{text: "把报告写入飞书知识库", lacks: "飞书知识库"},
+		{text: "Are my Trains on time?", shell: true, lacks: "railcli, RAIL_KEY"},
+		{text: "Dim the lamps with Hue.", lacks: "skill hue"},
+		{text: "Save it to data/new.csv. Read data/old.csv.", lacks: "data/old.csv"},
+		{text: "Don't forget to run gone.sh", shell: true, lacks: "gone.sh"},
 		{text: "Use the bread skill.", lacks: "the shell"},
 		{text: "Read .token.txt", lacks: "the shell"},
 		{text: "Mend GARDEN.md, then commit and push.", lacks: "the shell"},
 	} {
-		r := run(t, newWorkspace(t, nil), furnished(t, `{}`, saying(c.text)), c.shell)
+		r := run(t, newWorkspace(t, nil), furnished(t, `{agents: {list: [{id: "main"}, {id: "scribe"}]}, skills: {entries: {hue: {}}}}`, saying(c.text)), c.shell)
 		job := r.Jobs[0]
 		if got := strings.Join(job.Lacks, ", "); got != c.lacks || job.Enabled != (c.lacks == "") {
 			t.Errorf("%s\nlacks %q, want %q: %q", c.text, got, c.lacks, job.OffBecause)
@@ -89,6 +119,61 @@ func TestAJobGetsTheWorkspaceAndTheSkillsThatItNames(t *testing.T) {
 	wantIn(t, runWith(t, newWorkspace(t, nil), store, Options{Workspace: home}).shown(), "1 on")
 	_, _, err := Import(load(newWorkspace(t, nil)), store, Options{Workspace: "nowhere"})
 	wantIn(t, fmt.Sprint(err), "--workspace: nowhere is no folder")
+}
+
+func TestAJobGetsTheSkillThatItImplies(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	for text, want := range map[string]string{
+		"When is the next high tide?":            "tides",
+		"Check Plotbook for replies.":            "plotbook",
+		"Which pollen is in the air this week?":  "",
+		"Give me the pollen count for the town.": "sneeze",
+		"查詢今天的垃圾車時間":                             "bins",
+		"Check my inbox.":                        "post",
+		"Remind me of the tides.":                "",
+		"Say good morning.":                      "",
+	} {
+		folder := writeFiles(t, furnished(t, `{}`, saying(text)), map[string]string{
+			"workspace/skills/plotbook/SKILL.md": "A forum for allotments.",
+			"workspace/skills/sneeze/SKILL.md":   "---\ndescription: The pollen count of any town, each morning\n---\nFetch it.",
+			"workspace/skills/bins/SKILL.md":     "---\ndescription: 查詢垃圾車的路線與時間\n---\nFetch it.",
+			"workspace/skills/post/SKILL.md":     "---\ndescription: Lists, sorts and answers what is in an IMAP inbox\n---\nFetch it.",
+		})
+		job := run(t, newWorkspace(t, nil), folder, true).after.Job("x").Spec
+		got := strings.TrimPrefix(strings.Join(job.Payload.Skills, " "), folder+"/workspace/skills/")
+		if got != want || !job.Enabled {
+			t.Errorf("%s: skills %q, want %q; on: %v", text, got, want, job.Enabled)
+		}
+	}
+}
+
+func TestPathsIntoTheWorkspaceAreCorrected(t *testing.T) {
+	for _, c := range []struct{ workspace, text, want string }{
+		{"", `Read C:\Users\Ann Lee\.openclaw\workspace\projects\shed\TODO.md now`, "Read HOME/projects/shed/TODO.md now"},
+		{"", `cd C:\Users\小明\.openclaw\workspace && python scripts\check.py`, "cd HOME && python scripts/check.py"},
+		{"", `Read "%USERPROFILE%\.openclaw\workspace\GARDEN.md"`, `Read "HOME/GARDEN.md"`},
+		{"", `Read C:/Users/me/.openclaw/workspace/GARDEN.md`, "Read HOME/GARDEN.md"},
+		{"", `Read D:\\bots\\.openclaw\\workspace\\GARDEN.md`, "Read HOME/GARDEN.md"},
+		{`D:\claw\work`, `Read D:\claw\work\GARDEN.md`, "Read HOME/GARDEN.md"},
+		{"/srv/claw", `Read /srv/claw/GARDEN.md, not /srv/claw-old/*`, "Read HOME/GARDEN.md, not /srv/claw-old/*"},
+		{"", `Say yes\no`, `Say yes\no`},
+	} {
+		folder := furnished(t, fmt.Sprintf(`{agents: {defaults: {workspace: %q}}}`, c.workspace), saying(c.text))
+		r := run(t, newWorkspace(t, nil), folder, true)
+		job := r.after.Job("x")
+		if got := strings.ReplaceAll(rendered(job), folder+"/workspace", "HOME"); got != c.want || !job.Spec.Enabled {
+			t.Errorf("got %s, want %s; lacks %q", got, c.want, r.Jobs[0].Lacks)
+		}
+	}
+}
+
+func TestAServerNamesTheVariablesThatItInherited(t *testing.T) {
+	folder := furnished(t, `{env: {vars: {FORGE_HOST: "forge.test", OTHER_KEY: "unrelated"}},
+		mcp: {servers: {forge: {command: "docker", args: ["run", "-e", "ACCESS_TOKEN", "-e", "MODE=ro", "forge"], env: {LANG: "C"}}}}}`, saying("Ask forge."))
+	r := run(t, newWorkspace(t, nil), writeFiles(t, folder, map[string]string{".env": "FORGE_KEY=" + token}), false)
+	want := map[string]string{"ACCESS_TOKEN": "${ACCESS_TOKEN}", "FORGE_HOST": "${FORGE_HOST}", "FORGE_KEY": "${FORGE_KEY}", "LANG": "C"}
+	assert.Equal(t, "env", r.after.Settings.MCP["forge"].Env, want)
+	assert.Equal(t, "lacks", r.Jobs[0].Lacks, []string{"ACCESS_TOKEN", "FORGE_HOST", "FORGE_KEY"})
 }
 
 func TestAWorkspaceInsideVigilsIsOutOfTheFileToolsReach(t *testing.T) {

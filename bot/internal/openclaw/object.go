@@ -1,6 +1,7 @@
 package openclaw
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -15,29 +16,25 @@ type object struct {
 	// prefix is the path that leads here, such as "payload.".
 	prefix string
 	values map[string]any
-	ledger *ledger
+	ledger ledger
 }
 
-// ledger is what reading one job found out. Keys are whole paths.
+// ledger holds each key of one job by its whole path: whether it was asked for, and what is wrong with its value.
 type ledger struct {
-	unread  map[string]bool
+	read    map[string]bool
 	misread map[string]string
 }
 
-func newLedger() *ledger { return &ledger{unread: map[string]bool{}, misread: map[string]string{}} }
-
-func (l *ledger) object(prefix string, value any) object {
+func (l ledger) object(prefix string, value any) object {
 	values, _ := value.(map[string]any)
 	for key, value := range values {
-		if _, known := l.unread[prefix+key]; !known && value != nil {
-			l.unread[prefix+key] = true
-		}
+		l.read[prefix+key] = l.read[prefix+key] || value == nil
 	}
 	return object{prefix: prefix, values: values, ledger: l}
 }
 
-// peek reads a value where what is wrong or left over concerns no job.
-func peek(value any) object { return newLedger().object("", value) }
+// peek starts to read a value, with a ledger of its own.
+func peek(value any) object { return ledger{map[string]bool{}, map[string]string{}}.object("", value) }
 
 func (o object) present() bool { return o.values != nil }
 
@@ -50,7 +47,7 @@ func (o object) has(keys ...string) bool {
 // take marks the keys as read, and returns the first that has a value.
 func (o object) take(keys ...string) (key string, value any) {
 	for _, each := range slices.Backward(keys) {
-		o.ledger.unread[o.prefix+each] = false
+		o.ledger.read[o.prefix+each] = true
 		if v := o.values[each]; v != nil && (v != "" || value == nil) {
 			key, value = each, v
 		}
@@ -69,7 +66,7 @@ func (o object) lenient(keys ...string) object {
 
 func (o object) wrong(key string, value any, wanted string) {
 	if value != nil && value != "" {
-		o.ledger.misread[o.prefix+key] = "is " + typeOf(value) + ", where " + wanted + " belongs"
+		o.ledger.misread[o.prefix+key] = "is not " + wanted
 	}
 }
 
@@ -95,24 +92,20 @@ func (o object) text(keys ...string) string {
 func (o object) word(keys ...string) string { return strings.TrimSpace(o.text(keys...)) }
 func (o object) term(keys ...string) string { return strings.ToLower(o.word(keys...)) }
 
-func (o object) number(keys ...string) (float64, bool) {
-	key, value := o.take(keys...)
-	text, _ := asText(value)
-	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+// number returns 0 if there is none.
+func (o object) number(key string) float64 {
+	_, value := o.take(key)
+	n, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
 		o.wrong(key, value, "a number")
-		return 0, false
+		return 0
 	}
-	return n, true
+	return n
 }
 
 func (o object) flag(key string, fallback bool) bool {
 	_, value := o.take(key)
-	if on, ok := value.(bool); ok {
-		return on
-	}
-	text, _ := asText(value)
-	on, err := strconv.ParseBool(strings.TrimSpace(text))
+	on, err := strconv.ParseBool(strings.TrimSpace(fmt.Sprint(value)))
 	if err != nil {
 		o.wrong(key, value, "true or false")
 		return fallback
@@ -141,27 +134,9 @@ func (o object) isText(key string) bool {
 }
 
 func asText(value any) (string, bool) {
-	switch v := value.(type) {
-	case string:
-		return v, true
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64), true
+	if n, isNumber := value.(float64); isNumber {
+		return strconv.FormatFloat(n, 'f', -1, 64), true
 	}
-	return "", false
-}
-
-func typeOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case bool:
-		return "true or false"
-	case float64:
-		return "a number"
-	case string:
-		return "text"
-	case []any:
-		return "a list"
-	}
-	return "an object"
+	text, ok := value.(string)
+	return text, ok
 }

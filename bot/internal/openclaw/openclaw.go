@@ -38,6 +38,8 @@ type importer struct {
 	settingsText string
 	// renamed holds the providers whose names are taken here, with their new ones.
 	renamed map[string]string
+	// searchLacks are the variables that a search needs, and that are not set.
+	searchLacks []string
 	// beat is the enabled heartbeat that the first owner will have, or nil.
 	beat   *workspace.Job
 	files  map[string]string
@@ -71,6 +73,9 @@ func Import(snapshot *workspace.Snapshot, path string, options Options) (Report,
 		},
 	}
 	im.convertSettings()
+	if err := im.findSearchLacks(); err != nil {
+		return Report{}, nil, err
+	}
 	im.convertAll()
 	after, err := im.write()
 	if err != nil {
@@ -86,87 +91,69 @@ func (im *importer) remark(format string, args ...any) {
 
 // convertAll takes the heartbeats first, since other jobs may wait for one.
 func (im *importer) convertAll() {
-	var jobs []*draft
-	var monitors []object
+	for _, d := range im.heartbeats() {
+		im.add(d)
+	}
 	for i, entry := range im.from.jobs {
-		d := im.newDraft(fmt.Sprintf("job %d", i+1))
-		job := d.object("", entry)
-		switch {
-		case !job.present():
-			im.skip(d, "It is "+typeOf(entry)+", not a job.")
-		case isHeartbeat(job):
-			monitors = append(monitors, job)
-		default:
-			d.source = job
-			jobs = append(jobs, d)
+		if !isHeartbeat(entry) {
+			d := im.newDraft(fmt.Sprintf("job %d", i+1), entry)
+			d.identify()
+			im.add(d)
 		}
-	}
-	for _, beat := range im.heartbeats(monitors) {
-		im.add(beat.draft, beat.convert)
-	}
-	for _, d := range jobs {
-		d.identify()
-		im.add(d, d.convert)
 	}
 	if slices.ContainsFunc(im.report.Jobs, func(j Job) bool { return j.Enabled }) {
 		im.remark("OpenClaw's files are unchanged, and its workspace is used where it is. Stop it, or disable these jobs there, so that nothing runs twice.")
 	}
 }
 
-// add converts a job, and keeps it if it is new to the workspace and loads.
-func (im *importer) add(d *draft, convert func() error) {
-	d.key = im.names.distinctKey(d.key)
-	if path := im.names.imported[d.key]; path != "" {
-		im.skip(d, "It is here already, as "+path+". To import it afresh, delete that file first.")
-		return
-	}
-	if len(im.before.Jobs)+len(im.report.Jobs) >= workspace.MaxJobs {
-		im.skip(d, fmt.Sprintf("A workspace holds at most %d jobs.", workspace.MaxJobs))
-		return
-	}
-	d.id = im.names.freeID(d.name)
-	if err := convert(); err != nil {
-		im.skip(d, sentence(err.Error()))
-		return
-	}
-	job, err := d.finish()
+// add converts a job, and keeps it or says why not.
+func (im *importer) add(d *draft) {
+	job, err := d.load()
 	if err != nil {
-		im.skip(d, "Its manifest would not load: "+err.Error()+".")
-		return
-	}
-	if twin := im.names.twins[behaviour(job)]; twin != "" {
-		im.skip(d, twin+" does the same at the same times.")
+		im.report.Skipped = append(im.report.Skipped, Skipped{Name: d.name, Reason: im.secrets.redact(sentence(err.Error()))})
 		return
 	}
 	if im.beat == nil && job.Scheduled() && d.isHeartbeat() && d.owner == "" {
 		im.beat = job
 	}
 	maps.Copy(im.files, d.files())
-	im.names.take(d.files())
+	for path := range d.files() {
+		im.names.taken[fold(path)] = true
+	}
 	im.report.Jobs = append(im.report.Jobs, Job{
 		ID: d.id, Name: d.name, Path: job.Path, Prompt: d.promptPath, Enabled: job.Spec.Enabled,
-		Schedule: scheduleWords(job), Lacks: d.lacks, OffBecause: d.holds, Notes: d.notes,
+		Schedule: job.TimingWords().String(), Lacks: d.lacks, OffBecause: d.holds, Notes: d.notes,
 	})
 	if text := d.advice(job); text != "" {
 		im.report.Advice = append(im.report.Advice, Advice{Job: d.id, Text: text})
 	}
 }
 
-// finish adds what only the compiled job can tell, and returns the job as it will load.
-func (d *draft) finish() (*workspace.Job, error) {
+// load converts the job, and returns it as it will load. An error says why it gets no manifest.
+func (d *draft) load() (*workspace.Job, error) {
+	d.key, d.id = d.names.distinctKey(d.key), d.names.freeID(d.name)
+	if path := d.names.imported[d.key]; path != "" {
+		return nil, fmt.Errorf("it is here already, as %s: to import it afresh, delete that file first", path)
+	}
+	if len(d.before.Jobs)+len(d.report.Jobs) >= workspace.MaxJobs {
+		return nil, fmt.Errorf("a workspace holds at most %d jobs", workspace.MaxJobs)
+	}
+	if err := d.convert(); err != nil {
+		return nil, err
+	}
+	d.account()
 	job, err := d.compile(d.id, d.files())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("its manifest would not load: %w", err)
+	}
+	if twin := d.names.twins[behaviour(job)]; twin != "" {
+		return nil, fmt.Errorf("the job in %s does the same at the same times", twin)
 	}
 	d.checkKeys(job)
 	if d.savesByReuse(job) {
-		d.top.text("reuse", usualReuse)
+		d.top.text("reuse", "4h")
 	}
 	return d.compile(d.id, d.files())
-}
-
-func (im *importer) skip(d *draft, reason string) {
-	im.report.Skipped = append(im.report.Skipped, Skipped{Name: d.name, Reason: im.secrets.redact(reason)})
 }
 
 // compile loads one job beside all that it can depend on: the settings and the heartbeat.
@@ -187,6 +174,12 @@ func (im *importer) compile(id string, texts map[string]string) (*workspace.Job,
 		return job, nil
 	}
 	return nil, snapshot.Problems[0]
+}
+
+// probe loads some keys in a job that can have no other fault.
+func (im *importer) probe(keys string) (*workspace.Job, error) {
+	id := im.names.freeID("probe")
+	return im.compile(id, map[string]string{manifestPath(id): `payload = { kind = "message", text = "probe" }` + "\n" + keys})
 }
 
 // write checks the whole workspace as it would be, and then makes it so.

@@ -86,11 +86,12 @@ func TestImportingAgainTakesNoOtherJobForATwin(t *testing.T) {
 func TestOddJobsDoNotStopTheRest(t *testing.T) {
 	r := run(t, newWorkspace(t, nil), storeOf(t, `null`, `7`, `{}`,
 		jobWith(`payload: {kind: "script", script: "1"}`), jobWith(`payload: {kind: "agentTurn", message: " "}`), jobWith(`payload: {kind: "command", argv: []}`),
-		jobWith(`declarationKey: "memory:dreaming"`), jobWith(`payload: {message: "`+strings.Repeat("long ", 60_000)+`"}`), jobWith(``)), false)
-	if len(r.Jobs) != 1 || len(r.Skipped) != 8 {
+		jobWith(`declarationKey: "memory-core:dreaming"`), jobWith(`declarationKey: "skill-collection-review:main"`),
+		jobWith(`payload: {message: "`+strings.Repeat("long ", 60_000)+`"}`), jobWith(``)), false)
+	if len(r.Jobs) != 1 || len(r.Skipped) != 9 {
 		t.Fatal(r.shown())
 	}
-	wantIn(t, r.shown(), "job 1", "null, not a job", "no payload", "a script", "no text", "no command", "OpenClaw's own", "256 KiB")
+	wantIn(t, r.shown(), "job 1", "no payload", `"script"`, "no text", "no command", "OpenClaw's own", "256 KiB")
 }
 
 func TestALongMessageGetsAFile(t *testing.T) {
@@ -121,10 +122,10 @@ func TestWhatIsNoStoreIsRefusedWithItsPlace(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"jobs.json", "{\"jobs\": [\n  {\"name\": \"總結\" \"id\": 1}]}", `jobs.json:2:17: this is not JSON (invalid character '"'`},
 		{"jobs.json", `{"jobs": [` + jobWith(``), "unexpected end"},
-		{"jobs.json", "{\n \"jobs\": 3}", `jobs.json:2:2: "jobs" is a number`},
+		{"jobs.json", "{\n \"jobs\": 3}", `jobs.json:2:2: "jobs" is not a list`},
 		{"jobs.json", "\n {\"name\": 1}", `jobs.json:2:2: this is no job store, since it has no "jobs"`},
-		{"jobs.json", "[1, 2]", "jobs.json:1:1: this list is no job store"},
-		{"jobs.json", `"text"`, "this is text, not a job store"},
+		{"jobs.json", "[1, 2]", "jobs.json:1:1: this is no job store"},
+		{"jobs.json", `"text"`, "this is no job store"},
 		{"jobs.json", " ", "the file is empty"},
 		{"jobs.json", "SQLite format 3\x00", "export the jobs"},
 		{"jobs.json", strings.Repeat("[", maxBrackets+1), "objects and lists"},

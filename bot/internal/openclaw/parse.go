@@ -3,8 +3,6 @@ package openclaw
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"regexp"
 	"slices"
@@ -35,31 +33,15 @@ type document struct {
 // readText returns a file as UTF-8. A BOM may say that it is UTF-16, as PowerShell writes it.
 func readText(path string) (string, error) {
 	// Opening a named pipe would wait for ever.
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return "", unreadable(path, err)
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a plain file: save its content as one", path)
-	case info.Size() > maxFileBytes:
-		return "", fmt.Errorf("%s is over the limit of %d MiB: %s", path, maxFileBytes>>20, storeHint)
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes) {
+		return "", fmt.Errorf("%s is not a plain file of at most %d MiB: %s", path, maxFileBytes>>20, storeHint)
 	}
-	file, err := os.Open(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
-		return "", unreadable(path, err)
+		return "", fmt.Errorf("%s cannot be read (%w): check the path, and its permissions", path, errors.Unwrap(err))
 	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err != nil {
-		return "", unreadable(path, err)
-	}
-	return string(data), nil
-}
-
-func unreadable(path string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return fmt.Errorf("%s cannot be read (%w): check the path, and its permissions", path, err)
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	return text, err
 }
 
 func parse(path string) (document, error) {
@@ -91,24 +73,17 @@ func (d document) errorAt(offset int, message string) error {
 
 // jobs returns the entries of a store: {"jobs": […]}, or the bare list.
 func (d document) jobs() ([]any, error) {
-	start := len(d.text) - len(strings.TrimLeft(d.text, " \t\r\n"))
-	switch top := d.value.(type) {
-	case []any:
-		if len(top) == 0 || slices.ContainsFunc(top, func(entry any) bool { return peek(entry).has("payload", "schedule") }) {
-			return top, nil
-		}
-		return nil, d.errorAt(start, "this list is no job store, since no entry has a schedule or a payload: "+storeHint)
-	case map[string]any:
-		value, found := top["jobs"]
-		if list, ok := value.([]any); ok || found && value == nil {
-			return list, nil
-		} else if !found {
-			return nil, d.errorAt(start, `this is no job store, since it has no "jobs": `+storeHint)
-		}
-		if place := jobsKey.FindStringIndex(d.text); place != nil {
-			start = place[0]
-		}
-		return nil, d.errorAt(start, `"jobs" is `+typeOf(value)+", where a job store has a list: "+storeHint)
+	value, keyed := peek(d.value).values["jobs"]
+	if !keyed {
+		value = d.value
 	}
-	return nil, d.errorAt(start, "this is "+typeOf(d.value)+", not a job store: "+storeHint)
+	list, isList := value.([]any)
+	isJob := func(entry any) bool { return peek(entry).has("payload", "schedule") }
+	if keyed && value == nil || isList && (keyed || len(list) == 0 || slices.ContainsFunc(list, isJob)) {
+		return list, nil
+	}
+	if place := jobsKey.FindStringIndex(d.text); keyed && place != nil {
+		return nil, d.errorAt(place[0], `"jobs" is not a list, as it is in a job store: `+storeHint)
+	}
+	return nil, d.errorAt(len(d.text)-len(strings.TrimLeft(d.text, " \t\r\n")), `this is no job store, since it has no "jobs": `+storeHint)
 }

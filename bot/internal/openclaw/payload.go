@@ -30,46 +30,31 @@ func (d *draft) convertPayload(payload object) error {
 	case kind == "command", kind == "" && payload.has("argv", "command"):
 		d.kind = manifest.Command
 		return d.convertCommand(payload)
-	case kind == "script":
-		return errors.New("it is a script that calls OpenClaw's tools: write it as a command, or as a source with a when")
 	case kind == "":
 		return errors.New("it has no payload that says what to do")
 	default:
-		return fmt.Errorf("its kind of payload, %s, has no counterpart here", d.show(kind))
+		return fmt.Errorf("its kind of payload, %s, has no counterpart here: write it as a command, or as a source with a when", d.show(kind))
 	}
-	keys := []string{"message", "text", "prompt"}
+	text := payload.text("message", "text", "prompt")
 	if d.kind == manifest.SystemEvent {
-		keys = []string{"text", "message", "prompt"}
+		text = cmp.Or(payload.text("text"), text)
 	}
-	// One key at a time, so that a second text is reported as left out.
-	for _, key := range keys {
-		if text := payload.text(key); strings.TrimSpace(text) != "" {
-			d.text = d.withoutSecrets(d.relocated(text))
-			d.chooseSession()
-			d.payload.text("kind", string(d.kind))
-			return nil
-		}
+	if strings.TrimSpace(text) == "" {
+		return errors.New("its payload has no text")
 	}
-	return errors.New("its payload has no text")
+	d.takeText(text)
+	d.chooseSession()
+	d.payload.text("kind", string(d.kind))
+	return nil
 }
 
-func (d *draft) relocated(text string) string {
-	moved := d.from.relocate(text)
-	if moved != text {
-		d.note("Its paths into OpenClaw's folder now lead to where that folder is on this machine.")
-	}
-	return moved
-}
-
-func (d *draft) withoutSecrets(text string) string {
-	safe := d.secrets.redact(text)
-	if safe != text {
+// takeText keeps the job's text, with its paths corrected and without secrets.
+func (d *draft) takeText(text string) {
+	d.text = d.secrets.redact(text)
+	if d.text != text {
 		d.lack("a secret", "What looked like a secret in its text now reads %s. Store it with `vigil secret set NAME`, and write ${NAME} in a source's url or headers, or $NAME in a command.", hidden)
 	}
-	if strings.ContainsRune(text, unicode.ReplacementChar) {
-		d.note("Its text has characters that were damaged, or not UTF-8.")
-	}
-	return safe
+	d.text = d.from.relocate(d.text, d.agent)
 }
 
 // placeText writes the text as a template that gives exactly that text.
@@ -87,10 +72,8 @@ func (d *draft) placeText() {
 }
 
 func (d *draft) convertCommand(payload object) error {
-	var argv []string
-	if payload.isText("argv") || !payload.has("argv") {
-		argv = []string{"sh", "-c", payload.text("argv", "command")}
-	} else {
+	argv := []string{"sh", "-c", payload.lenient("argv", "command").text("argv", "command")}
+	if payload.has("argv") && !payload.isText("argv") {
 		argv = payload.list("argv")
 	}
 	if len(argv) == 0 || argv[0] == "" || strings.TrimSpace(manifest.Argv(argv).String()) == "" {
@@ -104,9 +87,9 @@ func (d *draft) convertCommand(payload object) error {
 		d.lack("a secret", "What looked like a secret in its command now reads %s. Store it with `vigil secret set NAME`, and write run as one string that uses $NAME.", hidden)
 	}
 	for i, word := range safe {
-		safe[i] = d.relocated(word)
+		safe[i] = d.from.relocate(word, d.agent)
 	}
-	if cwd := d.relocated(payload.word("cwd")); strings.ContainsFunc(cwd, unicode.IsControl) || d.secrets.within(cwd) {
+	if cwd := d.from.relocate(payload.word("cwd"), d.agent); strings.ContainsFunc(cwd, unicode.IsControl) || d.secrets.within(cwd) {
 		d.lack("its folder", "Its folder, %s, cannot be written here. Set payload.cwd.", d.show(cwd))
 	} else if cwd != "" {
 		d.cwd = resolve(cmp.Or(d.cwd, d.before.Dir), cwd)
@@ -119,7 +102,6 @@ func (d *draft) convertCommand(payload object) error {
 		d.lack("its input", "It was given text on standard input, which is not carried over. Put that in a file, and redirect it in run.")
 	}
 	d.convertEnv(payload.child("env"))
-	d.source.ignore("sessionTarget")
 	payload.ignore("toolsAllow", "toolsAllowIsDefault")
 	return nil
 }
@@ -143,8 +125,10 @@ func (d *draft) convertEnv(env object) {
 func (d *draft) convertModel(from object) {
 	from.ignore("lightContext") // every prompt here is light
 	name := cmp.Or(from.word("model"), d.source.word("model"))
-	if key := d.settings.ChatModels[0].Provider.APIKeyEnv; name == "" && key != "" && d.before.Env.Get(key) == "" {
-		name = d.from.defaultModel(d.agent) // The default here has no key, so the user may not mean to use it.
+	if name == "" && d.isUnset(d.settings.ChatModels[0].Provider.APIKeyEnv) {
+		// The default here has no key, so the user may not mean to use it.
+		own, all := d.from.agent(d.agent), d.from.defaults()
+		name = cmp.Or(own.child("model").word("primary"), own.word("model"), all.child("model").word("primary"), all.word("model"))
 	}
 	if name != "" && name != "default" {
 		if model, err := d.usableModel(name); err != nil {
@@ -153,13 +137,10 @@ func (d *draft) convertModel(from object) {
 			d.top.text("model", model)
 		}
 	}
-	switch level := cmp.Or(from.term("thinking"), d.source.term("thinking")); level {
-	case "", "off", "minimal", "low", "medium", "high", "xhigh":
+	level := strings.NewReplacer("max", "xhigh", "ultra", "xhigh").Replace(cmp.Or(from.term("thinking"), d.source.term("thinking")))
+	if slices.Contains([]string{"", "off", "minimal", "low", "medium", "high", "xhigh"}, level) {
 		d.top.text("thinking", level)
-	case "max", "ultra":
-		d.top.text("thinking", string(manifest.ThinkingXHigh))
-		d.note("Its thinking level, %q, is now xhigh, the highest here.", level)
-	default:
+	} else {
 		d.note("Its thinking level, %s, is unknown here, so the provider chooses.", d.show(level))
 	}
 }
@@ -167,7 +148,13 @@ func (d *draft) convertModel(from object) {
 // usableModel returns what the settings call a model. Its error completes a sentence about that model.
 func (d *draft) usableModel(name string) (string, error) {
 	settings := d.settings
-	name = d.modelHere(d.from.modelID(name))
+	known := d.from.defaults().child("models")
+	for _, id := range known.keys() {
+		if strings.EqualFold(known.child(id).word("alias"), name) {
+			name = id
+		}
+	}
+	name = d.modelHere(name)
 	for _, alias := range slices.Sorted(maps.Keys(settings.Models)) {
 		if _, id, _ := strings.Cut(settings.Models[alias].ID, "/"); id == name && settings.Models[name].ID == "" {
 			name = settings.Models[alias].ID
@@ -184,13 +171,12 @@ func (d *draft) usableModel(name string) (string, error) {
 }
 
 func (d *draft) convertTimeout(from object) {
-	seconds, given := from.number("timeoutSeconds")
-	if !given {
-		seconds, given = d.source.number("timeoutSeconds")
+	if !from.has("timeoutSeconds") {
+		from = d.source
 	}
-	if limit, ok := length(seconds, time.Second); ok {
-		d.top.text("timeout", limit.String())
-	} else if given {
+	if limit, ok := length(from, "timeoutSeconds", time.Second); ok {
+		d.top.text("timeout", limit)
+	} else if from.has("timeoutSeconds") {
 		d.note("It had no usable time limit. Here a run stops after 5m, unless timeout says more.")
 	}
 }

@@ -107,47 +107,38 @@ func (r Report) headline() string {
 	return fmt.Sprintf("%s %s from %s: %d on, %d off", did, view.Count(len(r.Jobs), "job"), r.Source, on, len(r.Jobs)-on)
 }
 
-// groups gathers the jobs that share a sentence, in the order first seen.
-type groups struct {
-	texts []string
-	jobs  map[string][]string
+// group is a sentence, and the jobs for which it holds.
+type group struct {
+	text string
+	jobs []string
 }
 
+// groups are in the order first seen.
+type groups []group
+
 func (g *groups) add(job string, texts ...string) {
-	if g.jobs == nil {
-		g.jobs = map[string][]string{}
-	}
 	for _, text := range texts {
-		if g.jobs[text] == nil {
-			g.texts = append(g.texts, text)
+		if at := slices.IndexFunc(*g, func(seen group) bool { return seen.text == text }); at >= 0 {
+			(*g)[at].jobs = append((*g)[at].jobs, job)
+		} else {
+			*g = append(*g, group{text, []string{job}})
 		}
-		g.jobs[text] = append(g.jobs[text], job)
 	}
 }
 
 // under shows the sentences under a heading, or nothing if there are none.
-func (g *groups) under(heading view.Heading) view.View {
-	if len(g.texts) == 0 {
-		return nil
-	}
-	v := view.View{heading}
-	for _, text := range g.texts {
-		title := strings.Join(g.jobs[text], ", ")
-		if last, ok := v[len(v)-1].(view.Entry); ok && last.Title == title {
-			last.Lines = append(last.Lines, text)
-			v[len(v)-1] = last
-		} else {
-			v = append(v, view.Entry{Title: title, Lines: []string{text}})
+func (g groups) under(heading view.Heading) (v view.View) {
+	for i, each := range g {
+		entry := view.Entry{Title: strings.Join(each.jobs, ", ")}
+		if i == 0 {
+			v = append(v, heading)
+		} else if slices.Equal(each.jobs, g[i-1].jobs) {
+			entry, v = v[len(v)-1].(view.Entry), v[:len(v)-1]
 		}
+		entry.Lines = append(entry.Lines, each.text)
+		v = append(v, entry)
 	}
 	return v
-}
-
-func scheduleWords(job *workspace.Job) string {
-	if job.Schedule == nil {
-		return "no schedule"
-	}
-	return job.Schedule.String()
 }
 
 // sentence gives a clause that starts in ASCII a capital and a full stop.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"github.com/joho/godotenv"
 )
 
 const (
@@ -74,14 +72,7 @@ type secrets struct {
 }
 
 func newSecrets(from *source, hideOwn func(string) string) secrets {
-	values := secretsIn("", from.config.values)
-	if from.folder != "" {
-		text, _ := readText(from.inside(".env")) // there may be none
-		env, _ := godotenv.Unmarshal(text)
-		for name, value := range env {
-			values = append(values, secretsIn(name, value)...)
-		}
-	}
+	values := append(secretsIn("", from.config.values), secretsIn("", from.env)...)
 	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	var pairs []string
 	for _, value := range values {

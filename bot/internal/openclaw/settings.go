@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -21,18 +20,25 @@ var (
 	// standInKey matches what is written for a local server, which asks for no key.
 	standInKey = regexp.MustCompile(`(?i)^(|none|empty|dummy|n/?a|no-?key|not-(needed|required)|lm-?studio|ollama|(\w+-)?local)$`)
 	variables  = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+	keyUse     = regexp.MustCompile(variables.String() + `|(?m)^apiKeyEnv = "(\w+)"`)
+	// passedOn matches a variable that a command reads, or hands to a container. PATH, HOME and the like have no underscore.
+	passedOn   = regexp.MustCompile(`\$([A-Z]\w*_\w+)|(?:-e|--env) ([A-Z]\w*)(?: |$)`)
 	authScheme = regexp.MustCompile(`^(Bearer|Basic|Token) `)
-	bareKey    = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 
 // convertSettings adds the providers, models, MCP servers and search that the settings lack.
 func (im *importer) convertSettings() {
+	if _, exists := im.settings.Providers["google"]; !exists {
+		im.renamed["google"] = "gemini"
+	}
 	providers := im.from.config.child("models").child("providers")
 	for _, name := range providers.keys() {
 		im.convertProvider(name, providers.child(name))
 	}
 	im.convertModels(providers)
-	for _, servers := range im.from.serverTables() {
+	// Older versions used MCP servers through mcporter, whose file may be absent.
+	mcporter, _ := parse(resolve(im.from.workspace(im.from.defaultAgent), "config/mcporter.json"))
+	for _, servers := range []object{im.from.config.child("mcp").child("servers"), im.from.config.child("mcpServers"), peek(mcporter.value).child("mcpServers")} {
 		for _, name := range servers.keys() {
 			if !slices.Contains(im.servers(), name) && servers.child(name).flag("enabled", true) {
 				im.convertServer(name, servers.child(name))
@@ -43,30 +49,30 @@ func (im *importer) convertSettings() {
 }
 
 // addSetting appends a table to the settings if they still load with it, and names the keys that it uses.
-func (im *importer) addSetting(name string, keys table) bool {
-	var text strings.Builder
-	text.WriteString(im.settingsText)
-	if !strings.HasSuffix(im.settingsText, "\n") && im.settingsText != "" {
-		text.WriteString("\n")
+func (im *importer) addSetting(name string, keys table) {
+	text := im.settingsText
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
 	}
-	keys.write(&text, name)
-	files := workspace.FilesOf(map[string]string{workspace.SettingsPath: text.String()})
+	text += keys.under(name)
+	files := workspace.FilesOf(map[string]string{workspace.SettingsPath: text})
 	after := workspace.Compile(workspace.Origin{Files: files}, workspace.Past{})
 	if len(after.Problems) > 0 {
 		im.remark("[%s] was not added, since the settings would not load with it: %s.", name, after.Problems[0].Message)
-		return false
+		return
 	}
-	im.settings, im.settingsText = after.Settings, text.String()
+	im.settings, im.settingsText = after.Settings, text
 	im.report.Settings = append(im.report.Settings, im.secrets.redact(name))
-	for _, key := range namesIn(variables, strings.Join(keys, "\n")) {
+	for _, key := range namesIn(keyUse, strings.Join(keys, "\n")) {
 		im.wantKey(key)
 	}
-	return true
 }
+
+func (im *importer) isUnset(name string) bool { return name != "" && im.before.Env.Get(name) == "" }
 
 // wantKey names a variable in the report, and returns true, if it is not set.
 func (im *importer) wantKey(name string) bool {
-	unset := name != "" && im.before.Env.Get(name) == ""
+	unset := im.isUnset(name)
 	if unset && !slices.Contains(im.report.Keys, name) {
 		im.report.Keys = append(im.report.Keys, name)
 	}
@@ -79,7 +85,7 @@ func (im *importer) convertProvider(name string, from object) {
 	if api == "ollama" {
 		address, api = strings.TrimSuffix(address, "/v1")+"/v1", ""
 	}
-	here := im.providerName(name)
+	here := cmp.Or(im.renamed[name], name)
 	known, exists := im.settings.Providers[here]
 	builtIn, isBuiltIn := manifest.BuiltInProviders()[here]
 	if isBuiltIn && (!exists || known.BaseURL == builtIn.BaseURL) {
@@ -95,41 +101,30 @@ func (im *importer) convertProvider(name string, from object) {
 	protocol, spoken := map[string]manifest.API{"": manifest.ChatCompletions, "openai-completions": manifest.ChatCompletions, "openai-responses": manifest.Responses}[api]
 	switch {
 	case exists:
-	case !spoken:
-		im.remark("The provider %s was not added, since it speaks %s. Add the address of its OpenAI-compatible API, if it has one.", name, api)
-	case im.secrets.inAddress(address):
-		im.remark("The provider %s was not added, since its address may hold a key.", name)
+	case !spoken, im.secrets.inAddress(address):
+		im.remark("The provider %s was not added, since it speaks no OpenAI API or its address may hold a key. Add it by hand if you can.", name)
 	default:
 		var keys table
-		key := keyVariable(here, from, isLocal(address))
 		keys.text("baseURL", address)
-		keys.text("apiKeyEnv", key)
+		keys.text("apiKeyEnv", keyVariable(here, from, hostOf(address)))
 		keys.text("api", string(protocol))
 		im.convertHeaders(&keys, here, from.child("headers"))
-		if im.addSetting("providers."+tomlKey(here), keys) {
-			im.wantKey(key)
-		}
+		im.addSetting("providers."+tomlKey(here), keys)
 	}
-}
-
-// providerName returns what the settings call one of OpenClaw's providers.
-func (im *importer) providerName(name string) string {
-	if _, exists := im.settings.Providers[name]; name == "google" && !exists {
-		return cmp.Or(im.renamed[name], "gemini")
-	}
-	return cmp.Or(im.renamed[name], name)
 }
 
 // keyVariable returns the variable that is to hold a provider's key, or "" if it needs none.
-func keyVariable(provider string, from object, local bool) string {
+func keyVariable(provider string, from object, host string) string {
 	written := from.word("apiKey")
-	if reference := from.child("apiKey"); reference.term("source") == "env" {
-		written = "${" + reference.word("id") + "}"
+	if reference := from.child("apiKey"); reference.present() {
+		written = "${" + reference.word("id") + "}" // Only a variable's name will match below.
 	}
 	if names := namesIn(keyReference, written); names != nil {
 		return names[0]
 	}
-	if local && standInKey.MatchString(written) && !from.child("apiKey").present() {
+	host = (&url.URL{Host: host}).Hostname()
+	local := !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || net.ParseIP(host).IsPrivate() || net.ParseIP(host).IsLoopback()
+	if local && standInKey.MatchString(written) {
 		return ""
 	}
 	return variableFor(provider + " api key")
@@ -141,12 +136,6 @@ func hostOf(address string) string {
 		return ""
 	}
 	return strings.Replace(parsed.Host, "127.0.0.1", "localhost", 1)
-}
-
-func isLocal(address string) bool {
-	host := (&url.URL{Host: hostOf(address)}).Hostname()
-	ip := net.ParseIP(host)
-	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || ip.IsPrivate() || ip.IsLoopback()
 }
 
 // convertModels adds an alias for each model that had one, or whose price is known.
@@ -186,22 +175,21 @@ func (im *importer) convertModels(providers object) {
 // modelHere returns OpenClaw's "provider/id" with the provider's name here.
 func (im *importer) modelHere(id string) string {
 	if provider, rest, found := strings.Cut(id, "/"); found {
-		return im.providerName(provider) + "/" + rest
+		return cmp.Or(im.renamed[provider], provider) + "/" + rest
 	}
 	return id
 }
 
 // priceOf writes a model's cost as a price, or returns "". A cost of zero is what people write when they do not know.
 func priceOf(cost object) string {
-	var price table
-	for _, part := range [][2]string{{"input", "input"}, {"cachedInput", "cacheRead"}, {"output", "output"}} {
-		if usd, _ := cost.number(part[1]); usd > 0 {
-			price.set(part[0], strconv.FormatFloat(usd, 'f', -1, 64))
-		} else if part[0] != "cachedInput" {
-			return ""
-		}
+	switch input, output, cached := cost.number("input"), cost.number("output"), cost.number("cacheRead"); {
+	case input <= 0 || output <= 0:
+		return ""
+	case cached > 0:
+		return fmt.Sprintf("{ input = %v, cachedInput = %v, output = %v }", input, cached, output)
+	default:
+		return fmt.Sprintf("{ input = %v, output = %v }", input, output)
 	}
-	return "{ " + strings.Join(price, ", ") + " }"
 }
 
 func (im *importer) convertServer(name string, from object) {
@@ -224,40 +212,41 @@ func (im *importer) convertServerCommand(keys *table, name string, from object) 
 	if !from.has("args") && firstFile(argv[0]) == "" {
 		argv = strings.Fields(argv[0])
 	}
-	var env table
-	words := make([]string, len(argv))
+	env := map[string]any{}
+	words, home := make([]string, len(argv)), im.from.defaultAgent
 	for i, safe := range im.secrets.redactArguments(argv) {
-		secret := safe != argv[i] || variables.MatchString(safe)
-		argv[i] = im.from.relocate(safe)
+		argv[i] = im.from.relocate(safe, home)
 		words[i] = manifest.Argv{argv[i]}.String()
-		if secret {
-			variable := fmt.Sprintf("%s_%d", variableFor(name+" mcp argument"), i)
-			if !strings.Contains(safe, hidden) {
-				env.text("env."+variable, safe)
-			} else {
-				env.text("env."+variable, "${"+variable+"}")
-				im.remark("%s is for the whole of argument %d of the MCP server %s, which held a secret.", variable, i, name)
-			}
-			words[i] = `"$` + variable + `"`
+		variable := fmt.Sprintf("%s_%d", variableFor(name+" mcp argument"), i)
+		if strings.Contains(safe, hidden) {
+			safe = "${" + variable + "}"
+			im.remark("%s is for the whole of argument %d of the MCP server %s, which held a secret.", variable, i, name)
+		}
+		if variables.MatchString(safe) {
+			env[variable], words[i] = safe, `"$`+variable+`"`
 		}
 	}
-	if cwd := im.from.relocate(from.word("cwd", "workingDirectory")); cwd != "" {
-		env.text("env.MCP_FOLDER", resolve(im.from.folder, cwd))
+	if cwd := im.from.relocate(from.word("cwd", "workingDirectory"), home); cwd != "" {
+		env["MCP_FOLDER"] = resolve(im.from.folder, cwd)
 		keys.text("command", `cd "$MCP_FOLDER" && exec `+strings.Join(words, " "))
-	} else if env != nil {
+	} else if len(env) > 0 {
 		keys.text("command", "exec "+strings.Join(words, " "))
 	} else {
 		keys.list("command", argv)
 	}
-	given := from.child("env")
-	for _, variable := range given.keys() {
-		value := given.text(variable)
-		if !isReference(value) && (im.secrets.isSecretVariable(variable, value) || given.child(variable).present()) {
+	// A server gets only the variables that its table names, so those that it inherited are named too.
+	inherited := slices.DeleteFunc(peek(im.from.env).keys(), func(variable string) bool { return !strings.HasPrefix(variable, variableFor(name)+"_") })
+	for _, variable := range append(inherited, namesIn(passedOn, strings.Join(argv, " "))...) {
+		env[variable] = "${" + variableFor(variable) + "}"
+	}
+	maps.Copy(env, from.child("env").values)
+	for _, variable := range peek(env).keys() {
+		value, isText := asText(env[variable])
+		if !isText || !isReference(value) && im.secrets.isSecretVariable(variable, value) {
 			value = "${" + variableFor(variable) + "}"
 		}
-		env.text("env."+tomlKey(variable), value)
+		keys.text("env."+tomlKey(variable), value)
 	}
-	*keys = append(*keys, env...)
 }
 
 // convertHeaders copies the headers that can hold no secret, and puts a variable in place of each other.
@@ -292,26 +281,25 @@ func (im *importer) convertSearch() {
 		return
 	}
 	keys.text("url", address)
-	if names := namesIn(keyReference, cmp.Or(plugin.word("apiKey"), search.word("apiKey"))); names != nil {
-		keys.text("apiKeyEnv", names[0])
-	}
-	if im.addSetting("search", keys) {
-		key, _ := im.searchKey()
-		im.wantKey(key)
-	}
+	keys.text("apiKeyEnv", cmp.Or(namesIn(keyReference, cmp.Or(plugin.word("apiKey"), search.word("apiKey")))...))
+	im.addSetting("search", keys)
 }
 
-// searchKey returns the variable that a search needs, if any, and whether the settings have a way to search.
-func (im *importer) searchKey() (key string, known bool) {
-	search, openAI := im.settings.Search, im.settings.Providers["openai"].APIKeyEnv
-	switch search.Provider {
-	case "":
-		return openAI, im.before.Env.Get(openAI) != ""
-	case manifest.SearchOpenAI:
-		return cmp.Or(search.APIKeyEnv, openAI), true
-	default:
-		return search.APIKeyEnv, true
+// findSearchLacks asks a job that only searches which of its variables are not set.
+func (im *importer) findSearchLacks() error {
+	job, err := im.probe(`sources.found = { kind = "search", query = "probe" }`)
+	if err != nil {
+		return err
 	}
+	for _, key := range job.Needs(im.settings) {
+		if im.isUnset(key) {
+			im.searchLacks = append(im.searchLacks, key)
+		}
+		if slices.Contains(im.report.Settings, "search") {
+			im.wantKey(key)
+		}
+	}
+	return nil
 }
 
 // variableFor makes a variable's name of some words. It differs for different words, in any script.
@@ -324,11 +312,4 @@ func variableFor(words string) string {
 		return "_" + name
 	}
 	return name
-}
-
-func tomlKey(name string) string {
-	if bareKey.MatchString(name) {
-		return name
-	}
-	return `"` + escape(name, false) + `"`
 }

@@ -2,11 +2,19 @@ package openclaw
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode"
+
+	"github.com/BurntSushi/toml"
 )
 
-const commentWidth = 100
+var (
+	bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	// commentLine matches as many words as fit on a line of a comment.
+	commentLine = lazyRegexp(`.{1,96}( |$)|\S+ ?`)
+	// unseen matches control characters but for tab and newline, and those that break or turn a line.
+	unseen = lazyRegexp(`[\x00-\x08\x0b-\x1f\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{2028}-\x{202e}\x{2066}-\x{2069}\x{feff}]`)
+)
 
 // table is the lines of one TOML table, in order.
 type table []string
@@ -23,87 +31,65 @@ func (t *table) text(key, value string) {
 
 // list adds a list of strings, unless it is empty.
 func (t *table) list(key string, values []string) {
-	if len(values) == 0 {
-		return
+	var quoted []string
+	for _, value := range values {
+		quoted = append(quoted, quote(value))
 	}
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = quote(value)
+	if quoted != nil {
+		t.set(key, "["+strings.Join(quoted, ", ")+"]")
 	}
-	t.set(key, "["+strings.Join(quoted, ", ")+"]")
 }
 
-func (t table) write(out *strings.Builder, name string) {
-	if len(t) > 0 {
-		out.WriteString("\n[" + name + "]\n" + strings.Join(t, "\n") + "\n")
+// under returns the table with its header, or "" if it is empty.
+func (t table) under(name string) string {
+	if len(t) == 0 {
+		return ""
 	}
+	return "\n[" + name + "]\n" + strings.Join(t, "\n") + "\n"
+}
+
+func tomlKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return escaped(name)
 }
 
 // quote writes a string in the form that needs the fewest escapes, with its lines as lines.
 func quote(text string) string {
-	lines := strings.Contains(text, "\n")
-	switch bare := survivesInFile(text) && strings.ContainsAny(text, `"\`); {
-	case bare && !lines && !strings.Contains(text, "'"):
-		return "'" + text + "'"
-	case bare && lines && !strings.Contains(text+"'", "''"):
+	switch lines := strings.Contains(text, "\n"); {
+	case !survivesInFile(text):
+	case lines && !strings.Contains(text, "'''"):
 		return "'''\n" + text + "'''"
-	case lines && !mimicsFile(text):
-		return `"""` + "\n" + escape(text, true) + `"""`
+	case !lines && strings.ContainsAny(text, `"\`) && !strings.Contains(text, "'"):
+		return "'" + text + "'"
 	}
-	return `"` + escape(text, false) + `"`
+	return escaped(text)
 }
 
-func escape(text string, keepLines bool) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '"', r == '\\':
-			out.WriteString(`\` + string(r))
-		case r == '\n' && !keepLines:
-			out.WriteString(`\n`)
-		case r == '\r':
-			out.WriteString(`\r`)
-		case unseen(r):
-			fmt.Fprintf(&out, `\u%04X`, r)
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+// escaped writes a string on one line, with nothing in it that cannot be seen.
+func escaped(text string) string {
+	quoted, _ := toml.Marshal(text) // Every string has a form in TOML.
+	return unseen().ReplaceAllStringFunc(string(quoted), func(r string) string { return fmt.Sprintf(`\u%04X`, []rune(r)[0]) })
 }
 
-// survivesInFile reports whether text can be written with no escapes, and be read back the same.
+// survivesInFile reports whether text can be written with no escapes, and not be taken for git's conflict or an import's marker.
 func survivesInFile(text string) bool {
-	return !strings.ContainsFunc(text, unseen) && !mimicsFile(text)
-}
-
-// mimicsFile reports whether a line of text would be taken for git's conflict, or an import's marker.
-func mimicsFile(text string) bool {
-	return strings.Contains("\n"+text, "\n<<<<<<<") || strings.Contains(text, markerPrefix)
-}
-
-func unseen(r rune) bool {
-	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == '\ufeff'
+	return !unseen().MatchString(text) && !strings.Contains("\n"+text, "\n<<<<<<<") && !strings.Contains(text, markerPrefix)
 }
 
 // oneLine makes a text fit for a comment, a description or the terminal.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unseen(r) }), " ")
+	return strings.Join(strings.Fields(unseen().ReplaceAllString(text, " ")), " ")
 }
 
-func writeComments(out *strings.Builder, heading string, sentences []string) {
-	if len(sentences) > 0 {
-		out.WriteString("#\n# " + heading + "\n")
-	}
-	for _, text := range sentences {
-		line := "# -"
-		for i, word := range strings.Fields(text) {
-			if i > 0 && len(line)+len(word) >= commentWidth {
-				out.WriteString(line + "\n")
-				line = "#  "
-			}
-			line += " " + word
+// comments returns the sentences as a list under a heading, or "" if there are none.
+func comments(heading string, sentences []string) (out string) {
+	for i, text := range sentences {
+		if i == 0 {
+			out = "#\n# " + heading + "\n"
 		}
-		out.WriteString(line + "\n")
+		out += "# - " + strings.Join(commentLine().FindAllString(text, -1), "\n#   ") + "\n"
 	}
+	return strings.ReplaceAll(out, " \n", "\n")
 }

@@ -11,6 +11,9 @@ import (
 // workingSteps is the maxSteps of a job that works on files, commands or searches. OpenClaw set it no limit.
 const workingSteps = 20
 
+// coreTool matches those of OpenClaw's own tools and groups that have no counterpart. Jobs often list them unused.
+var coreTool = lazyRegexp(`^(?i:browser|message|canvas|nodes|cron|gateway|tts|pdf|process|subagents|image|(sessions?|agents|image)_.*|group:.*|\*|)$`)
+
 // counterpart is a tool here, with the names and groups that grant its like in OpenClaw.
 type counterpart struct {
 	tool   string
@@ -19,8 +22,8 @@ type counterpart struct {
 
 func (im *importer) counterparts() []counterpart {
 	all := []counterpart{
-		{"fetch", []string{"web_fetch", "group:web", "group:openclaw"}},
-		{"search", []string{"web_search", "group:web", "group:openclaw"}},
+		{"fetch", []string{"web_fetch", "tavily_extract", "group:web", "group:openclaw"}},
+		{"search", []string{"web_search", "tavily_search", "brave_search", "group:web", "group:openclaw"}},
 		{"readFile", []string{"read", "group:fs"}},
 		{"writeFile", []string{"write", "group:fs"}},
 		{"editFile", []string{"edit", "apply_patch", "group:fs"}},
@@ -31,6 +34,16 @@ func (im *importer) counterparts() []counterpart {
 		all = append(all, counterpart{"mcp:" + server, []string{strings.ToLower(server) + "__", "bundle-mcp", "group:plugins"}})
 	}
 	return all
+}
+
+// counterpartOf returns the tool here that one of OpenClaw's names or wildcards grants, or "".
+func (im *importer) counterpartOf(name string) string {
+	for _, c := range im.counterparts() {
+		if c.within([]string{name}) {
+			return c.tool
+		}
+	}
+	return ""
 }
 
 func (im *importer) servers() []string { return slices.Sorted(maps.Keys(im.settings.MCP)) }
@@ -63,9 +76,8 @@ func (d *draft) convertTools(payload object) {
 	}
 	chosen := !payload.lenient("toolsAllowIsDefault").flag("toolsAllowIsDefault", false) && !slices.Contains(allowed, "*")
 
-	var tools, lost []string
-	counterparts := d.counterparts()
-	for _, c := range counterparts {
+	var tools []string
+	for _, c := range d.counterparts() {
 		forbidden := c.forbiddenBy(d.from.config.child("tools")) || c.forbiddenBy(d.from.agent(d.agent).child("tools"))
 		if c.within(allowed) && !forbidden && d.keeps(c.tool, chosen) {
 			tools = append(tools, c.tool)
@@ -74,15 +86,14 @@ func (d *draft) convertTools(payload object) {
 	for _, name := range allowed {
 		server, tool, _ := strings.Cut(name, "__")
 		switch {
-		case slices.ContainsFunc(counterparts, func(c counterpart) bool { return c.within([]string{name}) }):
+		case d.counterpartOf(name) != "":
 		case slices.Contains(d.servers(), server) && plainKey.MatchString(tool):
 			tools = append(tools, "mcp:"+server+"/"+tool)
+		case chosen && !coreTool().MatchString(name):
+			d.lackTool(name)
 		default:
-			lost = append(lost, d.show(name))
+			d.note("The tool %s has no counterpart here. A source or an MCP server may serve.", d.show(name))
 		}
-	}
-	if lost != nil {
-		d.note("Tools with no counterpart here: %s. A source or an MCP server may serve.", strings.Join(lost, ", "))
 	}
 	d.payload.text("cwd", d.cwd)
 	d.payload.list("skills", d.needs.skills)
@@ -110,14 +121,16 @@ func (d *draft) keeps(tool string, chosen bool) bool {
 	return !served || chosen || slices.Contains(d.needs.servers, server)
 }
 
+// keepsSearch takes a listed search for a needed one, unless the job has an address to fetch.
 func (d *draft) keepsSearch(chosen bool) bool {
-	key, known := d.searchKey()
-	switch {
-	case !d.needs.search:
-		return chosen || known && (key == "" || d.before.Env.Get(key) != "")
-	case !known:
-		d.lack("web search", "It searches the web, and the settings have no way to. Add [search] to them.")
-	case key != "":
+	if !d.needs.search && (!chosen || webAddress().MatchString(d.text)) {
+		return d.searchLacks == nil
+	}
+	for _, key := range d.searchLacks {
+		if d.settings.Search.Provider == "" {
+			d.lack("web search", "It searches the web, and the settings have no way to. Add [search] to them, and \"search\" to payload.tools.")
+			return false
+		}
 		d.needKey(key)
 	}
 	return true
@@ -126,7 +139,8 @@ func (d *draft) keepsSearch(chosen bool) bool {
 // keepsPrivate decides on a tool that reads the owner's files or memory, which its posts or its session could pass on.
 func (d *draft) keepsPrivate(tool string) bool {
 	needed := tool != "recall" && d.cwd != "" && (d.needs.reads || d.needs.writes)
-	switch shared := d.sharesSession(); {
+	_, named := d.session.Name()
+	switch shared := named && d.from.sessions[d.source.word("sessionTarget")] > 1; {
 	case !d.public && !shared:
 		return true
 	case !needed:
@@ -141,18 +155,4 @@ func (d *draft) keepsPrivate(tool string) bool {
 		d.note("As in OpenClaw, it reads files in the workspace and posts to others. Here that takes sharePrivate, which is set.")
 	}
 	return true
-}
-
-// sharesSession reports whether another job of the store has this job's named session.
-func (d *draft) sharesSession() bool {
-	if _, named := d.session.Name(); !named {
-		return false
-	}
-	jobs := 0
-	for _, job := range d.from.jobs {
-		if peek(job).word("sessionTarget") == d.source.word("sessionTarget") {
-			jobs++
-		}
-	}
-	return jobs > 1
 }
