@@ -11,6 +11,7 @@ type Channels interface {
 	// anyone but the bot itself. The target is "#name" or a channel's id, never a DM.
 	History(ctx context.Context, target string, since time.Time) (History, error)
 	// Thread returns the message at ts and its latest replies, the bot's too, oldest first.
+	// The first message's Replies shows whether some were left out.
 	Thread(ctx context.Context, channel, ts string) ([]Said, error)
 }
 
@@ -22,7 +23,7 @@ type History struct {
 	Public bool
 	// Messages are oldest first.
 	Messages []Said
-	// More says that there were too many, and that the oldest were left out.
+	// More says that there were over 10,000, and that the oldest were left out.
 	More bool
 }
 
@@ -43,4 +44,7 @@ type Said struct {
 	Link string
 	// Replies counts the replies in the message's thread.
 	Replies int
+	// Jobs, for a message that is overheard late, are those that followed its channel when it was
+	// written, and no other may be started. It is nil for a message that is overheard as it comes.
+	Jobs []string
 }

@@ -94,6 +94,8 @@ type Button struct {
 	Action Action `json:"action"`
 	Label  string `json:"label"`
 	Value  string `json:"value"`
+	// Confirm, unless empty, is what a dialog asks before the click counts. Slack shows 300 characters. A menu's choice has none.
+	Confirm string `json:"confirm,omitempty"`
 }
 
 // Code returns text as a Markdown code block that nothing in the text can close.

@@ -39,6 +39,11 @@ type File struct {
 	Size      int64  `json:"size"`
 	// Address is where the messenger can fetch it.
 	Address string `json:"address"`
+	// Clip marks a voice clip. Transcript is all that is said in it, if the messenger has that at hand.
+	Clip       bool   `json:"clip,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
+	// TranscriptAddress, for a clip with no Transcript, is where the messenger can fetch one as WebVTT, or "".
+	TranscriptAddress string `json:"transcriptAddress,omitempty"`
 }
 
 func (r *Reader) turn(where string, args ...any) (Turn, bool) {

@@ -27,11 +27,13 @@ func (p *process) hearSlack(ctx context.Context) error {
 			defer cancel()
 			p.watchLink(listening, client)
 		})
-		beside.Go(func() { p.keepCaughtUp(listening, client) })
-		err := client.Listen(listening, p.bot, func(ctx context.Context) {
+		h := &hearing{bot: p.bot, client: client}
+		beside.Go(func() { h.keepCaughtUp(listening) })
+		beside.Go(func() { h.watchFollowers(listening) })
+		err := client.Listen(listening, h, func(ctx context.Context) {
 			everConnected.Store(true)
-			p.requestCatchUp()
-			p.publish(ctx, connection(client))
+			h.connected()
+			beside.Go(func() { p.publish(ctx, connection(client)) })
 		})
 		if err != nil && everConnected.Load() {
 			p.engine.Log().Error("Slack refuses the connection", "error", err)

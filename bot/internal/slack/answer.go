@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -32,7 +33,7 @@ type interaction struct {
 		Thread    string `json:"thread_ts"`
 		Ephemeral bool   `json:"is_ephemeral"`
 	}
-	Message slackapi.Msg
+	Message wireMessage
 	View    struct {
 		ID              string
 		Type            slackapi.ViewType
@@ -79,7 +80,7 @@ func (i interaction) thread() string {
 }
 
 // responder is where the answer to a command or a click goes.
-type responder struct{ url, thread string }
+type responder struct{ user, url, thread string }
 
 // await returns work's result, and meanwhile calls slow if a person would start to wonder.
 func await[T any](timeout time.Duration, work func() T, slow func()) T {
@@ -99,7 +100,7 @@ func (l *listener) workingOnIt() view.View {
 }
 
 func (l *listener) command(ctx context.Context, command slashCommand) {
-	to := responder{url: command.ResponseURL}
+	to := responder{user: command.User, url: command.ResponseURL}
 	answer := await(l.timing.timeout,
 		func() view.View { return l.handler.Command(ctx, command.User, command.Text) },
 		func() { l.respond(ctx, to, l.workingOnIt()) })
@@ -112,7 +113,7 @@ func (l *listener) click(ctx context.Context, click interaction) {
 		l.clickInView(ctx, click, work)
 		return
 	}
-	to := responder{url: click.ResponseURL, thread: click.thread()}
+	to := responder{user: click.User.ID, url: click.ResponseURL, thread: click.thread()}
 	clicked := await(l.timing.timeout, work, func() { l.respond(ctx, to, l.workingOnIt()) })
 	if len(clicked.Secrets) > 0 {
 		if l.showModal(ctx, "", click.Trigger, l.secretsForm(click.button(), clicked.Secrets)) == "" {
@@ -135,7 +136,7 @@ func told(clicked view.Clicked) view.View {
 }
 
 // respond shows v to the one person who asked. If Slack refuses the layout, it tries
-// with the charts as characters, and then as plain text.
+// with the charts as characters, and then as plain text. What cannot be shown so goes to their DM.
 func (l *listener) respond(ctx context.Context, to responder, v view.View) {
 	v = v.Map(post.StripEscapes)
 	send := func(text string, blocks *slackapi.Blocks) error {
@@ -160,10 +161,24 @@ func (l *listener) respond(ctx context.Context, to responder, v view.View) {
 		err = sendPages(r)
 	}
 	l.warn(ctx, "cannot answer a command", err)
-	if refusesResponse(err) {
-		err = send("```"+escapeText(clip(console.Plain(v), maxMarkdown))+"```", nil)
+	if text := console.Plain(v); refusesResponse(err) && size(text) <= maxMarkdown {
+		err = send("```"+escapeText(text)+"```", nil)
 		l.warn(ctx, "cannot answer a command in plain text", err)
 	}
+	if err != nil {
+		l.answerByDM(ctx, to.user, v)
+	}
+}
+
+// answerByDM is for an answer that has no other way left, such as one that comes after its response_url has expired.
+func (l *listener) answerByDM(ctx context.Context, user string, v view.View) {
+	channel, err := l.dm(ctx, user)
+	for _, text := range l.Split(post.Code("", console.Plain(v))) {
+		if err == nil {
+			_, err = l.Send(ctx, post.Part{Channel: channel, Text: text, Reply: true})
+		}
+	}
+	l.warn(ctx, "cannot answer by DM", err)
 }
 
 // replaceButton puts a note in the place of the button that was clicked, and reports whether
@@ -173,10 +188,14 @@ func (l *listener) replaceButton(ctx context.Context, click interaction, outcome
 		return false
 	}
 	original := l.clickedMessage(ctx, click)
+	var shown slackapi.Blocks
+	if json.Unmarshal(original.Blocks, &shown) != nil {
+		return false
+	}
 	settled := note(clip(post.StripEscapes(outcome), maxText))
 	var blocks []slackapi.Block
 	found := false
-	for _, block := range original.Blocks.BlockSet {
+	for _, block := range shown.BlockSet {
 		row, isRow := block.(*slackapi.ActionBlock)
 		if isRow && removeSettled(row, click.button().Action) {
 			found = true
@@ -195,12 +214,12 @@ func (l *listener) replaceButton(ctx context.Context, click interaction, outcome
 }
 
 // clickedMessage reads the message from Slack if the click did not bring it along. It has no blocks if that fails.
-func (l *listener) clickedMessage(ctx context.Context, click interaction) slackapi.Msg {
+func (l *listener) clickedMessage(ctx context.Context, click interaction) wireMessage {
 	original, ts := click.Message, click.Container.TS
-	if len(original.Blocks.BlockSet) > 0 {
+	if len(original.blocks()) > 0 {
 		return original
 	}
-	err := l.scan(ctx, click.Container.Channel, cmp.Or(click.thread(), ts), "", func(m slackapi.Msg) bool {
+	err := l.scan(ctx, reading{channel: click.Container.Channel, thread: cmp.Or(click.thread(), ts)}, func(m wireMessage) bool {
 		if m.Timestamp == ts {
 			original = m
 		}

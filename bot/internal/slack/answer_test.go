@@ -179,3 +179,16 @@ func BenchmarkHomeOf500Jobs(b *testing.B) {
 		viewBlocks(v, "")
 	}
 }
+
+func TestAnAnswerThatComesTooLateIsSentByDM(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	r.listen(bot{command: echo})
+	r.slack.ExpireResponses()
+	r.ok(r.slack.Push(r.ctx, "slash_commands", map[string]any{
+		"user_id": slacktest.Member, "text": "run slow", "response_url": strings.TrimSuffix(r.slack.APIURL(), "api/") + "respond/1",
+	}))
+	r.ok(r.slack.Wait(r.ctx, func() bool { return len(r.slack.Posts()) > 0 }))
+	answer := r.slack.Posts()[0]
+	equal(t, answer.Channel, slacktest.DM(slacktest.Member))
+	assert.Contains(t, answer.Text, "typed run slow")
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 )
 
 const (
@@ -28,7 +29,7 @@ type span struct {
 	bold bool
 }
 
-func render(block view.Block) []sized {
+func render(block view.Block, language message.Language) []sized {
 	switch b := block.(type) {
 	case view.Heading:
 		return each(clip(string(b), maxHeader), func(s string) slackapi.Block { return slackapi.NewHeaderBlock(plain(s)) })
@@ -51,7 +52,7 @@ func render(block view.Block) []sized {
 	case view.Entry:
 		blocks := richText([]span{{mark(b.Tone) + b.Title, true}, {text: "\n" + strings.Join(b.Lines, "\n")}})
 		if len(b.Buttons) > 0 {
-			blocks = append(blocks, sized{controls(b.Buttons, nil)[0], 3 * elementSize * len(b.Buttons)})
+			blocks = append(blocks, sized{controls(b.Buttons, nil, language)[0], 3 * elementSize * len(b.Buttons)})
 		}
 		return blocks
 	}

@@ -17,14 +17,14 @@ import (
 
 const (
 	// maxRead is how many messages one read of a channel or a thread goes through.
-	maxRead = 1000
+	maxRead = 10_000
 	// maxReplies is how many of a thread's replies are returned.
-	maxReplies = 50
+	maxReplies = 200
 	// maxLookups is how many people one read names. Slack allows 100 such calls a minute.
 	maxLookups = 50
 )
 
-// History returns what was said in a channel after since, as far back as its latest 1,000 messages.
+// History returns what was said in a channel after since, as far back as its latest 10,000 messages.
 func (c *Client) History(ctx context.Context, target string, since time.Time) (post.History, error) {
 	if !strings.HasPrefix(target, "#") && !isID(strings.TrimPrefix(target, "channel:"), channelIDs) {
 		return post.History{}, fault.New(message.New("slack.notAChannel", "target", strconv.Quote(target)), message.New("slack.cureChannelForm"))
@@ -39,7 +39,7 @@ func (c *Client) History(ctx context.Context, target string, since time.Time) (p
 	}
 	history := post.History{Channel: channel}
 	read := 0
-	err = c.scan(ctx, channel, "", timestamp(since), func(msg slackapi.Msg) bool {
+	err = c.scan(ctx, reading{channel: channel, oldest: timestamp(since)}, func(msg wireMessage) bool {
 		read++
 		history.More = read > maxRead
 		if !history.More && isSpeech(msg) && !self.wrote(msg) {
@@ -50,12 +50,9 @@ func (c *Client) History(ctx context.Context, target string, since time.Time) (p
 	if err != nil {
 		return post.History{}, c.forgetIfGone(channel, err)
 	}
-	// This is asked afterwards and never cached, since a channel can be made private at any time.
-	info, err := c.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: channel})
-	if err != nil {
-		return post.History{}, c.inChannel(channel, err)
+	if history.Public, err = c.isPublic(ctx, channel); err != nil {
+		return post.History{}, err
 	}
-	history.Public = info.IsChannel && !info.IsPrivate && !info.IsMpIM
 	for i := range history.Messages {
 		history.Messages[i].Public = history.Public
 	}
@@ -64,7 +61,16 @@ func (c *Client) History(ctx context.Context, target string, since time.Time) (p
 	return history, nil
 }
 
-// Thread returns the message at ts and its latest 50 replies, of the first 1,000.
+// isPublic is to be asked after a read, and is never cached, since a channel can be made private at any time.
+func (c *Client) isPublic(ctx context.Context, channel string) (bool, error) {
+	info, err := c.api.GetConversationInfoContext(ctx, &slackapi.GetConversationInfoInput{ChannelID: channel})
+	if err != nil {
+		return false, c.inChannel(channel, err)
+	}
+	return info.IsChannel && !info.IsPrivate && !info.IsMpIM, nil
+}
+
+// Thread returns the message at ts and its latest 200 replies, of the first 10,000.
 func (c *Client) Thread(ctx context.Context, channel, ts string) ([]post.Said, error) {
 	self, err := c.identity(ctx)
 	if err != nil {
@@ -72,7 +78,7 @@ func (c *Client) Thread(ctx context.Context, channel, ts string) ([]post.Said, e
 	}
 	var thread []post.Said
 	read := 0
-	err = c.scan(ctx, channel, ts, "", func(msg slackapi.Msg) bool {
+	err = c.scan(ctx, reading{channel: channel, thread: ts}, func(msg wireMessage) bool {
 		read++
 		repeated := msg.Timestamp == ts && len(thread) > 0 // The first message heads every page.
 		if isSpeech(msg) && !repeated {
@@ -122,11 +128,11 @@ func (c *Client) identity(ctx context.Context) (identity, error) {
 	return *c.self.Load(), nil
 }
 
-func (id identity) wrote(msg slackapi.Msg) bool {
+func (id identity) wrote(msg wireMessage) bool {
 	return msg.User == id.user || msg.BotID == id.bot
 }
 
-func (id identity) said(channel string, msg slackapi.Msg) post.Said {
+func (id identity) said(channel string, msg wireMessage) post.Said {
 	said := post.Said{
 		Channel: channel,
 		TS:      msg.Timestamp,
@@ -134,23 +140,19 @@ func (id identity) said(channel string, msg slackapi.Msg) post.Said {
 		User:    cmp.Or(msg.User, msg.BotID),
 		Bot:     byBot(msg),
 		Text:    wholeText(msg),
-		Time:    timeOf(msg.Timestamp),
+		Time:    TimeOf(msg.Timestamp),
 		Link:    id.workspace + "/archives/" + channel + "/p" + strings.ReplaceAll(msg.Timestamp, ".", ""),
 		Replies: msg.ReplyCount,
 	}
 	if said.Thread != "" {
 		said.Link += "?thread_ts=" + said.Thread
 	}
-	said.Name = msg.Username
-	if said.Name == "" && msg.BotProfile != nil {
-		said.Name = msg.BotProfile.Name
-	}
-	said.Name = cmp.Or(said.Name, said.User)
+	said.Name = cmp.Or(msg.Username, msg.BotProfile.Name, said.User)
 	return said
 }
 
-// timeOf reads one of Slack's timestamps, or returns the start of 1970.
-func timeOf(ts string) time.Time {
+// TimeOf reads one of Slack's timestamps, or returns the start of 1970.
+func TimeOf(ts string) time.Time {
 	sinceEpoch, _ := time.ParseDuration(ts + "s")
 	return time.Unix(0, 0).Add(sinceEpoch)
 }

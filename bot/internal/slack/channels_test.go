@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -59,22 +60,49 @@ func TestOnlyTheBotsChannelsAreRead(t *testing.T) {
 	}
 }
 
-func TestLongReadsKeepTheLatest(t *testing.T) {
-	r := newRig(t, slacktest.Options{})
-	top := r.say(slacktest.Message{Channel: slacktest.General, Text: "first"})
-	for i := range maxRead {
-		r.say(slacktest.Message{Channel: slacktest.General, Text: fmt.Sprint(i)})
+func TestABusyChannelIsReadWholeAndInOrder(t *testing.T) {
+	r := newRig(t, slacktest.Options{PageSize: 999})
+	var texts []string
+	for _, count := range []int{1300, maxRead, maxRead + 1} {
+		for len(texts) < count {
+			texts = append(texts, fmt.Sprint(len(texts)))
+			r.say(slacktest.Message{Channel: slacktest.General, Text: texts[len(texts)-1]})
+		}
+		history, err := r.client.History(r.ctx, slacktest.General, time.Time{})
+		r.ok(err)
+		var got []string
+		for _, said := range history.Messages {
+			got = append(got, said.Text)
+		}
+		equal(t, slices.Equal(got, texts[max(0, count-maxRead):]), true)
+		equal(t, history.More, count > maxRead)
 	}
-	for i := range 2 * maxReplies {
-		r.say(slacktest.Message{Channel: slacktest.General, Thread: top, Text: fmt.Sprint(i)})
-	}
+	equal(t, r.slack.Calls("users.info"), 1)
+}
+
+func TestALongReadWaitsOutTheRateLimit(t *testing.T) {
+	r := newRig(t, slacktest.Options{PageSize: 1})
+	r.client.timing.maxPageWait = time.Millisecond
+	r.say(slacktest.Message{Channel: slacktest.General, Text: "a"})
+	r.say(slacktest.Message{Channel: slacktest.General, Text: "b"})
+	r.slack.FailReads(slacktest.RateLimited, slacktest.None, slacktest.RateLimited)
+	_, err := r.client.History(r.ctx, slacktest.General, time.Time{})
+	equal(t, faultOf(t, err).RetryAfter, time.Second) // With nothing read yet, waiting is left to the caller.
 	history, err := r.client.History(r.ctx, slacktest.General, time.Time{})
 	r.ok(err)
-	equal(t, fmt.Sprint(history.More, len(history.Messages), " ", history.Messages[0].Text), "true 1000 0")
+	equal(t, len(history.Messages), 2)
+}
+
+func TestALongThreadGivesItsLatest(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	top := r.say(slacktest.Message{Channel: slacktest.General, Text: "first"})
+	for i := range 1300 {
+		r.say(slacktest.Message{Channel: slacktest.General, Thread: top, Text: fmt.Sprint(i)})
+	}
 	thread, err := r.client.Thread(r.ctx, slacktest.General, top)
 	r.ok(err)
-	equal(t, []string{thread[0].Text, thread[1].Text, thread[maxReplies].Text, thread[1].Thread}, []string{"first", "50", "99", top})
-	equal(t, r.slack.Calls("users.info"), 1)
+	equal(t, []string{thread[0].Text, thread[1].Text, thread[maxReplies].Text, thread[1].Thread}, []string{"first", "1100", "1299", top})
+	equal(t, thread[0].Replies, 1300)
 }
 
 // follower follows three channels, and cannot store "fail".

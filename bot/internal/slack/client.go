@@ -67,10 +67,11 @@ type Client struct {
 
 // timing holds the waits that tests shorten.
 type timing struct {
-	firstRetry time.Duration // before connecting again; it doubles
-	ping       time.Duration // without a ping, until a socket counts as dead
-	timeout    time.Duration // until "working on it"; Slack's triggers last 3 s
-	recount    time.Duration // until Slack has noticed that our last socket is gone
+	firstRetry  time.Duration // before connecting again; it doubles
+	ping        time.Duration // without a ping, until a socket counts as dead
+	timeout     time.Duration // until "working on it"; Slack's triggers last 3 s
+	recount     time.Duration // until Slack has noticed that our last socket is gone
+	maxPageWait time.Duration // for the next page of a read that Slack limits
 }
 
 var (
@@ -93,7 +94,7 @@ func New(config Config) *Client {
 		http:     web,
 		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		unpaced:  config.Unpaced,
-		timing:   timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, timeout: 2 * time.Second, recount: time.Minute},
+		timing:   timing{firstRetry: 250 * time.Millisecond, ping: 30 * time.Second, timeout: 2 * time.Second, recount: time.Minute, maxPageWait: time.Minute},
 		closing:  make(chan struct{}),
 		state:    State{Since: time.Now()},
 		pacers:   map[string]*rate.Limiter{},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/console"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 )
 
@@ -20,12 +21,14 @@ const (
 	menuAction = "more"
 
 	// These are Slack's limits.
-	maxChoices     = 5
-	maxChoiceValue = 150
-	maxCharts      = 2
-	maxPoints      = 20
-	maxChartLabel  = 20
-	maxChartTitle  = 50
+	maxChoices      = 5
+	maxChoiceValue  = 150
+	maxConfirmText  = 300
+	maxConfirmLabel = 30
+	maxCharts       = 2
+	maxPoints       = 20
+	maxChartLabel   = 20
+	maxChartTitle   = 50
 )
 
 // markup matches the Markdown that would clutter a notification.
@@ -39,7 +42,7 @@ type form struct {
 
 // forms returns the ways to show m, from the best to the plainest. Each is for when
 // Slack has refused the one before. The last is text alone, within textLimit.
-func forms(m post.Part, pings string, textLimit int) []form {
+func forms(m post.Part, pings string, textLimit int, language message.Language) []form {
 	text := post.StripEscapes(m.Text)
 	footer := post.StripEscapes(m.Footer)
 	var chart view.Chart
@@ -49,7 +52,7 @@ func forms(m post.Part, pings string, textLimit int) []form {
 	characters := console.Plain(view.View{chart})
 
 	above := pingBlocks(pings)
-	below := slices.Concat(blocksOf(each(clip(footer, maxText), note)), controls(m.Buttons, m.Menu))
+	below := slices.Concat(blocksOf(each(clip(footer, maxText), note)), controls(m.Buttons, m.Menu, language))
 	framed := func(body, drawing []slackapi.Block) form {
 		return form{pings + preview(text), slices.Concat(above, body, drawing, below)}
 	}
@@ -92,10 +95,11 @@ func plainSections(text string) []slackapi.Block {
 
 // controls returns one row of the buttons and the menu, or no block if there are neither.
 // A choice that Slack has no room for is left out, rather than have the whole row refused.
-func controls(buttons, menu []post.Button) []slackapi.Block {
+func controls(buttons, menu []post.Button, language message.Language) []slackapi.Block {
 	var elements []slackapi.BlockElement
 	for _, b := range buttons {
-		button := slackapi.NewButtonBlockElement(string(b.Action), b.Value, label(b))
+		button := slackapi.NewButtonBlockElement(string(b.Action), b.Value, label(b, maxLabel))
+		button.Confirm = confirmation(b, language)
 		if b.Action == post.Approve {
 			button.Style = slackapi.StylePrimary
 		}
@@ -105,7 +109,7 @@ func controls(buttons, menu []post.Button) []slackapi.Block {
 	for _, choice := range menu {
 		value := packButton(choice)
 		if len(options) < maxChoices && len([]rune(value)) <= maxChoiceValue {
-			options = append(options, slackapi.NewOptionBlockObject(value, label(choice), nil))
+			options = append(options, slackapi.NewOptionBlockObject(value, label(choice, maxLabel), nil))
 		}
 	}
 	if len(options) > 0 {
@@ -117,8 +121,17 @@ func controls(buttons, menu []post.Button) []slackapi.Block {
 	return []slackapi.Block{slackapi.NewActionBlock("", elements...)}
 }
 
-func label(b post.Button) *slackapi.TextBlockObject {
-	return plain(clip(cmp.Or(post.StripEscapes(b.Label), string(b.Action)), maxLabel))
+func label(b post.Button, limit int) *slackapi.TextBlockObject {
+	return plain(clip(cmp.Or(post.StripEscapes(b.Label), string(b.Action)), limit))
+}
+
+// confirmation returns the dialog with which a button asks first, or nil.
+func confirmation(b post.Button, language message.Language) *slackapi.ConfirmationBlockObject {
+	if b.Confirm == "" {
+		return nil
+	}
+	question := plain(clip(post.StripEscapes(b.Confirm), maxConfirmText))
+	return slackapi.NewConfirmationBlockObject(label(b, maxLabel), question, label(b, maxConfirmLabel), plain(message.New("slack.cancel").In(language)))
 }
 
 // packButton writes a button as one string, for where Slack hands back only one.

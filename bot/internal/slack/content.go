@@ -1,91 +1,14 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
-	slackapi "github.com/slack-go/slack"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // This file reads the text that a message shows outside its text field.
-
-// node is any block, element or text object, with the fields that can show text.
-type node struct {
-	Type      string
-	Text      json.RawMessage // It is a string or a node.
-	URL       string
-	Name      string
-	Range     string
-	UserID    string `json:"user_id"`
-	ChannelID string `json:"channel_id"`
-	Elements  []node
-	Fields    []node
-	Rows      [][]node
-}
-
-// nodesOf reads blocks through their JSON, which is alike for all of the library's many types.
-func nodesOf(blocks slackapi.Blocks) []node {
-	var nodes []node
-	for _, block := range blocks.BlockSet {
-		var n node
-		encoded, _ := json.Marshal(block) // It was decoded from JSON.
-		_ = json.Unmarshal(encoded, &n)   // A field of another shape is skipped, and the rest are read.
-		nodes = append(nodes, n)
-	}
-	return nodes
-}
-
-func (n node) isTable() bool { return n.Rows != nil }
-
-// ownText is the text of the node without that of its elements.
-func (n node) ownText() string {
-	if bytes.HasPrefix(n.Text, []byte("{")) {
-		var inner node
-		_ = json.Unmarshal(n.Text, &inner) // As in nodesOf.
-		return inner.shown()
-	}
-	var text string
-	_ = json.Unmarshal(n.Text, &text) // There may be none.
-	return text
-}
-
-// shown returns what a reader sees of the node, less its controls.
-func (n node) shown() string {
-	switch n.Type {
-	case "actions", "context_actions", "input":
-		return ""
-	case "mrkdwn":
-		return unmarked(n.ownText())
-	case "link":
-		return link(n.URL, n.ownText())
-	case "user":
-		return "@" + n.UserID
-	case "channel":
-		return "#" + n.ChannelID
-	case "broadcast":
-		return "@" + n.Range
-	case "emoji":
-		return ":" + n.Name + ":"
-	case "rich_text_section", "rich_text_quote", "rich_text_preformatted":
-		return strings.Join(shownEach(n.Elements), "")
-	}
-	parts := slices.Concat([]string{n.ownText()}, shownEach(n.Elements), shownEach(n.Fields))
-	for _, row := range n.Rows {
-		parts = append(parts, strings.Join(shownEach(row), " | "))
-	}
-	return joinLines(parts...)
-}
-
-func shownEach(nodes []node) []string {
-	texts := make([]string, len(nodes))
-	for i, n := range nodes {
-		texts[i] = n.shown()
-	}
-	return texts
-}
 
 // joinLines puts each text that is not blank on its own line.
 func joinLines(texts ...string) string {
@@ -98,30 +21,40 @@ func unmarked(markup string) string {
 	return text
 }
 
-func attachmentText(a slackapi.Attachment) string {
+func attachmentText(a attachment) string {
 	parts := []string{unmarked(a.Pretext), unmarked(a.Title), a.TitleLink, unmarked(a.Text)}
 	for _, field := range a.Fields {
-		parts = append(parts, strings.TrimPrefix(unmarked(field.Title+": "+field.Value), ": "))
+		parts = append(parts, strings.TrimPrefix(unmarked(field.Title.shown()+": "+field.Value.shown()), ": "))
 	}
-	parts = append(parts, shownEach(nodesOf(a.Blocks))...)
+	parts = append(parts, shownEach(a.Blocks)...)
+	for _, forwarded := range a.MessageBlocks {
+		for _, block := range forwarded.Message.Blocks.Elements {
+			if block.Type != "rich_text" || a.Text == "" { // A person's words are in both.
+				parts = append(parts, block.shown())
+			}
+		}
+	}
 	text := cmp.Or(joinLines(parts...), unmarked(a.Fallback))
+	if !isForwarded(a) {
+		text = joinLines(text, unmarked(a.Footer))
+	}
 	if a.AuthorName != "" && text != "" {
 		return a.AuthorName + ": " + text
 	}
 	return text
 }
 
-func isForwarded(a slackapi.Attachment) bool { return a.IsShare || a.IsMsgUnfurl }
+func isForwarded(a attachment) bool { return a.IsShare || a.IsMsgUnfurl }
 
 // quoted returns the messages that a person forwarded and the tables that they pasted, but no preview of a link.
-func quoted(msg slackapi.Msg) string {
-	blocks := nodesOf(msg.Blocks)
+func quoted(msg wireMessage) string {
+	blocks := msg.blocks()
 	var parts []string
 	for _, a := range msg.Attachments {
 		if isForwarded(a) {
 			parts = append(parts, attachmentText(a))
 		} else {
-			blocks = append(blocks, nodesOf(a.Blocks)...)
+			blocks = append(blocks, a.Blocks...)
 		}
 	}
 	for _, block := range blocks {
@@ -133,13 +66,13 @@ func quoted(msg slackapi.Msg) string {
 }
 
 // wholeText returns all that a message shows. A bot's text field is often empty, or only a summary of its blocks.
-func wholeText(msg slackapi.Msg) string {
+func wholeText(msg wireMessage) string {
 	text := unmarked(msg.Text)
 	if !byBot(msg) {
 		return joinLines(text, quoted(msg), fileNames(filesOf(msg)))
 	}
 	var parts []string
-	parts = append(parts, shownEach(nodesOf(msg.Blocks))...)
+	parts = append(parts, shownEach(msg.blocks())...)
 	for _, a := range msg.Attachments {
 		parts = append(parts, attachmentText(a))
 	}
@@ -148,6 +81,15 @@ func wholeText(msg slackapi.Msg) string {
 		text = ""
 	}
 	return joinLines(text, body, fileNames(filesOf(msg)))
+}
+
+// fileNames gives each file a line, with what is said in it if it is a clip.
+func fileNames(files []store.File) string {
+	var lines []string
+	for _, file := range files {
+		lines = append(lines, strings.TrimSpace("[file: "+file.Name+"] "+file.Transcript))
+	}
+	return joinLines(lines...)
 }
 
 // unstyled drops the marks of emphasis and the spacing, in which a text field and its blocks differ.

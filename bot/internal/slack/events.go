@@ -21,16 +21,9 @@ const (
 // acknowledge tells Slack that a request was taken. The payload may be nil.
 type acknowledge func(payload any)
 
-// messageEvent is a message as an event brings it.
-type messageEvent struct {
-	slackapi.Msg
-	// ChannelType is "channel" only for a public one.
-	ChannelType string `json:"channel_type"`
-}
-
 // delivery is a message that is acknowledged once it is stored.
 type delivery struct {
-	event messageEvent
+	event wireMessage
 	self  identity
 	ack   acknowledge
 }
@@ -70,10 +63,10 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage, ack ackno
 	kind, _ := decode[struct{ Event struct{ Type string } }](l, payload)
 	switch kind.Event.Type {
 	case eventMessage, eventMention:
-		said, ok := decode[struct{ Event messageEvent }](l, payload)
+		said, ok := decode[struct{ Event wireMessage }](l, payload)
 		self := *l.self.Load()
 		// An edited mention comes again with no subtype.
-		if ok && said.Event.Edited == nil && isSpeech(said.Event.Msg) && !self.wrote(said.Event.Msg) {
+		if ok && said.Event.Edited == nil && isSpeech(said.Event) && !self.wrote(said.Event) {
 			select {
 			case l.inbox <- delivery{said.Event, self, ack}:
 			case <-ctx.Done():
@@ -106,7 +99,7 @@ func (l *listener) hearInOrder(ctx context.Context) {
 
 // hear hands over a message that a person may have meant for the bot.
 func (l *listener) hear(ctx context.Context, d delivery) error {
-	m, ok := heard(d.event.Msg, d.self.user)
+	m, ok := heard(d.event, d.self.user)
 	if !ok {
 		return nil
 	}
@@ -123,7 +116,7 @@ func (l *listener) overhear(ctx context.Context, d delivery) error {
 	for _, target := range follower.Followed() {
 		followed, err := l.isTarget(ctx, target, d.event.Channel)
 		if followed {
-			said := d.self.said(d.event.Channel, d.event.Msg)
+			said := d.self.said(d.event.Channel, d.event)
 			said.Public = d.event.ChannelType == "channel"
 			err = follower.Overhear(ctx, target, said)
 		}

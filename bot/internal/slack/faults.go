@@ -149,7 +149,7 @@ func finalFault(answer slackapi.SlackErrorResponse) *fault.Error {
 			return fault.New(message.New("slack.lacksSomeScope"), message.New("slack.cureScopes"))
 		}
 		return fault.New(message.New("slack.lacksScope", "scope", answer.Needed), message.New("slack.cureScopes"))
-	case "message_not_found", "cant_update_message", "edit_window_closed":
+	case "message_not_found", "cant_update_message", "edit_window_closed", "block_mismatch":
 		return fault.New(message.New("slack.unchangeable", "code", answer.Err))
 	case "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "invalid_arguments", "no_text",
 		"invalid_metadata_format", "invalid_metadata_schema", "metadata_too_large":

@@ -65,6 +65,7 @@ func (c *Client) requestFile(ctx context.Context, file store.File) (*http.Respon
 		case len(before) > maxRedirects:
 			return http.ErrUseLastResponse
 		}
+		next.Header.Set("Authorization", "Bearer "+c.botToken) // Go drops it on the way to another host.
 		return nil
 	}
 	return client.Do(request)

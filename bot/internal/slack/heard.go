@@ -21,7 +21,7 @@ var (
 )
 
 // isSpeech reports whether a message is something said, and not a join, an edit or the like.
-func isSpeech(msg slackapi.Msg) bool {
+func isSpeech(msg wireMessage) bool {
 	switch msg.SubType {
 	case "", slackapi.MsgSubTypeFileShare, slackapi.MsgSubTypeThreadBroadcast, slackapi.MsgSubTypeMeMessage, slackapi.MsgSubTypeBotMessage:
 		return true
@@ -29,12 +29,12 @@ func isSpeech(msg slackapi.Msg) bool {
 	return false
 }
 
-func byBot(msg slackapi.Msg) bool {
+func byBot(msg wireMessage) bool {
 	return msg.BotID != "" || msg.SubType == slackapi.MsgSubTypeBotMessage || msg.User == slackbot
 }
 
 // threadOf returns the thread that a message is a reply in, or "".
-func threadOf(msg slackapi.Msg) string {
+func threadOf(msg wireMessage) string {
 	if msg.ThreadTimestamp == msg.Timestamp {
 		return ""
 	}
@@ -42,28 +42,27 @@ func threadOf(msg slackapi.Msg) string {
 }
 
 // heard converts a message, and reports whether a person wrote it and may have meant it for the bot.
-func heard(msg slackapi.Msg, bot string) (view.Incoming, bool) {
+func heard(msg wireMessage, bot string) (view.Incoming, bool) {
 	if !isSpeech(msg) || byBot(msg) || msg.User == "" || msg.User == bot {
 		return view.Incoming{}, false
 	}
 	text, mentioned := plainText(msg.Text, bot)
-	files := filesOf(msg)
 	m := view.Incoming{
 		User:        msg.User,
 		Channel:     msg.Channel,
 		TS:          msg.Timestamp,
 		Thread:      threadOf(msg),
-		Text:        joinLines(text, fileNames(files)),
+		Text:        text,
 		Direct:      isID(msg.Channel, dmIDs),
 		Mentioned:   mentioned || msg.Type == eventMention,
 		NamesOthers: namesOthers(msg.Text, bot),
 		Quoted:      quoted(msg),
-		Files:       files,
+		Files:       filesOf(msg),
 	}
 	return m, m.Direct || m.Mentioned || m.Thread != ""
 }
 
-func filesOf(msg slackapi.Msg) []store.File {
+func filesOf(msg wireMessage) []store.File {
 	sent := slices.Clone(msg.Files)
 	for _, a := range msg.Attachments {
 		if isForwarded(a) {
@@ -72,18 +71,32 @@ func filesOf(msg slackapi.Msg) []store.File {
 	}
 	var files []store.File
 	for _, f := range sent {
-		name := cmp.Or(f.Name, f.Title, "unnamed")
-		files = append(files, store.File{Name: name, MediaType: f.Mimetype, Size: int64(f.Size), Address: cmp.Or(f.URLPrivateDownload, f.URLPrivate)})
+		files = append(files, fileOf(f))
 	}
 	return files
 }
 
-func fileNames(files []store.File) string {
-	var lines []string
-	for _, file := range files {
-		lines = append(lines, "[file: "+file.Name+"]")
+func fileOf(f wireFile) store.File {
+	file := store.File{
+		Name: cmp.Or(f.Name, f.Title, "unnamed"), MediaType: f.Mimetype, Size: f.Size,
+		Address: cmp.Or(f.DownloadURL, f.URL), Clip: f.Subtype == "slack_audio",
 	}
-	return joinLines(lines...)
+	if file.Clip && f.Transcription.Status == "complete" {
+		if preview := f.Transcription.Preview; preview.Content != "" && !preview.HasMore {
+			file.Transcript = preview.Content
+		} else {
+			file.TranscriptAddress = f.VTT
+		}
+	}
+	// An iPhone's photo is in a format that few models take. Slack does not give a thumbnail's size or type.
+	isHEIC := strings.HasPrefix(f.Mimetype, "image/hei") || f.Filetype == "heic" || f.Filetype == "heif"
+	if thumbnail := cmp.Or(f.Thumb1024, f.Thumb960, f.Thumb800, f.Thumb720, f.Thumb480, f.Thumb360); isHEIC && thumbnail != "" {
+		file.Address, file.MediaType, file.Size = thumbnail, "image/jpeg", 0
+		if path, _, _ := strings.Cut(thumbnail, "?"); strings.HasSuffix(path, ".png") {
+			file.MediaType = "image/png"
+		}
+	}
+	return file
 }
 
 func namesOthers(markup, bot string) bool {

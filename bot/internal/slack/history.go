@@ -2,15 +2,14 @@ package slack
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"net/url"
+	"strconv"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 
-	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -19,8 +18,12 @@ import (
 const (
 	// clockSkew is how far this machine's clock may be ahead of Slack's.
 	clockSkew = 10 * time.Minute
-	// recentThreads is how many earlier messages Missed looks under for new replies.
-	recentThreads = 200
+	// endOfTime is later than any message, whatever this machine's clock says.
+	endOfTime = "9999999999.000000"
+	// maxPage is the most that Slack puts on a page.
+	maxPage = 999
+	// maxPageWaits is how often one page is asked for again when Slack limits requests.
+	maxPageWaits = 3
 )
 
 // timestamp writes t as Slack does, at a fixed width, so that timestamps compare as strings.
@@ -32,7 +35,7 @@ func timestamp(t time.Time) string {
 // Find returns the timestamp of the message that carries m's Key, or "" if none was posted since then.
 func (c *Client) Find(ctx context.Context, m post.Part, since time.Time) (string, error) {
 	var ts string
-	err := c.scan(ctx, m.Channel, m.Thread, timestamp(since.Add(-clockSkew)), func(found slackapi.Msg) bool {
+	err := c.scan(ctx, reading{channel: m.Channel, thread: m.Thread, oldest: timestamp(since.Add(-clockSkew))}, func(found wireMessage) bool {
 		if found.Metadata.EventType == metadataType && found.Metadata.EventPayload[metadataKey] == m.Key {
 			ts = found.Timestamp
 		}
@@ -41,84 +44,80 @@ func (c *Client) Find(ctx context.Context, m post.Part, since time.Time) (string
 	return ts, err
 }
 
-// Missed returns what user wrote in their DM after since, oldest first, with
-// their replies in threads that are new or among the 200 messages before.
-func (c *Client) Missed(ctx context.Context, user string, since time.Time) ([]view.Incoming, error) {
-	self, err := c.identify(ctx)
-	if err != nil {
-		return nil, err
-	}
-	channel, err := c.dm(ctx, user)
-	if err != nil {
-		return nil, err
-	}
-	after := timestamp(since)
-	missed := map[string]view.Incoming{} // a reply that is also sent to the DM comes twice
-	keep := func(found slackapi.Msg) bool {
-		found.Channel = channel
-		if m, ok := heard(found, self.UserID); ok && m.User == user && m.TS > after {
-			missed[m.TS] = m
-		}
-		return true
-	}
-	var threads []string
-	earlier := 0
-	err = c.scan(ctx, channel, "", "", func(found slackapi.Msg) bool {
-		if found.LatestReply > after {
-			threads = append(threads, found.Timestamp)
-		}
-		if found.Timestamp <= after {
-			earlier++
-		}
-		return keep(found) && earlier < recentThreads
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, thread := range threads {
-		if err := c.scan(ctx, channel, thread, after, keep); err != nil {
-			return nil, err
-		}
-	}
-	return slices.SortedFunc(maps.Values(missed), func(a, b view.Incoming) int { return strings.Compare(a.TS, b.TS) }), nil
+// reading says which messages to read.
+type reading struct {
+	channel string
+	// thread is "" for the top level.
+	thread string
+	// oldest, unless "", leaves out the messages up to it.
+	oldest string
+	// begun says that this goes on from an earlier read. Starting over would meet Slack's rate limit again, so it is waited out.
+	begun bool
 }
 
-// scan visits a channel's messages newest first, or a thread's oldest first,
-// until visit returns false. Unless oldest is "", it leaves out those before.
-func (c *Client) scan(ctx context.Context, channel, thread, oldest string, visit func(slackapi.Msg) bool) error {
-	for cursor := ""; ; {
-		page, next, err := c.page(ctx, channel, thread, oldest, cursor)
-		if err != nil {
-			return c.inChannel(channel, err)
+// messagePage is an answer of conversations.history or conversations.replies.
+type messagePage struct {
+	Messages []wireMessage
+	Metadata struct {
+		Next string `json:"next_cursor"`
+	} `json:"response_metadata"`
+}
+
+// scan visits a channel's messages newest first, or a thread's oldest first, until visit returns false.
+func (c *Client) scan(ctx context.Context, r reading, visit func(wireMessage) bool) error {
+	for cursor := ""; ; r.begun = true {
+		page, err := c.page(ctx, r, cursor)
+		for waits := 0; r.begun && waits < maxPageWaits && c.waitOutLimit(ctx, err); waits++ {
+			page, err = c.page(ctx, r, cursor)
 		}
-		for _, m := range page {
-			if !visit(m.Msg) {
+		if err != nil {
+			return c.inChannel(r.channel, err)
+		}
+		for _, m := range page.Messages {
+			if !visit(m) {
 				return nil
 			}
 		}
-		if next == "" {
+		if cursor = page.Metadata.Next; cursor == "" {
 			return nil
 		}
-		cursor = next
 	}
 }
 
-func (c *Client) page(ctx context.Context, channel, thread, oldest, cursor string) (page []slackapi.Message, next string, err error) {
-	if thread != "" {
-		page, _, next, err = c.api.GetConversationRepliesContext(ctx, &slackapi.GetConversationRepliesParameters{
-			ChannelID: channel, Timestamp: thread, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-		})
-		// Slack once closed a channel's threads to bots. Should it do so again, no new token would cure it.
-		if code(err) == "not_allowed_token_type" {
-			err = fault.New(message.New("slack.threadUnreadable"))
-		}
-		return page, next, err
+// waitOutLimit reports whether err is Slack's rate limit, and the wait that it asked for has passed.
+func (c *Client) waitOutLimit(ctx context.Context, err error) bool {
+	limited, ok := errors.AsType[*slackapi.RateLimitedError](err)
+	if !ok {
+		return false
 	}
-	history, err := c.api.GetConversationHistoryContext(ctx, &slackapi.GetConversationHistoryParameters{
-		ChannelID: channel, Oldest: oldest, Cursor: cursor, Limit: pageSize, IncludeAllMetadata: true,
-	})
-	if err != nil {
-		return nil, "", err
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(min(limited.RetryAfter, c.timing.maxPageWait)):
+		return true
 	}
-	return history.Messages, history.ResponseMetaData.NextCursor, nil
+}
+
+func (c *Client) page(ctx context.Context, r reading, cursor string) (messagePage, error) {
+	method := "conversations.history"
+	args := url.Values{"channel": {r.channel}, "limit": {strconv.Itoa(pageSize)}, "include_all_metadata": {"1"}}
+	if r.thread != "" {
+		method = "conversations.replies"
+		args.Set("ts", r.thread)
+	}
+	if r.oldest != "" {
+		args.Set("oldest", r.oldest)
+		args.Set("latest", endOfTime) // Without it, Slack starts at the oldest end and pages forward.
+		args.Set("limit", strconv.Itoa(maxPage))
+	}
+	if cursor != "" {
+		args.Set("cursor", cursor)
+	}
+	var page messagePage
+	err := c.call(ctx, method, args, &page)
+	// Slack once closed a channel's threads to bots. Should it do so again, no new token would cure it.
+	if r.thread != "" && code(err) == "not_allowed_token_type" {
+		err = fault.New(message.New("slack.threadUnreadable"))
+	}
+	return page, err
 }

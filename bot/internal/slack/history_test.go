@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -55,9 +56,9 @@ func TestMissed(t *testing.T) {
 		r.send(post.Part{Channel: dm, Thread: want[0].TS, Text: "the bot's"})
 		r.say(slacktest.Message{User: slacktest.Member, Text: "another's"})
 	}
-	got, err := r.client.Missed(r.ctx, slacktest.Owner, since)
+	got, err := r.client.Missed(r.ctx, slacktest.Owner, since, isOwner)
 	r.ok(err)
-	equal(t, got, want)
+	equal(t, got, Missed{Heard: want})
 }
 
 func TestMissedStopsReadingOldHistory(t *testing.T) {
@@ -65,7 +66,58 @@ func TestMissedStopsReadingOldHistory(t *testing.T) {
 	for range 5 * recentThreads {
 		r.say(slacktest.Message{Text: "old"})
 	}
-	got, err := r.client.Missed(r.ctx, slacktest.Owner, time.Now().Add(time.Hour))
+	got, err := r.client.Missed(r.ctx, slacktest.Owner, time.Now().Add(time.Hour), isOwner)
 	r.ok(err)
-	equal(t, []int{len(got), r.slack.Calls("conversations.history")}, []int{0, 1})
+	equal(t, []int{len(got.Heard), r.slack.Calls("conversations.history")}, []int{0, 1})
+}
+
+func isOwner(user string) bool { return user == slacktest.Owner }
+
+func TestWhatWasMissedInAChannel(t *testing.T) {
+	now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+	r := newRig(t, slacktest.Options{PageSize: 2, Now: func() time.Time { return now }})
+	say := func(user, thread, text string) string {
+		return r.say(slacktest.Message{Channel: slacktest.General, User: user, Thread: thread, Text: text})
+	}
+	const owner, stranger = slacktest.Owner, slacktest.Stranger
+	posted := r.send(post.Part{Channel: slacktest.General, Text: "a post"}).TS
+	asked, chat := say(owner, "", mention+"old"), say(stranger, "", mention+"chat")
+	since := now.Add(time.Minute)
+	now = now.Add(time.Hour)
+	say(owner, chat, "before")
+	say(owner, posted, "under")
+	say(owner, chat, mention+"join")
+	say(owner, asked, "more")
+	say(owner, chat, "after")
+	say(owner, chat, "<@U1> aside")
+	say(owner, "", "talk")
+	say(stranger, posted, "barred")
+	r.send(post.Part{Channel: slacktest.General, Text: "own"})
+
+	got, err := r.client.Missed(r.ctx, slacktest.General, since, isOwner)
+	r.ok(err)
+	var heard []string
+	for _, m := range got.Heard {
+		heard = append(heard, fmt.Sprint(m.Text, " ", m.Mentioned))
+	}
+	equal(t, heard, []string{"under false", "join true", "more false", "after true", "@U1 aside false"})
+	equal(t, len(got.Said), 8)
+	equal(t, []string{got.Said[0].Text, got.Said[7].Text}, []string{"before", "barred"})
+	equal(t, got.Said[0].Public, true)
+
+	r.say(slacktest.Message{Channel: slacktest.General, User: slacktest.Bot, Subtype: "channel_join"})
+	say(owner, "", "welcome")
+	got, err = r.client.Missed(r.ctx, slacktest.General, since, isOwner)
+	r.ok(err)
+	equal(t, []int{len(got.Heard), len(got.Said)}, []int{0, 1})
+}
+
+func TestMissedKeepsTheNewestOfTooMany(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	for i := range maxRead + 1 {
+		r.say(slacktest.Message{Channel: slacktest.General, Text: fmt.Sprint(i)})
+	}
+	got, err := r.client.Missed(r.ctx, slacktest.General, time.Time{}, isOwner)
+	r.ok(err)
+	equal(t, fmt.Sprint(got.More, len(got.Said), " ", got.Said[0].Text), "true 10000 1")
 }

@@ -31,6 +31,9 @@ func (l *listener) clickInView(ctx context.Context, click interaction, work func
 		show(l.secretsForm(click.button(), clicked.Secrets))
 	case len(answer) > 0:
 		show(l.modal(answer))
+		if open == "" {
+			l.answerByDM(ctx, click.User.ID, answer)
+		}
 	case open != "":
 		show(l.modal(view.View{view.Text(l.say(message.New("slack.done")))}))
 	}

@@ -98,7 +98,7 @@ func abridge(v view.View, full, shown int, language message.Language) []sized {
 			lines = append(lines, compact(entry)...)
 		default:
 			endList()
-			blocks = append(blocks, render(block)...)
+			blocks = append(blocks, render(block, language)...)
 		}
 	}
 	endList()

@@ -45,7 +45,8 @@ type listener struct {
 // Listen hands what people do to h until ctx ends, then waits for h and returns
 // nil. It connects again after any failure but a refused token, which it returns
 // as a permanent *fault.Error. Each time that a connection is ready, connected,
-// if not nil, runs in its own goroutine with a context that ends with the connection.
+// if not nil, is called with a context that ends with the connection. No event is
+// handed over until it returns, so it must be quick.
 func (c *Client) Listen(ctx context.Context, h view.Handler, connected func(context.Context)) error {
 	l := &listener{Client: c, handler: h, connected: connected, dialer: c.dialer(), inbox: make(chan delivery, inboxSize), retry: c.timing.firstRetry}
 	defer l.work.Wait()
@@ -143,7 +144,7 @@ func (l *listener) greet(ctx context.Context, sockets int) (hangUp func()) {
 		l.work.Go(func() { l.recount(ctx) })
 	}
 	if l.connected != nil {
-		l.work.Go(func() { l.connected(ctx) })
+		l.connected(ctx)
 	}
 	return hangUp
 }

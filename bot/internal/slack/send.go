@@ -40,7 +40,7 @@ func (c *Client) Send(ctx context.Context, m post.Part) (string, error) {
 		return "", fault.Error{Retryable: true, Err: err}.Saying(message.New("slack.waitedTooLong"))
 	}
 	var ts string
-	err = c.show(m, forms(m, pings, maxPostText), func(f form) (err error) {
+	err = c.show(m, forms(m, pings, maxPostText, c.language()), func(f form) (err error) {
 		ts, err = c.post(ctx, m, f)
 		return err
 	})
@@ -52,7 +52,7 @@ func (c *Client) Update(ctx context.Context, ts string, m post.Part) error {
 	if isBlank(m.Text) {
 		return fault.New(message.New("slack.noText"))
 	}
-	return c.show(m, forms(m, "", maxUpdateText), func(f form) error { return c.update(ctx, m.Channel, ts, f) })
+	return c.show(m, forms(m, "", maxUpdateText, c.language()), func(f form) error { return c.update(ctx, m.Channel, ts, f) })
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(post.StripEscapes(text)) == "" }

@@ -206,3 +206,21 @@ func BenchmarkSend(b *testing.B) {
 		r.ok(err)
 	}
 }
+
+func TestABlockMismatchIsFinal(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	m := post.Part{Channel: slacktest.General, Text: "a"}
+	ts := r.send(m).TS
+	r.slack.Fail(slacktest.BlockMismatch)
+	equal(t, faultOf(t, r.client.Update(r.ctx, ts, m)).Retryable, false)
+}
+
+func TestAButtonCanAskFirst(t *testing.T) {
+	r := newRig(t, slacktest.Options{})
+	sent := r.send(post.Part{Channel: slacktest.General, Text: "Down.", Buttons: []post.Button{
+		{Action: post.Why, Label: "Why"},
+		{Action: post.Run, Label: "Restart", Confirm: "Restart the API?"},
+		{Action: post.Pause, Label: strings.Repeat("長", 70), Confirm: strings.Repeat("a", 301)},
+	}})
+	equal(t, sent.Confirms, []string{"Restart the API?", strings.Repeat("a", 299) + "…"})
+}

@@ -23,6 +23,9 @@ const (
 	maxViewBlocks    = 100
 	maxViewBytes     = 250_000
 	maxResponses     = 5
+	maxConfirmTitle  = 100
+	maxConfirmText   = 300
+	maxConfirmLabel  = 30
 	maxOptions       = 5
 	maxOptionValue   = 150
 	maxCharts        = 2
@@ -45,6 +48,20 @@ type node struct {
 	Optional bool            `json:"optional,omitempty"`
 	Title    string          `json:"title,omitempty"`
 	Chart    *chart          `json:"chart,omitempty"`
+	Confirm  *confirmation   `json:"confirm,omitempty"`
+}
+
+// confirmation is the dialog that a button shows before its click is sent.
+type confirmation struct {
+	Title   node `json:"title"`
+	Text    node `json:"text"`
+	Confirm node `json:"confirm"`
+	Deny    node `json:"deny"`
+}
+
+func (c *confirmation) valid() bool {
+	return c == nil || hasLength(c.Title.own(), maxConfirmTitle) && hasLength(c.Text.own(), maxConfirmText) &&
+		hasLength(c.Confirm.own(), maxConfirmLabel) && hasLength(c.Deny.own(), maxConfirmLabel)
 }
 
 type blocks []node
@@ -78,7 +95,7 @@ func (n node) valid() bool {
 	case "header":
 		return length > 0 && length <= maxHeader
 	case "button":
-		return length > 0 && length <= maxLabel && len(n.Value) <= maxValue
+		return length > 0 && length <= maxLabel && len(n.Value) <= maxValue && n.Confirm.valid()
 	case "overflow":
 		return len(n.Options) > 0 && len(n.Options) <= maxOptions && !slices.ContainsFunc(n.Options, func(o node) bool {
 			return !hasLength(o.own(), maxLabel) || !hasLength(o.Value, maxOptionValue)
@@ -194,6 +211,9 @@ func (c *Content) addControls(elements []node) {
 	for _, element := range elements {
 		if element.Type == "button" {
 			c.Buttons = append(c.Buttons, Button{Action: element.Action, Label: element.own(), Value: element.Value})
+		}
+		if element.Confirm != nil {
+			c.Confirms = append(c.Confirms, element.Confirm.Text.own())
 		}
 		for _, option := range element.Options {
 			c.Menu = append(c.Menu, Button{Action: element.Action, Label: option.own(), Value: option.Value})

@@ -119,7 +119,8 @@ func (s *Server) react(args url.Values, add bool) (object, error) {
 	return object{}, nil
 }
 
-// readHistory lists a channel newest first or, given ts, a thread oldest first and always with its parent.
+// readHistory lists a channel newest first or, given ts, a thread oldest first and always with its parent. Given
+// oldest and no latest, a channel's first page is its oldest and the cursor goes forward, though each page is newest first.
 func (s *Server) readHistory(args url.Values) (object, error) {
 	channel, thread := args.Get("channel"), args.Get("ts")
 	kind, err := s.kind(channel)
@@ -129,18 +130,31 @@ func (s *Server) readHistory(args url.Values) (object, error) {
 	if err := s.need(kind + ":history"); err != nil {
 		return nil, err
 	}
+	if len(s.readFaults) > 0 {
+		err := s.readFaults[0].refusal()
+		s.readFaults = s.readFaults[1:]
+		if err != nil {
+			return nil, err
+		}
+	}
 	var found []*message
 	for _, m := range s.history {
 		listed := m.Thread == thread || thread == "" && m.Subtype == "thread_broadcast"
-		if m.Channel == channel && (m.ts == thread || listed && m.ts > args.Get("oldest")) {
+		within := m.ts > args.Get("oldest") && (!args.Has("latest") || m.ts < args.Get("latest"))
+		if m.Channel == channel && (m.ts == thread || listed && within) {
 			found = append(found, m)
 		}
 	}
-	if thread == "" {
+	forward := args.Has("oldest") && !args.Has("latest")
+	if thread == "" && !forward {
 		slices.Reverse(found)
 	}
 	withMetadata, _ := strconv.ParseBool(args.Get("include_all_metadata"))
-	return page(s, args, "messages", found, func(m *message) object { return m.wire(withMetadata) }), nil
+	result := page(s, args, "messages", found, func(m *message) object { return m.wire(withMetadata) })
+	if thread == "" && forward {
+		slices.Reverse(result["messages"].([]object))
+	}
+	return result, nil
 }
 
 func (s *Server) describeChannel(id string) (object, error) {
@@ -165,7 +179,9 @@ func (s *Server) listChannels(args url.Values) (object, error) {
 	found := slices.DeleteFunc(slices.Clone(s.channels), func(c Channel) bool {
 		return !c.Joined || c.Private && !private || !c.Private && !public || c.Archived && args.Get("exclude_archived") == "true"
 	})
-	return page(s, args, "channels", found, func(c Channel) object { return object{"id": c.ID, "name": c.Name} }), nil
+	return page(s, args, "channels", found, func(c Channel) object {
+		return object{"id": c.ID, "name": c.Name, "is_channel": true, "is_private": c.Private}
+	}), nil
 }
 
 func page[T any](s *Server, args url.Values, name string, all []T, wire func(T) object) object {
@@ -198,7 +214,9 @@ func (m *message) wire(withMetadata bool) object {
 	}
 	if m.File != "" {
 		o["subtype"] = "file_share"
-		o["files"] = []object{{"name": m.File, "mimetype": m.FileType, "size": len(m.FileData), "url_private_download": m.fileURL}}
+		file := object{"name": m.File, "mimetype": m.FileType, "size": len(m.FileData), "url_private_download": m.fileURL}
+		_ = json.Unmarshal([]byte(m.FileFields), &file) // There may be none.
+		o["files"] = []object{file}
 	}
 	if m.OtherBot != "" {
 		delete(o, "user")

@@ -27,12 +27,24 @@ const (
 	NotFound
 	// Unlisted keeps nothing, and answers with an error code that is in no documentation.
 	Unlisted
+	// BlockMismatch is chat.update's refusal to replace rich text with other blocks.
+	BlockMismatch
+	// MissingScope refuses as if the app had been installed without a scope.
+	MissingScope
 )
 
 // Fail queues faults. Each chat.postMessage or chat.update uses up one.
 func (s *Server) Fail(faults ...Fault) {
 	s.change(func() { s.faults = append(s.faults, faults...) })
 }
+
+// FailReads queues faults of the kinds that keep nothing. Each conversations.history or conversations.replies uses up one.
+func (s *Server) FailReads(faults ...Fault) {
+	s.change(func() { s.readFaults = append(s.readFaults, faults...) })
+}
+
+// ExpireResponses makes every response_url refuse from now on, as one does after half an hour.
+func (s *Server) ExpireResponses() { s.change(func() { s.expired = true }) }
 
 // Revoke makes the server refuse BotToken or AppToken.
 func (s *Server) Revoke(token string) { s.change(func() { s.revoked[token] = true }) }
@@ -89,6 +101,10 @@ func (f Fault) refusal() error {
 		return refusal{code: "service_unavailable", status: http.StatusServiceUnavailable}
 	case InvalidBlocks:
 		return refusal{code: "invalid_blocks"}
+	case BlockMismatch:
+		return refusal{code: "block_mismatch"}
+	case MissingScope:
+		return refusal{code: "missing_scope"}
 	case Forbidden:
 		return refusal{status: http.StatusForbidden}
 	case NotFound:

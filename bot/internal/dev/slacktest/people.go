@@ -19,6 +19,8 @@ type Message struct {
 	Text string
 	// File is the name of an attached file, FileType its media type, and FileData its bytes.
 	File, FileType, FileData string
+	// FileFields is a JSON object of more fields for the file, such as a clip's subtype and transcription.
+	FileFields string
 	// Blocks and Attachments are JSON arrays, as Slack has them.
 	Blocks, Attachments string
 	// OtherBot, unless empty, is the name of a bot that writes in place of User.

@@ -77,25 +77,27 @@ type Server struct {
 	once    sync.Once
 	sockets sync.WaitGroup
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced at every change
-	micros    int64
-	serial    int
-	channels  []Channel
-	history   []*message // of every channel, oldest first
-	posts     []Post     // the bot's part of history
-	ephemeral []Post
-	views     []View
-	responses map[string][]Post // by the id in a response_url
-	calls     map[string]int
-	used      map[string]bool // scopes and events
-	faults    []Fault
-	revoked   map[string]bool
-	offline   bool
-	others    int                 // sockets that are counted in a greeting, and get no events
-	modals    map[string]sentView // by id
-	links     []*link
-	acks      map[string]*ack // by the id of an envelope that is waited for; nil until it comes
+	mu         sync.Mutex
+	changed    chan struct{} // closed and replaced at every change
+	micros     int64
+	serial     int
+	channels   []Channel
+	history    []*message // of every channel, oldest first
+	posts      []Post     // the bot's part of history
+	ephemeral  []Post
+	views      []View
+	responses  map[string][]Post // by the id in a response_url
+	calls      map[string]int
+	used       map[string]bool // scopes and events
+	faults     []Fault
+	readFaults []Fault
+	revoked    map[string]bool
+	offline    bool
+	expired    bool                // every response_url
+	others     int                 // sockets that are counted in a greeting, and get no events
+	modals     map[string]sentView // by id
+	links      []*link
+	acks       map[string]*ack // by the id of an envelope that is waited for; nil until it comes
 }
 
 // Start starts a server, which the caller must Close.

@@ -15,6 +15,8 @@ type Content struct {
 	// Text is that of every block but the controls and charts, as it was sent, or else the message's own.
 	Text    string
 	Buttons []Button
+	// Confirms has the text of each dialog with which a button asks first.
+	Confirms []string
 	// Menu lists the choices of an overflow menu, each with the menu's action.
 	Menu []Button
 	// Chart has the points of the last chart.
@@ -144,7 +146,7 @@ func (s *Server) serveResponse(w http.ResponseWriter, r *http.Request) {
 	}
 	s.change(func() {
 		id := r.PathValue("id")
-		if len(s.responses[id]) == maxResponses {
+		if s.expired || len(s.responses[id]) == maxResponses {
 			http.Error(w, "used_url", http.StatusNotFound)
 			return
 		}
