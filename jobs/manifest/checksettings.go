@@ -65,6 +65,9 @@ func (r *report) settings(s *Settings) {
 	if s.HTTP.Listen != "" && !isListenAddress(s.HTTP.Listen) {
 		r.addf("http.listen", `http.listen: %q is not a host and port: write it like "127.0.0.1:8080"`, s.HTTP.Listen)
 	}
+	if s.HTTP.MetricsTokenEnv != "" {
+		r.variable("http.metricsTokenEnv", s.HTTP.MetricsTokenEnv)
+	}
 }
 
 func isListenAddress(address string) bool {

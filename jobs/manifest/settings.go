@@ -99,5 +99,6 @@ type Git struct {
 
 // HTTP is the optional server for /healthz, /metrics and /hooks/<job>.
 type HTTP struct {
-	Listen string `toml:"listen" doc:"The host and port to listen on, such as 127.0.0.1:8080."`
+	Listen          string `toml:"listen" doc:"The host and port to listen on, such as 127.0.0.1:8080."`
+	MetricsTokenEnv string `toml:"metricsTokenEnv" doc:"The environment variable that holds the bearer token for /metrics. Only a direct request from loopback, to a bot with no webhook, needs none."`
 }

@@ -80,6 +80,9 @@ func (s *Snapshot) Secrets() []string {
 // secrets returns the keys of the providers and the search service, and the other variables that are named.
 func (s *Snapshot) secrets() (keys, named []string) {
 	keys, named = s.Settings.providerSecrets(s.Jobs)
+	if name := s.Settings.HTTP.MetricsTokenEnv; name != "" {
+		named = append(named, name)
+	}
 	for _, server := range s.Settings.MCP {
 		named = append(named, serverSecrets(server)...)
 	}

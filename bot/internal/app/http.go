@@ -68,7 +68,7 @@ func (p *process) listen(ctx context.Context, address string) (stop func(), err 
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", p.healthz)
 	routes.Handle("GET /metrics", p.metrics())
-	routes.HandleFunc("POST /hooks/{job...}", p.hook)
+	routes.HandleFunc("POST /hooks/{job...}", (&hooks{process: p, toldAt: map[message.Message]time.Time{}}).hook)
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute}
 	served := make(chan struct{})
 	go func() {

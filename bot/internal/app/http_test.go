@@ -66,7 +66,8 @@ func TestWebhooks(t *testing.T) {
 		equal(s, c.method+" "+c.job, status, c.status)
 	}
 	s.settle()
-	posts := s.Slack.Posts()
+	equal(s, "notices", len(s.Slack.Saying("over 1 MiB")), 1)
+	posts := s.Slack.Saying("Deployed")
 	if len(posts) != 2 {
 		t.Fatalf("got %d posts, want one for each event", len(posts))
 	}
@@ -103,4 +104,27 @@ func TestHealthAndMetrics(t *testing.T) {
 	s.has(said, "refused the bot token")
 	_, metrics = call("GET", "/metrics", "", "")
 	s.has(metrics, "vigil_outbox_waiting 1")
+}
+
+func TestWhoMayReadTheMetrics(t *testing.T) {
+	const token = "metrics-token-value"
+	s := newScene(t)
+	s.job("unused", "enabled = false\nwebhook.tokenEnv = \"HOOK\"\n"+ask)
+	s.listening()
+	scrape := func(h headers) int { return s.request(http.MethodGet, "/metrics", "", h) }
+	bearer := headers{"Authorization": "Bearer " + token, "X-Forwarded-For": "203.0.113.9"}
+	equal(s, "direct", scrape(nil), 200)
+	equal(s, "by name", scrape(headers{"Host": "localhost:8080"}), 200)
+	for _, name := range []string{"Host", "X-Forwarded-For", "X-Forwarded-Proto", "Forwarded", "X-Real-IP", "CF-Connecting-IP", "Via"} {
+		equal(s, name, scrape(headers{name: "203.0.113.9"}), 401)
+	}
+	equal(s, "a token that is not named", scrape(bearer), 401)
+
+	s.job("hook", "webhook.tokenEnv = \"HOOK\"\n"+ask)
+	s.settings("http = { listen = \"127.0.0.1:0\", metricsTokenEnv = \"METRICS\" }")
+	equal(s, "direct, with a webhook", scrape(nil), 401)
+	equal(s, "an empty token that is not set", scrape(headers{"Authorization": "Bearer "}), 401)
+	s.write(".env", "METRICS="+token)
+	equal(s, "the token", scrape(bearer), 200)
+	equal(s, "another token", scrape(headers{"Authorization": "Bearer " + token + "2"}), 401)
 }

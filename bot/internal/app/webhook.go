@@ -1,6 +1,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -11,13 +12,30 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const maxHookBody = 1 << 20
+const (
+	maxHookBody = 1 << 20
+	// maxSignedBody is the most that GitHub sends. So much is read of a body that is too large, to see who sent it.
+	maxSignedBody = 25 << 20
+	// refusalNotices is the least time between two notices of a job's events that were refused.
+	refusalNotices = 24 * time.Hour
+)
+
+// hooks serves the webhooks.
+type hooks struct {
+	*process
+	mu sync.Mutex
+	// toldAt is when each notice of a refused event was last given.
+	toldAt map[message.Message]time.Time
+}
 
 // verifier is how one kind of sender shows that it has a webhook's secret, and names its deliveries.
 type verifier struct {
@@ -40,7 +58,8 @@ func verifierOf(verify manifest.Verify) verifier {
 	case manifest.VerifyGitHub:
 		return verifier{proof: header("X-Hub-Signature-256"), signs: true, prefix: "sha256=", idHeader: "X-GitHub-Delivery", hint: "the key of X-Hub-Signature-256"}
 	case manifest.VerifySentry:
-		return verifier{proof: header("Sentry-Hook-Signature"), signs: true, idHeader: "Request-ID", hint: "the key of Sentry-Hook-Signature"}
+		// Sentry gives each retry a new Request-ID.
+		return verifier{proof: header("Sentry-Hook-Signature"), signs: true, idHeader: "Sentry-Hook-Signature", hint: "the key of Sentry-Hook-Signature"}
 	case manifest.VerifyGitLab:
 		return verifier{proof: header("X-Gitlab-Token"), idHeader: "Idempotency-Key", hint: "X-Gitlab-Token: …"}
 	case manifest.VerifyURL:
@@ -59,11 +78,11 @@ func bearerToken(r *http.Request) string {
 }
 
 // accepts reports whether a request proves the secret. One that is not set accepts nothing.
-func (v verifier) accepts(r *http.Request, body []byte, secret string) bool {
+func (v verifier) accepts(r *http.Request, body io.Reader, secret string) bool {
 	want := secret
 	if v.signs {
 		mac := hmac.New(sha256.New, []byte(secret))
-		mac.Write(body)
+		_, _ = io.Copy(mac, body) // A part of the body does not have its signature.
 		want = v.prefix + hex.EncodeToString(mac.Sum(nil))
 	}
 	// Comparing hashes keeps the secret's length from showing in the time taken.
@@ -90,7 +109,7 @@ func (v verifier) refuse(w http.ResponseWriter) {
 }
 
 // hook checks who sent an event, and hands it to the engine.
-func (p *process) hook(w http.ResponseWriter, r *http.Request) {
+func (p *hooks) hook(w http.ResponseWriter, r *http.Request) {
 	snapshot := p.engine.Snapshot()
 	job := snapshot.Job(r.PathValue("job"))
 	if job == nil || job.Spec.Webhook == nil || !job.Spec.Enabled {
@@ -104,15 +123,17 @@ func (p *process) hook(w http.ResponseWriter, r *http.Request) {
 		sender.refuse(w)
 		return
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxHookBody))
-	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxHookBody+1))
 	fromGitHub := job.Spec.Webhook.Verify == manifest.VerifyGitHub
 	switch {
-	case tooLarge:
+	case len(body) > maxHookBody:
+		if sender.accepts(r, io.LimitReader(io.MultiReader(bytes.NewReader(body), r.Body), maxSignedBody), secret) {
+			p.tellOfRefusal(r.Context(), job, message.New("serving.hookTooLarge", "job", job.ID))
+		}
 		http.Error(w, "the body is over the limit of 1 MiB", http.StatusRequestEntityTooLarge)
 	case err != nil:
 		http.Error(w, "the body did not arrive whole", http.StatusBadRequest)
-	case !sender.accepts(r, body, secret):
+	case !sender.accepts(r, bytes.NewReader(body), secret):
 		sender.refuse(w)
 	case fromGitHub && r.Header.Get("X-GitHub-Event") == "ping":
 		answerJSON(w, http.StatusOK, `{"ping":true}`)
@@ -134,7 +155,7 @@ func gitHubEvent(body string) string {
 }
 
 // acceptEvent acknowledges an event only once it is stored where the leader finds it.
-func (p *process) acceptEvent(ctx context.Context, w http.ResponseWriter, job *workspace.Job, event, delivery string) {
+func (p *hooks) acceptEvent(ctx context.Context, w http.ResponseWriter, job *workspace.Job, event, delivery string) {
 	const notStored = "the event was not stored: send it again"
 	// Only a shared database is sure to be the one that another process leads from.
 	if !p.engine.Serving() && !p.engine.Database().Shared {
@@ -146,6 +167,7 @@ func (p *process) acceptEvent(ctx context.Context, w http.ResponseWriter, job *w
 	case errors.Is(err, jobs.ErrRedelivered):
 		answerJSON(w, http.StatusOK, `{"duplicate":true}`)
 	case errors.Is(err, jobs.ErrBacklog):
+		p.tellOfRefusal(ctx, job, message.New("serving.hookBacklog", "job", job.ID))
 		w.Header().Set("Retry-After", "60")
 		http.Error(w, err.Error(), http.StatusTooManyRequests)
 	case err != nil:
@@ -154,6 +176,21 @@ func (p *process) acceptEvent(ctx context.Context, w http.ResponseWriter, job *w
 	default:
 		answerJSON(w, http.StatusAccepted, fmt.Sprintf(`{"id":%d}`, id))
 	}
+}
+
+// tellOfRefusal tells a job's owner of an event that was turned away, since few senders try again or tell anyone.
+func (p *hooks) tellOfRefusal(ctx context.Context, job *workspace.Job, notice message.Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.engine.Now()
+	if now.Sub(p.toldAt[notice]) < refusalNotices {
+		return
+	}
+	if err := p.engine.NotifyUser(ctx, job.Owner, notice); err != nil {
+		p.engine.Log().Error("the owner could not be told of a refused event", "job", job.ID, "error", err)
+		return
+	}
+	p.toldAt[notice] = now
 }
 
 func answerJSON(w http.ResponseWriter, status int, body string) {

@@ -4,11 +4,14 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 const hookSecret = "hook-secret-value"
@@ -28,20 +31,23 @@ func hooked(s *scene) func(path, body string, h headers) int {
 		s.job(verify, `webhook = { tokenEnv = "HOOK", verify = "`+verify+`" }`+"\n"+`payload = { kind = "message", text = "`+verify+` {{ event.n }}" }`)
 	}
 	s.listening()
-	address := s.address()
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-	return func(path, body string, h headers) int {
-		s.t.Helper()
-		request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, "http://"+address+"/hooks/"+path, strings.NewReader(body))
-		s.must(err)
-		for name, value := range h {
-			request.Header.Set(name, value)
-		}
-		response, err := client.Do(request)
-		s.must(err)
-		s.must(response.Body.Close())
-		return response.StatusCode
+	return func(path, body string, h headers) int { return s.request(http.MethodPost, "/hooks/"+path, body, h) }
+}
+
+// request calls the bot once it listens, and returns the answer's status.
+func (s *scene) request(method, path, body string, h headers) int {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.ctx, method, "http://"+s.address()+path, strings.NewReader(body))
+	s.must(err)
+	for name, value := range h {
+		request.Header.Set(name, value)
 	}
+	request.Host = h["Host"]
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Do(request)
+	s.must(err)
+	s.must(response.Body.Close())
+	return response.StatusCode
 }
 
 func TestEachSenderIsVerifiedInItsOwnWayAndHeardOnce(t *testing.T) {
@@ -87,4 +93,31 @@ func TestWhatGitHubAndAnOlderGitLabSend(t *testing.T) {
 	equal(s, "an event", send("gitlab", `{"n": 1}`, related), 202)
 	equal(s, "an event that it caused", send("gitlab", `{"n": 2}`, related), 202)
 	equal(s, "the first again", send("gitlab", `{"n": 1}`, related), 200)
+}
+
+func TestSentrysRetryHasANewRequestID(t *testing.T) {
+	send := hooked(newScene(t))
+	for i, c := range []struct {
+		body   string
+		status int
+	}{{`{"n": 1}`, 202}, {`{"n": 1}`, 200}, {`{"n": 2}`, 202}} {
+		got := send("sentry", c.body, headers{"Sentry-Hook-Signature": signature(c.body), "Request-ID": fmt.Sprint(i)})
+		assert.Equal(t, c.body, got, c.status)
+	}
+}
+
+func TestTheOwnerIsToldOfATrueSendersEventThatIsTooLarge(t *testing.T) {
+	s := newScene(t)
+	send := hooked(s)
+	body := strings.Repeat("x", 1<<20+100)
+	notices := func(proof string) int {
+		equal(s, "the answer", send("github", body, headers{"X-Hub-Signature-256": "sha256=" + proof}), 413)
+		s.settle()
+		return len(s.Slack.Saying("over 1 MiB"))
+	}
+	equal(s, "after a stranger's", notices("0"), 0)
+	equal(s, "after GitHub's", notices(signature(body)), 1)
+	equal(s, "after another", notices(signature(body)), 1)
+	s.pass(25 * time.Hour)
+	equal(s, "the next day", notices(signature(body)), 2)
 }

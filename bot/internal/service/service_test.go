@@ -102,6 +102,7 @@ func TestLaunchdAgent(t *testing.T) {
 	equal(t, plist.Strings, []string{label, log, log})
 	equal(t, plist.Arguments, []string{o.Binary, "-C", o.Workspace, "serve"})
 	equal(t, plist.Environment, []string{o.Path})
+	assert.Contains(t, strings.Join(got.Notes, "\n"), "Local Network")
 	assert.Contains(t, strings.Join(strings.Fields(text), ""), "RunAtLoad</key><true/>", "KeepAlive</key><true/>", "ExitTimeOut</key><integer>40<")
 }
 
