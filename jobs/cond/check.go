@@ -67,12 +67,8 @@ func (t *tree) check() error {
 	if err := t.checkNames(); err != nil {
 		return err
 	}
-	rewrite(&t.Node, func(slot *ast.Node) {
-		if op, ok := (*slot).(*ast.BinaryNode); ok && op.Operator == "%" {
-			ast.Patch(slot, &ast.CallNode{Callee: &ast.IdentifierNode{Value: moduloName}, Arguments: []ast.Node{op.Left, op.Right}})
-		}
-	})
-	t.config = &conf.Config{ShortCircuit: true, Functions: conf.FunctionsTable{moduloName: moduloFunction()}}
+	t.config = &conf.Config{ShortCircuit: true, Functions: conf.FunctionsTable{}}
+	rewrite(&t.Node, t.declare)
 	t.config.WithEnv(reflect.Zero(t.env).Interface())
 	_, err := checker.Check(t.Tree, t.config)
 	for node := range nodes(t.Node) {
@@ -89,19 +85,36 @@ func (t *tree) check() error {
 	return t.checkLiterals()
 }
 
+// declare makes a node that calls one of this package's functions known to the checker.
+func (t *tree) declare(slot *ast.Node) {
+	if op, ok := (*slot).(*ast.BinaryNode); ok && op.Operator == "%" {
+		t.config.Functions[moduloName] = moduloFunction()
+		ast.Patch(slot, &ast.CallNode{Callee: &ast.IdentifierNode{Value: moduloName}, Arguments: []ast.Node{op.Left, op.Right}})
+	}
+	if callee := calleeOf(*slot); callee != nil {
+		if d, ok := definitionOf(callee.Value); ok {
+			callee.Value += declaredSuffix
+			t.config.Functions[callee.Value] = d.declaration()
+		}
+	}
+}
+
 // checkNames refuses a variable or function that does not exist.
 func (t *tree) checkNames() error {
 	known := fieldNames(t.env)
+	var callee *ast.IdentifierNode
 	for node := range nodes(t.Node) {
 		switch n := node.(type) {
 		case *ast.VariableDeclaratorNode:
 			known = append(known, n.Name)
 		case *ast.CallNode:
-			if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
-				return unknownFunction(callee.Value)
+			if callee = calleeOf(n); callee != nil {
+				if _, ok := definitionOf(callee.Value); !ok {
+					return unknownFunction(callee.Value)
+				}
 			}
 		case *ast.IdentifierNode:
-			if !slices.Contains(known, n.Value) {
+			if n != callee && !slices.Contains(known, n.Value) {
 				return fmt.Errorf("unknown name %q: %s", excerpt(n.Value), suggest(n.Value, known))
 			}
 		}
@@ -125,29 +138,24 @@ func (t *tree) checkDurations(node ast.Node) error {
 	return nil
 }
 
-// checkLiterals tries the constant arguments of duration and date, so that a
+// checkLiterals tries each call that parses a text that is written out, so that a
 // slip in one shows at load.
 func (t *tree) checkLiterals() error {
 	for node := range nodes(t.Node) {
-		call, ok := node.(*ast.BuiltinNode)
-		if !ok || len(call.Arguments) != 1 {
+		name, arguments := callOf(node)
+		d, _ := definitionOf(name)
+		if !d.takesText || len(arguments) != 1 {
 			continue
 		}
-		text, ok := call.Arguments[0].(*ast.StringNode)
-		var err error
-		switch {
-		case ok && call.Name == "duration":
-			_, err = parseDuration(text.Value)
-		case ok && call.Name == "date":
-			_, err = parseDate(time.UTC, text.Value)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %s", label(call), cut(err.Error(), maxMessage))
+		if text, ok := arguments[0].(*ast.StringNode); ok {
+			if _, err := d.call(&machine{zone: time.UTC}, []any{text.Value}); err != nil {
+				return fmt.Errorf("%s: %s", t.label(node), cut(err.Error(), maxMessage))
+			}
 		}
 	}
 	return nil
 }
 
 func (t *tree) expr() *Expr {
-	return &Expr{source: t.Source.String(), env: t.env, paths: paths(t.Node), constant: isConstant(t.Node)}
+	return &Expr{program: &program{source: t.Source.String(), env: t.env, paths: paths(t.Node), constant: isConstant(t.Node)}}
 }

@@ -16,6 +16,12 @@ import (
 
 // Expr is a type-checked expression. It is safe for concurrent use.
 type Expr struct {
+	*program
+	gaps *Gaps
+}
+
+// program is what an expression shares with its copies.
+type program struct {
 	source   string
 	env      reflect.Type
 	paths    []string
@@ -48,10 +54,28 @@ func CompileBool(source string, env reflect.Type) (*Expr, error) {
 	return t.expr(), nil
 }
 
+// Noting returns a cheap copy of e whose evaluations give the same results, and note
+// in gaps the fields that they do not find. It returns nil if e is nil.
+func (e *Expr) Noting(gaps *Gaps) *Expr {
+	if e == nil {
+		return nil
+	}
+	return &Expr{e.program, gaps}
+}
+
 // EvalContext returns the value of e in env, a struct of the type it was compiled
 // for. When ctx ends it stops, with an error that wraps ctx.Err().
 func (e *Expr) EvalContext(ctx context.Context, env any) (any, error) {
 	result, err := e.run(env, newMeter(ctx))
+	return result.value, err
+}
+
+// NumberContext is EvalContext for a value that will be used as a number. Two numerals joined with + are an error.
+func (e *Expr) NumberContext(ctx context.Context, env any) (any, error) {
+	result, err := e.run(env, newMeter(ctx))
+	if err == nil && result.joined {
+		return nil, message.Error("expression.at", "part", excerpt(e.source), "problem", joinedError(Format(result.value)))
+	}
 	return result.value, err
 }
 
@@ -118,5 +142,9 @@ func (e *Expr) run(env any, work *meter) (outcome, error) {
 		}
 	}
 	defer e.idle.Store(m)
-	return m.run(vars, work)
+	result, err := m.run(vars, work)
+	if e.gaps != nil && len(m.reads) > 0 {
+		e.gaps.note(e.program, m.reads, m.seen, vars)
+	}
+	return result, err
 }

@@ -74,7 +74,7 @@ func TestCompileErrors(t *testing.T) {
 		`news.new contains "a"`:        `news.new contains "a": contains does not work on a list and a string: write item in list`,
 		`now > "9:00"`:                 `now > "9:00": > does not work on a time and a string: write a time as date("2027-01-05 15:00")`,
 		`chat.idle > "1h"`:             `chat.idle > "1h": > does not work on a duration and a string: write a length of time as duration("30m")`,
-		`weekday > 5`:                  `weekday > 5: > does not work on a string and a number: convert one side with float() or string()`,
+		`weekday > 5`:                  `weekday > 5: > does not work on a string and a number: convert one side with number() or string()`,
 		`upper(news.new)`:              `upper(news.new): cannot use list as argument (string) to call upper`,
 		`len(site)`:                    `len(site): invalid argument for len (object)`,
 		`site.text % 2`:                `site.text % 2: % takes numbers, not a string`,
@@ -106,7 +106,7 @@ func TestBoolNeverTakesAFailureForFalse(t *testing.T) {
 		`news.items[9].done`:        `news.items[9]: index out of range: 9 (array length is 2): test it first, or use get()`,
 		`any(site.json.nope, true)`: `site.json.nope: got nil where a list is needed: write (x ?? []) for one that may be missing`,
 		`site.json.n % 0 == 0`:      `site.json.n % 0: division by zero`,
-		`sum(site.json.tags) > 0`:   `sum(site.json.tags): sum takes numbers, not strings: convert with float(), or use join()`,
+		`sum(site.json.tags) > 0`:   `sum(site.json.tags): sum takes numbers, not strings: convert with number(), or use join()`,
 	} {
 		e, err := CompileBool(source, reflect.TypeOf(env))
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/file"
 
 	"github.com/vigil/vigil/jobs/message"
@@ -35,7 +34,7 @@ func notBool(source string, k kind) error {
 }
 
 func unknownFunction(name string) error {
-	return fmt.Errorf("unknown function %q: %s", excerpt(name), suggest(name, builtin.Names))
+	return fmt.Errorf("unknown function %q: %s", excerpt(name), suggest(name, functionNames()))
 }
 
 func suggest(word string, known []string) string {
@@ -109,7 +108,7 @@ func operatorHint(operator string, left, right kind) string {
 	case has(timeKind):
 		return `write a time as date("2027-01-05 15:00")`
 	}
-	return "convert one side with float() or string()"
+	return "convert one side with number() or string()"
 }
 
 func unknownMember(member *ast.MemberNode, name string) error {
@@ -197,8 +196,8 @@ func nodeAt(root ast.Node, at file.Location) ast.Node {
 			continue
 		}
 		found = node
-		if _, ok := node.(*ast.MemberNode); ok {
-			break // its property stands at the same place
+		if _, ok := node.(*ast.MemberNode); ok || calleeOf(node) != nil {
+			break // its property or its name stands at the same place
 		}
 	}
 	return found
@@ -212,6 +211,7 @@ func plainWords(text string, env reflect.Type) string {
 	for _, t := range slices.SortedFunc(maps.Keys(structs), outermostFirst) {
 		text = strings.ReplaceAll(text, t.String(), string(kindOf(t)))
 	}
+	text = strings.ReplaceAll(text, reflect.TypeFor[version]().String(), "version")
 	text = strings.ReplaceAll(cut(text, 2*maxMessage), "interface {}", string(unknownKind))
 	text = goType.ReplaceAllStringFunc(goNoise.ReplaceAllString(text, ""), func(name string) string {
 		switch {

@@ -177,6 +177,9 @@ func label(node ast.Node) string { return excerpt(node.String()) }
 
 func excerpt(text string) string { return cut(oneLine(text), maxExcerpt) }
 
+// quoted returns a text from a source as an error shows it.
+func quoted(text string) string { return strconv.Quote(oneLine(cut(text, maxBrief))) }
+
 func oneLine(text string) string {
 	var lines []string
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {

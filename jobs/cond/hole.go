@@ -2,7 +2,6 @@ package cond
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
@@ -33,7 +32,7 @@ func (e *Expr) describeHole(env any, work *meter) message.Message {
 		return message.Message{}
 	}
 	for member := asMember(t.Node); member != nil; member = asMember(member.Node) {
-		owner := &Expr{source: member.Node.String(), env: e.env}
+		owner := &Expr{program: &program{source: member.Node.String(), env: e.env}}
 		result, err := owner.run(env, work)
 		if err == nil && result.value == nil {
 			continue
@@ -64,7 +63,7 @@ func yieldsNil(node ast.Node) bool {
 	case *ast.BinaryNode:
 		return n.Operator == "??" && yieldsNil(n.Right)
 	}
-	return reflect.TypeOf(node) == reflect.TypeFor[*ast.NilNode]()
+	return isNil(node)
 }
 
 func asMember(node ast.Node) *ast.MemberNode {
@@ -85,9 +84,9 @@ func listFields(object map[string]any, wanted string) message.Message {
 	if len(names) > maxFields {
 		names = append(names[:maxFields], "…")
 	}
-	quoted := make([]message.Message, len(names))
+	shown := make([]message.Message, len(names))
 	for i, name := range names {
-		quoted[i] = message.Quote(excerpt(name))
+		shown[i] = message.Quote(excerpt(name))
 	}
-	return message.List(quoted...)
+	return message.List(shown...)
 }

@@ -1,6 +1,7 @@
 package cond
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -15,6 +16,7 @@ type instrumenter struct {
 	machine   *machine
 	functions conf.FunctionsTable
 	labels    map[ast.Node]string
+	reads     map[*ast.MemberNode]read
 	// done holds what became of each node, since a node can have two parents.
 	done map[ast.Node]ast.Node
 }
@@ -110,6 +112,9 @@ func stepsOf(predicate ast.Node) int {
 		switch n := node.(type) {
 		case *ast.CallNode:
 			steps += callSteps
+			if name, _ := callOf(n); name == "number" || name == "version" {
+				steps += parseSteps
+			}
 		case *ast.StringNode:
 			steps += len(n.Value) / bytesPerStep
 		case *ast.BuiltinNode:
@@ -136,7 +141,7 @@ func (in instrumenter) guardLoop(node ast.Node) {
 			call.Arguments = append(call.Arguments, &ast.PredicateNode{Node: item})
 		}
 		summand := children(call.Arguments[1])[0]
-		in.convert(summand, toNumber)
+		in.convert(summand, toSummand)
 		in.tap(summand, checkSummand)
 	}
 }
@@ -144,32 +149,58 @@ func (in instrumenter) guardLoop(node ast.Node) {
 // override swaps in this package's own functions and operators.
 func (in instrumenter) override(slot *ast.Node) {
 	switch n := (*slot).(type) {
-	case *ast.BuiltinNode:
-		in.overrideBuiltin(slot, n)
+	case *ast.BuiltinNode, *ast.CallNode:
+		in.overrideCall(slot)
+	case *ast.MemberNode:
+		if r, ok := in.reads[n]; ok && (kindOfNode(n.Node) == unknownKind || n.Node.Type().Kind() == reflect.Map) {
+			i := in.machine.watch(r)
+			in.call(slot, []ast.Node{n.Node, n.Property}, func(args ...any) (any, error) { return in.machine.fetch(i, args[0], args[1]), nil })
+		}
 	case *ast.UnaryNode:
 		if (n.Operator == "-" || n.Operator == "+") && kindOfNode(n.Node) == unknownKind {
 			in.convert(&n.Node, toNumber)
 		}
 	case *ast.BinaryNode:
-		sides := []ast.Node{n.Left, n.Right}
-		if n.Operator == "matches" {
-			var m matcher
-			in.call(slot, sides, func(args ...any) (any, error) { return m.match(in.machine.work, args[0], args[1]) })
+		in.overrideOperator(slot, n)
+	}
+}
+
+func (in instrumenter) overrideOperator(slot *ast.Node, n *ast.BinaryNode) {
+	sides := []ast.Node{n.Left, n.Right}
+	if n.Operator == "matches" {
+		var m matcher
+		in.call(slot, sides, func(args ...any) (any, error) { return m.match(in.machine.work, args[0], args[1]) })
+	}
+	if apply := operator(n.Operator, kindOfNode(n.Left), kindOfNode(n.Right)); apply != nil {
+		in.call(slot, sides, func(args ...any) (any, error) {
+			if err := in.machine.joins.refuseFor(n.Operator, args[0], args[1]); err != nil {
+				return nil, err
+			}
+			result, err := apply(args[0], args[1])
+			if n.Operator == "+" {
+				in.machine.joins.note(args[0], args[1], result)
+			}
+			return result, err
+		})
+	}
+}
+
+func (in instrumenter) overrideCall(slot *ast.Node) {
+	name, arguments := callOf(*slot)
+	if slices.Contains([]string{moduloName, "number", "int", "float", "min", "max", "mean", "median"}, name) {
+		for i := range arguments {
+			in.tap(&arguments[i], func(value any) error { return in.machine.joins.refuse(value) })
 		}
-		if apply := operator(n.Operator, kindOfNode(n.Left), kindOfNode(n.Right)); apply != nil {
-			in.call(slot, sides, func(args ...any) (any, error) { return apply(args[0], args[1]), nil })
-		}
+	}
+	if d, ok := definitionOf(name); ok {
+		in.call(slot, arguments, func(args ...any) (any, error) { return d.call(in.machine, args) })
+	} else if n, ok := (*slot).(*ast.BuiltinNode); ok {
+		in.overrideBuiltin(slot, n)
 	}
 }
 
 func (in instrumenter) overrideBuiltin(slot *ast.Node, n *ast.BuiltinNode) {
 	switch n.Name {
-	case "duration":
-		in.call(slot, n.Arguments, func(args ...any) (any, error) { return parseDuration(args[0]) })
-	case "date":
-		in.call(slot, n.Arguments, func(args ...any) (any, error) { return date(in.machine.zone, args) })
-	case "toJSON":
-		in.call(slot, n.Arguments, func(args ...any) (any, error) { return toJSON(in.machine.work, args[0]) })
 	case "abs", "ceil", "floor", "round":
 		in.convert(&n.Arguments[0], toNumber)
 	case "min", "max", "mean", "median":
@@ -185,9 +216,9 @@ func (in instrumenter) overrideBuiltin(slot *ast.Node, n *ast.BuiltinNode) {
 	}
 }
 
-// convert replaces each value of a node with what change makes of it.
+// convert replaces each value of a node, which is used as a number, with what change makes of it.
 func (in instrumenter) convert(slot *ast.Node, change func(any) any) {
-	in.call(slot, []ast.Node{*slot}, func(args ...any) (any, error) { return change(args[0]), nil })
+	in.call(slot, []ast.Node{*slot}, func(args ...any) (any, error) { return change(args[0]), in.machine.joins.refuse(args[0]) })
 }
 
 // tap shows each value of a node to see, which may stop the evaluation.

@@ -37,17 +37,26 @@ func asNumbers(values []any) ([]number, bool) {
 	return numbers, true
 }
 
-// aggregate is expr's min, max, mean or median, which also takes numerals.
+// aggregate is expr's min, max, mean or median, which also takes numerals, and passes over "NaN".
+// min and max take versions too.
 func aggregate(name string, args []any) (any, error) {
 	original := builtin.Builtins[builtin.Index[name]].Func
 	values := flatten(nil, args...)
+	if name == "min" || name == "max" {
+		if releases, ok := asReleases(values); ok {
+			return values[extreme(releases, name == "max")], nil
+		}
+	}
 	if !slices.ContainsFunc(values, isString) {
 		return original(args...)
 	}
 	numbers, ok := asNumbers(values)
+	numbers = slices.DeleteFunc(numbers, number.isNaN)
 	switch {
 	case !ok:
 		return original(args...)
+	case len(numbers) == 0:
+		return notANumber, nil
 	case name == "min":
 		return keepingDigits(slices.MinFunc(numbers, number.compare).value), nil
 	case name == "max":
@@ -56,7 +65,18 @@ func aggregate(name string, args []any) (any, error) {
 	for i, n := range numbers {
 		values[i] = n.nearest
 	}
-	return original(values)
+	return original(values[:len(numbers)])
+}
+
+// extreme returns the place of the latest release, or of the earliest.
+func extreme(releases []release, latest bool) int {
+	best := 0
+	for i, r := range releases {
+		if order := r.compare(releases[best]); order != 0 && order > 0 == latest {
+			best = i
+		}
+	}
+	return best
 }
 
 // sortItems is expr's sort.
@@ -83,7 +103,8 @@ func sortPairs(work *meter, list any, order []any) ([]any, error) {
 }
 
 // sortByKeys sorts as numbers only if every key is one, since numerals among
-// other strings would have no consistent order. The order may be left out.
+// other strings would have no consistent order. "NaN" comes last in either
+// direction. The order may be left out.
 func sortByKeys(work *meter, items, keys, order []any) ([]any, error) {
 	direction := 1
 	switch {
@@ -94,6 +115,7 @@ func sortByKeys(work *meter, items, keys, order []any) ([]any, error) {
 		return nil, message.Error("expression.sortOrder")
 	}
 	numbers, numeric := asNumbers(keys)
+	releases, versioned := asReleases(keys)
 	places := make([]int, len(items))
 	for i := range places {
 		places[i] = i
@@ -102,6 +124,10 @@ func sortByKeys(work *meter, items, keys, order []any) ([]any, error) {
 		order := 0
 		switch {
 		case work.charge(0) != nil: // What is left of a stopped sort finds all in place.
+		case versioned:
+			order = releases[i].compare(releases[j])
+		case numeric && numbers[i].isNaN() != numbers[j].isNaN():
+			return numbers[j].compare(numbers[i]) // To compare, NaN is the least.
 		case numeric:
 			order = numbers[i].compare(numbers[j])
 		case runtime.Less(keys[i], keys[j]):

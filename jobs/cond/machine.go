@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/vm"
+	"github.com/expr-lang/expr/vm/runtime"
 )
 
 // machine runs one expression, one evaluation at a time. expr can neither be
@@ -19,11 +21,16 @@ type machine struct {
 	program *vm.Program
 	// now is the place of the variable whose zone date() takes, or nil.
 	now []int
+	// reads are the fields that the program counts on.
+	reads []read
 
 	// The evaluation under way.
 	work     *meter
 	zone     *time.Location
 	operands []operand
+	joins    joins
+	// seen is what became of each of reads. It holds until the next evaluation.
+	seen []presence
 }
 
 type operand struct {
@@ -34,6 +41,8 @@ type operand struct {
 type outcome struct {
 	value    any
 	operands []operand
+	// joined says that value is two numerals joined.
+	joined bool
 }
 
 func newMachine(source string, env reflect.Type) (*machine, error) {
@@ -45,14 +54,15 @@ func newMachine(source string, env reflect.Type) (*machine, error) {
 	for _, node := range operands(t.Node) {
 		labels[node] = label(node)
 	}
+	reads := unguardedReads(t.Node)
 	if err := t.check(); err != nil {
 		return nil, err
 	}
-	m := &machine{source: source}
+	m := &machine{source: source, joins: joins{}}
 	if field, ok := fieldNamed(env, "now"); ok && field.Type == reflect.TypeFor[time.Time]() {
 		m.now = field.Index
 	}
-	in := instrumenter{machine: m, functions: t.config.Functions, labels: labels, done: map[ast.Node]ast.Node{}}
+	in := instrumenter{machine: m, functions: t.config.Functions, labels: labels, reads: reads, done: map[ast.Node]ast.Node{}}
 	in.instrument(&t.Node)
 	if m.program, err = compiler.Compile(t.Tree, t.config); err != nil {
 		return nil, runError(source, env, err)
@@ -66,7 +76,11 @@ func (m *machine) run(vars reflect.Value, work *meter) (outcome, error) {
 		now, _ := reflect.TypeAssert[time.Time](vars.FieldByIndex(m.now))
 		m.zone = now.Location()
 	}
-	defer func() { m.work, m.operands = nil, nil }() // They may hold on to much.
+	clear(m.seen)
+	defer func() { // They may hold on to much.
+		m.work, m.operands = nil, nil
+		clear(m.joins)
+	}()
 
 	value, err := (&vm.VM{MemoryBudget: maxAllocation}).Run(m.program, vars.Interface())
 	if err == nil {
@@ -78,5 +92,38 @@ func (m *machine) run(vars reflect.Value, work *meter) (outcome, error) {
 	if err != nil {
 		return outcome{}, runError(m.source, vars.Type(), err)
 	}
-	return outcome{value, m.operands}, nil
+	return outcome{value, m.operands, m.joins.has(value)}, nil
+}
+
+// watch returns the place of r among the machine's reads.
+func (m *machine) watch(r read) int {
+	i := slices.IndexFunc(m.reads, func(other read) bool { return other.path == r.path })
+	if i < 0 {
+		i = len(m.reads)
+		m.reads, m.seen = append(m.reads, r), append(m.seen, unread)
+	}
+	return i
+}
+
+// fetch is expr's owner[key], which also records in seen[i] whether an object had the key.
+func (m *machine) fetch(i int, owner, key any) any {
+	name, named := key.(string)
+	if object, ok := owner.(map[string]any); ok && named {
+		value, found := object[name]
+		m.record(i, found)
+		return value
+	}
+	value := runtime.Fetch(owner, key)
+	if named && reflect.TypeOf(owner).Kind() == reflect.Map {
+		m.record(i, runtime.In(key, owner))
+	}
+	return value
+}
+
+func (m *machine) record(i int, found bool) {
+	if found {
+		m.seen[i] = present
+	} else {
+		m.seen[i] = max(m.seen[i], missing)
+	}
 }

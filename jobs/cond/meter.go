@@ -13,10 +13,11 @@ import (
 const (
 	maxSteps     = 10_000_000
 	bytesPerStep = 16
-	// callSteps is for a call, compileSteps for each part of a pattern, and
-	// zoneSteps for a call that may load a time zone.
+	// callSteps is for a call, compileSteps for each part of a pattern, parseSteps for
+	// number() and version(), and zoneSteps for a call that may load a time zone.
 	callSteps    = 10
 	compileSteps = 50
+	parseSteps   = 100
 	zoneSteps    = 200
 	// maxAllocation is expr's own budget, of list items and bytes made.
 	maxAllocation = 4_000_000

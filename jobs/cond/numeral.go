@@ -2,6 +2,7 @@ package cond
 
 import (
 	"cmp"
+	"math"
 	"math/big"
 	"reflect"
 	"regexp"
@@ -14,6 +15,9 @@ import (
 // A numeral is a string that spells a decimal number. APIs write prices so, and
 // sources write so the integers that an int cannot hold.
 var numeralSyntax = regexp.MustCompile(`^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?$`)
+
+// notANumber is a numeral too, which Prometheus writes for 0/0. It is neither less nor greater than anything.
+const notANumber = "NaN"
 
 // maxNumeral is the most bytes in a numeral, which bounds the cost of exact arithmetic.
 const maxNumeral = 300
@@ -31,7 +35,7 @@ func asNumber(value any) (number, bool) {
 	case float64:
 		return number{value, v}, true
 	case string:
-		if len(v) > maxNumeral || !numeralSyntax.MatchString(v) {
+		if len(v) > maxNumeral || v != notANumber && !numeralSyntax.MatchString(v) {
 			return number{}, false
 		}
 		nearest, err := strconv.ParseFloat(v, 64)
@@ -39,6 +43,8 @@ func asNumber(value any) (number, bool) {
 	}
 	return number{}, false
 }
+
+func (n number) isNaN() bool { return math.IsNaN(n.nearest) }
 
 // compare is exact, except against a float64, which has already been rounded.
 func (n number) compare(other number) int {
@@ -100,6 +106,14 @@ func toNumber(value any) any {
 	return n.nearest
 }
 
+// toSummand is toNumber, except that "NaN" adds nothing.
+func toSummand(value any) any {
+	if value == notANumber {
+		return 0
+	}
+	return toNumber(value)
+}
+
 func isString(value any) bool {
 	_, ok := value.(string)
 	return ok
@@ -119,9 +133,13 @@ func withNumeral(a, b any) (x, y number, ok bool) {
 // equal lets a numeral equal the number that it spells. Two strings are equal
 // only as text, so version "1.10" is not "1.1".
 func equal(a, b any) bool {
+	if isVersion(a) || isVersion(b) {
+		order, err := compareVersions(a, b)
+		return err == nil && order == 0
+	}
 	if isString(a) != isString(b) {
 		if x, y, ok := withNumeral(a, b); ok {
-			return x.compare(y) == 0
+			return !x.isNaN() && x.compare(y) == 0
 		}
 	}
 	return runtime.Equal(a, b)
@@ -139,20 +157,23 @@ func isIn(needle, haystack any) bool {
 	return false
 }
 
+// binary is an operator with two operands.
+type binary func(a, b any) (any, error)
+
 // operator returns a binary operator that understands numerals, or nil if expr's own will do.
 // Like expr's own, it panics on operands of the wrong kind, and the VM reports that.
-func operator(name string, left, right kind) func(a, b any) any {
+func operator(name string, left, right kind) binary {
 	mayBeText := func(k kind) bool { return k == textKind || k == unknownKind }
 	if !mayBeText(left) && !mayBeText(right) && name != "in" {
 		return nil
 	}
 	switch name {
 	case "==":
-		return func(a, b any) any { return equal(a, b) }
+		return func(a, b any) (any, error) { return equal(a, b), nil }
 	case "!=":
-		return func(a, b any) any { return !equal(a, b) }
+		return func(a, b any) (any, error) { return !equal(a, b), nil }
 	case "in":
-		return func(a, b any) any { return isIn(a, b) }
+		return func(a, b any) (any, error) { return isIn(a, b), nil }
 	case "<":
 		return ordering(runtime.Less)
 	case "<=":
@@ -162,26 +183,17 @@ func operator(name string, left, right kind) func(a, b any) any {
 	case ">=":
 		return ordering(runtime.MoreOrEqual)
 	case "+":
-		return add
+		return func(a, b any) (any, error) { return add(a, b), nil }
 	case "-":
-		return func(a, b any) any { return calculate(a, b, (*big.Int).Sub, runtime.Subtract) }
+		return func(a, b any) (any, error) { return calculate(a, b, (*big.Int).Sub, runtime.Subtract), nil }
 	case "*":
-		return func(a, b any) any { return calculate(a, b, (*big.Int).Mul, runtime.Multiply) }
+		return func(a, b any) (any, error) { return calculate(a, b, (*big.Int).Mul, runtime.Multiply), nil }
 	case "/":
-		return func(a, b any) any { return runtime.Divide(toNumber(a), toNumber(b)) }
+		return func(a, b any) (any, error) { return runtime.Divide(toNumber(a), toNumber(b)), nil }
 	case "**", "^":
-		return func(a, b any) any { return runtime.Exponent(toNumber(a), toNumber(b)) }
+		return func(a, b any) (any, error) { return runtime.Exponent(toNumber(a), toNumber(b)), nil }
 	}
 	return nil
-}
-
-func ordering(holds func(a, b any) bool) func(a, b any) any {
-	return func(a, b any) any {
-		if x, y, ok := withNumeral(a, b); ok {
-			return holds(x.compare(y), 0)
-		}
-		return holds(a, b)
-	}
 }
 
 // add joins two strings, whatever they spell.

@@ -22,7 +22,7 @@ func TestNumerals(t *testing.T) {
 		`[j.was < j.is, j.is > 100, 99.5 <= j.was, j.is >= "1e2", 9 < j.zero < 11]`: "true, true, true, true, true",
 		`[j.was == 99.5, 7 == j.count, j.count != 7, j.word == 0, j.was == nil]`:    "true, true, false, false, false",
 		`[j.was == "99.5", "1.10" == "1.1", "1.10" != "1.1"]`:                       "false, false, true",
-		`["2027-01-05" < "2027-1", j.word > j.is, "0x10" < "9", "Inf" > "a"]`:       "true, true, true, false",
+		`[j.word > j.is, "Inf" > "a"]`:                                              "true, false",
 		`[j.count in [6, 7], 9 in j.prices, "9.0" in j.prices, j.count in 1..6]`:    "true, true, false, false",
 		`["was" in j, 7 not in [j.count], j.count in j.nope]`:                       "true, false, false",
 		`[j.id < j.next, j.id == j.next, j.near == 9007199254740992]`:               "true, false, false",

@@ -2,6 +2,7 @@ package cond
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -94,12 +95,42 @@ func rewrite(slot *ast.Node, change func(*ast.Node)) {
 	change(slot)
 }
 
+// declaredSuffix ends the name of a called function once the tree is checked. No author
+// can write it, so a source that is named "version" does not hide the function.
+const declaredSuffix = "()"
+
+// calleeOf returns the name that node calls, or nil if it is no such call. expr's own functions have none.
+func calleeOf(node ast.Node) *ast.IdentifierNode {
+	call, ok := node.(*ast.CallNode)
+	if !ok {
+		return nil
+	}
+	callee, _ := call.Callee.(*ast.IdentifierNode)
+	return callee
+}
+
+// callOf returns the function that node calls, or "", and its arguments.
+func callOf(node ast.Node) (string, []ast.Node) {
+	switch n := node.(type) {
+	case *ast.BuiltinNode:
+		return n.Name, n.Arguments
+	case *ast.CallNode:
+		if callee := calleeOf(n); callee != nil {
+			return strings.TrimSuffix(callee.Value, declaredSuffix), n.Arguments
+		}
+	}
+	return "", nil
+}
+
 // isConstant reports whether node has the same value in every environment.
 func isConstant(root ast.Node) bool {
+	var callee *ast.IdentifierNode
 	for node := range nodes(root) {
 		switch n := node.(type) {
+		case *ast.CallNode:
+			callee = calleeOf(n)
 		case *ast.IdentifierNode:
-			if n.Value != moduloName {
+			if n != callee {
 				return false
 			}
 		case *ast.BuiltinNode:

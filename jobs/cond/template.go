@@ -34,7 +34,10 @@ func (e *TemplateError) Message() message.Message { return message.Of(e.Err) }
 func (e *TemplateError) Unwrap() error { return e.Err }
 
 // Template is text with {{ expressions }} in it. It is safe for concurrent use.
-type Template struct{ parts []part }
+type Template struct {
+	parts []part
+	gaps  *Gaps
+}
 
 // part is the author's own text or, if expr is set, an expression.
 type part struct {
@@ -105,6 +108,14 @@ func closingBraces(text string) int {
 	return -1
 }
 
+// Noting is Expr.Noting for a template.
+func (t *Template) Noting(gaps *Gaps) *Template {
+	if t == nil {
+		return nil
+	}
+	return &Template{t.parts, gaps}
+}
+
 // Fill fills in the template from env. Unless it is nil, wrap is applied to each
 // value that is not a constant. Values are never expanded in their turn. All the
 // expressions share one bound on work, and stop when ctx ends. Each hole names an
@@ -116,7 +127,7 @@ func (t *Template) Fill(ctx context.Context, env any, wrap func(string) string) 
 	for _, p := range t.parts {
 		piece := p.text
 		if p.expr != nil {
-			result, err := p.expr.run(env, work)
+			result, err := p.expr.Noting(t.gaps).run(env, work)
 			if err != nil {
 				return "", nil, &TemplateError{p.line, err}
 			}
