@@ -8,6 +8,8 @@ import (
 const (
 	// maxLookAhead bounds how many lines are searched for a line's new wording.
 	maxLookAhead = 12
+	// maxSearched is the most lines that a block can have, and be searched so. In a longer one they pair by place.
+	maxSearched = 1000
 	// contextWords is how many words stay on each side of a stretch that is left out.
 	contextWords = 10
 	ellipsis     = "…"
@@ -21,23 +23,36 @@ type edit struct {
 }
 
 func newEdit(before, after []word) edit {
+	if len(before) == 0 || len(after) == 0 {
+		return replacement(before, after)
+	}
 	return edit{before, after, differences(wordKeys(before), wordKeys(after))}
+}
+
+// replacement returns an edit in which no word is kept.
+func replacement(before, after []word) edit {
+	return edit{before, after, []block{{0, len(before), 0, len(after)}}}
 }
 
 // edits pairs each removed line of a block with its new wording, if it has one.
 func (c Change) edits(b block) []edit {
 	removed, added := wordsOf(c.before[b.b0:b.b1]), wordsOf(c.after[b.a0:b.a1])
+	lookAhead := maxLookAhead
+	if len(removed) > maxSearched {
+		lookAhead = 1
+	}
 	var edits []edit
 	for i, old := range removed {
-		ahead := added[:min(len(added), maxLookAhead)]
+		ahead := added[:min(len(added), lookAhead)]
 		place := slices.IndexFunc(ahead, func(words []word) bool { return areAlike(old, words) })
 		if place < 0 {
-			if len(added) != len(removed)-i || slices.ContainsFunc(removed[i:min(len(removed), i+maxLookAhead)], func(words []word) bool { return areAlike(words, added[0]) }) {
+			later := removed[i+1 : min(len(removed), i+lookAhead)]
+			if len(added) != len(removed)-i || slices.ContainsFunc(later, func(words []word) bool { return areAlike(words, added[0]) }) {
 				edits = append(edits, newEdit(old, nil))
 				continue
 			}
 			// Another line stands in its place. What few words they share is chance.
-			edits = append(edits, edit{old, added[0], []block{{0, len(old), 0, len(added[0])}}})
+			edits = append(edits, replacement(old, added[0]))
 			added = added[1:]
 			continue
 		}
@@ -83,7 +98,7 @@ func areAlike(a, b []word) bool {
 // onlyLinksDiffer reports whether a reader would see the same words before and after.
 func (e edit) onlyLinksDiffer() bool {
 	for _, b := range e.blocks {
-		if plain(e.before[b.b0:b.b1]) != plain(e.after[b.a0:b.a1]) {
+		if strings.TrimSpace(plain(e.before[b.b0:b.b1])) != strings.TrimSpace(plain(e.after[b.a0:b.a1])) {
 			return false
 		}
 	}
@@ -94,10 +109,12 @@ func (e edit) onlyLinksDiffer() bool {
 func plain(words []word) string {
 	var out strings.Builder
 	for _, w := range words {
-		if w.isLink {
-			continue
+		switch {
+		case w.opensLink:
+			out.WriteString(strings.TrimSuffix(w.text, "["))
+		case !w.isLink:
+			out.WriteString(w.text)
 		}
-		out.WriteString(strings.TrimSuffix(w.text, "["))
 	}
 	return out.String()
 }

@@ -76,12 +76,14 @@ func splitLong(text string) []string {
 type word struct {
 	// text starts with the spaces before the word.
 	text, key string
-	isLink    bool
+	// isLink says that it is the address that ends a link, and opensLink that it is the bracket that starts one.
+	isLink, opensLink bool
 }
 
 func (l line) words() []word {
 	var words []word
 	spans := l.spans
+	bracket := -1 // the last "[" that no address has closed
 	for start := 0; start < len(l.text); {
 		at := len(l.text) - len(strings.TrimLeft(l.text[start:], " \t"))
 		limit := len(l.text)
@@ -89,11 +91,17 @@ func (l line) words() []word {
 			limit = spans[0].start
 		}
 		if len(spans) > 0 && at >= limit {
-			words = append(words, word{l.text[start:spans[0].end], spans[0].key, spans[0].isLink})
+			words = append(words, word{text: l.text[start:spans[0].end], key: spans[0].key, isLink: spans[0].isLink})
+			if spans[0].isLink && bracket >= 0 {
+				words[bracket].opensLink, bracket = true, -1
+			}
 			start, spans = spans[0].end, spans[1:]
 			continue
 		}
 		end := at + wordLength(l.text[at:limit])
+		if l.text[at:end] == "[" {
+			bracket = len(words)
+		}
 		words = append(words, word{text: l.text[start:end], key: l.text[at:end]})
 		start = end
 	}

@@ -29,13 +29,17 @@ type Noise struct {
 	SuspectClocks []string `json:"suspectClocks,omitempty"`
 }
 
-// Learn returns n with what two consecutive looks show. Call it before comparing them.
+// Learn returns n with what two consecutive looks show. Call it before comparing them, also if they are the same.
 // A Digest is comparable only with one that the same Noise made.
 func (n Noise) Learn(before, after Version) Noise {
-	if !before.Page || !after.Page || before.Text == after.Text {
+	if !before.Page || !after.Page {
 		return n
 	}
-	return n.learnTokens(before, after).learnClocks(before, after)
+	if before.Text == after.Text {
+		n.SuspectTokens = nil
+		return n.withoutStoppedClocks(after)
+	}
+	return n.learnTokens(before, after).withoutStoppedClocks(after).learnClocks(before, after)
 }
 
 // Digest is equal for two versions exactly when they differ in noise alone. It does not depend on v.At.
@@ -49,7 +53,7 @@ func (n Noise) Digest(v Version) string {
 func digest(v Version, lines []line) string {
 	hash := sha256.New()
 	if v.Page {
-		_, _ = io.WriteString(hash, strings.Join(lineKeys(lines), "\n"))
+		_, _ = io.WriteString(hash, strings.Join(lineKeys(lines), " ")) // Where a page's lines break is a matter of layout.
 	} else {
 		_, _ = io.WriteString(hash, v.Text)
 	}

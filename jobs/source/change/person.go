@@ -1,7 +1,7 @@
 package change
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"unicode"
 )
@@ -45,10 +45,13 @@ func (e edit) marked() string {
 	for i, b := range e.joinedBlocks() {
 		out.WriteString(abridge(e.after[next:b.a0], i > 0, true, plain))
 		old, now := strings.ReplaceAll(show(e.before[b.b0:b.b1]), "~~", ""), show(e.after[b.a0:b.a1])
-		if strings.TrimSpace(old) != "" && strings.TrimSpace(now) != "" {
+		if strings.TrimSpace(old) != "" && strings.TrimSpace(now) != "" { // The marks must not touch.
 			now = " " + strings.TrimSpace(now)
 		}
-		out.WriteString(enclose(old, "~~") + enclose(now, "**"))
+		if strings.TrimSpace(old) != "" {
+			out.WriteString(enclose(old, "~~"))
+		}
+		out.WriteString(enclose(now, "**"))
 		next = b.a1
 	}
 	return strings.TrimSpace(out.String() + abridge(e.after[next:], true, false, plain))
@@ -68,19 +71,22 @@ func (e edit) joinedBlocks() []block {
 	return blocks
 }
 
+// addressesOnly returns the addresses among some words, or else their spaces.
 func addressesOnly(words []word) string {
 	var out strings.Builder
-	for _, w := range slices.DeleteFunc(slices.Clone(words), func(w word) bool { return !w.isLink }) {
-		out.WriteString(" " + addressOf(strings.TrimSpace(w.text)))
+	for _, w := range words {
+		if w.isLink {
+			out.WriteString(" " + addressOf(strings.TrimSpace(w.text)))
+		}
 	}
-	return out.String()
+	return cmp.Or(out.String(), plain(words))
 }
 
-// enclose puts marks around a text, and leaves outside them the spaces before it. It returns "" for a blank text.
+// enclose puts marks around a text, and leaves outside them the spaces before it. A blank text gets none.
 func enclose(text, mark string) string {
 	words := strings.TrimSpace(text)
 	if words == "" {
-		return ""
+		return text
 	}
 	return text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace))] + mark + words + mark
 }

@@ -2,6 +2,7 @@ package change
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,14 +36,11 @@ func parseAddress(text string) address {
 	return a
 }
 
-// addressKey returns an address without its tokens.
+// addressKey returns an address without its tokens, and without what leads to the same document either way.
 func (n Noise) addressKey(text string) string {
-	if len(n.Tokens) == 0 || !strings.ContainsAny(text, "?#") {
-		return text
-	}
-	a := parseAddress(text)
+	a := parseAddress(strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(text, "https://"), "http://"), "www."))
 	var key strings.Builder
-	key.WriteString(a.target)
+	key.WriteString(strings.TrimSuffix(a.target, "/"))
 	for _, p := range a.parameters {
 		if !n.isToken(p) {
 			key.WriteString("&" + p.name + "=" + p.value)
@@ -55,12 +53,16 @@ func (n Noise) isToken(p parameter) bool { return slices.Contains(n.Tokens, p.na
 
 var (
 	// documentName matches the names of parameters that say which document is meant, however random their values look.
-	documentName = regexp.MustCompile(`(?i)^(?:id|uu?id|guid|[vpqd]|no|key|ur[il]|u|to|list|path|slug|name|sku|asin|sha|commit|rev|tag|code|` +
+	documentName = regexp.MustCompile(`(?i)^(?:\w?id|uuid|guid|[vpqdfn]|no|sn|date|day|key|hash|track|ur[il]|u|to|list|path|slug|name|sku|asin|sha|commit|rev|tag|code|` +
 		`\w*(?:doc|file|report|article|post|item|product|video|page|story|issue|release|version|build|order|event|episode|edition|download|attachment|news|job|ticket|invoice)\w*)$`)
 	// visitName matches the names of those that are about the visit, so that one change is proof enough.
-	visitName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sess|visit|track|correlation|signature|expires|cache|^(?:_+\w*|sig|state|ts|timestamp)$`)
+	visitName = regexp.MustCompile(`(?i)nonce|csrf|xsrf|sess|visit|tracking|correlation|signature|expires|cache|^(?:_|sig|ts|timestamp)$`)
 	// newsLabel matches the words of a link that is meant to lead somewhere else each time.
 	newsLabel = regexp.MustCompile(`(?i)\b(?:latest|newest|today|tonight|daily|current|this (?:week|month))|最新|今[日天]|本[週周期月]|每日`)
+	// documentWord matches a link's words or path if it is to a document that a parameter has to pick.
+	documentWord = regexp.MustCompile(`(?i)report|download|release|watch|video|episode|document|attachment|invoice|報告|报告|下載|下载|影片|视频|公告`)
+	// fileName matches a target that picks its document by itself.
+	fileName = regexp.MustCompile(`(?i)\.(?:pdf|zip|gz|csv|xlsx?|docx?|pptx?|png|jpe?g|mp[34]|dmg|exe|apk)$`)
 )
 
 // isOpaque reports whether a value looks made by a machine and not for reading: random letters and digits, or a long number.
@@ -144,6 +146,15 @@ func (r rotation) isShared() bool {
 	return false
 }
 
+// mayBeNews reports whether a link is of a kind in which a new parameter means another document.
+func mayBeNews(place placedLink, a address) bool {
+	if fileName.MatchString(a.target) {
+		return false
+	}
+	label := place.label[strings.LastIndexByte(place.label, '[')+1:]
+	return newsLabel.MatchString(label) || len(a.parameters) == 1 && (newsLabel.MatchString(place.label) || documentWord.MatchString(label+" "+path.Base(a.target)))
+}
+
 func rotations(before, after Version) map[string]rotation {
 	found := map[string]rotation{}
 	earlier := linksWithParameters(before.Text)
@@ -164,23 +175,27 @@ func rotations(before, after Version) map[string]rotation {
 				r.targets[p.value] = map[string]bool{}
 			}
 			r.targets[p.value][a.target] = true
-			r.inNews = r.inNews || newsLabel.MatchString(place.label)
+			r.inNews = r.inNews || mayBeNews(place, a)
 			found[p.name] = r
 		}
 	}
 	return found
 }
 
-// learnTokens takes a parameter for a token once its opaque value has changed twice, or once with other proof.
+// learnTokens takes a parameter for a token once its opaque value has changed at two looks in a row, or at one with other proof.
 func (n Noise) learnTokens(before, after Version) Noise {
 	found := rotations(before, after)
 	suspects := n.SuspectTokens
+	n.SuspectTokens = nil
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		switch r := found[name]; {
-		case slices.Contains(n.Tokens, name), documentName.MatchString(name) && !visitName.MatchString(name):
-		case r.isShared(), visitName.MatchString(name), !r.inNews && slices.Contains(suspects, name):
-			n.Tokens, n.SuspectTokens = with(n.Tokens, name), without(n.SuspectTokens, name)
-		case !r.inNews:
+		case slices.Contains(n.Tokens, name):
+		case visitName.MatchString(name):
+			n.Tokens = with(n.Tokens, name)
+		case documentName.MatchString(name), r.inNews && !r.isShared():
+		case r.isShared(), slices.Contains(suspects, name):
+			n.Tokens = with(n.Tokens, name)
+		default:
 			n.SuspectTokens = with(n.SuspectTokens, name)
 		}
 	}

@@ -79,9 +79,15 @@ func (a Answer) decode(o Options) (Content, error) {
 		if isHTML || strings.HasPrefix(sniffed, "text/") {
 			return Content{}, err
 		}
-		return Content{Text: fmt.Sprintf("[%s, %d bytes, SHA-256 %x]", mediaType, len(a.Body), sha256.Sum256(a.Body))}, nil
+		return Content{Text: a.describe()}, nil
 	}
 	return Content{Text: text, HTML: isHTML, Blank: strings.TrimSpace(text) == ""}, nil
+}
+
+// describe returns a line for an answer that is no text.
+func (a Answer) describe() string {
+	mediaType := mediaTypeOf(cmp.Or(a.ContentType, http.DetectContentType(a.Body)))
+	return fmt.Sprintf("[%s, %d bytes, SHA-256 %x]", mediaType, len(a.Body), sha256.Sum256(a.Body))
 }
 
 func mediaTypeOf(contentType string) string {

@@ -7,27 +7,24 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// findBanners notes the consent banners under n. Nothing inside an element that
-// was weighed and is no banner is weighed again for the same reason, so that time stays linear.
-func (d *document) findBanners(n *html.Node, inContent bool) {
-	d.findBannersWithin(n, inContent, maxBannerDepth)
-}
+const (
+	// maxBannerDepth bounds how many elements that look like banners, each inside the last, are weighed.
+	maxBannerDepth = 4
+	// maxBannerText is the longest that a banner can be if only its name sets it apart from the content.
+	maxBannerText = 1000
+)
 
-// maxBannerDepth bounds how many elements that look like banners, each inside the last, are weighed.
-const maxBannerDepth = 4
-
-func (d *document) findBannersWithin(n *html.Node, inContent bool, depth int) {
+// findBanners notes the consent banners under n.
+func (d *document) findBanners(n *html.Node, inContent bool, depth int) {
 	for child := range n.ChildNodes() {
-		if child.Type != html.ElementNode || d.isUnreachable(child) {
-			continue
-		}
 		switch {
+		case child.Type != html.ElementNode, d.unreachable[child], d.ctx.Err() != nil:
 		case !d.looksLikeBanner(child, inContent):
-			d.findBannersWithin(child, inContent || isMain(child) || child.DataAtom == atom.Article, depth)
+			d.findBanners(child, inContent || isMain(child) || child.DataAtom == atom.Article, depth)
 		case asksForConsent(child):
 			d.banners[child] = true
 		case depth > 1:
-			d.findBannersWithin(child, inContent, depth-1)
+			d.findBanners(child, inContent, depth-1)
 		}
 	}
 }
@@ -43,18 +40,32 @@ func (d *document) looksLikeBanner(n *html.Node, inContent bool) bool {
 	if d.landmarks[n] {
 		return false
 	}
-	if declares(attribute(n, "style"), "position:fixed") || isCalled(n, "fixed") {
+	floats := declares(attribute(n, "style"), "position:fixed") || isCalled(n, "fixed", "fixed-bottom")
+	switch {
+	case !isNamedForConsent(n):
+		return floats
+	case floats, isNamedAsOverlay(n):
 		return true
-	}
-	if !isNamedForConsent(n) {
+	case inContent, isNamed(n, "policy", "statement", "declaration", "table", "list", "page", "article"):
 		return false
 	}
-	return isNamed(n, "banner", "bar", "popup", "modal", "dialog", "overlay", "toast") ||
-		!inContent && !isNamed(n, "policy", "statement", "declaration", "table", "list", "page", "article") && (d.hasMain || len(plainText(n)) < maxBannerText)
+	// Without a <main>, such a name may be that of a part of a page about cookies.
+	return d.hasMain || len(d.opening(n, nil)) < maxBannerText && !d.isAboutCookies(n)
 }
 
-// maxBannerText is the longest that a banner can be if only its name sets it apart from the content.
-const maxBannerText = 1000
+// isAboutCookies reports whether the page, apart from one element, starts by speaking of cookies again and again.
+func (d *document) isAboutCookies(apart *html.Node) bool {
+	const minMentions = 4
+	if d.aboutCookies == nil {
+		text := d.opening(d.root, func(n *html.Node) bool { return n == apart || d.isMenu(n, inPage) })
+		d.aboutCookies = new(strings.Count(strings.ToLower(text), "cookie") >= minMentions)
+	}
+	return *d.aboutCookies
+}
+
+func isNamedAsOverlay(n *html.Node) bool {
+	return isNamed(n, "banner", "bar", "popup", "modal", "dialog", "overlay", "toast", "cookiebanner", "cookiebar")
+}
 
 func isNamedForConsent(n *html.Node) bool {
 	for _, a := range n.Attr {
@@ -68,17 +79,22 @@ func isNamedForConsent(n *html.Node) bool {
 // asksForConsent reports whether an element speaks of a site's cookies, and has something to answer with.
 func asksForConsent(n *html.Node) bool {
 	text := strings.ToLower(plainText(n))
-	if isNamedForConsent(n) && (isDialog(n) || isNamed(n, "banner", "bar", "popup")) && speaksOfCookies(text) {
-		return true
+	if isNamedForConsent(n) && (isDialog(n) || isNamedAsOverlay(n)) {
+		return speaksOfCookies(text) || mentions(text, "accept all", "reject all", "全部接受", "接受全部") || mentions(text, "partners", "privacy") && findFunc(n, isAnswer) != nil
 	}
 	return speaksOfCookies(text) && findFunc(n, isAnswer) != nil
 }
 
-// speaksOfCookies tells a site's cookies from a baker's. The text is in lower case.
+// mentionsCookies and speaksOfCookies take a text in lower case.
+func mentionsCookies(text string) bool {
+	return mentions(text, "cookie", "クッキー", "쿠키", "tracking technolog", "traceurs")
+}
+
+// speaksOfCookies tells a site's cookies from a baker's.
 func speaksOfCookies(text string) bool {
-	return mentions(text, "cookie", "クッキー", "쿠키", "tracking technolog", "traceurs") &&
-		mentions(text, "use cookie", "uses cookie", "using cookie", "use of cookie", "consent", "privacy", "accept", "experience", "essential", "necessary", "analytics", "preferences",
-			"使用", "同意", "接受", "隱私", "隐私", "사용", "verwend", "nutz", "utili", "usamos", "gebruik")
+	return mentionsCookies(text) && mentions(text,
+		"use cookie", "uses cookie", "using cookie", "use of cookie", "consent", "privacy", "accept", "agree", "reject", "experience", "essential", "necessary",
+		"analytics", "preferences", "settings", "使用", "同意", "接受", "隱私", "隐私", "사용", "verwend", "nutz", "utili", "usamos", "gebruik")
 }
 
 func isAnswer(n *html.Node) bool {

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -9,15 +10,24 @@ import (
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
+// maxTitle is the longest title, in characters.
+const maxTitle = 1000
+
 // document is a page's tree, with what one walk over it has found.
 type document struct {
+	// ctx is that of the one reading that the document serves. Once it is done, walks end early, and render fails.
+	ctx   context.Context
 	root  *html.Node
 	base  link.Base
 	title string
 
 	hasMain, hasScript bool
+	// aboutCookies is nil until isAboutCookies has been asked.
+	aboutCookies *bool
 	// landmarks holds each <main>, <article> and <h1>, and all that encloses one.
 	landmarks map[*html.Node]bool
+	// late holds the elements that placeStreamed has moved.
+	late map[*html.Node]bool
 	// controlled holds the ids of the elements that a link or a button opens.
 	controlled map[string]bool
 	// unreachable and banners hold the outermost elements of their kind.
@@ -26,8 +36,8 @@ type document struct {
 	linkedData, items, passwords, refreshes, noscripts []*html.Node
 }
 
-func survey(root *html.Node, base link.Base) *document {
-	d := &document{root: root, base: base, landmarks: map[*html.Node]bool{}, controlled: map[string]bool{}}
+func survey(ctx context.Context, root *html.Node, base link.Base) *document {
+	d := &document{ctx: ctx, root: root, base: base, late: placeStreamed(root), landmarks: map[*html.Node]bool{}, controlled: map[string]bool{}}
 	var title, declaredBase *html.Node
 	for n := range root.Descendants() {
 		if n.Type != html.ElementNode || n.Namespace != "" {
@@ -42,10 +52,10 @@ func survey(root *html.Node, base link.Base) *document {
 		}
 		d.note(n)
 	}
-	d.title = plainText(title)
+	d.title = Cut(plainText(title), maxTitle)
 	d.unreachable, d.banners = map[*html.Node]bool{}, map[*html.Node]bool{}
 	d.findUnreachable(root)
-	d.findBanners(root, false)
+	d.findBanners(root, false, maxBannerDepth)
 	return d
 }
 
@@ -78,12 +88,4 @@ func (d *document) note(n *html.Node) {
 			d.landmarks[n] = true
 		}
 	}
-}
-
-// holds reports whether n is still in the tree.
-func (d *document) holds(n *html.Node) bool {
-	for n.Parent != nil {
-		n = n.Parent
-	}
-	return n == d.root
 }

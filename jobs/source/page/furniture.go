@@ -27,6 +27,7 @@ type region int
 
 const (
 	inPage region = iota
+	inHeader
 	inMargin
 	inContent
 )
@@ -35,7 +36,7 @@ const (
 func (a *arrangement) sort(n *html.Node, in region) {
 	for child, next := n.FirstChild, n.FirstChild; child != nil; child = next {
 		next = child.NextSibling
-		if child.Type != html.ElementNode {
+		if child.Type != html.ElementNode || a.ctx.Err() != nil {
 			continue
 		}
 		var part *[]*html.Node
@@ -49,6 +50,8 @@ func (a *arrangement) sort(n *html.Node, in region) {
 		case child.DataAtom == atom.Article:
 			inner = inContent
 		case a.landmarks[child]:
+		case a.isSiteHeader(child):
+			part, inner = &a.last, inHeader
 		case isMargin(child), isLinkMenu(child):
 			// With no <main> to go by, a "menu" may be a restaurant's, so it is kept.
 			part, inner = &a.last, inMargin
@@ -68,12 +71,40 @@ func (d *document) isMenu(n *html.Node, in region) bool {
 	switch {
 	case d.landmarks[n]: // An unclosed <nav> holds the whole page.
 		return false
-	case isNavigation(n):
+	case isNavigation(n), d.isSiteFooter(n, in):
 		return true
 	case in == inContent:
 		return false
+	case d.isSiteSearch(n), in == inHeader && isHeaderMenu(n):
+		return true
 	}
-	return isSiteFooter(n) || d.hasMain && isLinkMenu(n)
+	return d.hasMain && isLinkMenu(n)
+}
+
+// isSiteHeader reports whether an element outside the content heads the whole site, and not a section or a card.
+func (d *document) isSiteHeader(n *html.Node) bool {
+	return attribute(n, "role") == "banner" || n.DataAtom == atom.Header && (n.Parent.DataAtom == atom.Body || d.hasMain && d.landmarks[n.Parent])
+}
+
+// isHeaderMenu reports whether a part of the site's header is a list of short links. A notice there, even one that is a link, is not.
+func isHeaderMenu(n *html.Node) bool {
+	const minLinks, maxLabel = 3, 40
+	if gapAround(n.DataAtom) == noGap {
+		return false
+	}
+	return countLinks(n) >= minLinks && (n.DataAtom == atom.Ul || !hasUnlinkedWord(n) && findFunc(n, func(inner *html.Node) bool {
+		return inner.Type == html.TextNode && len(strings.TrimSpace(inner.Data)) > maxLabel
+	}) == nil)
+}
+
+// isSiteSearch reports whether an element is a box to search with, and too short to hold what was found.
+func (d *document) isSiteSearch(n *html.Node) bool {
+	const maxBytes = 100
+	if n.DataAtom != atom.Form {
+		return false
+	}
+	isSearch := attribute(n, "role") == "search" || findFunc(n, func(inner *html.Node) bool { return attribute(inner, "type") == "search" }) != nil
+	return isSearch && len(d.opening(n, nil)) <= maxBytes
 }
 
 func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attribute(n, "role") == "main" }
@@ -84,21 +115,45 @@ func isNavigation(n *html.Node) bool {
 	return n.DataAtom == atom.Nav || role == "navigation" || role == "menubar" || role == "contentinfo"
 }
 
-// isSiteFooter reports whether an element outside the content is a footer, and not that of a section, a card or a quotation.
-func isSiteFooter(n *html.Node) bool {
-	if n.DataAtom != atom.Footer && (n.DataAtom != atom.Div || !isCalled(n, "footer", "site-footer", "page-footer", "global-footer")) {
+// isSiteFooter reports whether an element is the foot of the whole site, and not that of a section, a card or a quotation.
+func (d *document) isSiteFooter(n *html.Node, in region) bool {
+	const minLinks = 5
+	switch {
+	case n.DataAtom == atom.Footer && n.Parent.DataAtom == atom.Body:
+		return true
+	case n.DataAtom != atom.Footer && (gapAround(n.DataAtom) != newline || !isNamed(n, "footer")):
 		return false
 	}
-	for outer := range n.Ancestors() {
-		switch outer.DataAtom {
-		case atom.Section, atom.Aside, atom.Blockquote, atom.Figure, atom.Li, atom.Td, atom.Form, atom.Details:
-			return false
-		}
-		if isDialog(outer) || outer.DataAtom != atom.Body && isNamed(outer, "card", "item", "product", "post", "plan") {
-			return false
+	// A wrapper of the whole page may be named for having a footer. What stands beside the content cannot be one.
+	besideContent := in != inContent && d.landmarks[n.Parent]
+	saysSo := n.DataAtom == atom.Footer || isCalled(n, "footer", "site-footer", "page-footer", "global-footer")
+	switch {
+	case besideContent && d.hasMain:
+		return saysSo || countLinks(n) >= minLinks || claimsCopyright(n)
+	case !saysSo:
+		return false
+	}
+	if in == inContent {
+		return claimsCopyright(n) && countLinks(n) >= minLinks
+	}
+	return claimsCopyright(n) || countLinks(n) >= minLinks
+}
+
+func claimsCopyright(n *html.Node) bool {
+	return findFunc(n, func(inner *html.Node) bool {
+		return inner.Type == html.TextNode && mentions(strings.ToLower(inner.Data), "©", "copyright", "rights reserved", "版權所有", "版权所有")
+	}) != nil
+}
+
+// countLinks counts the links and the buttons under n.
+func countLinks(n *html.Node) int {
+	count := 0
+	for inner := range n.Descendants() {
+		if inner.DataAtom == atom.A || inner.DataAtom == atom.Button {
+			count++
 		}
 	}
-	return true
+	return count
 }
 
 // isCalled reports whether one of the names is an element's id, or a whole class of it.

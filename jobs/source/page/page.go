@@ -23,7 +23,7 @@ func readPage(ctx context.Context, source string, base link.Base, o Options) (Co
 	if err != nil {
 		return Content{}, err
 	}
-	return survey(root, base).read(ctx, o)
+	return survey(ctx, root, base).read(o)
 }
 
 // readTangled gives plain text for a page that has no tree, and so takes no selector.
@@ -39,7 +39,7 @@ func readTangled(ctx context.Context, source string, o Options) (Content, error)
 }
 
 // read takes the document apart. What it says of the page as a whole does not depend on the options.
-func (d *document) read(ctx context.Context, o Options) (Content, error) {
+func (d *document) read(o Options) (Content, error) {
 	content := Content{HTML: true, Product: d.product()}
 	seen := d.glance()
 	content.Blank = seen.all == "" && content.Product == nil
@@ -47,50 +47,47 @@ func (d *document) read(ctx context.Context, o Options) (Content, error) {
 	content.SignIn = content.Product == nil && d.isSignIn()
 	content.Refresh = d.refresh(content.WaitsForScripts)
 
-	var err error
-	if o.Selector == "" {
-		content.Text, err = d.wholeText(ctx, o)
-		if content.Text == "" && seen.all == "" {
-			content.Text = d.title
-		}
-		content.Text = content.Product.addLine(content.Text)
+	parts, menus, err := d.parts(o)
+	if err != nil {
 		return content, err
 	}
-	content.Text, err = d.selectedText(ctx, o)
-	if content.Text != "" && !isPlaceholder(content.Text) {
-		content.WaitsForScripts = false
+	if content.Text, err = render(d.ctx, parts, d.base); err != nil {
+		return Content{}, err
 	}
+	if o.Selector != "" {
+		content.WaitsForScripts = content.WaitsForScripts && isPlaceholder(content.Text)
+		return content, nil
+	}
+	switch {
+	case seen.all == "":
+		content.Text = cmp.Or(content.Text, d.title)
+	case seen.content == "" && content.Text == "": // A page of menus alone is its menus.
+		content.Text, err = render(d.ctx, menus, d.base)
+	}
+	content.Text = content.Product.addLine(content.Text)
 	return content, err
 }
 
-// wholeText returns the page less its furniture, with the main content first. A page of menus alone is its menus.
-func (d *document) wholeText(ctx context.Context, o Options) (string, error) {
-	if err := d.ignore(ctx, o.Ignore); err != nil {
-		return "", err
-	}
-	d.dropUnreachable(d.root)
-	content, menus := d.arrange()
-	text, err := render(ctx, content, d.base)
-	if text == "" && err == nil {
-		return render(ctx, menus, d.base)
-	}
-	return text, err
-}
-
-func (d *document) selectedText(ctx context.Context, o Options) (string, error) {
-	matches, err := d.selection(ctx, o.Selector)
-	if err != nil {
-		return "", err
-	}
-	if err := d.ignore(ctx, o.Ignore); err != nil {
-		return "", err
-	}
-	var blocks []*html.Node
-	for _, match := range matches {
-		if d.holds(match) {
-			d.dropUnreachable(match)
-			blocks = append(blocks, paragraphOf(match))
+// parts returns the elements to read, in order, and the menus that were taken out of them.
+func (d *document) parts(o Options) (parts, menus []*html.Node, err error) {
+	var matches []*html.Node
+	if o.Selector != "" {
+		if matches, err = d.selection(o.Selector); err != nil {
+			return nil, nil, err
 		}
 	}
-	return render(ctx, blocks, d.base)
+	if err := d.ignore(o.Ignore); err != nil {
+		return nil, nil, err
+	}
+	if o.Selector == "" {
+		d.dropUnreachable(d.root)
+		parts, menus = d.arrange()
+	}
+	for _, match := range matches {
+		if encloses(d.root, match) {
+			d.dropUnreachable(match)
+			parts = append(parts, paragraphOf(match))
+		}
+	}
+	return parts, menus, nil
 }

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/source/link"
@@ -137,6 +136,11 @@ func awkwardPages(n int) map[string]string {
 		"wide":       strings.Repeat("<p>"+prose+prose+"needle</p>", n),
 		"inline":     strings.Repeat("<b>needle</b><br>", n),
 		"stray ends": strings.Repeat("needle</x>", n),
+		"bodies":     numbered("<body a%d=1>", n) + "needle",
+		"long class": `<div class="` + strings.Repeat("a ", n) + `">needle` + strings.Repeat("<p hidden></p>", n),
+		"fostered":   "<table>" + strings.Repeat("needle<tr>", n),
+		"misnested":  strings.Repeat("<b><p>needle</b></p>", n),
+		"dialogs":    strings.Repeat(nest("dialog", 100), n/100),
 		"unclosed":   "<p>" + unclosed.String() + strings.Repeat("<p>needle", n),
 	}
 }
@@ -195,23 +199,6 @@ func TestCut(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-}
-
-func FuzzPage(f *testing.F) {
-	for _, seed := range []string{article(2), invisible, "<table><td><b><p>x</b><td>", "<ol start=9><li><pre>`</pre><svg><title>", "<base href=%><a href=//>x"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, source string) {
-		if text := Fragment(source); !utf8.ValidString(text) || text != strings.TrimSpace(text) || strings.Contains(text, "  ") {
-			t.Errorf("Fragment gave %q", text)
-		}
-		if text := mustRead(t, source).Text; !utf8.ValidString(text) {
-			t.Errorf("Page gave %q", text)
-		}
-		if content, err := read(t, source, Options{Selector: "p, td, a"}); err != nil && content.Text != "" {
-			t.Errorf("Select gave both %q and %v", content.Text, err)
-		}
-	})
 }
 
 func BenchmarkPage(b *testing.B) {

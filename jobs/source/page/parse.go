@@ -80,8 +80,8 @@ func prune(ctx context.Context, source string) ([]byte, error) {
 				seen[tag] = true
 			}
 			size.open(tag, kind, countAttributes(z), len(written))
-		default:
-			size.parts++
+		default: // Where the parser sees no raw text, it finds tags in this.
+			size.parts += 1 + bytes.Count(written, []byte("<"))
 		}
 		if err := size.excess(); err != nil {
 			return nil, err

@@ -16,6 +16,8 @@ import (
 const (
 	// maxDataDepth bounds how deep in structured data a product or an offer is looked for.
 	maxDataDepth = 6
+	// maxLinkedData is the longest JSON-LD script that is read, in bytes.
+	maxLinkedData = 1 << 20
 	// maxName is the longest name or currency, in characters.
 	maxName = 200
 )
@@ -33,7 +35,7 @@ type Product struct {
 func (d *document) product() *Product {
 	var found []Product
 	for _, script := range d.linkedData {
-		if script.FirstChild != nil {
+		if script.FirstChild != nil && len(script.FirstChild.Data) <= maxLinkedData && d.ctx.Err() == nil {
 			found = append(found, linkedProducts(script.FirstChild.Data)...)
 		}
 	}

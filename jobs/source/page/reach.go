@@ -24,7 +24,7 @@ func (d *document) noteControl(n *html.Node) {
 func (d *document) findUnreachable(n *html.Node) {
 	for child := range n.ChildNodes() {
 		switch {
-		case child.Type != html.ElementNode:
+		case child.Type != html.ElementNode, d.ctx.Err() != nil:
 		case isNeverShown(child.DataAtom), isHidden(child.DataAtom, child.Attr) && !d.canBeOpened(child):
 			d.unreachable[child] = true
 		default:
@@ -38,16 +38,14 @@ func (d *document) findUnreachable(n *html.Node) {
 func (d *document) canBeOpened(n *html.Node) bool {
 	id := attribute(n, "id")
 	switch {
-	case id != "" && d.controlled[id], attribute(n, "role") == "tabpanel", attribute(n, "role") == "region":
-		return true
-	case isMain(n), strings.HasPrefix(id, "S:"): // React streams a page's parts under such ids, and a script moves them into place.
+	case id != "" && d.controlled[id], attribute(n, "role") == "tabpanel", attribute(n, "role") == "region", isMain(n):
 		return true
 	case isDialog(n):
 		return false
 	case d.landmarks[n], n.DataAtom == atom.Dd, attribute(n, "data-state") == "closed", isNamedPanel(n):
 		return true
 	}
-	if before := previousElement(n); before != nil && (isToggle(before) || findFunc(before, isToggle) != nil) {
+	if before := previousElement(n); before != nil && unfoldsNext(before) {
 		return true
 	}
 	return gapAround(n.DataAtom) != noGap && isNamed(n.Parent, "accordion", "faq", "faqs", "tabs", "collapsible")
@@ -58,9 +56,25 @@ func isNamedPanel(n *html.Node) bool {
 		"answer", "faq", "expandable", "spoiler", "more", "slide") && !isNamed(n, "error", "success", "alert", "warning", "danger")
 }
 
-// isToggle reports whether an element says that it unfolds something.
+// unfoldsNext reports whether an element is a question, or says that it unfolds something, as may the first element in it.
+func unfoldsNext(n *html.Node) bool {
+	if isToggle(n) {
+		return true
+	}
+	for child := range n.ChildNodes() {
+		if child.Type == html.ElementNode {
+			if isToggle(child) {
+				return true
+			}
+			break
+		}
+	}
+	text := plainText(n)
+	return strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？")
+}
+
 func isToggle(n *html.Node) bool {
-	return hasAttribute(n, "aria-expanded") || isNamed(n, "toggle", "accordion", "question", "collapsible")
+	return hasAttribute(n, "aria-expanded") && !hasAttribute(n, "aria-controls") || isNamed(n, "toggle", "accordion", "question", "collapsible")
 }
 
 func isDialog(n *html.Node) bool {
@@ -68,8 +82,6 @@ func isDialog(n *html.Node) bool {
 	return n.DataAtom == atom.Dialog || role == "dialog" || role == "alertdialog" || attribute(n, "aria-modal") == "true"
 }
 
-func (d *document) isUnreachable(n *html.Node) bool { return d.unreachable[n] }
-
 func (d *document) dropUnreachable(n *html.Node) {
-	removeAll(n, func(inner *html.Node) bool { return inner.Type == html.CommentNode || d.isUnreachable(inner) })
+	removeAll(n, func(inner *html.Node) bool { return inner.Type == html.CommentNode || d.unreachable[inner] })
 }

@@ -168,21 +168,12 @@ func (r *renderer) row(n *html.Node) {
 			continue
 		}
 		r.block(cell, space)
-		if hasNextElement(cell) {
+		if nextElement(cell) != nil {
 			r.out.write("|")
 		}
 	}
 	restore()
 	r.out.separate(newline)
-}
-
-func hasNextElement(n *html.Node) bool {
-	for next := n.NextSibling; next != nil; next = next.NextSibling {
-		if next.Type == html.ElementNode {
-			return true
-		}
-	}
-	return false
 }
 
 func (r *renderer) link(n *html.Node) {

@@ -2,7 +2,9 @@ package page
 
 import (
 	"encoding/hex"
+	"html"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -20,15 +22,29 @@ func unscramble(scrambled string) (address string, ok bool) {
 	for i := range data {
 		data[i] ^= key
 	}
-	return string(data), len(data) > 0 && utf8.Valid(data)
+	address = unescapeAddress(string(data))
+	return address, address != "" && utf8.ValidString(address) && !strings.ContainsFunc(address, unicode.IsControl)
 }
 
-// unscrambleLink returns the mailto: address that a link stands for, or else the link.
+// unscrambleLink returns a link with the mail address in it, if there is one, in plain letters.
 func unscrambleLink(href string) string {
-	if _, scrambled, found := strings.Cut(href, "/email-protection#"); found {
+	const decoder = "/email-protection#"
+	if target, scrambled, found := strings.Cut(href, decoder); found {
 		if address, ok := unscramble(scrambled); ok {
-			return "mailto:" + address
+			return target + decoder + address
 		}
 	}
+	if strings.HasPrefix(href, "mailto:") {
+		return unescapeAddress(href)
+	}
 	return href
+}
+
+// unescapeAddress undoes a second escaping of a mail address's letters, which picks decimal or hexadecimal by chance.
+func unescapeAddress(address string) string {
+	address = strings.ReplaceAll(address, "&%23", "&#")
+	if !strings.Contains(address, "&#") {
+		return address
+	}
+	return html.UnescapeString(address)
 }

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/andybalholm/cascadia"
@@ -19,7 +18,7 @@ func CheckSelector(selector string) error {
 }
 
 // ignore removes what matches any of the selectors.
-func (d *document) ignore(ctx context.Context, selectors []string) error {
+func (d *document) ignore(selectors []string) error {
 	var matches []*html.Node
 	for _, selector := range selectors {
 		matcher, err := compile(selector)
@@ -27,7 +26,7 @@ func (d *document) ignore(ctx context.Context, selectors []string) error {
 			return err
 		}
 		for n := range d.root.Descendants() {
-			if n.Type == html.ElementNode && ctx.Err() == nil && matcher.Match(n) {
+			if n.Type == html.ElementNode && d.ctx.Err() == nil && matcher.Match(n) {
 				matches = append(matches, n)
 			}
 		}
@@ -36,21 +35,21 @@ func (d *document) ignore(ctx context.Context, selectors []string) error {
 	for _, match := range matches {
 		detach(match)
 	}
-	return ctx.Err()
+	return d.ctx.Err()
 }
 
 // selection returns the reachable parts that match a selector. No match is an
 // error, so that a redesigned page is not taken for a quiet one.
-func (d *document) selection(ctx context.Context, selector string) ([]*html.Node, error) {
+func (d *document) selection(selector string) ([]*html.Node, error) {
 	matcher, err := compile(selector)
 	if err != nil {
 		return nil, err
 	}
-	matches := d.outermost(ctx, d.root, matcher)
-	if len(matches) == 0 && ctx.Err() == nil {
+	matches := d.outermost(d.root, matcher)
+	if len(matches) == 0 && d.ctx.Err() == nil {
 		return nil, fault.New(message.New("webPage.noMatch", "selector", selector), message.New("webPage.noMatchCure"))
 	}
-	return matches, ctx.Err()
+	return matches, d.ctx.Err()
 }
 
 func compile(selector string) (cascadia.Matcher, error) {
@@ -62,15 +61,15 @@ func compile(selector string) (cascadia.Matcher, error) {
 }
 
 // outermost returns the reachable matches under n that are inside no other match.
-func (d *document) outermost(ctx context.Context, n *html.Node, matcher cascadia.Matcher) []*html.Node {
+func (d *document) outermost(n *html.Node, matcher cascadia.Matcher) []*html.Node {
 	var matches []*html.Node
 	for child := range n.ChildNodes() {
 		switch {
-		case child.Type != html.ElementNode, ctx.Err() != nil, d.isUnreachable(child) && child.DataAtom != atom.Title:
+		case child.Type != html.ElementNode, d.ctx.Err() != nil, d.unreachable[child] && child.DataAtom != atom.Title:
 		case matcher.Match(child):
 			matches = append(matches, child)
 		default:
-			matches = append(matches, d.outermost(ctx, child, matcher)...)
+			matches = append(matches, d.outermost(child, matcher)...)
 		}
 	}
 	return matches

@@ -62,6 +62,8 @@ func isNamed(n *html.Node, words ...string) bool {
 
 // hasWord reports whether a name in the style of a program has one of the words, which are in lower case.
 func hasWord(name string, words []string) bool {
+	const maxLength = 1000 // An element may be asked about once for each of its children.
+	name = name[:min(len(name), maxLength)]
 	isLower := func(i int) bool { return i < len(name) && 'a' <= name[i] && name[i] <= 'z' }
 	isUpper := func(i int) bool { return i < len(name) && 'A' <= name[i] && name[i] <= 'Z' }
 	for end := 0; end < len(name); {
@@ -97,4 +99,19 @@ func previousElement(n *html.Node) *html.Node {
 		n = n.PrevSibling
 	}
 	return n
+}
+
+func nextElement(n *html.Node) *html.Node {
+	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
+		n = n.NextSibling
+	}
+	return n
+}
+
+// encloses reports whether n is outer, or lies under it.
+func encloses(outer, n *html.Node) bool {
+	for n != nil && n != outer {
+		n = n.Parent
+	}
+	return n != nil
 }

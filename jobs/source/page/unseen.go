@@ -30,12 +30,12 @@ type glance struct {
 
 func (d *document) glance() glance {
 	return glance{
-		all:     d.opening(d.root, func(*html.Node) bool { return false }),
+		all:     d.opening(d.root, nil),
 		content: d.opening(d.root, func(n *html.Node) bool { return d.isMenu(n, inPage) }),
 	}
 }
 
-// opening returns the first words under n, about maxGlance bytes of them, outside the elements to skip.
+// opening returns the first words under n, about maxGlance bytes of them, outside the elements to skip, which may be nil.
 func (d *document) opening(n *html.Node, skip func(*html.Node) bool) string {
 	var out textWriter
 	var walk func(*html.Node)
@@ -44,7 +44,7 @@ func (d *document) opening(n *html.Node, skip func(*html.Node) bool) string {
 			switch {
 			case child.Type == html.TextNode:
 				out.write(child.Data)
-			case child.Type != html.ElementNode, d.isUnreachable(child), d.banners[child], skip(child):
+			case child.Type != html.ElementNode, d.ctx.Err() != nil, d.unreachable[child], d.banners[child], skip != nil && skip(child):
 			case child.DataAtom == atom.Img:
 				out.write(attribute(child, "alt"))
 			case child.DataAtom == atom.Input:
@@ -139,18 +139,11 @@ func speaksOfSigningIn(text string) bool {
 // isInContent reports whether an element is in view, and in no menu or margin.
 func (d *document) isInContent(n *html.Node) bool {
 	for ; n != nil && n.Type == html.ElementNode; n = n.Parent {
-		if d.isUnreachable(n) || isHidden(n.DataAtom, n.Attr) || !d.landmarks[n] && (isNavigation(n) || isMargin(n)) {
+		if d.unreachable[n] || isHidden(n.DataAtom, n.Attr) || !d.landmarks[n] && (isNavigation(n) || isMargin(n)) {
 			return false
 		}
 	}
 	return true
-}
-
-func encloses(outer, n *html.Node) bool {
-	for n != nil && n != outer {
-		n = n.Parent
-	}
-	return n != nil
 }
 
 func isRefresh(meta *html.Node) bool {
@@ -165,7 +158,7 @@ func (d *document) refresh(nothingToSee bool) string {
 	metas := d.refreshes
 	if nothingToSee {
 		for _, noscript := range d.noscripts {
-			for z := html.NewTokenizer(strings.NewReader(plainText(noscript))); z.Next() != html.ErrorToken; {
+			for z := html.NewTokenizer(strings.NewReader(Cut(plainText(noscript), maxGlance))); z.Next() != html.ErrorToken; {
 				if token := z.Token(); token.DataAtom == atom.Meta && isRefresh(&html.Node{Attr: token.Attr}) {
 					metas = append(metas, &html.Node{Attr: token.Attr})
 				}
