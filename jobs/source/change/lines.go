@@ -29,9 +29,10 @@ type span struct {
 
 // lines returns a version's lines as they are compared.
 func (n Noise) lines(v Version) []line {
-	var lines []line
+	texts := nonBlankLines(v.Text)
+	lines := make([]line, 0, len(texts))
 	clocks := slots{}
-	for _, text := range nonBlankLines(v.Text) {
+	for _, text := range texts {
 		switch {
 		case v.Page:
 			lines = append(lines, n.pageLine(text, clocks))

@@ -82,8 +82,6 @@ func TestClocks(t *testing.T) {
 		return fmt.Sprintf("At %s: %d euros", at.Format(time.TimeOnly), 40+look/2)
 	})
 	assert.Equal(t, "a price beside a clock", got, ".x.x")
-	got, _ = watch(time.Hour, func(look int, _ time.Time) string {
-	})
 	got, _ = watch(time.Hour, func(look int, at time.Time) string { return at.AddDate(0, look/3, 0).Format(time.DateTime) })
 	assert.Equal(t, "a clock that gives way to a date", got, "..xx")
 }

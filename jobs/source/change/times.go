@@ -65,7 +65,8 @@ func overlaps(spans []span, start, end int) bool {
 }
 
 func ages(text string, links []span) []span {
-	if !slices.ContainsFunc([]string{" ago", " Ago", " AGO", "ust now", "前", "剛剛", "刚刚", "l y a ", "vor ", "Vor ", "ace "}, func(sign string) bool { return hasSign(text, sign) }) {
+	signs := []string{"ago", "Ago", "AGO", "just now", "Just now", "前", "剛剛", "刚刚", "y a ", "vor ", "Vor ", "hace ", "Hace "}
+	if !slices.ContainsFunc(signs, func(sign string) bool { return hasSign(text, sign) }) {
 		return nil
 	}
 	var spans []span

@@ -76,8 +76,15 @@ func (b Base) LeadsAway(link string) bool {
 	if b.page == nil {
 		return true
 	}
+	resolved := b.WithSecretPath(false).Resolve(link)
 	own := url.URL{Scheme: b.page.Scheme, Host: b.page.Host, Path: b.page.Path, RawPath: b.page.RawPath, RawQuery: b.page.RawQuery}
-	return Clean(b.WithSecretPath(false).Resolve(link)) != Clean(own.String())
+	// Most links differ before the query, which is the slow part to clean.
+	return Clean(withoutQuery(resolved)) != Clean(withoutQuery(own.String())) || Clean(resolved) != Clean(own.String())
+}
+
+func withoutQuery(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return address
 }
 
 var (
@@ -98,7 +105,9 @@ func Clean(address string) string {
 	}
 	address, fragment, hasFragment := strings.Cut(address, "#")
 	address, query, _ := strings.Cut(address, "?")
-	address = sessionInPath.ReplaceAllString(address, "")
+	if strings.ContainsAny(address, ";(") {
+		address = sessionInPath.ReplaceAllString(address, "")
+	}
 	kept := slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
 		return parameter == "" || visitParameter.MatchString(parameter) || sessionParameter.MatchString(parameter)
 	})

@@ -34,7 +34,8 @@ const (
 
 // sort moves the parts under n into the arrangement. Within the content, only what is marked as navigation moves.
 func (a *arrangement) sort(n *html.Node, in region) {
-	for child, next := n.FirstChild, n.FirstChild; child != nil; child = next {
+	var next *html.Node
+	for child := n.FirstChild; child != nil; child = next {
 		next = child.NextSibling
 		if child.Type != html.ElementNode || a.ctx.Err() != nil {
 			continue

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -44,28 +45,34 @@ func parse(ctx context.Context, source string) (*html.Node, error) {
 	return root, nil
 }
 
-// prune checks a page against the limits, and returns it without what only costs time to parse: the code
-// of its scripts and styles, and each <html> and <body> tag after the first, whose attributes would be merged.
+// prune checks a page against the limits, and returns it without what only costs time to parse: the code of its scripts
+// and styles, the paths of its drawings, and each <html> and <body> tag after the first, whose attributes would be merged.
 func prune(ctx context.Context, source string) ([]byte, error) {
-	slim := make([]byte, 0, len(source)/2)
+	slim := make([]byte, 0, len(source))
 	var size census
 	var inCode bool
 	seen := map[atom.Atom]bool{}
 	for z := html.NewTokenizer(cancelable{ctx, strings.NewReader(source)}); ; {
+		attributes := countAttributes(source)
+		if attributes > maxAttributes {
+			return nil, fault.New(message.New("webPage.tooManyAttributes", "max", maxAttributes), message.New("webPage.tooLargeHint"))
+		}
 		kind := z.Next()
 		if kind == html.ErrorToken {
 			break
 		}
+		written := source[:len(z.Raw())]
+		source = source[len(written):]
 		if kind == html.TextToken && inCode {
 			continue
 		}
-		start := len(slim)
-		slim = append(slim, z.Raw()...)
-		written := slim[start:]
 		name, _ := z.TagName()
 		tag := atom.Lookup(name)
-		inCode = kind == html.StartTagToken && (tag == atom.Style || tag == atom.Script && !bytes.Contains(bytes.ToLower(written), []byte("ld+json")))
+		inCode = kind == html.StartTagToken && (tag == atom.Style || tag == atom.Script && !strings.Contains(strings.ToLower(written), "ld+json"))
 
+		if size.inDrawing() && string(name) == "path" {
+			continue
+		}
 		switch kind {
 		case html.EndTagToken:
 			size.close(tag)
@@ -75,30 +82,52 @@ func prune(ctx context.Context, source string) ([]byte, error) {
 			}
 			if tag == atom.Html || tag == atom.Body {
 				if seen[tag] {
-					slim = slim[:start]
+					continue
 				}
 				seen[tag] = true
 			}
-			size.open(tag, kind, countAttributes(z), len(written))
+			size.open(tag, kind, attributes, len(written))
 		default: // Where the parser sees no raw text, it finds tags in this.
-			size.parts += 1 + bytes.Count(written, []byte("<"))
+			size.parts += 1 + strings.Count(written, "<")
+			if kind == html.TextToken && strings.Contains(written, "<") {
+				lower := strings.ToLower(written)
+				size.roots += strings.Count(lower, "<body") + strings.Count(lower, "<html")
+			}
 		}
-		if err := size.excess(); err != nil {
-			return nil, err
+		if size.parts > maxParts {
+			return nil, fault.New(message.New("webPage.tooManyParts", "max", maxParts), message.New("webPage.tooLargeHint"))
 		}
+		slim = append(slim, written...)
 	}
-	if ctx.Err() == nil && size.reopened > maxReopened {
+	if ctx.Err() == nil && size.isTangled() {
 		return nil, errTangled
 	}
 	return slim, ctx.Err()
 }
 
-func countAttributes(z *html.Tokenizer) int {
-	count := 0
-	for more := true; more && count <= maxAttributes; {
-		var key []byte
-		if key, _, more = z.TagAttr(); key != nil {
-			count++
+// countAttributes counts the attributes of the tag that a source starts with, if it does, up to one past the limit.
+// The tokenizer would first hold them all, and then pay for them again at every later tag.
+func countAttributes(source string) int {
+	if len(source) < 2 || source[0] != '<' || source[1] != '/' && !unicode.IsLetter(rune(source[1])) {
+		return 0
+	}
+	count, afterGap, afterEquals := 0, false, false
+	for i := 2; i < len(source) && source[i] != '>' && count <= maxAttributes; i++ {
+		switch c := source[i]; {
+		case c <= ' ':
+			afterGap = true
+		case afterEquals && (c == '"' || c == '\''):
+			length := strings.IndexByte(source[i+1:], c)
+			if length < 0 {
+				return count
+			}
+			i += length + 1
+			afterGap, afterEquals = true, false
+		default:
+			if afterGap && !afterEquals && c != '=' && c != '/' {
+				count++
+			}
+			afterGap, afterEquals = c == '/', c == '='
 		}
 	}
 	return count
@@ -106,7 +135,9 @@ func countAttributes(z *html.Tokenizer) int {
 
 // census estimates, from a page's tags, how much the parser would build.
 type census struct {
-	parts, mostAttributes int
+	parts int
+	// roots counts what may be <html> and <body> tags within raw text.
+	roots int
 	// drawings counts the open <svg> and <math> elements, in which no tag starts raw text.
 	drawings int
 	// formatting holds the weight of each open formatting element by its tag, and weight their sum.
@@ -119,7 +150,6 @@ func (c *census) inDrawing() bool { return c.drawings > 0 }
 
 func (c *census) open(tag atom.Atom, kind html.TokenType, attributes, length int) {
 	c.parts += 1 + attributes
-	c.mostAttributes = max(c.mostAttributes, attributes)
 	if gapAround(tag) != noGap && !isVoid(tag) {
 		c.reopened += c.weight
 	}
@@ -150,15 +180,9 @@ func (c *census) close(tag atom.Atom) {
 	}
 }
 
-// excess returns the limit that the page is past, or nil.
-func (c *census) excess() error {
-	switch {
-	case c.parts > maxParts:
-		return fault.New(message.New("webPage.tooManyParts", "max", maxParts), message.New("webPage.tooLargeHint"))
-	case c.mostAttributes > maxAttributes:
-		return fault.New(message.New("webPage.tooManyAttributes", "max", maxAttributes), message.New("webPage.tooLargeHint"))
-	}
-	return nil
+func (c *census) isTangled() bool {
+	const maxRoots = 100
+	return c.reopened > maxReopened || c.roots > maxRoots
 }
 
 // cancelable gives out a little at a time, so that whoever parses it stops soon after ctx is done.

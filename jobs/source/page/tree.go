@@ -38,9 +38,9 @@ func findFunc(root *html.Node, matches func(*html.Node) bool) *html.Node {
 }
 
 func attribute(n *html.Node, key string) string {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return a.Val
+	for i := range n.Attr {
+		if n.Attr[i].Key == key {
+			return n.Attr[i].Val
 		}
 	}
 	return ""

@@ -3,6 +3,7 @@ package page
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // gap is what stands between two words.
@@ -54,14 +55,33 @@ func (w *textWriter) opened(mark string, write func()) bool {
 }
 
 func (w *textWriter) write(text string) {
-	for _, r := range text {
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		text = text[size:]
 		switch {
 		case unicode.IsSpace(r):
 			w.separate(space)
 		case !unicode.IsControl(r) && !isPadding(r):
 			w.writeRune(r)
+			tidy := tidyLength(text)
+			w.text.WriteString(text[:tidy])
+			text = text[tidy:]
 		}
 	}
+}
+
+// tidyLength returns how much of a text can be copied as it is: ASCII words with single spaces between them.
+func tidyLength(text string) int {
+	length := 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case ' ' < c && c <= '~':
+			length = i + 1
+		case c != ' ' || i > length:
+			return length
+		}
+	}
+	return length
 }
 
 // writeExactly keeps the lines of preformatted text, and the spaces within them.
