@@ -5,6 +5,7 @@ import (
 
 	"github.com/teambition/rrule-go"
 
+	"github.com/vigil/vigil/jobs/lunar"
 	"github.com/vigil/vigil/jobs/message"
 )
 
@@ -25,6 +26,8 @@ type budget struct {
 	own, shared int
 	overruns    int
 	stopped     func() error
+	// moon keeps the lunar years that have been worked out, so that each is paid for once.
+	moon lunar.Calendar
 }
 
 // renew starts on another event.
@@ -67,7 +70,7 @@ func (r rule) walk(start stamp, first, last time.Time, work *budget, yield func(
 	if err := work.check(); err != nil {
 		return err
 	}
-	next, err := r.candidates(r.skipTo(start.wall, first), last, work)
+	next, err := r.candidates(start.wall, first, last, work)
 	if err != nil {
 		return err
 	}
@@ -98,7 +101,11 @@ func (r rule) walk(start stamp, first, last time.Time, work *budget, yield func(
 //
 // rrule-go gives up on a rule that never matches only in the year 9999. The
 // calendar repeats every 400 years, so the search is run as close to that as it can be.
-func (r rule) candidates(start, last time.Time, work *budget) (func() (time.Time, error), error) {
+func (r rule) candidates(start, first, last time.Time, work *budget) (func() (time.Time, error), error) {
+	if r.chinese != nil {
+		return r.chineseCandidates(start, first, last, work)
+	}
+	start = r.skipTo(start, first)
 	shift := max(rrule.MAXYEAR-1-last.Year(), 0) / 400 * 400
 	o := r.options
 	o.Dtstart, o.Until = start.AddDate(shift, 0, 0), time.Date(rrule.MAXYEAR+1, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -30,11 +30,13 @@ type rule struct {
 	guessed bool
 	// isException says that it is an EXRULE.
 	isException bool
+	// chinese is set for a rule that goes by the months of the Chinese calendar.
+	chinese *chineseRule
 }
 
 var (
 	errUnfollowable = errors.New("the rule cannot be followed")
-	errLunarYears   = errors.New("the rule recurs yearly in a lunisolar calendar")
+	errLunarYears   = errors.New("the rule recurs yearly in a lunisolar calendar that is not worked out")
 )
 
 // parseRule reads what it can of a rule. With an error, only the rule's until is of use.
@@ -49,7 +51,12 @@ func parseRule(text string, start stamp) (rule, error) {
 		r.guessed = r.guessed || r.until == nil
 	}
 	switch scale := cmp.Or(parts["RSCALE"], "GREGORIAN"); {
-	case parts["FREQ"] == "YEARLY" && slices.Contains([]string{"CHINESE", "DANGI", "HEBREW"}, scale):
+	case scale == "CHINESE":
+		var err error
+		if r.chinese, err = takeChinese(parts); err != nil {
+			return r, err
+		}
+	case parts["FREQ"] == "YEARLY" && slices.Contains([]string{"DANGI", "HEBREW"}, scale):
 		return r, errLunarYears
 	case scale != "GREGORIAN":
 		return r, errUnfollowable
@@ -79,6 +86,9 @@ func parseRule(text string, start stamp) (rule, error) {
 		r.seconds, o.Bysecond = o.Bysecond, nil
 	}
 	r.options = *o
+	if r.chinese != nil {
+		return r, checkChinese(o, len(r.chinese.months) > 0)
+	}
 	r.takeDayFrom(start.wall, parts["SKIP"])
 	if !isSafe(o) {
 		return r, errUnfollowable
