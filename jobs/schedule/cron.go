@@ -7,6 +7,8 @@ import (
 	"time"
 
 	cronlib "github.com/netresearch/go-cron"
+
+	"github.com/vigil/vigil/jobs/lunar"
 )
 
 // set holds numbers from 0 to 63.
@@ -19,6 +21,9 @@ const (
 	allMonths   set = 1<<13 - 2
 	allWeekdays set = 1<<7 - 1
 )
+
+// longLunarMonth is the most days that a lunar month has.
+const longLunarMonth = 30
 
 func (s set) has(n int) bool { return s>>n&1 == 1 }
 func (s set) size() int      { return bits.OnesCount64(uint64(s)) }
@@ -37,6 +42,8 @@ func (s set) members() []int {
 type cron struct {
 	text string
 	zone *time.Location
+	// moon is nil unless the days and months are lunar.
+	moon *lunar.Calendar
 
 	minutes, hours, days, months, weekdays set
 	lastDays                               []cronlib.DomConstraint
@@ -107,20 +114,36 @@ func minutesBefore(d millis) set {
 }
 
 func (c *cron) firesOn(date time.Time) bool {
-	year, month, dayOfMonth := date.Date()
-	if !c.months.has(int(month)) {
+	dayOfMonth, daysLeft, ok := c.placeInMonth(date)
+	if !ok {
 		return false
 	}
 	weekday := int(date.Weekday())
-	daysLeft := func() int { return time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day() - dayOfMonth }
 	byDay := c.days.has(dayOfMonth) || slices.ContainsFunc(c.lastDays, func(last cronlib.DomConstraint) bool {
-		return last.N == daysLeft()
+		return last.N == daysLeft
 	})
+	// What is due on the 30th of a lunar month is kept on the 29th in a short one, as New Year's Eve is.
+	byDay = byDay || c.moon != nil && daysLeft == 0 && c.days.has(longLunarMonth)
 	byWeekday := c.weekdays.has(weekday) || slices.ContainsFunc(c.nthDays, func(nth cronlib.DowConstraint) bool {
-		return nth.Weekday == weekday && (nth.N == (dayOfMonth+6)/7 || nth.N < 0 && daysLeft() < 7)
+		return nth.Weekday == weekday && (nth.N == (dayOfMonth+6)/7 || nth.N < 0 && daysLeft < 7)
 	})
 	if c.eitherDay {
 		return byDay || byWeekday
 	}
 	return byDay && byWeekday
+}
+
+// placeInMonth returns which day of its month a date is, and how many follow. It reports
+// false outside the cron's months. A leap month is among those only if all months are,
+// so that a birthday comes once a year, and the 1st and the 15th come every month.
+func (c *cron) placeInMonth(date time.Time) (dayOfMonth, daysLeft int, ok bool) {
+	if c.moon != nil {
+		m, known := c.moon.MonthOf(date)
+		return m.Day(date), m.Days - m.Day(date), known && c.months.has(m.Number) && (!m.Leap || c.months == allMonths)
+	}
+	year, month, dayOfMonth := date.Date()
+	if !c.months.has(int(month)) {
+		return 0, 0, false
+	}
+	return dayOfMonth, time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day() - dayOfMonth, true
 }

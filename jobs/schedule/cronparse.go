@@ -6,6 +6,8 @@ import (
 	"time"
 
 	cronlib "github.com/netresearch/go-cron"
+
+	"github.com/vigil/vigil/jobs/lunar"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 	fieldCount
 )
 
-func parseCron(text string, zone *time.Location) (*cron, error) {
+func parseCron(text string, zone *time.Location, moon *lunar.Calendar) (*cron, error) {
 	if len(text) > maxCronBytes {
 		return nil, fmt.Errorf("cron is longer than %d bytes: use ranges and steps", maxCronBytes)
 	}
@@ -40,6 +42,7 @@ func parseCron(text string, zone *time.Location) (*cron, error) {
 	return &cron{
 		text:      strings.Join(fields, " "),
 		zone:      zone,
+		moon:      moon,
 		minutes:   set(spec.Minute) & allMinutes,
 		hours:     set(spec.Hour) & allHours,
 		days:      set(spec.Dom) & allDays,

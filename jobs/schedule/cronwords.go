@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/vigil/vigil/jobs/message"
@@ -10,13 +11,41 @@ import (
 // maxListed is the most times or days that are spelled out one by one.
 const maxListed = 6
 
+// words says a few times on the same days as one list, and any other expressions one by one.
+func (cs crons) words() message.Message {
+	if len(cs) == 1 {
+		return cs[0].words()
+	}
+	days, alike := cs[0].dayWords()
+	var times []millis
+	for _, c := range cs {
+		own, ok := c.dayWords()
+		alike = alike && ok && own == days
+		times = append(times, c.times()...)
+	}
+	slices.Sort(times)
+	if times = slices.Compact(times); alike && len(times) <= maxListed {
+		return timesOnDays(atWords(times), true, days)
+	}
+	return message.Clauses(mapped(cs, (*cron).words)...)
+}
+
 // words says the expression plainly, or quotes it if that would be no clearer.
 func (c *cron) words() message.Message {
 	times, listed := c.timeWords()
 	days, ok := c.dayWords()
 	switch {
-	case times.IsZero() || !ok:
-		return message.New("slots.cron", "expression", strconv.Quote(c.text))
+	case !times.IsZero() && ok:
+		return timesOnDays(times, listed, days)
+	case c.moon != nil:
+		return message.New("slots.lunarCron", "expression", strconv.Quote(c.text))
+	}
+	return message.New("slots.cron", "expression", strconv.Quote(c.text))
+}
+
+// timesOnDays joins what timeWords and dayWords say.
+func timesOnDays(times message.Message, listed bool, days message.Message) message.Message {
+	switch {
 	case !days.IsZero():
 		return message.New("slots.timesOnDays", "times", times, "days", days)
 	case listed:
@@ -25,19 +54,28 @@ func (c *cron) words() message.Message {
 	return times
 }
 
-// timeWords says the times of day, and whether it listed them one by one.
-func (c *cron) timeWords() (words message.Message, listed bool) {
-	minutes, hours := c.minutes.members(), c.hours.members()
+// times returns the times of day, in order.
+func (c *cron) times() []millis {
 	var times []millis
-	for _, h := range hours {
-		for _, m := range minutes {
+	for _, h := range c.hours.members() {
+		for _, m := range c.minutes.members() {
 			times = append(times, millis(h)*hour+millis(m)*minute)
 		}
 	}
+	return times
+}
+
+func atWords(times []millis) message.Message {
+	return message.New("slots.at", "times", listWords(mapped(times, clockWords)))
+}
+
+// timeWords says the times of day, and whether it listed them one by one.
+func (c *cron) timeWords() (words message.Message, listed bool) {
+	minutes, times := c.minutes.members(), c.times()
 	step, even := evenStep(times)
 	switch {
 	case len(times) <= 4 || !even && len(times) <= maxListed:
-		return message.New("slots.at", "times", listWords(mapped(times, clockWords))), true
+		return atWords(times), true
 	case even && step*millis(len(times)) == day && times[0] == 0:
 		return everyWords(step), false
 	case c.hours == allHours && len(minutes) <= maxListed:
@@ -95,8 +133,16 @@ func evenStep(times []millis) (millis, bool) {
 // dayWords says the days, or nothing if they are all days. It fails if they are too many to list.
 func (c *cron) dayWords() (message.Message, bool) {
 	months := listWords(runs(c.months, monthName))
+	if c.moon != nil {
+		months = listWords(runs(c.months, lunarMonthName))
+	}
 	ofMonths := func(days message.Message) message.Message {
-		if c.months == allMonths {
+		switch {
+		case c.moon != nil && c.months == allMonths:
+			return message.New("slots.ofEachLunarMonth", "days", days)
+		case c.moon != nil:
+			return message.New("slots.ofLunarMonths", "days", days, "months", months)
+		case c.months == allMonths:
 			return message.New("slots.ofEachMonth", "days", days)
 		}
 		return message.New("slots.ofMonths", "days", days, "months", months)
@@ -109,6 +155,9 @@ func (c *cron) dayWords() (message.Message, bool) {
 	}
 	dates := c.dateParts()
 	onDates := ofMonths(message.New("slots.onDates", "dates", listWords(dates)))
+	if c.moon != nil && c.days.has(longLunarMonth) && !c.days.has(longLunarMonth-1) {
+		onDates = message.New("slots.orShortMonth", "dates", onDates)
+	}
 	anyDate, anyWeekday := c.days == allDays, c.weekdays == allWeekdays
 	switch {
 	case anyDate && anyWeekday, c.eitherDay && (anyDate || anyWeekday):
@@ -130,6 +179,9 @@ func (c *cron) dayWords() (message.Message, bool) {
 
 func (c *cron) dateParts() []message.Message {
 	parts := runs(c.days, func(n int) message.Message { return message.New("slots.dayOfMonth", "ordinal", ordinal(n)) })
+	if c.moon != nil {
+		parts = runs(c.days&^(1<<(longLunarMonth+1)), lunarDayName)
+	}
 	for _, last := range c.lastDays {
 		if last.N == 0 {
 			parts = append(parts, message.New("slots.lastDay"))

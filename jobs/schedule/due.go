@@ -69,52 +69,6 @@ func (s *Schedule) Count(from, to time.Time) int {
 	return n
 }
 
-// Frequent reports whether slots come less than an hour apart.
-func (s *Schedule) Frequent() bool {
-	if s.IsCron() {
-		return s.cron.minutes.size() > 1 && s.MaxPerDay() > 1
-	}
-	return !s.IsOnce() && s.spec.Every < time.Hour
-}
-
-// MaxPerDay returns the most slots in a day on which the clocks do not change.
-func (s *Schedule) MaxPerDay() int {
-	step, anchored := length(s.spec.Every), !s.spec.Anchor.IsZero()
-	switch {
-	case s.IsOnce():
-		return 1
-	case s.IsCron() && s.window.alwaysOpen():
-		return s.cron.minutes.size() * s.cron.hours.size()
-	case s.IsCron():
-		return s.busiestDay(filtered{s.cron, s.window})
-	case !anchored:
-		return int(ceilDiv(s.window.span(), step))
-	case day%step == 0:
-		start := sampleStart - week + instant(s.spec.Anchor).past(day)
-		return s.busiestDay(moved{grid{start, step}, s.window})
-	}
-	// The grid drifts against the window, so some opening adds a moved slot.
-	return int(min(ceilDiv(s.window.span(), step)+1, ceilDiv(day, step)))
-}
-
-// busiestDay tries a week's worth of firing days in January and in July, since
-// the window's zone and the schedule's may differ by season.
-func (s *Schedule) busiestDay(slots series) int {
-	most := 1
-	for _, from := range []millis{sampleStart, sampleStart + 26*week} {
-		for range 8 {
-			slot := slots.first(from, from+horizon)
-			if slot == never {
-				break
-			}
-			midnight := slot - (slot + periodAt(slot, s.zone).offset).past(day)
-			from = midnight + day
-			most = max(most, slots.count(midnight, from))
-		}
-	}
-	return most
-}
-
 func (s *Schedule) next(c Cursor) millis {
 	if c.Last.IsZero() {
 		return s.bounded(s.timing.start(instant(c.Since)))

@@ -135,13 +135,20 @@ func (s scene) randomWindow(r *rand.Rand) *Window {
 }
 
 // slots lists those of a job that appears as the scene begins.
-func (s scene) slots(spec Spec, c cronOracle) []time.Time {
+func (s scene) slots(spec Spec, oracles []cronOracle) []time.Time {
 	var slots []time.Time
-	fires, owed, next := c.fires(s.zone), false, s.from
+	var crons []func(time.Time) bool
+	for _, c := range oracles {
+		crons = append(crons, c.fires(s.zone))
+	}
+	owed, next := false, s.from
 	for t := s.from; t.Before(s.to); t = t.Add(time.Minute) {
 		switch {
-		case spec.Cron != "":
-			owed = fires(t)
+		case spec.Crons != nil:
+			owed = false
+			for _, fires := range crons {
+				owed = fires(t) || owed
+			}
 		case spec.Anchor.IsZero():
 			owed = !t.Before(next)
 		case !t.Before(spec.Anchor) && t.Sub(spec.Anchor)%spec.Every == 0:
@@ -151,7 +158,21 @@ func (s scene) slots(spec Spec, c cronOracle) []time.Time {
 			slots, owed, next = append(slots, t), false, t.Add(spec.Every)
 		}
 	}
-	return slots
+	return slices.DeleteFunc(slots, func(t time.Time) bool { return !isOn(spec.Days, t.In(s.zone)) })
+}
+
+func isOn(d *Days, t time.Time) bool {
+	return d == nil || slices.Contains(d.Open, DateOf(t)) || slices.Contains(d.Weekdays, t.Weekday()) && !slices.Contains(d.Closed, DateOf(t))
+}
+
+func (s scene) randomDays(r *rand.Rand) *Days {
+	d := &Days{Weekdays: pick(r, []time.Weekday{}, []time.Weekday{1, 2, 3, 4, 5}, []time.Weekday{0, 1, 2, 3, 4, 5, 6})}
+	for t := s.from; t.Before(s.to); t = t.AddDate(0, 0, 1) {
+		if list := pick(r, nil, &d.Closed, &d.Open); list != nil {
+			*list = append(*list, DateOf(t))
+		}
+	}
+	return d
 }
 
 // delayed puts slots off by delay, or to the last second of their window.

@@ -12,23 +12,30 @@ import (
 func TestSchedulesAgreeWithTheOracle(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, scene := range scenes(t) {
-		for i := range 80 {
-			oracle := randomCron(r, scene.from.AddDate(0, 0, 2))
+		for i := range 120 {
+			var oracles []cronOracle
 			spec := Spec{Zone: scene.zone, Window: pick(r, nil, scene.randomWindow(r)), ID: fmt.Sprint(i)}
 			spec.CatchUp = new(pick(r, time.Minute, time.Hour, 100*time.Hour))
 			if i%2 == 0 {
-				spec.Cron = oracle.String()
+				for range pick(r, 1, 2, 3) {
+					oracle := randomCron(r, scene.from.AddDate(0, 0, 2))
+					oracles, spec.Crons = append(oracles, oracle), append(spec.Crons, oracle.String())
+				}
 			} else {
 				spec.Every = time.Duration(pick(r, 7, 30, 100, 1440, 2000)) * time.Minute
 				spec.Anchor = pick(r, time.Time{}, scene.from.Add(time.Duration(r.IntN(900))*time.Minute))
 			}
-			want := scene.slots(spec, oracle)
-			if (spec.Cron != "" || !spec.Anchor.IsZero()) && r.IntN(3) == 0 {
+			spec.Days = pick(r, nil, scene.randomDays(r))
+			want := scene.slots(spec, oracles)
+			if (spec.Crons != nil || !spec.Anchor.IsZero()) && r.IntN(3) == 0 {
 				spec.Stagger = 45 * time.Minute
 				want = delayed(want, spec.Window, time.Duration(spec.delay())*time.Millisecond)
 			}
 			s, err := New(spec)
-			if errors.Is(err, ErrOutsideWindow) && len(want) == 0 {
+			if bad, ok := errors.AsType[*CronError](err); ok && errors.Is(err, ErrOutsideWindow) {
+				want = scene.slots(spec, oracles[bad.Index:bad.Index+1])
+			}
+			if (errors.Is(err, ErrOutsideWindow) || errors.Is(err, ErrOutsideDays)) && len(want) == 0 {
 				continue
 			}
 			if err != nil {

@@ -10,35 +10,46 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/vigil/vigil/jobs/lunar"
 )
 
 // ErrOutsideWindow is wrapped by the error of a schedule that would fire but
 // for its window.
 var ErrOutsideWindow = errors.New("never fires inside the active hours")
 
+// ErrOutsideDays is wrapped by the error of a schedule that would fire but for its table of days.
+var ErrOutsideDays = errors.New("never fires on the days")
+
 // sampleStart is where a schedule is tried out, there being no clock to read:
 // 5 January 2026, weeks from any usual clock change.
 const sampleStart = 20458 * day
 
-// Spec describes a schedule. Exactly one of Cron, Every and At is set.
+// Spec describes a schedule. Exactly one of Crons, Every and At is set.
 type Spec struct {
-	Cron string
+	// Crons are cron expressions. Slots at which several coincide are one slot.
+	Crons []string
+	// Lunar makes the day and month of Crons those of the Chinese calendar. A leap month counts
+	// only for an expression that takes every month. In a month of 29 days, the 29th stands in for the 30th.
+	Lunar bool
+	// Days, if set, drops the slots of Crons and Every that fall on its closed days, in Zone.
+	Days *Days
 	// Every is elapsed time, also when it is a whole number of days.
 	Every time.Duration
 	// Anchor is the first slot of Every, and ties the rest to a grid.
 	At, Anchor time.Time
 	// Until, unless zero, is the last instant at which there can be a slot.
 	Until time.Time
-	// Zone is that of Cron and of the times returned. It defaults to UTC.
+	// Zone is that of Crons, of Days and of the times returned. It defaults to UTC.
 	Zone *time.Location
-	// Window, if set, drops the slots of Cron outside it and moves those of
+	// Window, if set, drops the slots of Crons outside it and moves those of
 	// Every to its next opening.
 	Window *Window
-	// Stagger delays the slots of Cron and Every by a fixed part of itself,
+	// Stagger delays the slots of Crons and Every by a fixed part of itself,
 	// derived from ID, but never out of Window.
 	Stagger time.Duration
 	// CatchUp is how late a slot may still run. It defaults to an hour for
-	// Cron, and otherwise to no limit.
+	// Crons, and otherwise to no limit.
 	CatchUp *time.Duration
 	ID      string
 }
@@ -47,8 +58,9 @@ type Spec struct {
 type Schedule struct {
 	spec    Spec
 	zone    *time.Location
-	window  Window // always open if the spec has none
-	cron    *cron  // nil unless the spec has one
+	window  Window    // always open if the spec has none
+	crons   crons     // without repeats
+	days    *dayTable // nil unless the spec has one
 	timing  timing
 	catchUp millis
 	until   millis // never if the spec has no end
@@ -76,9 +88,15 @@ func New(spec Spec) (*Schedule, error) {
 	s.window.Zone = cmp.Or(s.window.Zone, s.zone)
 
 	var err error
+	if spec.Days != nil {
+		if s.days, err = spec.Days.in(s.zone); err != nil {
+			return nil, err
+		}
+		s.spec.Days = new(*spec.Days)
+	}
 	switch {
 	case s.IsCron():
-		err = s.planCron()
+		err = s.planCrons()
 	case s.IsOnce():
 		err = s.planOnce()
 	default:
@@ -87,11 +105,14 @@ func New(spec Spec) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.days != nil && s.timing.start(sampleStart) == never {
+		return nil, fmt.Errorf("the schedule %w %q: change one of the two", ErrOutsideDays, spec.Days.Name)
+	}
 	return s, nil
 }
 
 func (spec Spec) check() error {
-	hasCron, hasEvery, hasAt := spec.Cron != "", spec.Every != 0, !spec.At.IsZero()
+	hasCron, hasEvery, hasAt := len(spec.Crons) > 0, spec.Every != 0, !spec.At.IsZero()
 	switch {
 	case !hasCron && !hasEvery && !hasAt:
 		return errors.New("the schedule names no time: set cron, every or at")
@@ -99,6 +120,12 @@ func (spec Spec) check() error {
 		return errors.New("the schedule has more than one of cron, every and at: keep one")
 	case hasEvery && spec.Every < time.Second:
 		return fmt.Errorf(`every %s is too short: use at least "1s"`, spec.Every)
+	case len(spec.Crons) > maxCrons:
+		return fmt.Errorf("cron lists more than %d expressions: use ranges and steps", maxCrons)
+	case !hasCron && spec.Lunar:
+		return errors.New("calendar goes only with cron: remove it")
+	case hasAt && spec.Days != nil:
+		return errors.New("on goes only with cron or every: remove it")
 	case !hasEvery && !spec.Anchor.IsZero():
 		return errors.New("anchor goes only with every: remove it")
 	case !spec.Until.IsZero() && (spec.At.After(spec.Until) || spec.Anchor.After(spec.Until)):
@@ -118,7 +145,7 @@ func (spec Spec) catchUp() millis {
 	case spec.CatchUp != nil:
 		// No timer is exact, so a slot that is on time is a little late.
 		return max(length(*spec.CatchUp), second)
-	case spec.Cron != "":
+	case len(spec.Crons) > 0:
 		return hour
 	}
 	return never
@@ -138,20 +165,39 @@ func (spec Spec) delay() millis {
 	return delay
 }
 
-func (s *Schedule) planCron() (err error) {
-	if s.cron, err = parseCron(s.spec.Cron, s.zone); err != nil {
-		return err
+func (s *Schedule) planCrons() error {
+	var moon *lunar.Calendar
+	if s.spec.Lunar {
+		moon = new(lunar.Calendar)
 	}
-	slots := filtered{s.cron, s.window}
-	switch {
-	case s.cron.first(sampleStart, sampleStart+horizon) == never:
-		return fmt.Errorf("cron %q never fires: choose a day and time that exist in its months", s.spec.Cron)
-	case slots.first(sampleStart, sampleStart+horizon) == never:
-		return fmt.Errorf("cron %q %w (%s): change one of the two", s.spec.Cron, ErrOutsideWindow, s.window)
+	for i, text := range s.spec.Crons {
+		c, err := parseCron(text, s.zone, moon)
+		if err == nil {
+			err = s.checkFires(c, text)
+		}
+		if err != nil {
+			return &CronError{Index: i, Err: err}
+		}
+		if !slices.ContainsFunc(s.crons, func(earlier *cron) bool { return earlier.text == c.text }) {
+			s.crons = append(s.crons, c)
+		}
 	}
-	s.timing = calendar{s.stagger(slots), horizon + length(s.spec.Stagger)}
+	s.timing = calendar{s.stagger(s.cronSlots()), horizon + length(s.spec.Stagger)}
 	return nil
 }
+
+func (s *Schedule) checkFires(c *cron, text string) error {
+	switch {
+	case c.first(sampleStart, sampleStart+horizon) == never:
+		return fmt.Errorf("cron %q never fires: choose a day and time that exist in its months", text)
+	case filtered{c, s.window}.first(sampleStart, sampleStart+horizon) == never:
+		return fmt.Errorf("cron %q %w (%s): change one of the two", text, ErrOutsideWindow, s.window)
+	}
+	return nil
+}
+
+// cronSlots returns the slots of the crons before any delay.
+func (s *Schedule) cronSlots() series { return s.onDays(filtered{s.crons, s.window}) }
 
 func (s *Schedule) planOnce() error {
 	if !s.window.Contains(s.spec.At) {
@@ -163,11 +209,25 @@ func (s *Schedule) planOnce() error {
 
 func (s *Schedule) planEvery() {
 	step := length(s.spec.Every)
-	if s.spec.Anchor.IsZero() {
-		s.timing = scheduleState{step, s.spec.delay(), s.window}
-		return
+	rhythm, anchored := interval{step, s.spec.delay(), s.window}, moved{grid{instant(s.spec.Anchor), step}, s.window}
+	switch {
+	case s.spec.Anchor.IsZero() && s.days == nil:
+		s.timing = rhythm
+	case s.spec.Anchor.IsZero():
+		s.timing = intervalOnDays{rhythm, s.days}
+	case s.days == nil:
+		s.timing = calendar{s.stagger(anchored), never / 2}
+	default:
+		s.timing = calendar{s.stagger(s.onDays(anchored)), horizon + step}
 	}
-	s.timing = calendar{s.stagger(moved{grid{instant(s.spec.Anchor), step}, s.window}), never / 2}
+}
+
+// onDays applies the table of days, if there is one.
+func (s *Schedule) onDays(slots series) series {
+	if s.days == nil {
+		return slots
+	}
+	return filtered{slots, s.days}
 }
 
 func (s *Schedule) stagger(slots series) series {
@@ -177,23 +237,30 @@ func (s *Schedule) stagger(slots series) series {
 	return slots
 }
 
-// IsCron reports whether the schedule is a cron expression.
-func (s *Schedule) IsCron() bool { return s.spec.Cron != "" }
+// IsCron reports whether the schedule is one or more cron expressions.
+func (s *Schedule) IsCron() bool { return len(s.spec.Crons) > 0 }
 
 // IsOnce reports whether the schedule is a single time.
 func (s *Schedule) IsOnce() bool { return !s.spec.At.IsZero() }
 
 // Key identifies the timing: it changes with anything in the spec that can
 // move a slot, other than ID. CatchUp and Until move none, and are no part of it.
+// Of Days it has only the name: see DaysKey. Keys are stored.
 func (s *Schedule) Key() string {
 	var key string
 	switch {
 	case s.IsCron():
-		key = fmt.Sprintf("cron %s in %s", s.cron.text, s.zone)
+		key = fmt.Sprintf("cron %s in %s", s.crons.key(), s.zone)
 	case s.IsOnce():
 		key = fmt.Sprintf("at %d", instant(s.spec.At))
 	default:
 		key = fmt.Sprintf("every %d", length(s.spec.Every))
+	}
+	if s.spec.Lunar {
+		key += " lunar"
+	}
+	if s.days != nil {
+		key += fmt.Sprintf(" on %x in %s", s.spec.Days.Name, s.zone)
 	}
 	if !s.spec.Anchor.IsZero() {
 		key += fmt.Sprintf(" from %d", instant(s.spec.Anchor))

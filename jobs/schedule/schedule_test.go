@@ -54,7 +54,7 @@ func TestAfter(t *testing.T) {
 		{"0 0 L-1 * *", "UTC", "2027-01-31T00:00:00Z", "2027-02-27T00:00:00Z"},
 		{"0 0 * * FRI#L,mon#2", "UTC", "2027-01-01T00:00:00Z", "2027-01-11T00:00:00Z 2027-01-29T00:00:00Z"},
 	} {
-		s, at := mustNew(t, Spec{Cron: test.cron, Zone: loadZone(t, test.zone)}), parseTime(t, test.from)
+		s, at := mustNew(t, Spec{Crons: []string{test.cron}, Zone: loadZone(t, test.zone)}), parseTime(t, test.from)
 		for want := range strings.FieldsSeq(test.want) {
 			if at, _ = s.After(at); at.Format(time.RFC3339) != want {
 				t.Errorf("%s in %s: got %s, want %s", test.cron, test.zone, at, want)
@@ -66,22 +66,22 @@ func TestAfter(t *testing.T) {
 func TestNewRefuses(t *testing.T) {
 	for want, spec := range map[string]Spec{
 		"set cron, every or at":      {},
-		"keep one":                   {Cron: "@daily", Every: time.Hour},
+		"keep one":                   {Crons: []string{"@daily"}, Every: time.Hour},
 		`at least "1s"`:              {Every: time.Millisecond},
-		"anchor goes only with":      {Cron: "@daily", Anchor: monday(0, 0)},
+		"anchor goes only with":      {Crons: []string{"@daily"}, Anchor: monday(0, 0)},
 		"stagger is negative":        {Every: time.Hour, Stagger: -1},
 		"catchUp is negative":        {Every: time.Hour, CatchUp: new(-time.Hour)},
-		"drop the seconds":           {Cron: "0 0 9 * * *"},
-		"five fields and has 2":      {Cron: "0 9"},
-		`hour "24" is out of range`:  {Cron: "0 24 * * *"},
-		`day of week "8"`:            {Cron: "0 0 * * 8"},
-		`"@reboot" names no time`:    {Cron: "@reboot"},
-		`every = "30m"`:              {Cron: "@every 5m"},
-		"move it to the key tz":      {Cron: "CRON_TZ=UTC 0 9 * * *"},
-		"never fires: choose a day":  {Cron: "0 0 31 4 *", Window: hours(8, 9)},
+		"drop the seconds":           {Crons: []string{"0 0 9 * * *"}},
+		"five fields and has 2":      {Crons: []string{"0 9"}},
+		`hour "24" is out of range`:  {Crons: []string{"0 24 * * *"}},
+		`day of week "8"`:            {Crons: []string{"0 0 * * 8"}},
+		`"@reboot" names no time`:    {Crons: []string{"@reboot"}},
+		`every = "30m"`:              {Crons: []string{"@every 5m"}},
+		"move it to the key tz":      {Crons: []string{"CRON_TZ=UTC 0 9 * * *"}},
+		"never fires: choose a day":  {Crons: []string{"0 0 31 4 *"}, Window: hours(8, 9)},
 		"start and end at the same":  {Every: time.Hour, Window: hours(8, 8)},
 		"hours are out of range":     {Every: time.Hour, Window: hours(8, 25)},
-		"active hours (08:00-09:00)": {Cron: "0 9 * * *", Window: hours(8, 9)},
+		"active hours (08:00-09:00)": {Crons: []string{"0 9 * * *"}, Window: hours(8, 9)},
 		"active hours (08:00-09:00,": {At: monday(8, 30), Window: hours(8, 9, time.Friday)},
 	} {
 		_, err := New(spec)
@@ -102,15 +102,15 @@ func TestDue(t *testing.T) {
 		"a new interval runs at once":   {Spec{Every: time.Hour}, Cursor{Since: noon.Add(5)}, noon.Add(9), Due{Run: noon}},
 		"an edit keeps the rhythm":      {Spec{Every: time.Hour}, Cursor{noon, monday(11, 30)}, monday(12, 29), Due{}},
 		"time switched off is not owed": {Spec{Every: time.Hour}, Cursor{noon, monday(1, 30)}, noon, Due{Run: noon}},
-		"a clock set back":              {Spec{Cron: "@hourly"}, Cursor{monday(0, 0), noon}, monday(11, 0), Due{}},
-		"cron catches up for an hour":   {Spec{Cron: "0 12 * * *"}, Cursor{Since: noon}, monday(13, 0), Due{Run: noon}},
-		"and no longer":                 {Spec{Cron: "0 12 * * *"}, Cursor{Since: noon}, monday(13, 1), Due{time.Time{}, 1, noon, noon}},
+		"a clock set back":              {Spec{Crons: []string{"@hourly"}}, Cursor{monday(0, 0), noon}, monday(11, 0), Due{}},
+		"cron catches up for an hour":   {Spec{Crons: []string{"0 12 * * *"}}, Cursor{Since: noon}, monday(13, 0), Due{Run: noon}},
+		"and no longer":                 {Spec{Crons: []string{"0 12 * * *"}}, Cursor{Since: noon}, monday(13, 1), Due{time.Time{}, 1, noon, noon}},
 		"no catch-up allows a second":   {Spec{At: noon, CatchUp: new(time.Duration)}, Cursor{Since: noon}, noon.Add(time.Second), Due{Run: noon}},
 		"at waits for any downtime":     {Spec{At: noon}, Cursor{Since: monday(13, 0)}, year, Due{Run: noon}},
 		"at long past when loaded":      {Spec{At: noon}, Cursor{Since: monday(13, 1)}, year, Due{time.Time{}, 1, noon, noon}},
 		"at runs once":                  {Spec{At: noon}, Cursor{noon, noon}, year, Due{}},
 		"a year of seconds":             {Spec{Every: time.Second}, Cursor{Since: noon}, year, Due{year, 365 * 86400, noon, year.Add(-time.Second)}},
-		"a year of minutes":             {Spec{Cron: "* * * * *"}, Cursor{Since: noon}, year, Due{year, 365 * 1440, noon, year.Add(-time.Minute)}},
+		"a year of minutes":             {Spec{Crons: []string{"* * * * *"}}, Cursor{Since: noon}, year, Due{year, 365 * 1440, noon, year.Add(-time.Minute)}},
 	} {
 		if got := mustNew(t, test.spec).Due(test.cursor, test.now); !sameDue(got, test.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
@@ -141,9 +141,9 @@ func TestMostPerDayAndFrequent(t *testing.T) {
 		frequent bool
 	}{
 		{Spec{At: monday(0, 0)}, 1, false},
-		{Spec{Cron: "@hourly"}, 24, false},
-		{Spec{Cron: "*/15 * * * 6", Window: hours(9, 17)}, 32, true},
-		{Spec{Cron: "0,30 9 * * *", Window: &Window{Start: 9 * time.Hour, End: 9*time.Hour + time.Minute}}, 1, false},
+		{Spec{Crons: []string{"@hourly"}}, 24, false},
+		{Spec{Crons: []string{"*/15 * * * 6"}, Window: hours(9, 17)}, 32, true},
+		{Spec{Crons: []string{"0,30 9 * * *"}, Window: &Window{Start: 9 * time.Hour, End: 9*time.Hour + time.Minute}}, 1, false},
 		{Spec{Every: 7 * 24 * time.Hour}, 1, false},
 		{Spec{Every: 7 * time.Hour}, 4, false},
 		{Spec{Every: 30 * time.Minute, Window: hours(8, 24)}, 32, true},
@@ -159,7 +159,7 @@ func TestMostPerDayAndFrequent(t *testing.T) {
 func TestKeyFollowsTheTimingAlone(t *testing.T) {
 	taipei, seen := loadZone(t, "Asia/Taipei"), map[string]bool{}
 	for _, spec := range []Spec{
-		{Cron: "@daily"}, {Cron: "@hourly"}, {Cron: "@daily", Zone: taipei}, {Cron: "@daily", Stagger: time.Minute},
+		{Crons: []string{"@daily"}}, {Crons: []string{"@hourly"}}, {Crons: []string{"@daily"}, Zone: taipei}, {Crons: []string{"@daily"}, Stagger: time.Minute},
 		{At: monday(1, 0)}, {At: monday(2, 0)}, {Every: time.Hour}, {Every: time.Minute}, {Every: time.Hour, Anchor: monday(1, 0)},
 		{Every: time.Hour, Window: hours(8, 9)}, {Every: time.Hour, Window: hours(8, 9), Zone: taipei},
 		{Every: time.Hour, Window: hours(8, 9, time.Monday)},
@@ -176,22 +176,22 @@ func TestKeyFollowsTheTimingAlone(t *testing.T) {
 func TestString(t *testing.T) {
 	taipei := loadZone(t, "Asia/Taipei")
 	for want, spec := range map[string]Spec{
-		"at 22:00 every day (Asia/Taipei)":                          {Cron: "0 22 * * *", Zone: taipei},
-		"at 09:00, Monday to Friday":                                {Cron: "0 9 * * 1-5", Zone: time.Local},
-		"at 09:00 and 18:00, every Saturday and Sunday":             {Cron: "0 9,18 * * 0,6"},
-		"at 08:00, Sunday to Thursday":                              {Cron: "0 8 * * 0-4"},
-		"every minute":                                              {Cron: "* * * * *"},
-		"every 2 hours":                                             {Cron: "0 */2 * * *"},
-		"every hour at :05 and :35":                                 {Cron: "5,35 * * * *"},
-		"every 15 minutes from 09:00 to 17:45":                      {Cron: "*/15 9-17 * * *"},
-		"every hour from 09:00 to 12:00 and from 14:00 to 17:00":    {Cron: "0 9-12,14-17 * * *"},
-		"at 00:00, on the 1st of January":                           {Cron: "@yearly"},
-		"at 09:00, on the 22nd and last day of the month":           {Cron: "0 9 22,L * *"},
-		"at 09:00, on the 2nd Friday of the month":                  {Cron: "0 9 * * 5#2"},
-		"at 09:00, every day in June to August":                     {Cron: "0 9 * 6-8 *"},
-		"at 09:00, on the 13th of the month, and also every Friday": {Cron: "0 9 13 * 5"},
-		`cron "*/7 */5 * * *"`:                                      {Cron: "*/7 */5 * * *"},
-		"every hour, only 22:00-06:00":                              {Cron: "@hourly", Window: hours(22, 6)},
+		"at 22:00 every day (Asia/Taipei)":                          {Crons: []string{"0 22 * * *"}, Zone: taipei},
+		"at 09:00, Monday to Friday":                                {Crons: []string{"0 9 * * 1-5"}, Zone: time.Local},
+		"at 09:00 and 18:00, every Saturday and Sunday":             {Crons: []string{"0 9,18 * * 0,6"}},
+		"at 08:00, Sunday to Thursday":                              {Crons: []string{"0 8 * * 0-4"}},
+		"every minute":                                              {Crons: []string{"* * * * *"}},
+		"every 2 hours":                                             {Crons: []string{"0 */2 * * *"}},
+		"every hour at :05 and :35":                                 {Crons: []string{"5,35 * * * *"}},
+		"every 15 minutes from 09:00 to 17:45":                      {Crons: []string{"*/15 9-17 * * *"}},
+		"every hour from 09:00 to 12:00 and from 14:00 to 17:00":    {Crons: []string{"0 9-12,14-17 * * *"}},
+		"at 00:00, on the 1st of January":                           {Crons: []string{"@yearly"}},
+		"at 09:00, on the 22nd and last day of the month":           {Crons: []string{"0 9 22,L * *"}},
+		"at 09:00, on the 2nd Friday of the month":                  {Crons: []string{"0 9 * * 5#2"}},
+		"at 09:00, every day in June to August":                     {Crons: []string{"0 9 * 6-8 *"}},
+		"at 09:00, on the 13th of the month, and also every Friday": {Crons: []string{"0 9 13 * 5"}},
+		`cron "*/7 */5 * * *"`:                                      {Crons: []string{"*/7 */5 * * *"}},
+		"every hour, only 22:00-06:00":                              {Crons: []string{"@hourly"}, Window: hours(22, 6)},
 		"every 30 minutes, 08:00-24:00":                             {Every: 30 * time.Minute, Window: hours(8, 24)},
 		"every hour, 08:00-09:00, Monday (Asia/Taipei)":             {Every: time.Hour, Window: hours(8, 9, time.Monday), Zone: taipei},
 		"every 1 hour 30 minutes":                                   {Every: 90 * time.Minute, Zone: taipei},
@@ -205,7 +205,7 @@ func TestString(t *testing.T) {
 }
 
 func BenchmarkNew(b *testing.B) {
-	spec := Spec{Cron: "0 9 * * 1-5", Zone: loadZone(b, "America/New_York"), Window: hours(8, 24)}
+	spec := Spec{Crons: []string{"0 9 * * 1-5"}, Zone: loadZone(b, "America/New_York"), Window: hours(8, 24)}
 	for b.Loop() {
 		mustNew(b, spec)
 	}
@@ -213,8 +213,8 @@ func BenchmarkNew(b *testing.B) {
 
 func BenchmarkDueAfterAYear(b *testing.B) {
 	for name, spec := range map[string]Spec{
-		"cron":         {Cron: "* * * * *"},
-		"cron/window":  {Cron: "* * * * *", Window: hours(8, 24)},
+		"cron":         {Crons: []string{"* * * * *"}},
+		"cron/window":  {Crons: []string{"* * * * *"}, Window: hours(8, 24)},
 		"every":        {Every: time.Second},
 		"every/window": {Every: time.Second, Window: hours(8, 24)},
 	} {

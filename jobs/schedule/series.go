@@ -16,26 +16,35 @@ func (g grid) before(t millis) millis { return ceilDiv(max(t-g.start, 0), g.step
 
 func (g grid) count(from, to millis) int { return int(max(g.before(to)-g.before(from), 0)) }
 
-// filtered is a series less what falls outside a window.
+// gate is open at some times: a window, or a table of days.
+type gate interface {
+	// opening returns the first instant from t on at which it is open, or never.
+	opening(t millis) millis
+	// closing returns the first instant from t on at which it is not, or never.
+	closing(t millis) millis
+}
+
+// filtered is a series less what comes while a gate is closed.
 type filtered struct {
-	base   series
-	window Window
+	base series
+	gate gate
 }
 
 func (f filtered) first(from, to millis) millis {
-	for {
+	for from < to {
 		slot := f.base.first(from, to)
 		if slot == never {
-			return never
+			break
 		}
-		if from = f.window.opening(slot); from == slot {
+		if from = f.gate.opening(slot); from == slot {
 			return slot
 		}
 	}
+	return never
 }
 
 func (f filtered) count(from, to millis) int {
-	return countByOpening(f, f.window, from, to, func(slot, closing millis) int {
+	return countByOpening(f, f.gate, from, to, func(slot, closing millis) int {
 		return f.base.count(slot+1, min(closing, to))
 	})
 }
@@ -104,7 +113,7 @@ func (s staggered) count(from, to millis) int {
 
 // countByOpening counts a series that lies inside w. For each opening of w it
 // finds the first slot, and asks rest how many follow before the closing.
-func countByOpening(s series, w Window, from, to millis, rest func(slot, closing millis) int) int {
+func countByOpening(s series, w gate, from, to millis, rest func(slot, closing millis) int) int {
 	n := 0
 	for from < to {
 		slot := s.first(from, to)

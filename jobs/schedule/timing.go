@@ -54,19 +54,19 @@ func (o once) next(last, _ millis) millis {
 
 func (o once) tally(millis, millis) (int, millis) { return 1, o.at }
 
-// schedule state is a timing in which each slot follows the one before by a step, and
+// interval is a timing in which each slot follows the one before by a step, and
 // which starts afresh from the window's opening when a slot falls outside.
-type scheduleState struct {
+type interval struct {
 	step, delay millis
 	window      Window
 }
 
-func (r scheduleState) start(since millis) millis {
+func (r interval) start(since millis) millis {
 	opening := r.window.opening(since)
 	return max(opening, r.window.delayed(opening, r.delay))
 }
 
-func (r scheduleState) next(last, since millis) millis {
+func (r interval) next(last, since millis) millis {
 	slot := max(last+r.step, since)
 	if opening := r.window.opening(slot); opening != slot {
 		return r.start(opening)
@@ -74,7 +74,7 @@ func (r scheduleState) next(last, since millis) millis {
 	return slot
 }
 
-func (r scheduleState) tally(slot, until millis) (n int, latest millis) {
+func (r interval) tally(slot, until millis) (n int, latest millis) {
 	for slot <= until {
 		steps := (min(r.window.closing(slot)-1, until) - slot) / r.step
 		n += int(steps) + 1

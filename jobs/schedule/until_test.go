@@ -10,7 +10,7 @@ import (
 func TestUntilEndsTheSlotsAndKeepsTheRhythm(t *testing.T) {
 	start := time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
 	end := start.AddDate(0, 0, 2)
-	for _, spec := range []Spec{{Cron: "0 9 * * *"}, {Every: 24 * time.Hour}, {Every: 24 * time.Hour, Anchor: start}} {
+	for _, spec := range []Spec{{Crons: []string{"0 9 * * *"}}, {Every: 24 * time.Hour}, {Every: 24 * time.Hour, Anchor: start}} {
 		endless, _ := New(spec)
 		spec.Until = end
 		s, err := New(spec)
@@ -42,9 +42,9 @@ func TestUntilEndsTheSlotsAndKeepsTheRhythm(t *testing.T) {
 func TestWordsInChinese(t *testing.T) {
 	endOfDay := time.Date(2030, 1, 3, 0, 0, 0, 0, time.UTC).Add(-time.Millisecond)
 	for want, spec := range map[string]Spec{
-		"週一至週五 08:00":               {Cron: "0 8 * * 1-5"},
-		"每天 22:00":                  {Cron: "0 22 * * *"},
-		"每月最後一個週五 17:00":            {Cron: "0 17 * * 5L"},
+		"週一至週五 08:00":               {Crons: []string{"0 8 * * 1-5"}},
+		"每天 22:00":                  {Crons: []string{"0 22 * * *"}},
+		"每月最後一個週五 17:00":            {Crons: []string{"0 17 * * 5L"}},
 		"每 1 小時 30 分鐘":              {Every: 90 * time.Minute},
 		"每小時，直到 2030 年 1 月 2 日（週三）": {Every: time.Hour, Until: endOfDay},
 	} {

@@ -64,9 +64,13 @@ func (w Window) weekdays() set {
 	if len(w.Days) == 0 {
 		return allWeekdays
 	}
+	return weekdaySet(w.Days)
+}
+
+func weekdaySet(weekdays []time.Weekday) set {
 	var days set
 	for d := time.Sunday; d <= time.Saturday; d++ {
-		if slices.Contains(w.Days, d) {
+		if slices.Contains(weekdays, d) {
 			days |= 1 << d
 		}
 	}

@@ -17,11 +17,14 @@ func (s *Schedule) String() string { return s.Words().String() }
 func (s *Schedule) Words() message.Message {
 	words := s.slotWords()
 	var zone string
-	if s.spec.Every == 0 || !s.spec.Anchor.IsZero() {
+	if s.spec.Every == 0 || !s.spec.Anchor.IsZero() || s.days != nil {
 		zone = zoneName(s.spec.Zone)
 	}
 	if s.IsOnce() {
 		return inZone(words, zone)
+	}
+	if s.days != nil {
+		words = message.New("slots.onlyOn", "schedule", words, "name", s.spec.Days.Name)
 	}
 	if !s.window.alwaysOpen() {
 		if own := zoneName(cmp.Or(s.spec.Window.Zone, s.spec.Zone)); own != zone {
@@ -44,11 +47,11 @@ func (s *Schedule) Words() message.Message {
 	return words
 }
 
-// slotWords says the slots as they are before a window, a delay or an end applies.
+// slotWords says the slots as they are before a table of days, a window, a delay or an end applies.
 func (s *Schedule) slotWords() message.Message {
 	switch {
 	case s.IsCron():
-		return s.cron.words()
+		return s.crons.words()
 	case s.IsOnce():
 		return message.New("slots.once", "time", momentWords(s.spec.At.In(s.zone)))
 	case s.spec.Anchor.IsZero():

@@ -134,7 +134,10 @@ func (c *compiler) timing() {
 		return
 	}
 	key := "schedule.cron"
-	spec := schedule.Spec{Cron: s.Cron, Zone: c.Zone, Window: c.window(c.Spec.ActiveHours), Stagger: s.Stagger.Std(), ID: c.ID}
+	spec := schedule.Spec{Zone: c.Zone, Window: c.window(c.Spec.ActiveHours), Stagger: s.Stagger.Std(), ID: c.ID}
+	if s.Cron != "" {
+		spec.Crons = []string{s.Cron}
+	}
 	if s.Every != nil {
 		key, spec.Every = "schedule.every", s.Every.Std()
 	}
