@@ -93,4 +93,6 @@ type Button struct {
 	Action Action `json:"action"`
 	Label  string `json:"label"`
 	Value  string `json:"value"`
+	// Confirm, unless empty, is what a dialog asks before the click counts. Slack shows 300 characters. A menu's choice has none.
+	Confirm string `json:"confirm,omitempty"`
 }
