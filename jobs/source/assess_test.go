@@ -3,8 +3,6 @@ package source_test
 import (
 	"strings"
 	"testing"
-
-	"github.com/vigil/vigil/jobs/source"
 )
 
 func TestChangeWaitsUntilHandled(t *testing.T) {
@@ -75,22 +73,21 @@ func TestFailedLookHandlesNoChange(t *testing.T) {
 
 func TestStateHoldsOnlyWhatExpressionsNeed(t *testing.T) {
 	w := watch(t, `kind = "file"; path = "a"`)
-	w.UsedBy(func(string) bool { return false })
+	w.when(false)
 	w.write("a", "- [ ] the whole text")
 	w.look()
 	equal(t, "the text is stored", strings.Contains(string(w.saved), "whole text"), false)
 }
 
-func TestExcerptOfText(t *testing.T) {
-	for keys, want := range map[string]source.Excerpt{
-		``:                                     {Text: "台股上漲\n- [ ] buy"},
-		`maxTokens = 3; firstRun = "baseline"`: {Text: "台股上", Cut: true},
-		`show = "new"`:                         {Text: `{"title":"buy","done":false}`},
-		`show = "none"`:                        {},
+func TestWhatAModelIsShownOfAText(t *testing.T) {
+	for keys, want := range map[string]string{
+		``:                                     "台股上漲\n- [ ] buy",
+		`maxTokens = 3; firstRun = "baseline"`: "台股上…[cut: the rest is not shown]",
+		`show = "new"`:                         `{"title":"buy","done":false}`,
 	} {
 		w := watch(t, `kind = "file"; path = "a"; %s`, keys)
 		w.write("a", "台股上漲\n- [ ] buy\n")
-		equal(t, keys, w.look().Excerpt(), want)
+		equal(t, keys, w.look().Prompt(), want)
 	}
 }
 

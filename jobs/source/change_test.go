@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/source"
 
 	"github.com/vigil/vigil/jobs/llm"
 )
@@ -50,7 +52,8 @@ func TestTheModelSeesAChangeFirst(t *testing.T) {
 	w.see(rows(300, "row %d") + "Billing is fine\nEnd")
 	r := w.see(rows(300, "row %d") + "Billing is down\nEnd")
 	const want = "[what has changed]\nrow 298\nrow 299\n[removed] Billing is fine\n[added] Billing is down\nEnd\n\n[the whole text, as it is now]\nrow 0\n"
-	if got := r.Prompt(); !strings.HasPrefix(got, want) || llm.Estimate(r.Excerpt().Text) > 60 {
+	// The labels come on top of maxTokens.
+	if got := r.Prompt(); !strings.HasPrefix(got, want) || llm.Estimate(got) > 60+20 {
 		t.Errorf("got %q", got)
 	}
 	r.handle()
@@ -66,10 +69,8 @@ func TestAChangeInOneLongLineIsShown(t *testing.T) {
 
 func TestAJobWithoutAConditionIsShownTheChangeToo(t *testing.T) {
 	w := watchText(t, "")
-	w.UsedBy(func(string) bool { return false })
-	first := w.see("open")
-	first.Prompt()
-	first.handle()
+	w.when(true)
+	w.see("open").handle()
 	equal(t, "the change is shown", strings.Contains(w.see("closed").Prompt(), "[removed] open\n[added] closed"), true)
 }
 
@@ -82,21 +83,10 @@ func TestWithCompareOneRunHandlesTheChange(t *testing.T) {
 	w.look().has("s.changed", "false")
 }
 
-// However a change reaches the model, it stays a change until each of its lines has been shown, once.
-func TestAChangeThatDoesNotFitIsShownOverSeveralRuns(t *testing.T) {
-	template := func(field string) func(reading) string {
-		return func(r reading) string {
-			r.Fit(func(path string) bool { return path == "s."+field })
-			text, err := r.eval("s." + field)
-			assert.NoError(t, err)
-			if field == "added" {
-				return "[added] " + strings.ReplaceAll(text, "\n", "\n[added] ")
-			}
-			return text
-		}
-	}
+// A change is shown in one run, unless maxTokens rations it. Then it stays a change until each of its lines has been shown, once.
+func TestEachLineOfAChangeIsShownOnce(t *testing.T) {
 	addedLine := regexp.MustCompile(`\[added\] (new \d+)`)
-	for way, show := range map[string]func(reading) string{"prompt": reading.Prompt, "added": template("added"), "text": template("text")} {
+	for _, keys := range []string{"", "maxTokens = 80"} {
 		for seed := range uint64(5) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			before := strings.Split(rows(200, "row %d"), "\n")
@@ -110,11 +100,11 @@ func TestAChangeThatDoesNotFitIsShownOverSeveralRuns(t *testing.T) {
 				want = append(want, fmt.Sprint("new ", i))
 				after = slices.Insert(after, at, want[i])
 			}
-			w := watchText(t, "maxTokens = 80")
+			w := watchText(t, keys)
 			w.see(strings.Join(before, "\n"))
 			runs := 0
 			for r := w.see(strings.Join(after, "\n")); r.Changed() && runs < 200; r = w.look() {
-				for _, match := range addedLine.FindAllStringSubmatch(show(r), -1) {
+				for _, match := range addedLine.FindAllStringSubmatch(r.Prompt(), -1) {
 					got = append(got, match[1])
 				}
 				r.handle()
@@ -122,24 +112,68 @@ func TestAChangeThatDoesNotFitIsShownOverSeveralRuns(t *testing.T) {
 			}
 			slices.Sort(got)
 			slices.Sort(want)
-			if !slices.Equal(got, want) || runs < 2 || runs == 200 {
-				t.Errorf("%s, seed %d: %d runs showed %q", way, seed, runs, got)
+			if !slices.Equal(got, want) || (runs == 1) != (keys == "") || runs == 200 {
+				t.Errorf("%q, seed %d: %d runs showed %q", keys, seed, runs, got)
 			}
 		}
 	}
 }
 
-func TestItemsThatATemplateOrASmallRoomLeavesOutStayNew(t *testing.T) {
-	w := watchList(t, "maxTokens = 5")
+func TestItemsThatMaxTokensKeepsOutOfATemplateStayNew(t *testing.T) {
+	w := watchList(t, `maxTokens = 5; show = "none"`)
+	w.UsedBy(source.Usage{Anywhere: only("s.new"), When: only(), Template: only("s.new"), Model: true})
 	w.see(`[1000, 1001]`).handle()
 	r := w.see(`[1000, 1001, 1002, 1003, 1004, 1005]`)
-	r.Fit(func(path string) bool { return path == "s.items" })
-	r.has("s.items", "1002, 1003, 1004").handle()
-	w.look().has("s.new", "1005")
+	r.Value = r.Rationed()
+	r.has("s.new", "1002, 1003").handle()
+	w.look().has("s.new", "1004, 1005")
+}
 
-	w = watchList(t, "")
-	r = w.see(`[1000, 1001]`)
-	equal(t, "prompt", r.PromptWithin(1), "1000\n[1 more items are not shown]")
-	r.handle()
-	w.look().has("s.new", "1001")
+func TestAJobThatWaitsForAPagesChangeIsShownLittleElse(t *testing.T) {
+	site := newSite(t)
+	waits, reads := watch(t, `kind = "http"; url = %q`, site.url), watch(t, `kind = "http"; url = %q`, site.url)
+	waits.when(true, "s.changed")
+	reads.when(true)
+	article := rows(400, "<p>Paragraph %d of the terms.</p>") + "<h2>Fees</h2>"
+	site.answer(200, "text/html", article+"<p>The fee is 10.</p>")
+	waits.look()
+	reads.look().handle()
+	site.answer(200, "text/html", article+"<p>The fee is 12.</p>")
+	for _, w := range []*watcher{waits, reads} {
+		prompt := w.look().Prompt()
+		assert.Contains(t, prompt, "Fees\n[removed] The fee is 10.\n[added] The fee is 12.")
+		equal(t, "the rest of the page is shown", strings.Contains(prompt, "Paragraph 200 "), w == reads)
+	}
+}
+
+func TestNoiseIsNoChangeButAPriceThatAlwaysMovesIs(t *testing.T) {
+	site := newSite(t)
+	w := watch(t, `kind = "http"; url = %q`, site.url)
+	see := func(minutes, price int) reading {
+		site.answer(200, "text/html", fmt.Sprintf("<h1>Kettle</h1><p>Updated %d minutes ago</p><p>Price: %d</p>", minutes, price))
+		w.world.Now = w.world.Now.Add(time.Minute)
+		return w.look()
+	}
+	see(2, 10).handle()
+	assert.Contains(t, see(3, 10).has("s.changed", "false").Summary().String(), "minutes ago")
+	for price := 11; price < 16; price++ {
+		r := see(price, price).has("s.changed", "true")
+		diff, err := r.eval("s.diff")
+		assert.NoError(t, err)
+		assert.Contains(t, diff, fmt.Sprintf("~~%d~~ **%d**", price-1, price))
+		assert.Lacks(t, diff, "minutes")
+		r.handle()
+	}
+}
+
+func TestANewSelectorComparesLikeWithLike(t *testing.T) {
+	for price, want := range map[string]string{"10": "false, 10", "12": "true, 10"} {
+		site := newSite(t)
+		w := watch(t, `kind = "http"; url = %q`, site.url)
+		site.answer(200, "text/html", "<h1>Kettle</h1><p>10</p>")
+		w.look().handle()
+		w.edit(`kind = "http"; url = %q; selector = "p"`, site.url)
+		site.answer(200, "text/html", "<h1>A fine kettle</h1><p>"+price+"</p>")
+		w.look().has("[s.changed, s.previous.text]", want)
+	}
 }

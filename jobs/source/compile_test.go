@@ -11,13 +11,13 @@ import (
 func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 	const web = `kind = "http"; url = "https://example.com"; `
 	for keys, want := range map[string]string{
-		`url = "x"`:      `1: source "s" has no kind: set kind to one of calendar, changes, command, conversation, feed, file, http, imap, mcp`,
+		`url = "x"`:      `1: source "s" has no kind: set kind to one of calendar, changes, command, conversation, `,
 		`kind = "feeed"`: `2: unknown kind of source "feeed": did you mean "feed"?`,
-		`kind = "stock"`: `2: unknown kind of source "stock": use one of calendar, changes, command, conversation, feed, file, http, imap, mcp`,
+		`kind = "stock"`: `2: unknown kind of source "stock": use one of calendar, changes, command, conversation, `,
 		`kind = "http"`:  `1: a source of kind "http" needs url: add it under [sources.s]`,
 
 		`kind = "mcp"; server = "a"`:                       `1: a source of kind "mcp" needs tool: add it under [sources.s]`,
-		`kind = "file"; path = "a"; url = "b"`:             `4: a source of kind "file" has no key "url": its own keys are path`,
+		`kind = "file"; path = "a"; url = "b"`:             `4: a source of kind "file" has no key "url": its own keys are path, charset, optional`,
 		`kind = "changes"; items = "s.json"`:               `3: a source of kind "changes" has no key "items": its own keys are since`,
 		`kind = "feed"; url = "example.com/rss"`:           `3: url must be a web address: begin it with https://`,
 		`kind = "feed"; url = "file:///feed.xml"`:          `3: url must be a web address: begin it with https://`,
@@ -51,25 +51,25 @@ func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 
 func TestEachKindHasItsOwnFieldsAndDefaults(t *testing.T) {
 	for keys, want := range map[string]string{
-		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json more url elapsed changed previous added removed; new 20 2000 [KEY SITE]",
-		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json more url elapsed items changed previous new; new 20 2000 [HOST]",
-		`kind = "command"; run = "echo ${X}"; maxTokens = 9`:          "text json exitCode changed previous added removed; new 20 9 []",
-		`kind = "file"; path = "a"`:                                   "text json items changed previous new added removed; all 20 2000 []",
-		`kind = "file"; path = "a"; items = "s.json"`:                 "text json items changed previous new; new 20 2000 []",
-		`kind = "feed"; url = "HTTPS://example.com"; limit = 3`:       "url elapsed items changed previous new; new 3 2000 []",
-		`kind = "calendar"; url = "webcal://example.com"`:             "url elapsed items changed previous new; all 20 2000 []",
-		`kind = "imap"; host = "h"; user = "u"; passwordEnv = "MAIL"`: "items changed previous new; new 20 2000 [MAIL]",
-		`kind = "mcp"; server = "a"; tool = "b"; show = "none"`:       "text json changed previous added removed; none 20 2000 []",
-		`kind = "conversation"`:                                       "items changed previous new; all 1000 30000 []",
-		`kind = "changes"`:                                            "items changed previous new; new 20 2000 []",
+		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json product more url elapsed changed previous added removed diff; new 0 0 [KEY SITE]",
+		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json product more url elapsed items changed previous new; new 0 0 [HOST]",
+		`kind = "command"; run = "echo ${X}"; maxTokens = 9`:          "text json exitCode changed previous added removed diff; new 0 9 []",
+		`kind = "file"; path = "a"`:                                   "text json items changed previous new added removed diff; all 0 0 []",
+		`kind = "file"; path = "a"; items = "s.json"`:                 "text json items changed previous new; new 0 0 []",
+		`kind = "feed"; url = "HTTPS://example.com"; limit = 3`:       "url elapsed items changed previous new; new 3 0 []",
+		`kind = "calendar"; url = "webcal://example.com"`:             "url elapsed items changed previous new; all 0 0 []",
+		`kind = "imap"; host = "h"; user = "u"; passwordEnv = "MAIL"`: "items changed previous new; new 0 0 [MAIL]",
+		`kind = "mcp"; server = "a"; tool = "b"; show = "none"`:       "text json changed previous added removed diff; none 0 0 []",
+		`kind = "conversation"`:                                       "items changed previous new; all 0 20000 []",
+		`kind = "changes"`:                                            "items changed previous new; new 0 0 []",
 	} {
 		s := watch(t, "%s", keys)
 		var fields []string
 		for field := range s.Type.Fields() {
 			fields = append(fields, field.Tag.Get("expr"))
 		}
-		equal(t, keys, fmt.Sprintf("%s; %s %d %d %v", strings.Join(fields, " "), s.Spec.Show, s.Spec.Limit, s.Spec.MaxTokens, s.Secrets()), "ok error "+want)
+		equal(t, keys, fmt.Sprintf("%s; %s %d %d %v", strings.Join(fields, " "), s.Spec.Show, s.Spec.Limit, s.Spec.MaxTokens, s.Secrets), "ok error "+want)
 		equal(t, "onError", s.Spec.OnError, manifest.Fail)
-		equal(t, "private and whole", s.Private() && s.Whole(), s.Spec.Kind == "conversation")
+		equal(t, "private and condensed", s.Private && s.Condensed(), s.Spec.Kind == "conversation")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -63,7 +64,7 @@ func messageID(id int64) string { return "message " + strconv.FormatInt(id, 10) 
 // Messages returns a test for whether the model is shown a message of the conversation through this source.
 func (a *Assessed) Messages() func(id int64) bool {
 	shown := map[string]bool{}
-	items := map[manifest.Show][]Item{manifest.ShowAll: a.Look.Items, manifest.ShowNew: a.New}[a.Spec.Show]
+	items := map[manifest.Show][]Item{manifest.ShowAll: slices.Concat(a.Look.Items, a.New), manifest.ShowNew: a.New}[a.Spec.Show]
 	for _, item := range items {
 		shown[item.ID] = true
 	}

@@ -105,8 +105,7 @@ func (a *Assessed) excerpt() excerpt {
 			e = a.list(slices.Concat(a.New, without(a.Look.Items, a.New)))
 		}
 	default:
-		e = a.changeAndText()
-		e.items = len(a.New)
+		e = a.withNewItems(a.changeAndText())
 	}
 	e.items = min(e.items, len(a.New))
 	a.shown = &e
@@ -195,6 +194,23 @@ func (a *Assessed) changeAndText() excerpt {
 		text = e.text + "\n\n" + prompts.Phrase("wholeText") + "\n" + text
 	}
 	e.text = text
+	return e
+}
+
+// withNewItems sees to it that no new item of a text is handled unseen, where the text is not shown whole.
+func (a *Assessed) withNewItems(e excerpt) excerpt {
+	shown := e.text + strings.Join(e.backlog, "\n")
+	unseen := slices.IndexFunc(a.New, func(item Item) bool { return !e.whole && !strings.Contains(shown, item.title()) })
+	e.items = len(a.New)
+	switch {
+	case unseen < 0:
+	case a.Spec.MaxTokens == 0:
+		e.text += "\n\n" + a.list(a.New[unseen:]).text
+	case a.Changed():
+		e.items = unseen
+	default:
+		e = a.list(a.New)
+	}
 	return e
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/source"
 )
 
@@ -48,14 +47,14 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 		w := watch(t, "%s", c.keys)
 		look, err := w.given(c.values)
 		assert.NoError(t, err)
-		r := reading{w.Assess(t.Context(), look, nil, source.State{}, scope.At(w.world.Now)), w}.has(c.expr, c.want)
+		r := w.assess(look).has(c.expr, c.want)
 		equal(t, c.values+" failed", r.Err != nil, c.failed)
 	}
 }
 
 func TestGivenRefusesWhatTheSourceCannotGive(t *testing.T) {
 	for _, c := range [][3]string{
-		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, more, url, elapsed, added, removed, or a table previous for the look before`},
+		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, product, more, url, elapsed, added, removed, or a table previous for the look before`},
 		{fileKeys + `; items = "s.json"`, `items = []`, `a source of kind "file" gives no "items": use error, text, json, or a table previous for the look before`},
 		{httpKeys, `status = "ok"`, `status cannot be a string`},
 		{httpKeys, `elapsed = "slow"`, `elapsed cannot be "slow": write a duration such as "1.5s"`},
@@ -73,6 +72,6 @@ func TestTheModelIsShownAFeedsIDOnlyIfItSaysSomething(t *testing.T) {
 	w := watch(t, "%s", feedKeys)
 	look, err := w.given(`items = [{ id = "CVE-1" }, { id = "https://a.example/", link = "https://a.example/" }, { id = "` + strings.Repeat("0f", 16) + `", title = "b" }]`)
 	assert.NoError(t, err)
-	shown := w.Assess(t.Context(), look, nil, source.State{}, scope.At(w.world.Now)).Excerpt().Text
+	shown := w.assess(look).Prompt()
 	equal(t, "the lines", shown, `{"id":"CVE-1"}`+"\n"+`{"link":"https://a.example/"}`+"\n"+`{"title":"b"}`)
 }

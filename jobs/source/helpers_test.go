@@ -1,13 +1,13 @@
 package source_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,14 +40,12 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 // compile compiles a source's keys, which begin on the file's second line.
 func compile(t testing.TB, name, keys string) (*source.Source, []manifest.Problem) {
 	t.Helper()
-	var file struct {
-		Sources map[string]manifest.Source `toml:"sources"`
-	}
-	doc, problems := manifest.Decode("job.toml", "[sources."+name+"]\n"+strings.ReplaceAll(keys, "; ", "\n"), &file)
+	const rest = "\n[schedule]\nevery = '1h'\n[payload]\nkind = 'message'\ntext = 'x'"
+	job, doc, problems := manifest.DecodeJob("job.toml", "[sources."+name+"]\n"+strings.ReplaceAll(keys, "; ", "\n")+rest, source.Kinds())
 	if len(problems) > 0 {
-		t.Fatal(problems)
+		return nil, problems
 	}
-	return source.Compile(name, file.Sources[name], doc)
+	return source.Compile(name, job.Sources[name], doc)
 }
 
 // watcher does for one source, named s, what a job's runs do.
@@ -57,6 +55,8 @@ type watcher struct {
 	world source.World
 	// saved is the state as the database holds it.
 	saved []byte
+	// kept is the page that is stored beside it.
+	kept []byte
 }
 
 // watch compiles keys, which "; " separates.
@@ -78,7 +78,17 @@ func (w *watcher) edit(keys string, args ...any) {
 	if w.Source, problems = compile(w.t, "s", fmt.Sprintf(keys, args...)); len(problems) > 0 {
 		w.t.Fatal(problems)
 	}
-	w.UsedBy(func(path string) bool { return path != "s.json" })
+	w.UsedBy(source.Usage{Anywhere: func(path string) bool { return path != "s.json" }, When: only(), Template: only(), Model: true})
+}
+
+// only stands for expressions that read these fields, and no others.
+func only(paths ...string) func(string) bool {
+	return func(path string) bool { return slices.Contains(paths, path) }
+}
+
+// when makes it a job whose `when` reads these fields, and whose payload is a model's turn or not.
+func (w *watcher) when(model bool, paths ...string) {
+	w.UsedBy(source.Usage{Anywhere: only(paths...), When: only(paths...), Template: only(), Model: model})
 }
 
 func (w *watcher) write(path, content string) {
@@ -87,19 +97,24 @@ func (w *watcher) write(path, content string) {
 }
 
 func (w *watcher) save(state source.State) {
-	w.t.Helper()
-	var err error
-	w.saved, err = json.Marshal(state)
-	assert.NoError(w.t, err)
+	w.saved = state.Encode()
+	if state.Answer != nil {
+		w.kept = state.Answer.Pack()
+	}
 }
 
 // look reads the source, and saves the state of a run that handles nothing.
 func (w *watcher) look() reading {
 	w.t.Helper()
-	var state source.State
-	assert.NoError(w.t, json.Unmarshal(w.saved, &state))
-	look, err := w.Read(w.t.Context(), w.world, state)
-	r := w.Assess(w.t.Context(), look, err, state, scope.At(w.world.Now))
+	return w.assess(w.Read(w.t.Context(), w.world, source.DecodeState(w.saved)))
+}
+
+func (w *watcher) assess(look source.Look) reading {
+	state := source.DecodeState(w.saved)
+	if w.WantsAnswer(state) {
+		state.Answer = source.UnpackAnswer(w.kept)
+	}
+	r := w.Assess(w.t.Context(), look, state, scope.At(w.world.Now), nil)
 	w.save(r.Unhandled())
 	return reading{r, w}
 }
@@ -117,8 +132,19 @@ func (r reading) eval(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value, err := e.EvalContext(r.w.t.Context(), scope.At(r.w.world.Now).With(env, r.Value))
+	value, err := e.EvalContext(r.w.t.Context(), scope.At(r.w.world.Now).With(env, scope.Values{"s": r.Value}))
 	return cond.Format(value), err
+}
+
+// warns checks the keys of the warnings of a run that handles the look.
+func (r reading) warns(keys ...string) reading {
+	r.w.t.Helper()
+	var got []string
+	for _, warning := range r.Warnings(true) {
+		got = append(got, strings.TrimPrefix(warning.Key, "s "))
+	}
+	assert.Equal(r.w.t, "warnings", got, keys)
+	return r
 }
 
 // has checks what an expression gives, as a template would print it.

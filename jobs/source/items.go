@@ -210,7 +210,10 @@ func (i Item) titleAndTime() string {
 // published returns the item's member `time`, or zero.
 func (i Item) published() time.Time { return gjson.GetBytes(i.Data, "time").Time() }
 
-// gist returns what an item says beyond its alias, its id and its link.
+// title returns the item's member `title`, or "".
+func (i Item) title() string { return gjson.GetBytes(i.Data, "title").Str }
+
+// beyondAlias returns what an item says beyond its alias, its id and its link.
 func beyondAlias(value any, data []byte) []byte {
 	if item, ok := value.(feed.Item); ok {
 		return []byte(item.Summary)

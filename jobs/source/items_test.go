@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"github.com/vigil/vigil/jobs/assert"
 
 	"github.com/vigil/vigil/jobs/llm"
-	"github.com/vigil/vigil/jobs/source"
 )
 
 // watchList watches a JSON list in a file.
@@ -92,7 +92,7 @@ func TestEveryNewItemIsShownBeforeItIsHandled(t *testing.T) {
 		var seen string
 		for runs := 0; len(w.see(content).New) > 0 && runs < 20; runs++ {
 			r := w.look()
-			seen += r.Excerpt().Text
+			seen += r.Prompt()
 			r.handle()
 		}
 		for n := 1000; n < 1020; n++ {
@@ -121,32 +121,51 @@ func TestItemsThatDifferAreToldApart(t *testing.T) {
 	watchList(t, `id = "item.link"`).see(`[{"link": "", "n": 1}, {"link": "", "n": 2}]`).has("len(s.new)", "2")
 }
 
-func TestItemsThatDoNotFitStayNew(t *testing.T) {
+func TestItemsThatMaxTokensLeavesOutStayNew(t *testing.T) {
 	w := watchList(t, `maxTokens = 6`)
 	list := `["a&b<c>", "second", "third!", "` + strings.Repeat("x", 40) + `", "\\u0026"]`
-	for _, want := range []source.Excerpt{
-		{Text: "\"a&b<c>\"\n\"second\"", Cut: true, Left: 3},
-		{Text: `"third!"`, Cut: true, Left: 2},
-		{Text: `"` + strings.Repeat("x", 23), Cut: true, Left: 1},
-		{Text: `"\\u0026"`},
-		{},
+	for _, want := range []struct {
+		prompt   string
+		warnings []string
+	}{
+		{prompt: "\"a&b<c>\"\n\"second\"\n[3 more items are not shown]"},
+		{prompt: "\"third!\"\n[2 more items are not shown]"},
+		{prompt: `"` + strings.Repeat("x", 23) + "…[cut: the rest is not shown]\n[1 more items are not shown]", warnings: []string{"cut"}},
+		{prompt: `"\\u0026"`},
+		{prompt: "[nothing]"},
 	} {
-		r := w.see(list)
-		equal(t, "excerpt", r.Excerpt(), want)
+		r := w.see(list).warns(want.warnings...)
+		equal(t, "prompt", r.Prompt(), want.prompt)
 		r.handle()
 		list = `[]`
 	}
 
 	all := watchList(t, `show = "all"`)
 	all.see(`[1]`).handle()
-	equal(t, "show = all", all.see(`[1, 2]`).Excerpt(), source.Excerpt{Text: "1\n2"})
+	equal(t, "show = all", all.see(`[1, 2]`).Prompt(), "1\n2")
 }
 
-func TestItemIsSetAsideAtItsThirdStumble(t *testing.T) {
+func TestOneRunShowsAllThatIsNew(t *testing.T) {
+	w := watchList(t, ``)
+	w.see(numbers(0, 50)).has("len(s.new)", "20").handle() // A first look leaves out the archive.
+	r := w.see(numbers(0, 3050)).has("len(s.new)", "3000").warns()
+	equal(t, "lines", strings.Count(r.Prompt(), "\n")+1, 3000)
+	r.handle()
+	w.look().has("len(s.new)", "0")
+}
+
+func TestALineThatKeepsGrowingIsTold(t *testing.T) {
+	w := watchList(t, `limit = 1`)
+	w.see(`[]`).handle()
+	w.see(numbers(0, 3)).warns().handle()
+	w.see(numbers(0, 6)).warns().handle()
+	w.see(numbers(0, 9)).warns("behind")
+}
+
+func TestAnItemIsDeadLetteredAtItsThirdRejection(t *testing.T) {
 	reject := func(w *watcher, list string) string {
 		r := w.see(list)
-		r.Excerpt()
-		state, aside := r.Rejected()
+		state, aside := r.Rejected(nil)
 		w.save(state)
 		var samples []string
 		for _, item := range aside {
@@ -156,18 +175,20 @@ func TestItemIsSetAsideAtItsThirdStumble(t *testing.T) {
 	}
 	shown, unseen := watchList(t, `limit = 2`), watchList(t, `show = "none"`)
 	for _, step := range [][2]string{{`[1]`, ""}, {`[1, 2, 3]`, ""}, {`[1, 2, 3]`, "1"}, {`[1, 2, 3]`, "2"}} {
-		equal(t, "set aside", reject(shown, step[0]), step[1])
-		equal(t, "set aside unseen", reject(unseen, step[0]), "")
+		equal(t, "dead-lettered", reject(shown, step[0]), step[1])
+		equal(t, "dead-lettered unseen", reject(unseen, step[0]), "")
 	}
 	shown.see(`[1, 2, 3]`).has("s.new", "3")
 }
 
 func TestStateIsBounded(t *testing.T) {
-	w := watchList(t, `limit = 5000`)
+	w := watchList(t, `limit = 100`)
 	w.see(`[]`)
-	w.see(numbers(0, 1200)).has("len(s.new)", "1000").handle()
-	w.see(numbers(0, 1200)).has("[len(s.new), s.new[0]]", "200, 1000").handle()
+	r := w.see(numbers(0, 10_200)).warns("full")
+	equal(t, "items stored", len(r.Handled().Waiting), 10_000)
 
+	w = watchList(t, ``)
+	w.see(`[]`)
 	var sizes []int
 	for thousand := 10; thousand < 18; thousand++ {
 		r := w.see(numbers(thousand*1000, (thousand+1)*1000))
@@ -178,7 +199,12 @@ func TestStateIsBounded(t *testing.T) {
 	w.see(numbers(13_000, 14_000)).has("len(s.new)", "0")
 }
 
-// Items come and go while runs crash, stop, stumble or finish. Each item that a saved look saw ends up handled or set aside, once.
+// shownNumbers returns the lines of a prompt that are items, and not remarks in brackets.
+func shownNumbers(r reading) string {
+	return strings.Join(regexp.MustCompile(`(?m)^\d+$`).FindAllString(r.Prompt(), -1), "\n")
+}
+
+// Items come and go while runs crash, stop, are rejected or finish. Each item that a saved look saw ends up handled or dead-lettered, once.
 func TestEachItemIsHandledExactlyOnce(t *testing.T) {
 	assert.Long(t)
 	for seed := range uint64(60) {
@@ -203,7 +229,7 @@ func TestEachItemIsHandledExactlyOnce(t *testing.T) {
 				list, present = "unreadable", nil
 			}
 			r := w.see(list)
-			shown := r.Excerpt().Text
+			shown := shownNumbers(r)
 			if llm.Estimate(shown) > maxTokens {
 				t.Fatalf("seed %d: %q is over %d tokens", seed, shown, maxTokens)
 			}
@@ -212,7 +238,7 @@ func TestEachItemIsHandledExactlyOnce(t *testing.T) {
 				w.saved, present = before, nil
 			case 1: // `when` stops the run
 			case 2, 3:
-				state, aside := r.Rejected()
+				state, aside := r.Rejected(nil)
 				for _, item := range aside {
 					taken[item.Sample()]++
 				}
@@ -226,7 +252,7 @@ func TestEachItemIsHandledExactlyOnce(t *testing.T) {
 		}
 		for range len(seen) {
 			r := w.see(`[]`)
-			finish(r, r.Excerpt().Text)
+			finish(r, shownNumbers(r))
 		}
 		var wrong []string
 		for item := range seen {

@@ -37,7 +37,7 @@ func TestItemsAreTheSameWhenDecodedOneAtATime(t *testing.T) {
 		var results []string
 		for _, used := range []string{"s.new", "s.json"} {
 			w := watch(t, `kind = "file"; path = "list"; items = "s.json.data.rows"; id = "item.id"; filter = "item.stock > 0"`)
-			w.UsedBy(func(path string) bool { return path == used })
+			w.when(true, used)
 			r := w.see(text)
 			results = append(results, r.Prompt()+string(w.saved))
 		}
@@ -85,7 +85,7 @@ func BenchmarkLargeJSON(b *testing.B) {
 			site := newSite(b)
 			site.answer(200, "application/json", products(size))
 			w := watch(b, `kind = "http"; url = %q; items = "s.json"; id = "item.id"; filter = "item.stock > 0"`, site.url)
-			w.UsedBy(func(path string) bool { return path == "s.new" })
+			w.when(true, "s.new")
 			runtime.GC()
 			peak := peakMemory()
 			w.look().handle()

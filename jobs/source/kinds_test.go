@@ -135,11 +135,10 @@ func TestConversationAndChanges(t *testing.T) {
 		w.look().has("map(s.items, .text)", want)
 	}
 
-	w.edit(`kind = "conversation"; since = "1d"`)
-	w.look() // so that a message from before today waits
 	w.edit(`kind = "conversation"; maxTokens = 1`)
+	w.when(true)
 	r := w.look()
-	equal(t, "all of it is shown", r.Excerpt().Text, "[Jan 5 01:00] user: 8h\n[Jan 5 08:00] user: 1h")
+	equal(t, "all of it is shown", r.Prompt(), "[Jan 5 01:00] user: 8h\n[Jan 5 08:00] user: 1h")
 	equal(t, "messages shown", [2]bool{r.Messages()(ids["10h"]), r.Messages()(ids["8h"])}, [2]bool{false, true})
 	w.edit(`kind = "conversation"; show = "none"`)
 	equal(t, "a message shown with show = none", w.look().Messages()(ids["8h"]), false)

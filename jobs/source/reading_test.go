@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -13,9 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
 )
@@ -45,7 +46,7 @@ func TestComparingTheWholeSourceIgnoresHowLongItTook(t *testing.T) {
 func TestABlankAnswerWhereThereWasTextFails(t *testing.T) {
 	site := newSite(t)
 	page, part := watch(t, `kind = "http"; url = %q`, site.url), watch(t, `kind = "http"; url = %q; selector = "p"`, site.url)
-	site.answer(200, "text/html", "")
+	site.answer(200, "text/plain", "")
 	page.look().has("s.ok", "true")
 	site.answer(200, "text/html", "<h1>Alerts</h1><p>Storm</p>")
 	page.look().handle()
@@ -135,7 +136,7 @@ func TestPages(t *testing.T) {
 	r := look("/", 2).has("[s.text, s.more]", "[0,1], true")
 	equal(t, "prompt", r.Prompt(), "[0,1]\n[more pages exist, and were not read]")
 	equal(t, "summary", r.Summary().String(), "status 200, 5 bytes, more pages left unread")
-	equal(t, "caveat", r.Caveat().ID(), "reading.moreCaveat")
+	r.warns("more")
 }
 
 func TestCharsetOfEachKind(t *testing.T) {
@@ -229,10 +230,25 @@ func TestTheTimeoutStopsASlowFilter(t *testing.T) {
 
 func TestAPanicFailsTheLookAlone(t *testing.T) {
 	w := watch(t, `kind = "mcp"; server = "a"; tool = "b"`) // The world has no servers to ask.
-	w.look().fails("a bug in Vigil")
+	w.look().fails("a bug in Vigil").handle()
+}
 
-	r := w.Assess(t.Context(), source.Look{}, (*fault.Error)(nil), source.State{}, scope.At(w.world.Now))
-	reading{r, w}.fails("a bug in Vigil").handle()
+func TestALookSurvivesJSON(t *testing.T) {
+	site := newSite(t)
+	w := watch(t, `kind = "http"; url = %q`, site.url)
+	for _, status := range []int{200, 503} {
+		site.answer(status, "text/html", "<h1>Kettle</h1><p>A &lt;b&gt; &amp; c</p>")
+		look := w.Read(t.Context(), w.world, source.State{})
+		data, err := json.Marshal(look)
+		assert.NoError(t, err)
+		var back source.Look
+		assert.NoError(t, json.Unmarshal(data, &back))
+		again, err := json.Marshal(back)
+		assert.NoError(t, err)
+		equal(t, "as JSON", string(again), string(data))
+		r := w.assess(back).has("[s.ok, s.status, s.text]", fmt.Sprintf("%t, %d, # Kettle\n\nA <b> & c", status == 200, status))
+		equal(t, "retryable", r.Err != nil && fault.Of(r.Err).Retryable, status == 503)
+	}
 }
 
 func TestAFailureKeepsItsMessageWhenASecretIsHidden(t *testing.T) {

@@ -118,7 +118,7 @@ func TestTheRecipesInTheManual(t *testing.T) {
 				site.handle(step.serve)
 				r := w.look()
 				equal(t, "the source failed", r.Err != nil, step.status != 0)
-				env := scope.At(w.world.Now).With(job.Before, r.Value)
+				env := scope.At(w.world.Now).With(job.Before, scope.Values{w.Name: r.Value})
 				holds, err := job.When.BoolContext(t.Context(), env)
 				assert.NoError(t, err)
 				var post string

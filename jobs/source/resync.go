@@ -39,9 +39,9 @@ func (a *Assessed) resyncItems() {
 		published := item.published()
 		switch {
 		case known[item.ID]:
-		case aliases[item.titleAndTime()]:
+		case aliases[item.titleAndTime()], resync.OtherIDs && a.wasInList(item):
 			items[i].Stale = true
-		case item.Alias != "" && !published.IsZero():
+		case a.Spec.Kind == feedKind().name && !published.IsZero():
 			items[i].Stale = (resync.OtherIDs || firstKnown < 0) && !published.After(resync.LastLook)
 		case !resync.OtherIDs:
 		case a.kind.archive: // Such a list has its latest first.
@@ -50,6 +50,13 @@ func (a *Assessed) resyncItems() {
 			items[i].Stale = a.wasInText(item)
 		}
 	}
+}
+
+// wasInList reports whether the feed that the other reader last saw has an item with this title and time.
+func (a *Assessed) wasInList(item Item) bool {
+	return a.kind.archive && a.state.Previous != nil && item.title() != "" && slices.ContainsFunc(a.state.Previous.Items, func(earlier Item) bool {
+		return earlier.title() == item.title() && earlier.published().Equal(item.published())
+	})
 }
 
 // longInteger matches an integer that a float cannot hold.

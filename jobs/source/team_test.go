@@ -119,7 +119,7 @@ func TestNoResultIsLostBetweenDigests(t *testing.T) {
 		burst = append(burst, posted("a", strconv.Itoa(i), int64(10+i)))
 	}
 	save(burst...)
-	for _, want := range []string{"1000", "200", "0"} {
+	for _, want := range []string{"1200", "0"} {
 		w.world.Now = w.world.Now.Add(week)
 		w.look().has("len(s.new)", want).handle()
 	}

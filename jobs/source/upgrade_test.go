@@ -5,12 +5,16 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/jobs/assert"
+	"github.com/vigil/vigil/jobs/store"
 
 	"github.com/vigil/vigil/jobs/secret"
-	"github.com/vigil/vigil/jobs/source"
 )
+
+// lastLook is when the earlier release last ran.
+var lastLook = time.Date(2027, 1, 5, 0, 0, 0, 0, time.UTC)
 
 // upgradeCase holds a state as the binary of commit dbc723e stored it, after a run that handled its look.
 type upgradeCase struct {
@@ -27,7 +31,7 @@ func (c upgradeCase) begin(t *testing.T) func(body string) reading {
 	site := newSite(t)
 	w := watch(t, "%s", c.Keys)
 	w.world.Env = secret.New(nil, map[string]string{"SITE": site.url}, nil, nil)
-	w.saved = c.State
+	w.saved = store.UpgradeSourceState(c.State, lastLook)
 	return func(body string) reading {
 		site.answer(200, c.ContentType, body)
 		w.write("a", body)
@@ -69,12 +73,9 @@ func TestAnUpgradeIsNoNews(t *testing.T) {
 func TestAnUpgradeMakesNoMailNew(t *testing.T) {
 	data, err := os.ReadFile("testdata/upgrade-mail.json")
 	assert.NoError(t, err)
-	var state source.State
-	assert.NoError(t, json.Unmarshal(data, &state))
 	w, box := watchMail(t, "")
 	box.deliver(1)
-	state.Signature = w.look().Unhandled().Signature // It holds the server's port.
-	w.save(state)
+	w.saved = store.UpgradeSourceState(data, lastLook)
 	w.look().has("[len(s.items), len(s.new), s.changed]", "1, 0, false")
 	box.deliver(1)
 	w.look().has("map(s.new, .subject)", "2")

@@ -45,7 +45,7 @@ func TestJSONIsRequiredOnlyWhereItIsUsed(t *testing.T) {
 	w := watch(t, `kind = "file"; path = "a"`)
 	w.write("a", `{"a": 1} and more`)
 	w.look().has("s.ok", "true")
-	w.UsedBy(func(path string) bool { return path == "s.json" })
+	w.when(false, "s.json")
 	w.look().fails("the answer is not JSON (more text follows the first value): check the source, or use s.text")
 }
 
@@ -124,7 +124,7 @@ func TestFeedThatIsNotModifiedIsNotSentAgain(t *testing.T) {
 		w.look().fails("500")
 		publish(11, "a", "b")
 		r := w.look().has("[s.changed, s.new[0].title, len(s.items)]", "false, b, 2")
-		equal(t, "a stored item's link is readable", strings.Contains(r.Excerpt().Text, "t=b&a=1"), true)
+		equal(t, "a stored item's link is readable", strings.Contains(r.Prompt(), "t=b&a=1"), true)
 		equal(t, "feeds sent", sent.Load(), 2)
 
 		w.edit(`kind = "feed"; url = "%s/other"`, site.url)
@@ -157,7 +157,7 @@ func TestSecretsAreHidden(t *testing.T) {
 		w := watch(t, "%s", keys)
 		w.write("a", "- [ ] "+token)
 		r := w.look()
-		all := fmt.Sprint(r.Value, r.Err, r.Excerpt(), r.Summary().String(), r.Sample(), string(w.saved))
+		all := fmt.Sprint(r.Value, r.Err, r.Prompt(), r.Summary().String(), r.Sample(), string(w.saved))
 		if strings.Contains(all, "s3cr") || !strings.Contains(all, "[secret]") {
 			t.Errorf("%s\ngave %s", keys, all)
 		}
@@ -165,5 +165,5 @@ func TestSecretsAreHidden(t *testing.T) {
 
 	w := watch(t, `kind = "file"; path = "a"`)
 	w.write("a", `{"account": 12345678}`)
-	w.look().has("s.text", `{"account": [secret]}`).has("s.json.account > 0", "true")
+	w.look().has("s.text", `{"account": "[secret]"}`).has("s.json.account", "[secret]")
 }
