@@ -21,6 +21,15 @@ RUN apt-get update \
     && install -d -o vigil -g vigil /workspace \
     && install -d -o vigil -g vigil -m 700 /var/lib/vigil \
     && git config --system safe.directory /workspace
+# Pages that scripts fill need a browser. To add one, build with --build-arg BROWSER=chromium.
+# Chromium's sandbox makes user namespaces, which Docker's default seccomp profile forbids,
+# so run that image with a profile that allows clone, unshare, setns and chroot.
+ARG BROWSER
+RUN if [ -n "$BROWSER" ]; then \
+        apt-get update \
+        && apt-get install -y --no-install-recommends "$BROWSER" \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
 COPY --from=build /vigil /usr/local/bin/vigil
 
 USER 10001:10001

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,19 +18,43 @@ import (
 // ErrPrivate is in the chain of a guarded client's refusal.
 var ErrPrivate = ssrf.ErrProhibitedIP
 
-// NewGuardedClient returns a client for addresses that a model chose. It refuses
-// private and local addresses unless allowHosts names the URL's host or
-// host:port. The check is made on the address being dialled, so it holds after a
-// redirect and whatever DNS answers. No proxy is used: it would hide that address.
+// DialFunc opens a connection, as net.Dialer.DialContext does.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// NewGuardedClient returns a client for addresses that a model chose. It connects
+// through NewGuardedDialer. No proxy is used: it would hide the address being dialled.
 func NewGuardedClient(allowHosts []string) *Client {
-	g := guard{
+	transport := NewTransport()
+	transport.Proxy, transport.DialContext = nil, NewGuardedDialer(allowHosts)
+	return &Client{transport: transport}
+}
+
+// NewGuardedDialer returns a dialer that refuses private and local addresses unless
+// allowHosts names the host or host:port. The check is made on the address being
+// dialled, so it holds after a redirect and whatever DNS answers.
+func NewGuardedDialer(allowHosts []string) DialFunc {
+	return guard{
 		allowHosts: slices.Clone(allowHosts),
 		open:       &net.Dialer{Timeout: connectTimeout},
 		public:     &net.Dialer{Timeout: connectTimeout, Control: ssrf.New(ssrf.WithAnyPort()).Safe},
+	}.dial
+}
+
+// Server returns the host:port that is dialled for an http or https address, as allowHosts would name it.
+func Server(u *url.URL) string { return serverOf(u) }
+
+// Check returns the error with which Client.Do would refuse to send the request.
+func (r Request) Check() error {
+	_, err := r.build(context.Background())
+	return err
+}
+
+// Err returns the error that Client.Do gives for the answer's status. It is nil below 400.
+func (r Response) Err() error {
+	if r.Status < http.StatusBadRequest {
+		return nil
 	}
-	transport := NewTransport()
-	transport.Proxy, transport.DialContext = nil, g.dial
-	return &Client{transport: transport}
+	return statusFault(r)
 }
 
 type guard struct {
