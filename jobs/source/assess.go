@@ -74,6 +74,7 @@ func (s *Source) Assess(ctx context.Context, look Look, stored State, vars scope
 
 	a = &Assessed{Source: s, Look: look, Err: look.Failure.AsError(), state: state, gaps: gaps, first: state.Compared == ""}
 	a.noteBackoff(vars.Now)
+	a.noteCertificate(vars.Now)
 	if list, ok := a.findList(); ok {
 		a.values.list = list
 	} else {
@@ -201,6 +202,12 @@ func (a *Assessed) asPrevious() *Look {
 	if !a.needs.previousElapsed {
 		look.Elapsed = 0
 	}
+	if !a.needs.previousHeaders {
+		look.Headers = nil
+	}
+	if !a.needs.previousCertificate {
+		look.Certificate = nil
+	}
 	if !look.IsPage {
 		look.At = time.Time{}
 	}
@@ -224,7 +231,7 @@ func (a *Assessed) understand(ctx context.Context, vars scope.Vars) (string, err
 func (a *Assessed) self() scope.Values {
 	look := a.Look
 	if a.comparesWhole() { // These may differ at every look.
-		look.URL, look.Elapsed = "", 0
+		look.URL, look.Elapsed, look.Headers, look.Certificate = "", 0, nil, nil
 	}
 	return scope.Values{a.Name: scope.Fill(a.looked, a.members(look, a.values))}
 }

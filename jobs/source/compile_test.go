@@ -28,8 +28,15 @@ func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 
 		`kind = "calendar"; path = "a"; within = "lastPost"`: `4: within looks ahead: use a duration such as "2h", "today" or "tomorrow"`,
 
-		web + `method = "DELETE"`: `4: sources only read: method must be GET, HEAD or POST, not "DELETE"`,
-		web + `limit = 5`:         `4: limit needs items: say where the list is, as in items = "s.json"`,
+		web + `method = "DELETE"`:                            `4: sources only read: method must be GET, HEAD or POST, not "DELETE"`,
+		web + `query = { a = { b = 1 } }`:                    `4: query takes texts, numbers`,
+		web + `expectStatus = [20]`:                          `4: expectStatus takes statuses from 100 to 599`,
+		`kind = "tcp"; address = "example.com"`:              `3: address must be a host and a port`,
+		`kind = "tcp"; address = "https://example.com"`:      `3: address must be a host and a port`,
+		`kind = "dns"; name = "https://example.com"`:         `3: name must be a domain name alone`,
+		`kind = "dns"; name = "example.com"; type = "PTR"`:   `3: for PTR, name must be an IP address`,
+		`kind = "dns"; name = "example.com"; server = "a:b"`: `4: server must be a host`,
+		web + `limit = 5`:                                    `4: limit needs items: say where the list is, as in items = "s.json"`,
 
 		// These go on in another package's words.
 		web + `selector = "a["`:                         `4: `,
@@ -51,8 +58,8 @@ func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 
 func TestEachKindHasItsOwnFieldsAndDefaults(t *testing.T) {
 	for keys, want := range map[string]string{
-		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json product more url elapsed changed previous added removed diff; new 0 0 [KEY SITE]",
-		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json product more url elapsed items changed previous new; new 0 0 [HOST]",
+		`kind = "http"; url = "${SITE}"; headers = { A = "${KEY}" }`:  "status text json product more url elapsed headers certificate changed previous added removed diff; new 0 0 [KEY SITE]",
+		`kind = "http"; url = "https://${HOST}/"; items = "s.json"`:   "status text json product more url elapsed headers certificate items changed previous new; new 0 0 [HOST]",
 		`kind = "command"; run = "echo ${X}"; maxTokens = 9`:          "text json exitCode changed previous added removed diff; new 0 9 []",
 		`kind = "file"; path = "a"`:                                   "text json items changed previous new added removed diff; all 0 0 []",
 		`kind = "file"; path = "a"; items = "s.json"`:                 "text json items changed previous new; new 0 0 []",

@@ -42,6 +42,8 @@ func (a *Assessed) Prompt() string {
 	case text != "" || a.Err != nil:
 	case len(a.Look.Items) > 0:
 		text = prompts.Phrase("nothingNew")
+	case !a.has(textField) && a.item == nil:
+		text = prompts.Phrase("reached")
 	default:
 		text = prompts.Phrase("nothing")
 	}

@@ -41,8 +41,10 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		Added   string            `json:"added"`
 		Removed string            `json:"removed"`
 	}
+	c, _ := s.config.(httpConfig)
+	expected := c.ExpectStatus
 	if s.has(statusField) && values["error"] == nil {
-		given.Status = http.StatusOK
+		given.Status = slices.Concat(expected, statuses{http.StatusOK})[0]
 	}
 	data, err := encode(values)
 	if err != nil {
@@ -59,7 +61,11 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	if given.Added != "" || given.Removed != "" {
 		look.givenChange = new(change.Between(change.Version{Text: given.Removed}, change.Version{Text: given.Added}, change.Noise{}))
 	}
-	if look.Status >= http.StatusBadRequest {
+	look.Headers = map[string]string{}
+	for name, value := range given.Headers {
+		look.Headers[strings.ToLower(name)] = value
+	}
+	if look.Status != 0 && !expected.include(look.Status) {
 		look.Error = cmp.Or(look.Error, fmt.Sprintf("status %d", look.Status))
 	}
 	if look.ExitCode != 0 {
@@ -77,7 +83,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	for i, raw := range given.Items {
 		item := reflect.New(s.kind.item).Interface()
 		if err := decodeStrictly(raw, item); err != nil {
-			return Look{}, fmt.Errorf("item %d: %w: an item has %s", i+1, err, strings.Join(memberNames(s.kind.item), ", "))
+			return Look{}, fmt.Errorf("item %d: %w: %s", i+1, err, s.itemShape())
 		}
 		data, err := encode(item)
 		if err != nil {
@@ -86,6 +92,13 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		look.Items = append(look.Items, Item{ID: digest(string(data)), Data: data})
 	}
 	return look, nil
+}
+
+func (s *Source) itemShape() string {
+	if s.kind.item.Kind() == reflect.String {
+		return "an item is a text"
+	}
+	return "an item has " + strings.Join(memberNames(s.kind.item), ", ")
 }
 
 func decodeStrictly(data []byte, into any) error {

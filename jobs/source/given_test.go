@@ -34,6 +34,12 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 		{keys: httpKeys, values: `json = { a = 1 }`, expr: "[s.ok, s.status, s.json.a, s.text]", want: `true, 200, 1, {"a":1}`},
 		{keys: httpKeys, values: `url = "https://example.com/in", elapsed = "2s", more = true`, expr: "[s.url, s.elapsed, s.more]", want: "https://example.com/in, 2s, true"},
 		{keys: httpKeys, values: `added = "In stock", removed = "Sold out"`, expr: "[s.added, s.removed, s.changed]", want: "In stock, Sold out, true"},
+		{keys: httpKeys, values: `headers = { ETag = "a" }, certificate.daysLeft = 3`, expr: "[s.headers.etag, s.certificate.daysLeft, s.certificate.expires]", want: "a, 3, 2027-01-08 09:00"},
+		{keys: httpKeys, values: `certificate.expires = 2027-01-07T08:00:00+08:00`, expr: "s.certificate.daysLeft", want: "1"},
+		{keys: httpKeys + `; expectStatus = [401]`, expr: "[s.ok, s.status]", want: "true, 401"},
+		{keys: httpKeys + `; expectStatus = [401]`, values: `status = 200`, expr: "s.ok", want: "false", failed: true},
+		{keys: `kind = "tcp"; address = "a:1"`, values: `elapsed = "2s"`, expr: "[s.ok, s.elapsed]", want: "true, 2s"},
+		{keys: `kind = "dns"; name = "a"`, values: `items = ["192.0.2.1"]`, expr: `"192.0.2.1" in s.items`, want: "true"},
 		{keys: httpKeys, values: `text = "[5]"`, expr: "s.json[0]", want: "5"},
 		{keys: httpKeys + `; items = "s.json"; filter = "item > 1"`, values: `json = [1, 2]`, expr: "s.new", want: "2"},
 		{keys: httpKeys, values: `error = "down"`, expr: "[s.ok, s.status, s.error]", want: "false, 0, down", failed: true},
@@ -54,10 +60,11 @@ func TestGivenValuesStandInForALook(t *testing.T) {
 
 func TestGivenRefusesWhatTheSourceCannotGive(t *testing.T) {
 	for _, c := range [][3]string{
-		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, product, more, url, elapsed, added, removed, or a table previous for the look before`},
+		{httpKeys, `changed = true`, `a source of kind "http" gives no "changed": use error, status, text, json, product, more, url, elapsed, headers, certificate, added, removed, or a table previous for the look before`},
 		{fileKeys + `; items = "s.json"`, `items = []`, `a source of kind "file" gives no "items": use error, text, json, or a table previous for the look before`},
 		{httpKeys, `status = "ok"`, `status cannot be a string`},
 		{httpKeys, `elapsed = "slow"`, `elapsed cannot be "slow": write a duration such as "1.5s"`},
+		{`kind = "dns"; name = "a"`, `items = [1]`, `item 1: it cannot be a number: an item is a text`},
 		{feedKeys, `items = "a"`, `items cannot be a string`},
 		{feedKeys, `items = ["a"]`, `item 1: it cannot be a string: an item has id, title, link, summary, time`},
 		{feedKeys, `items = [{}, { titel = "a" }]`, `item 2: unknown field "titel": an item has id, title, link, summary, time`},

@@ -21,12 +21,15 @@ import (
 const maxRefreshes = 5
 
 type httpConfig struct {
-	URL      string   `toml:"url" rule:"required" doc:"The address. ${NAME} comes from the environment."`
-	Method   string   `toml:"method" doc:"The request's method. Default GET."`
-	Body     string   `toml:"body" doc:"The request's body."`
-	Selector string   `toml:"selector" doc:"A CSS selector for the part of the page to read."`
-	Ignore   []string `toml:"ignore" example:"CSS selectors to leave out" doc:"CSS selectors for parts of the page to leave out."`
-	Pages    int      `toml:"pages" rule:"positive" example:"1" doc:"How many pages of JSON to read and join, by the Link header. Default 1."`
+	URL             string   `toml:"url" rule:"required" doc:"The address. ${NAME} comes from the environment."`
+	Method          string   `toml:"method" doc:"The request's method. Default GET."`
+	Body            string   `toml:"body" doc:"The request's body."`
+	Selector        string   `toml:"selector" doc:"A CSS selector for the part of the page to read."`
+	Ignore          []string `toml:"ignore" example:"CSS selectors to leave out" doc:"CSS selectors for parts of the page to leave out."`
+	Query           query    `toml:"query" example:"a table, which is encoded" doc:"Parameters to encode and add to the address. ${NAME} comes from the environment."`
+	ExpectStatus    statuses `toml:"expectStatus" example:"[200, 401]" doc:"The only statuses that are ok. Default: all below 400."`
+	FollowRedirects *bool    `toml:"followRedirects" doc:"Whether redirects are followed. Default true."`
+	Pages           int      `toml:"pages" rule:"positive" example:"1" doc:"How many pages of JSON to read and join, by the Link header. Default 1."`
 	webKeys
 }
 
@@ -34,19 +37,24 @@ var statusField = newField("status", func(l Look) int { return l.Status })
 
 func httpKind() kind {
 	product := newField("product", func(l Look) page.Product { return *cmp.Or(l.Product, &page.Product{}) })
+	headers := newField("headers", func(l Look) map[string]string { return l.Headers })
 	return kind{
 		name:     "http",
 		config:   httpConfig{},
-		fields:   []field{statusField, textField, jsonField, product, moreField, urlField, elapsedField},
+		fields:   []field{statusField, textField, jsonField, product, moreField, urlField, elapsedField, headers, newField("certificate", certificateOf)},
 		portable: true,
 	}
 }
 
 func (c httpConfig) access() Access {
-	a := c.accessTo(c.URL)
+	encoded, _ := c.Query.encode()
+	a := c.accessTo(withQuery(c.URL, encoded))
 	a.Request.Method, a.Request.Body = c.Method, c.Body
 	a.Request.Plain = a.Request.Plain && c.method() == http.MethodGet && c.Body == "" && c.Pages <= 1
 	a.subject = append(a.subject, c.Body)
+	if !c.followsRedirects() {
+		a.subject = append(a.subject, "no redirects")
+	}
 	a.reader = slices.Concat(a.reader, []string{strconv.Itoa(readerVersion), strconv.Itoa(max(c.Pages, 1)), c.Selector}, c.Ignore)
 	return a
 }
@@ -57,6 +65,8 @@ func (c httpConfig) method() string {
 	}
 	return cmp.Or(strings.ToUpper(c.Method), http.MethodGet)
 }
+
+func (c httpConfig) followsRedirects() bool { return c.FollowRedirects == nil || *c.FollowRedirects }
 
 func (c httpConfig) check(complain complaint) {
 	checkURL(c.URL, complain, "http", "https")
@@ -74,6 +84,12 @@ func (c httpConfig) check(complain complaint) {
 			complain("ignore", "ignore: %v", err)
 		}
 	}
+	if _, ok := c.Query.encode(); !ok {
+		complain("query", `query takes texts, numbers, true and false, and lists of them: write it as { q = "a b", page = 2 }`)
+	}
+	if slices.ContainsFunc(c.ExpectStatus, func(status int) bool { return status < 100 || status > 599 }) {
+		complain("expectStatus", "expectStatus takes statuses from 100 to 599, as in [200, 401]")
+	}
 	if c.Pages > maxPages {
 		complain("pages", "pages must be at most %d: ask the service for larger pages", maxPages)
 	}
@@ -84,7 +100,13 @@ func (c httpConfig) check(complain complaint) {
 
 func (c httpConfig) read(ctx context.Context, r request) (Look, error) {
 	v := r.visit(c.URL, c.webKeys)
-	return v.stamp(c.readVia(ctx, r, v))
+	v.query, _ = c.Query.encode()
+	look, err := v.stamp(c.readVia(ctx, r, v))
+	look.Headers = v.shownHeaders(v.header)
+	if !v.certificateExpires.IsZero() {
+		look.Certificate = &Certificate{Expires: v.certificateExpires}
+	}
+	return look, err
 }
 
 func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, error) {
@@ -93,9 +115,11 @@ func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, err
 		return Look{}, err
 	}
 	asked.Method, asked.Body = c.method(), c.Body
+	asked.NoRedirects, asked.BodyOptional, asked.NewConnection = !c.followsRedirects(), !r.source.needs.body, r.source.needs.certificate
 	for refreshes := 0; ; refreshes++ {
 		response, err := v.send(ctx, asked)
-		if err != nil {
+		v.header = response.Header
+		if err := c.ExpectStatus.judge(response, err); err != nil {
 			return Look{Status: response.Status, Text: c.plainText(ctx, v, response)}, err
 		}
 		answer := v.answer(response)
@@ -106,13 +130,14 @@ func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, err
 			return look, nil
 		case err != nil:
 			return look, err
-		case content.Refresh != "":
+		case content.Refresh != "" && c.followsRedirects():
 			if asked, err = refreshed(asked, response.URL, content.Refresh, refreshes); err != nil {
 				return look, err
 			}
 			v.url = ""
 			continue
-		case asked.Method == http.MethodHead || response.Status == http.StatusNoContent: // There is meant to be nothing.
+		case asked.Method == http.MethodHead, response.Status == http.StatusNoContent, response.Status >= http.StatusMultipleChoices, content.Refresh != "":
+			// There need be nothing to see.
 			return look, nil
 		}
 		if err := unseen(content, r.state.Memo, response.URL.Host); err != nil {

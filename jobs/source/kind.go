@@ -14,7 +14,7 @@ import (
 // kinds lists the kinds of source. Each is one file, and one line here.
 var kinds = sync.OnceValue(func() []kind {
 	return []kind{
-		httpKind(), feedKind(), fileKind(), commandKind(), calendarKind(), imapKind(),
+		httpKind(), feedKind(), fileKind(), commandKind(), calendarKind(), imapKind(), tcpKind(), dnsKind(),
 		searchKind(), slackKind(), resultsKind(), mcpKind(), conversationKind(), changesKind(),
 	}
 })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,9 @@ type Look struct {
 	// URL is the address after redirects, and Elapsed is how long the answer took.
 	URL     string        `json:"url,omitempty"`
 	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// Headers are an http answer's. Certificate is nil if no server showed one.
+	Headers     map[string]string `json:"headers,omitempty"`
+	Certificate *Certificate      `json:"certificate,omitempty"`
 	// More says that a part was left unread.
 	More bool `json:"more,omitempty"`
 
@@ -117,6 +121,10 @@ func (l Look) Redacted(env *secret.Env) Look {
 	l.JSON = env.RedactJSON(l.JSON)
 	l.Items = redactItems(l.Items, env)
 	l.URL = env.Redact(l.URL)
+	l.Headers = maps.Clone(l.Headers)
+	for name, value := range l.Headers {
+		l.Headers[name] = env.Redact(strings.ToValidUTF8(value, "\uFFFD"))
+	}
 	if l.Answer != nil {
 		l.Answer = l.Answer.redacted(env)
 	}

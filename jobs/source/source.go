@@ -41,6 +41,7 @@ type needs struct {
 	body                                                   bool
 	json, new, diff                                        bool
 	previous, previousJSON, previousItems, previousElapsed bool
+	certificate, previousHeaders, previousCertificate      bool
 	// prompt says that a model is shown the source, and newInPrompt that it is shown the new items, if only by a template.
 	prompt, newInPrompt bool
 	// change says that the job waits for a change of the text.
@@ -63,20 +64,24 @@ func (s *Source) UsedBy(job Usage) {
 		return slices.ContainsFunc(fields, func(name string) bool { return uses(s.Name + "." + name) })
 	}
 	n := needs{
-		json:            reads(job.Anywhere, "json") || anyUses(s.Name+".json", s.compare, s.items, s.id, s.filter),
-		new:             s.item != nil && (s.Spec.Show == manifest.ShowNew || reads(job.Anywhere, "new")),
-		diff:            !s.listed() && reads(job.Anywhere, "added", "removed", "diff"),
-		previous:        reads(job.Anywhere, "previous"),
-		previousJSON:    reads(job.Anywhere, "previous.json"),
-		previousItems:   reads(job.Anywhere, "previous.items"),
-		previousElapsed: reads(job.Anywhere, "previous.elapsed"),
-		prompt:          job.Model && s.Spec.Show != manifest.ShowNone,
-		change:          !s.listed() && reads(job.When, "changed", "added", "removed", "diff"),
+		json:                reads(job.Anywhere, "json") || anyUses(s.Name+".json", s.compare, s.items, s.id, s.filter),
+		new:                 s.item != nil && (s.Spec.Show == manifest.ShowNew || reads(job.Anywhere, "new")),
+		diff:                !s.listed() && reads(job.Anywhere, "added", "removed", "diff"),
+		previous:            reads(job.Anywhere, "previous"),
+		previousJSON:        reads(job.Anywhere, "previous.json"),
+		previousItems:       reads(job.Anywhere, "previous.items"),
+		previousElapsed:     reads(job.Anywhere, "previous.elapsed"),
+		certificate:         reads(job.Anywhere, "certificate") || s.comparesAny("certificate"),
+		previousHeaders:     reads(job.Anywhere, "previous.headers"),
+		previousCertificate: reads(job.Anywhere, "previous.certificate"),
+		prompt:              job.Model && s.Spec.Show != manifest.ShowNone,
+		change:              !s.listed() && reads(job.When, "changed", "added", "removed", "diff"),
 	}
 	n.newInPrompt = n.prompt || job.Model && reads(job.Template, "new")
 	n.previous = n.previous || !s.listed() && (n.diff || n.prompt || reads(job.Anywhere, "changed"))
-	n.body = n.prompt || s.Spec.Compare != "" || s.item != nil || s.selects() ||
-		reads(job.Anywhere, "text", "json", "product", "changed", "previous", "added", "removed", "diff")
+	content := []string{"text", "json", "product", "more", "added", "removed", "diff", "previous.text", "previous.json", "previous.product"}
+	n.body = n.prompt || s.item != nil || s.selects() || reads(job.Anywhere, content...) || s.comparesAny(content...) ||
+		s.compare == nil && reads(job.Anywhere, "changed")
 	n.stream = !n.previousJSON && s.canStream(job.Anywhere)
 	s.needs = n
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/vigil/vigil/jobs/source/change"
 )
@@ -37,6 +38,8 @@ type State struct {
 
 	Memo    Memo    `json:"memo,omitzero"`
 	Backoff backoff `json:"backoff,omitzero"`
+	// CertificateExpires is that of the latest look that reached the server.
+	CertificateExpires time.Time `json:"certificateExpires,omitzero"`
 
 	// Listed says that the first look at the items has been taken.
 	Listed  bool      `json:"listed,omitempty"`

@@ -19,10 +19,16 @@ func (a *Assessed) Summary() message.Message {
 	if a.Look.Status != 0 {
 		parts = append(parts, message.New("reading.status", "status", a.Look.Status))
 	}
-	if len(a.Look.Items) > 0 || a.listed() {
+	switch {
+	case len(a.Look.Items) > 0 || a.listed():
 		parts = append(parts, message.New("reading.items", "count", len(a.Look.Items)))
-	} else {
+	case a.has(textField):
 		parts = append(parts, message.New("reading.bytes", "size", len(a.Look.Text)))
+	default:
+		parts = append(parts, message.New("reading.reached"))
+	}
+	if a.needs.certificate && a.Look.Certificate != nil {
+		parts = append(parts, message.New("reading.certificate", "days", a.Look.Certificate.DaysLeft))
 	}
 	if a.needs.new {
 		parts = append(parts, message.New("reading.new", "count", len(a.New)))

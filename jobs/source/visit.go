@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -34,11 +36,14 @@ func (k webKeys) accessTo(address string) Access {
 type visit struct {
 	World
 	webKeys
-	// address is the source's, as it is written.
-	address string
+	// address is the source's, as it is written, and query what is added to it, encoded but for each ${NAME}.
+	address, query string
 	// url is where the first answer came from, as it may be shown.
 	url     string
 	elapsed time.Duration
+	// header is that of the answer that is judged. certificateExpires is the earliest end of any that was shown, or zero.
+	header             http.Header
+	certificateExpires time.Time
 }
 
 func (r request) visit(address string, keys webKeys) *visit {
@@ -51,9 +56,26 @@ func (v *visit) stamp(look Look, err error) (Look, error) {
 	return look, err
 }
 
+// expanded returns the address with its query, and with each ${NAME} filled in.
+func (v *visit) expanded() (string, error) {
+	address, err := v.Env.Expand(v.address)
+	if err != nil {
+		return "", err
+	}
+	query := v.query
+	for _, name := range secret.References(query) {
+		value, err := v.Env.Need(name)
+		if err != nil {
+			return "", err
+		}
+		query = strings.ReplaceAll(query, "${"+name+"}", url.QueryEscape(value))
+	}
+	return withQuery(address, query), nil
+}
+
 // request returns a GET of the source's address, with a cookie jar of its own.
 func (v *visit) request() (web.Request, error) {
-	address, err := v.Env.Expand(v.address)
+	address, err := v.expanded()
 	if err != nil {
 		return web.Request{}, err
 	}
@@ -75,6 +97,9 @@ func (v *visit) send(ctx context.Context, asked web.Request) (web.Response, erro
 	began := time.Now()
 	response, err := v.Web.Do(ctx, asked)
 	v.elapsed += time.Since(began)
+	if expires := response.CertificateExpires; !expires.IsZero() {
+		v.certificateExpires = earlier(cmp.Or(v.certificateExpires, expires), expires)
+	}
 	if v.url == "" && response.URL != nil {
 		v.url = v.shownAddress(*response.URL)
 	}
@@ -108,12 +133,13 @@ func (v *visit) hasSecretPath() bool {
 
 // secretParts returns the parts of the source's path and query that come from a secret.
 func (v *visit) secretParts() (inPath, inQuery []string) {
-	expanded, _ := v.Env.Expand(v.address) // With a secret missing, nothing is read.
+	written := withQuery(v.address, v.query)
+	expanded, _ := v.expanded() // With a secret missing, nothing is read.
 	address, err := url.Parse(expanded)
-	if err != nil || expanded == v.address {
+	if err != nil || expanded == written {
 		return nil, nil
 	}
-	isWritten := func(part string) bool { return strings.Contains(v.address, part) }
+	isWritten := func(part string) bool { return strings.Contains(written, part) }
 	inPath = slices.DeleteFunc(strings.Split(address.EscapedPath(), "/"), isWritten)
 	inQuery = slices.DeleteFunc(strings.FieldsFunc(address.RawQuery, func(c rune) bool { return c == '&' || c == '=' }), isWritten)
 	return inPath, inQuery

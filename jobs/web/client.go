@@ -7,6 +7,8 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,6 +17,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/publicsuffix"
@@ -31,6 +34,8 @@ const (
 	userAgent = "Vigil (+https://github.com/vigil/vigil)"
 	// maxPerServer is how many requests may be under way to one host and port. Further ones wait.
 	maxPerServer = 512
+	// optionalBodyTimeout is how long an optional body is waited for.
+	optionalBodyTimeout = 2 * time.Second
 )
 
 // Request is what to ask for. An empty Method is GET.
@@ -46,6 +51,12 @@ type Request struct {
 	Roots *x509.CertPool
 	// SendOnly says that only the receipt of the body matters, so a 303 is a success and is not followed.
 	SendOnly bool
+	// NoRedirects says that a redirect is the answer.
+	NoRedirects bool
+	// BodyOptional says that an answer counts without its body, which is left out if it is broken, too large or slow.
+	BodyOptional bool
+	// NewConnection says that no connection is reused, so that the certificate is the one that the server has now.
+	NewConnection bool
 }
 
 // Response is a whole answer.
@@ -55,6 +66,9 @@ type Response struct {
 	Body   []byte
 	// URL is where the answer came from, after redirects.
 	URL *url.URL
+	// CertificateExpires is the earliest end of the certificates of the servers on the way, or zero without TLS.
+	// It is also set beside the error for one that is not trusted.
+	CertificateExpires time.Time
 }
 
 // NewCookies returns an empty jar for Request.Cookies.
@@ -79,6 +93,8 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 // as ctx allows. Every error is a *fault.Error. For a status of 400 or more the
 // Response is returned beside it.
 func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var sent atomic.Bool
 	trace := &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}
 	req, err := r.build(httptrace.WithClientTrace(ctx, trace))
@@ -93,18 +109,24 @@ func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
 
 	resp, err := c.httpClient(r).Do(req)
 	if err != nil {
-		return Response{}, requestFault(ctx, req.URL.Host, err, sent.Load())
+		return Response{CertificateExpires: refusedExpiry(err)}, requestFault(ctx, req.URL.Host, err, sent.Load())
 	}
 	defer func() { _ = resp.Body.Close() }()
 
-	answer := Response{Status: resp.StatusCode, Header: resp.Header, URL: resp.Request.URL}
+	answer := Response{Status: resp.StatusCode, Header: resp.Header, URL: resp.Request.URL, CertificateExpires: earliestExpiry(resp)}
+	if r.BodyOptional {
+		defer time.AfterFunc(optionalBodyTimeout, cancel).Stop()
+	}
 	answer.Body, err = readBody(resp)
+	if err != nil && r.BodyOptional {
+		answer.Body, err = nil, nil
+	}
 	switch {
 	case answer.Status >= http.StatusBadRequest:
 		return answer, statusFault(answer)
 	case err != nil:
 		return Response{}, requestFault(ctx, answer.URL.Host, err, true)
-	case r.Body != "" && isRedirect(answer.Status): // It named no place to go.
+	case r.Body != "" && isRedirect(answer.Status) && !r.NoRedirects: // It named no place to go.
 		return Response{}, bodyNotTaken(answer.URL.Host, answer.Status)
 	}
 	return answer, nil
@@ -117,13 +139,47 @@ func (c *Client) httpClient(r Request) *http.Client {
 	if client.Jar == nil {
 		client.Jar = NewCookies()
 	}
-	if r.Roots != nil {
+	if r.Roots != nil || r.NewConnection {
 		own := c.transport.Clone()
 		own.TLSClientConfig = &tls.Config{RootCAs: r.Roots, MinVersion: tls.VersionTLS12}
 		own.DisableKeepAlives = true
 		client.Transport = own
 	}
 	return client
+}
+
+func earliestExpiry(resp *http.Response) (earliest time.Time) {
+	for ; resp != nil; resp = resp.Request.Response {
+		if resp.TLS == nil || len(resp.TLS.PeerCertificates) == 0 {
+			continue
+		}
+		if expires := resp.TLS.PeerCertificates[0].NotAfter; earliest.IsZero() || expires.Before(earliest) {
+			earliest = expires
+		}
+	}
+	return earliest
+}
+
+// refusedExpiry returns the end of the certificate that err refuses, or zero.
+func refusedExpiry(err error) time.Time {
+	refused, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	if !ok || len(refused.UnverifiedCertificates) == 0 {
+		return time.Time{}
+	}
+	return refused.UnverifiedCertificates[0].NotAfter
+}
+
+// encodeQuery escapes what a browser would in a query that is written with spaces, quotes or other scripts.
+func encodeQuery(u *url.URL) {
+	var out strings.Builder
+	for _, b := range []byte(u.RawQuery) {
+		if b <= ' ' || b > '~' || b == '"' || b == '<' || b == '>' {
+			fmt.Fprintf(&out, "%%%02X", b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	u.RawQuery = out.String()
 }
 
 func serverOf(u *url.URL) string {
@@ -142,6 +198,7 @@ func (r Request) build(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, fault.New(message.New("web.badMethod", "method", r.Method), message.New("web.badMethodCure"))
 	}
+	encodeQuery(req.URL)
 	req.Header = defaultHeader()
 	for name, value := range r.Headers {
 		if !httpguts.ValidHeaderFieldName(name) {

@@ -17,7 +17,7 @@ const maxRedirects = 10
 // Authorization and cookies, and passes even those to subdomains.
 func (r Request) checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
-	if r.SendOnly && next.Response.StatusCode == http.StatusSeeOther {
+	if r.NoRedirects || r.SendOnly && next.Response.StatusCode == http.StatusSeeOther {
 		return http.ErrUseLastResponse
 	}
 	if len(via) > maxRedirects {
@@ -26,6 +26,7 @@ func (r Request) checkRedirect(next *http.Request, via []*http.Request) error {
 	if !isWeb(next.URL) {
 		return fault.New(message.New("web.redirectOffWeb", "host", first.Host), message.New("web.checkAddress"))
 	}
+	encodeQuery(next.URL)
 	elsewhere := func(r *http.Request) bool { return !SameServer(first, r.URL) }
 	if elsewhere(next) || slices.ContainsFunc(via, elsewhere) {
 		next.Header = defaultHeader()
