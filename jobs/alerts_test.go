@@ -82,9 +82,9 @@ func TestRemindersCountFromDeliveryAndKeepToAPause(t *testing.T) {
 	wantAfter(time.Hour, 1)
 	wantAfter(29*time.Minute, 1)
 	wantAfter(time.Minute, 2)
-	w.change(func(tx *store.Tx) { tx.Pause("site", store.Forever()) })
+	w.change(func(tx *store.Tx) { tx.Pause("site", store.Forever(), "") })
 	wantAfter(3*time.Hour, 2)
-	w.change(func(tx *store.Tx) { tx.Pause("site", time.Time{}) })
+	w.change(func(tx *store.Tx) { tx.Pause("site", time.Time{}, "") })
 	wantAfter(0, 4)
 	wantAfter(30*time.Minute, 5)
 
@@ -253,7 +253,7 @@ func TestAnEventEndsItsAlertEvenInAPause(t *testing.T) {
 		}
 	}
 	send("db", true, "posted")
-	w.must(w.engine.Pause(w.ctx, w.now().Add(time.Hour), "hook"))
+	w.must(w.engine.Pause(w.ctx, "", w.now().Add(time.Hour), "hook"))
 	send("web", true, "skipped/paused")
 	send("db", false, "silent/when")
 	send("db", true, "skipped/paused")

@@ -30,3 +30,15 @@ func (e *Engine) CheckDatabase(ctx context.Context) error {
 
 // Backup writes a consistent copy of the database to a file that must not exist yet. A Server may be running.
 func (e *Engine) Backup(ctx context.Context, file string) error { return e.db.Backup(ctx, file) }
+
+// protect keeps the state and the notes from `git clean`, once the workspace is in a repository.
+func (e *Engine) protect(ctx context.Context) {
+	if e.protected.Load() {
+		return
+	}
+	inGit, err := e.folders.Protect(ctx)
+	e.protected.Store(inGit)
+	if err != nil {
+		e.log.Warn("git clean could delete the database and the notes", "error", err)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/worker"
@@ -52,6 +53,8 @@ type Engine struct {
 	// databaseURL is empty for SQLite.
 	databaseURL string
 
+	// protected says that the state is out of the reach of git.
+	protected atomic.Bool
 	reloading sync.Mutex
 	snapshot  atomic.Pointer[workspace.Snapshot]
 	// reloaded is sent when the snapshot is replaced.
@@ -88,11 +91,17 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	if e.db, err = store.OpenIn(ctx, folders.State, url); err != nil {
 		return nil, err
 	}
+	e.protect(ctx)
 	e.databaseURL = url
 	e.db.RedactWith(e.secrets)
 	e.services = runner.Services{
 		DB: e.db, Web: web.NewClient(), MCP: mcp.NewPool(), Meter: meter.New(e.db, e.Now, e.log), Workers: worker.NewClient(url),
 		Channels: e.channels, Now: e.Now, Log: e.log,
+	}
+	e.services.Meter.Watch = func(ctx context.Context, snapshot *workspace.Snapshot, model string, failure *fault.Error) {
+		if s := e.server.Load(); s != nil {
+			s.upkeep.WatchModel(ctx, snapshot, model, failure)
+		}
 	}
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
@@ -173,4 +182,10 @@ func (e *Engine) channels() post.Channels {
 		return e.config.Channels(e.Snapshot())
 	}
 	return nil
+}
+
+// Read returns what get finds in one state of the database.
+func Read[T any](ctx context.Context, e *Engine, get func(*store.Reader) T) (value T, err error) {
+	err = e.db.Read(ctx, func(r *store.Reader) { value = get(r) })
+	return value, err
 }

@@ -106,7 +106,7 @@ func TestAForecastLeavesOutAPause(t *testing.T) {
 	w := newWorld(t)
 	w.job("daily", `schedule.cron = "0 23 * * *"`, asks)
 	w.start()
-	w.change(func(tx *store.Tx) { tx.Pause("daily", w.now().Add(10*day)) })
+	w.change(func(tx *store.Tx) { tx.Pause("daily", w.now().Add(10*day), "") })
 	snapshot := w.engine.Snapshot()
 	forecasts, err := w.engine.Forecast(w.ctx, snapshot, snapshot.Jobs, 30*day)
 	if w.must(err); forecasts[0].Runs != 20 {

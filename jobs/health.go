@@ -55,8 +55,22 @@ func (s *Server) tellOfDatabase(ctx context.Context, cause error) {
 	if s.lost.Err() != nil {
 		return
 	}
-	snapshot, notice := s.Snapshot(), message.New("notice.cannotWrite", "error", cause)
 	s.log.Error("the database refuses writes", "error", cause)
+	s.tellDirectly(ctx, message.New("notice.cannotWrite", "error", cause))
+}
+
+// Err says why the server has ended, if that is for good and not because another process leads.
+func (s *Server) Err() error {
+	if s.db.Gone() {
+		return message.Error("notice.databaseGone", "folder", s.folders.State)
+	}
+	return nil
+}
+
+func (s *Server) tellDirectly(ctx context.Context, notice message.Message) {
+	ctx, cancel := context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	snapshot := s.Snapshot()
 	channel, err := s.host.Messenger.Resolve(ctx, snapshot.Settings.FirstOwner())
 	if err == nil {
 		_, err = s.host.Messenger.Send(ctx, post.Part{Key: "database", Channel: channel, Text: snapshot.Say(notice)})

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/upkeep"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -52,4 +54,20 @@ func (e *Engine) CheckServer(ctx context.Context, name string) (tools int, err e
 // CheckCommand says why a job's command payload could not start, without starting it. With runsOn, it asks a worker.
 func (e *Engine) CheckCommand(ctx context.Context, job *workspace.Job) error {
 	return e.services.CheckCommand(ctx, e.Snapshot(), job)
+}
+
+// FailingModels returns, by id, why each model fails whose fallback has long been answering in its place.
+func (e *Engine) FailingModels(ctx context.Context) (map[string]message.Text, error) {
+	failing, err := Read(ctx, e, upkeep.FailingModels.Get)
+	problems, settings := map[string]message.Text{}, e.Snapshot().Settings
+	inUse := slices.Concat(settings.ChatModels, settings.SummaryModels)
+	for _, job := range e.Snapshot().Jobs {
+		inUse = append(inUse, job.Models...)
+	}
+	for id, state := range failing {
+		if state.Told && slices.ContainsFunc(inUse, func(m workspace.Model) bool { return m.ID == id }) {
+			problems[id] = message.Text{Message: state.Problem}
+		}
+	}
+	return problems, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/scheduler"
 	"github.com/vigil/vigil/jobs/internal/upkeep"
-	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -89,9 +88,6 @@ func (s *Server) pass(ctx context.Context) (pass, error) {
 	s.lanes.Reap()
 	snapshot, now := s.Snapshot(), s.Now()
 	p := pass{now: now, next: now.Add(lookAgain)}
-	if err := s.keepStateFolder(ctx); err != nil {
-		return p, err
-	}
 	if err := s.keepTime(ctx, snapshot, &p); err != nil {
 		return p, err
 	}
@@ -99,8 +95,8 @@ func (s *Server) pass(ctx context.Context) (pass, error) {
 	var tasks []store.Task
 	var timers []time.Time
 	err := s.db.Read(ctx, func(r *store.Reader) {
-		tasks = r.Tasks(now)
-		timers = []time.Time{r.NextExpiry(), r.NextAlertDue()}
+		tasks = r.Tasks(now, s.leftPosts)
+		timers = []time.Time{r.NextExpiry(), r.NextAlertDue(), r.NextAlertWake()}
 	})
 	if err != nil {
 		return p, err
@@ -110,6 +106,9 @@ func (s *Server) pass(ctx context.Context) (pass, error) {
 		return p, s.writer.Try(ctx, func(w *store.Tx) {
 			upkeep.ExpireNotes(w, snapshot, now)
 			alert.RemindOfAll(w, snapshot, now)
+			for _, timer := range alert.Timers(w, now) {
+				w.AddRun(timer)
+			}
 		})
 	}
 	if s.Snapshot() != snapshot { // A task may be of a job that only the new one has.
@@ -146,16 +145,6 @@ func (s *Server) keepTime(ctx context.Context, snapshot *workspace.Snapshot, p *
 	nextSlot, err := s.timetable.Fire(ctx, p.now)
 	p.wakeBy(nextSlot)
 	s.upkeep.WantRoutine(p.now)
-	return err
-}
-
-// keepStateFolder puts back a state folder that has been deleted, and tells the owner.
-func (s *Server) keepStateFolder(ctx context.Context) error {
-	restored, err := s.db.Restore(ctx)
-	if restored {
-		s.log.Warn("the state folder was deleted, and the database has been put back")
-		s.Notify(ctx, message.New("notice.restored"))
-	}
 	return err
 }
 

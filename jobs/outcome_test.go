@@ -159,7 +159,7 @@ func TestForcePassesWhen(t *testing.T) {
 	w := newWorld(t)
 	w.job("never", `when = "hour > 24"`, hourly, `activeHours = { start = "02:00", end = "04:00" }`, says)
 	w.start()
-	id, err := w.engine.RunNow(w.ctx, w.find("never"), true)
+	id, err := w.engine.RunNow(w.ctx, w.find("never"), "", true)
 	w.must(err)
 	got, err := w.engine.Await(w.ctx, id)
 	if w.must(err); got.Label() != "posted" || got.Trigger != record.ByHand {

@@ -78,6 +78,7 @@ func (e *Engine) Watch(ctx context.Context) error {
 	}
 	var heldSince time.Time
 	reload := func() bool {
+		e.protect(ctx)
 		err := e.Reload(ctx)
 		switch {
 		case err == nil:

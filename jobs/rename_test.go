@@ -20,7 +20,7 @@ func TestStateFollowsARenameAndACopyStartsAfresh(t *testing.T) {
 	w.job("old", lines...)
 	w.start()
 	w.show("old", `[{"id": 1}]`, "posted")
-	w.change(func(tx *store.Tx) { tx.Pause("old", store.Forever()) })
+	w.change(func(tx *store.Tx) { tx.Pause("old", store.Forever(), "") })
 
 	w.crash()
 	w.remove("old")

@@ -20,8 +20,8 @@ var (
 )
 
 // RunNow queues a run by hand, which ignores the job's hours and any pause, and returns its id. force passes `when`.
-func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, force bool) (int64, error) {
-	return e.queue(ctx, func(w *store.Tx) (int64, error) { return runner.QueueByHand(w, job, force, e.Now()) })
+func (e *Engine) RunNow(ctx context.Context, job *workspace.Job, by string, force bool) (int64, error) {
+	return e.queue(ctx, func(w *store.Tx) (int64, error) { return runner.QueueByHand(w, job, force, by, e.Now()) })
 }
 
 // Hook queues a run with a webhook's body, which is JSON or any text, and returns its id. Without an

@@ -172,7 +172,7 @@ func TestAPauseSkipsSlotsUntilItEnds(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", `schedule.every = "1h"`, says)
 	w.start()
-	w.change(func(tx *store.Tx) { tx.Pause("news", w.now().Add(150*time.Minute)) })
+	w.change(func(tx *store.Tx) { tx.Pause("news", w.now().Add(150*time.Minute), "") })
 	w.advance(time.Hour)
 	w.run("news", "posted")
 	w.restartAfter(time.Hour)

@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/scheduler"
 	"github.com/vigil/vigil/jobs/internal/upkeep"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -34,6 +35,8 @@ type Host struct {
 	Authors func(ctx context.Context, paths []string) map[string]string
 	// Only, if not empty, limits the server to the waiting runs of this job, and to posts.
 	Only string
+	// LeavesPosts says that the posts which wait already are for another Messenger, and are not to be touched.
+	LeavesPosts bool
 }
 
 // Server carries out the database's work, as the one process that has the leader lock.
@@ -50,8 +53,10 @@ type Server struct {
 	runner    runner.Runner
 	outbox    outbox.Outbox
 
-	kicked   chan struct{}
-	settling chan chan struct{}
+	// leftPosts is the latest post that Host.LeavesPosts is about, or 0.
+	leftPosts int64
+	kicked    chan struct{}
+	settling  chan chan struct{}
 	// draining says that Stop has been called.
 	draining atomic.Bool
 	// lost ends when the leader lock is gone.
@@ -69,6 +74,12 @@ func (e *Engine) Start(ctx context.Context, host Host) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Engine: e, host: host, lead: lead, kicked: make(chan struct{}, 1), settling: make(chan chan struct{})}
+	if host.LeavesPosts {
+		if s.leftPosts, err = Read(ctx, e, (*store.Reader).LatestPost); err != nil {
+			lead.Release()
+			return nil, err
+		}
+	}
 	s.lost, s.lose = context.WithCancel(context.WithoutCancel(ctx))
 	ctx, s.end = context.WithCancel(s.lost)
 	s.assemble()
@@ -96,7 +107,8 @@ func (s *Server) assemble() {
 		Services: s.services, Writer: s.writer, Snapshot: s.Snapshot, Wake: s.kick,
 		Host: chat.Host{Working: s.host.Working, Download: s.host.Download, Tools: s.hostTools},
 	}
-	s.runner = runner.Runner{Services: s.services, Writer: s.writer, Spoke: s.upkeep.AfterRun}
+	s.runner = runner.Runner{Services: s.services, Writer: s.writer, Spoke: s.upkeep.AfterRun, Kept: s.upkeep.AfterInput}
+	s.runner.Witness, _ = s.host.Messenger.(post.Witness)
 }
 
 // Lost is closed once the leader lock has passed to another process, or the database has dropped it. The Server must then be stopped.
@@ -112,6 +124,11 @@ func (s *Server) Stop(ctx context.Context) {
 	s.end()
 	s.routines.Wait()
 	s.lanes.Wait()
+	if err := s.Err(); err != nil {
+		s.tellDirectly(context.WithoutCancel(ctx), message.Of(err))
+	} else if s.host.Only == "" && s.lost.Err() == nil {
+		_ = s.timetable.Leave(ctx, s.Now()) // Without it, the time of the last sign of life serves.
+	}
 	s.server.CompareAndSwap(s, nil)
 	s.lose()
 	s.lead.Release()

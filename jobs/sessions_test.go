@@ -89,7 +89,7 @@ func TestWakeNowIgnoresTheHeartbeatsState(t *testing.T) {
 	w.job("parcel", announces)
 	w.answer("Fetch your parcel.")
 	w.start()
-	w.change(func(tx *store.Tx) { tx.Pause("heartbeat", store.Forever()) })
+	w.change(func(tx *store.Tx) { tx.Pause("heartbeat", store.Forever(), "") })
 	w.run("parcel", "posted")
 	w.wantIn(w.lastCall().Prompt(), "The parcel has come.")
 	w.wantMainSession("Fetch your parcel.")

@@ -146,14 +146,14 @@ func (s *simRun) removeFile() {
 
 func (s *simRun) pauseJob() {
 	job, until := s.pick(func(*simJob) bool { return true }), s.world.now().Add(s.between(time.Hour, 4*time.Hour))
-	s.must(s.engine.Change(s.Context(), func(w *store.Tx) { w.Pause(job.name, until) }))
+	s.must(s.engine.Change(s.Context(), func(w *store.Tx) { w.Pause(job.name, until, "") }))
 }
 
 func (s *simRun) pauseAlerts() {
 	job := s.pick(func(j *simJob) bool { return j.isAlert() })
-	s.must(s.engine.Pause(s.Context(), store.Forever(), job.name))
+	s.must(s.engine.Pause(s.Context(), "", store.Forever(), job.name))
 	s.after(time.Minute, 2*time.Hour, func() {
-		s.must(s.engine.Pause(s.Context(), time.Time{}, job.name))
+		s.must(s.engine.Pause(s.Context(), "", time.Time{}, job.name))
 	})
 }
 

@@ -266,7 +266,7 @@ func (s *simRun) calmDown() {
 		s.move(step)
 		s.settle()
 	}
-	_, err := s.engine.RunNow(s.Context(), s.engine.Snapshot().Job("heartbeat"), false)
+	_, err := s.engine.RunNow(s.Context(), s.engine.Snapshot().Job("heartbeat"), "", false)
 	s.must(err)
 	s.settle()
 	s.copyRecords()

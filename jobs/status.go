@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"time"
 
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/post"
@@ -15,7 +14,8 @@ import (
 type JobStatus struct {
 	State store.JobState
 	// Runs are its latest records, newest first.
-	Runs []record.Run
+	Runs       []record.Run
+	OpenAlerts int
 }
 
 // JobStatus returns a job's state and at most limit of its records, as of one
@@ -24,6 +24,11 @@ func (e *Engine) JobStatus(ctx context.Context, job string, limit int) (JobStatu
 	var jobStatus JobStatus
 	err := e.db.Read(ctx, func(r *store.Reader) {
 		jobStatus.State = r.Job(job)
+		for _, a := range r.AlertsOf(job) {
+			if a.IsOpen() {
+				jobStatus.OpenAlerts++
+			}
+		}
 		for _, run := range r.History(job, limit) {
 			jobStatus.Runs = append(jobStatus.Runs, run.Run)
 		}
@@ -42,19 +47,14 @@ func (e *Engine) JobStatuses(ctx context.Context) (map[string]JobStatus, error) 
 		for id, run := range r.LatestRuns() {
 			statuses[id] = JobStatus{State: states[id], Runs: []record.Run{run.Run}}
 		}
-	})
-	return statuses, err
-}
-
-// Pause has all of these jobs, or on an error none, skip their slots and events
-// until then. It replaces any earlier pause, so the zero time resumes them.
-// store.Forever pauses them until they are resumed.
-func (e *Engine) Pause(ctx context.Context, until time.Time, jobs ...string) error {
-	return e.Change(ctx, func(w *store.Tx) {
-		for _, job := range jobs {
-			w.Pause(job, until)
+		for _, a := range r.Alerts() {
+			if status := statuses[a.Job]; a.IsOpen() {
+				status.OpenAlerts++
+				statuses[a.Job] = status
+			}
 		}
 	})
+	return statuses, err
 }
 
 // Outbox returns how many posts have yet to be delivered, and what holds them up.

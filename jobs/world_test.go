@@ -192,7 +192,7 @@ func (w *world) find(id string) *workspace.Job {
 // queue asks for a run by hand, and does not wait for it.
 func (w *world) queue(id string) {
 	w.t.Helper()
-	_, err := w.engine.RunNow(w.ctx, w.find(id), false)
+	_, err := w.engine.RunNow(w.ctx, w.find(id), "", false)
 	w.must(err)
 }
 

@@ -138,7 +138,7 @@ func (c *testCase) checkPast(at place) {
 		entry := at.entry("alerts", i)
 		c.checkEarlier(a.Since, "since", entry)
 		switch {
-		case a.Key != "" && c.job.AlertKey == nil:
+		case a.Key != "" && c.job.AlertKey == nil && c.job.AlertEach == nil:
 			entry.complain("key", "%s has no alert.key: remove key", c.job.Path)
 		case keys[a.Key]:
 			entry.complain("key", "two alerts have the key %q: keep one", a.Key)

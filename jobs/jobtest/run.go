@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/tool"
@@ -52,6 +53,9 @@ func (c *testCase) run(ctx context.Context, db *store.DB, snapshot *workspace.Sn
 // play carries out a step as many times as it says, and returns how the first run that differs does so.
 func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, err error) {
 	for _, now := range s.times {
+		if err := c.fireTimers(ctx, w, s, now); err != nil {
+			return nil, err
+		}
 		err = w.db.Write(ctx, func(tx *store.Tx) {
 			w.advance(tx, now)
 			if s.Do == ack && !w.acknowledge(tx, s.Key) {
@@ -59,7 +63,11 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 			}
 		})
 		if err == nil && s.looks() {
-			found, err = c.look(ctx, w, s)
+			rec := run.Waiting(c.job.ID, record.BySchedule, w.now)
+			if s.event != "" {
+				rec.Trigger, rec.Event = record.ByWebhook, s.event
+			}
+			found, err = c.look(ctx, w, s, rec)
 		}
 		if w.overflowed() {
 			found = []string{fmt.Sprintf("more than %d messages have been sent: let less time pass", maxSent)}
@@ -72,14 +80,33 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 	return found, err
 }
 
+// fireTimers ends, each at its time, the waits that events have begun and that end by then. The step says what comes back.
+func (c *testCase) fireTimers(ctx context.Context, w *world, s step, until time.Time) error {
+	for {
+		var timers []store.Run
+		err := w.db.Write(ctx, func(tx *store.Tx) {
+			if wake := tx.NextAlertWake(); !wake.IsZero() && !wake.After(until) {
+				w.advance(tx, wake.In(c.job.Zone))
+				timers = alert.Timers(tx, wake)
+			}
+		})
+		if err != nil || timers == nil {
+			return err
+		}
+		for _, timer := range timers {
+			if _, err := c.look(ctx, w, s, timer); err != nil {
+				return err
+			}
+		}
+	}
+}
+
 // look is one run, from Load to Commit, with the step in place of the sources, the model and the command.
-func (c *testCase) look(ctx context.Context, w *world, s step) ([]string, error) {
+func (c *testCase) look(ctx context.Context, w *world, s step, rec store.Run) ([]string, error) {
 	var prompt string
-	rec := run.Waiting(c.job.ID, record.BySchedule, w.now)
 	var r *run.Run
 	err := w.db.Write(ctx, func(tx *store.Tx) {
-		if s.event != "" {
-			rec.Trigger, rec.Event = record.ByWebhook, s.event
+		if rec.Trigger.IsEvent() {
 			rec.ID = tx.AddRun(rec)
 		}
 		r = run.Load(&tx.Reader, w.snapshot, c.job, rec, w.now)

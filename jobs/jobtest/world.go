@@ -108,7 +108,7 @@ func (w *world) advance(tx *store.Tx, until time.Time) {
 			alert.RemindOf(tx, w.snapshot, w.job, a, w.now)
 		}
 		var due []time.Time
-		for _, task := range tx.Tasks(until) {
+		for _, task := range tx.Tasks(until, 0) {
 			if task.Kind != store.PostTask {
 				continue
 			}
@@ -170,7 +170,7 @@ func kindOf(p store.Post, alerts []store.Alert) sentKind {
 func (w *world) acknowledge(tx *store.Tx, key string) (found bool) {
 	for _, a := range tx.AlertsOf(w.job.ID) {
 		if a.State == store.AlertFiring && (key == "" || key == a.Key) {
-			alert.Acknowledge(tx, w.snapshot, a, w.job.Owner, w.now)
+			alert.Acknowledge(tx, w.snapshot, w.job.Owner, w.now, a)
 			found = true
 		}
 	}

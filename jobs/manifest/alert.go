@@ -13,6 +13,8 @@ type Alert struct {
 	Repeat     Duration    `toml:"repeat" doc:"How often to remind, in the thread, until someone acknowledges."`
 	Escalate   *Escalation `toml:"escalate" doc:"Whom to tell, once, if nobody has acknowledged."`
 	Key        string      `toml:"key" doc:"An expr: each value has an alert of its own."`
+	Each       string      `toml:"each" doc:"An expr that gives a list. when, key and the text then see item, and each item has an alert of its own."`
+	Group      Duration    `toml:"group" doc:"The manifest's alerts that open within so long of the first share its post."`
 }
 
 // Escalation is a second post of an alert that nobody has taken.

@@ -31,9 +31,7 @@ func (r *report) delivery(d Delivery) {
 	if d.Thread != "" && !timestampForm.MatchString(d.Thread) {
 		r.addf("delivery.thread", `delivery.thread: %q is not a message's timestamp: for a link that ends in p1767225600123456, write "1767225600.123456"`, d.Thread)
 	}
-	if d.UrgentWhen != "" && d.QuietHours == nil {
-		r.addf("delivery.urgentWhen", `delivery.urgentWhen only breaks through quiet hours: add quietHours = { start = "23:00", end = "08:00" }, or remove it`)
-	}
+	r.place("delivery.failuresTo", d.FailuresTo)
 	r.hours("delivery.quietHours", d.QuietHours)
 }
 

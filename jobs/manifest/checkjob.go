@@ -80,6 +80,7 @@ func (r *report) job(j *Job) {
 	r.hours("activeHours", j.ActiveHours)
 	r.delivery(j.Delivery)
 	r.alert(j)
+	r.actions(j)
 	r.track(j)
 	r.onMessage(j)
 	r.runsOn(j)
@@ -133,8 +134,12 @@ func (r *report) schedule(s *Schedule, kind PayloadKind) {
 	switch {
 	case len(set) > 1:
 		r.addf("schedule."+set[1], "schedule has both %s and %s: keep one", set[0], set[1])
-	case strings.TrimSpace(s.Cron) == "" && s.Every == nil && s.At == nil:
+	case strings.TrimSpace(strings.Join(s.Cron, "")) == "" && s.Every == nil && s.At == nil:
 		r.addf("schedule.cron", `schedule does not say when: add cron = "0 9 * * *", every = "30m" or at = "2027-01-05 15:00"`)
+	case s.Calendar == Chinese && s.Cron == nil:
+		r.addf("schedule.calendar", `schedule.calendar goes only with cron: write the lunar day and month there, like cron = "0 9 15 8 *"`)
+	case s.On != "" && s.At != nil:
+		r.addf("schedule.on", "schedule.on does not go with at, which names its day: remove it")
 	case s.Every == nil:
 		if s.Anchor != nil {
 			r.addf("schedule.anchor", "schedule.anchor goes only with every: remove it")

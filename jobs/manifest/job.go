@@ -30,6 +30,7 @@ type Job struct {
 	Payload         Payload           `toml:"payload" rule:"required" example:"{ kind = \"agentTurn\", message = \"…\" }" doc:"What a run does."`
 	Track           map[string]string `toml:"track" doc:"Numbers to store at every look, each an expr. series.<name> has the earlier ones."`
 	Alert           *Alert            `toml:"alert" doc:"Makes when a state: one post as it starts to hold, which is updated when it ends."`
+	Actions         map[string]Action `toml:"actions" doc:"Buttons on the post, each of which starts another job."`
 	Output          map[string]Field  `toml:"output" doc:"Typed fields that the model must fill in, seen as result.<name>."`
 	Delivery        Delivery          `toml:"delivery" doc:"Where a post goes, and when it is held back."`
 	// Each holds only the job's own table, once the job is decoded.
@@ -65,8 +66,9 @@ type Delivery struct {
 	Cooldown     Duration     `toml:"cooldown" doc:"How long the job rests after a post."`
 	DedupeKey    string       `toml:"dedupeKey" doc:"An expr: the same value is not posted again within the cooldown, or ever when there is none."`
 	QuietHours   *Hours       `toml:"quietHours" doc:"The daily window in which posts are held."`
-	UrgentWhen   string       `toml:"urgentWhen" doc:"An expr condition that lets a post through quietHours."`
+	UrgentWhen   string       `toml:"urgentWhen" doc:"An expr condition that lets a post through quietHours and its owner's quiet."`
 	Chart        string       `toml:"chart" doc:"The name of a tracked number to draw under the post."`
 	Reply        bool         `toml:"reply" doc:"Answers in the thread of the message that started the run."`
 	SharePrivate bool         `toml:"sharePrivate" doc:"Lets a job that reads its owner's conversation or memory post to others."`
+	FailuresTo   string       `toml:"failuresTo" doc:"A channel that hears of the job's failure and recovery, with no detail."`
 }

@@ -114,7 +114,7 @@ func valueSchema(value any) *jsonschema.Schema {
 		return text(`^([Mm][Oo][Nn]|[Tt][Uu][Ee]|[Ww][Ee][Dd]|[Tt][Hh][Uu]|[Ff][Rr][Ii]|[Ss][Aa][Tt]|[Ss][Uu][Nn])`)
 	case Zone:
 		return text("")
-	case Argv:
+	case Argv, Crons:
 		return &jsonschema.Schema{Types: []string{"string", "array"}, Items: text(""), MinItems: new(1), MinLength: new(1)}
 	}
 	return nil

@@ -84,6 +84,14 @@ const (
 	// Ack takes an alert, and Fewer makes a post an example of what is not wanted. Both carry the post's token.
 	Ack   Action = "ack"
 	Fewer Action = "fewer"
+	// Mute silences the alerts of a post for a while. It carries the length, a space and the post's token.
+	Mute Action = "mute"
+	// Done and Later settle a reminder, and Replay has a model decide a proposal's replay. Each carries a token.
+	Done   Action = "done"
+	Later  Action = "later"
+	Replay Action = "replay"
+	// JobAction, followed by a name from a manifest's [actions], starts that job. It carries the post's token.
+	JobAction Action = "action."
 	// Secret opens a dialog for the secrets that are missing.
 	Secret Action = "secret"
 )
@@ -95,4 +103,10 @@ type Button struct {
 	Value  string `json:"value"`
 	// Confirm, unless empty, is what a dialog asks before the click counts. Slack shows 300 characters. A menu's choice has none.
 	Confirm string `json:"confirm,omitempty"`
+}
+
+// Witness is a Messenger that can tell whether this machine has a network.
+type Witness interface {
+	// Reachable reports whether the service answers at all, even with an error.
+	Reachable(context.Context) bool
 }

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/vigil/vigil/jobs/message"
@@ -44,6 +45,11 @@ const (
 	Budget  Reason = "budget"
 	// AlertLimit is a new key of a job that has too many alerts.
 	AlertLimit Reason = "alertLimit"
+	// Muted is an alert that waits, or a post that is held, for a mute to end. Discarded is a held post that its owner dropped.
+	Muted     Reason = "muted"
+	Discarded Reason = "discarded"
+	// Offline is a look that failed while Slack was out of reach too.
+	Offline Reason = "offline"
 	// Loop is a message of a bot that keeps answering the job's posts.
 	Loop Reason = "loop"
 
@@ -70,10 +76,32 @@ const (
 	ByWebhook  Trigger = "webhook"
 	ByJob      Trigger = "after"
 	ByMessage  Trigger = "message"
+	// ByAction is a button on a post, and ByTimer the end of an alert's wait.
+	ByAction Trigger = "action"
+	ByTimer  Trigger = "timer"
 )
 
 // IsEvent reports whether a run with this trigger carries something that came from outside, and will not come again.
-func (t Trigger) IsEvent() bool { return t != BySchedule && t != ByHand }
+func (t Trigger) IsEvent() bool { return t == ByWebhook || t == ByJob || t == ByMessage }
+
+// IsByPerson reports whether someone has asked for the run, and waits for it.
+func (t Trigger) IsByPerson() bool { return t == ByHand || t == ByAction }
+
+// Privacy says who may see what a run has read and said. The values are stored.
+type Privacy string
+
+// The privacies.
+const (
+	// Public is a job that posts where others read, and knows nothing private.
+	Public Privacy = ""
+	// Unshared is shown to its owner alone, though a digest may pass it on.
+	Unshared Privacy = "unshared"
+	// Overheard may quote a private channel, and Personal knows its owner's conversation, memory or files.
+	Overheard Privacy = "overheard"
+	Personal  Privacy = "personal"
+	// UnknownPrivacy is that of a run from before privacy was stored.
+	UnknownPrivacy Privacy = "unknown"
+)
 
 // Verdict is an outcome with its explanation.
 type Verdict struct {
@@ -107,10 +135,20 @@ type Run struct {
 	Model string `json:"model"`
 	Usage
 	Text string `json:"text"`
+	// By is who asked for it, if someone did.
+	By string `json:"by,omitempty"`
+	// Owner and Privacy are its job's when it started.
+	Owner   string  `json:"-"`
+	Privacy Privacy `json:"-"`
 }
 
 // In returns the record with its times in zone.
 func (r Run) In(zone *time.Location) Run {
 	r.ScheduledAt, r.StartedAt = r.ScheduledAt.In(zone), r.StartedAt.In(zone)
 	return r
+}
+
+// MayBeShownTo reports whether the run's privacy lets a user see it. jobOwner is the owner of its job today.
+func (r Run) MayBeShownTo(user, jobOwner string) bool {
+	return r.Privacy == Public || user == cmp.Or(r.Owner, jobOwner)
 }

@@ -32,7 +32,9 @@ type Job struct {
 	SinceLastPost time.Duration `expr:"sinceLastPost"`
 	// SinceLastEvent counts from when the job was first loaded, until an event comes.
 	SinceLastEvent time.Duration `expr:"sinceLastEvent"`
-	Failures       int           `expr:"failures"`
+	// LastEvent is the body of the latest event, this run's included, or nil.
+	LastEvent any `expr:"lastEvent"`
+	Failures  int `expr:"failures"`
 	// Language is the settings' tag, or empty. OnSlack says that the workspace has a token for Slack.
 	Language string `expr:"language"`
 	OnSlack  bool   `expr:"onSlack"`

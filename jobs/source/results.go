@@ -110,7 +110,11 @@ func resultsOf(db *store.Reader, peers []Peer, from time.Time) []store.Run {
 	queues := map[string]bool{}
 	for _, peer := range peers {
 		queues[peer.ID] = peer.Queues
-		runs = append(runs, db.Results(peer.ID, from, math.MaxInt32)...)
+		for _, run := range db.Results(peer.ID, from, math.MaxInt32) {
+			if peer.Withholds == nil || !peer.Withholds(run.Run) {
+				runs = append(runs, run)
+			}
+		}
 	}
 	slices.SortFunc(runs, func(a, b store.Run) int { return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID, b.ID)) })
 	type posting struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/search"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/store"
@@ -57,6 +58,8 @@ type Peer struct {
 	ID string
 	// Queues says that a heartbeat takes its events up, and posts for it.
 	Queues bool
+	// Withholds, unless nil, reports whether a result was made under a privacy that the reader does not have.
+	Withholds func(record.Run) bool
 }
 
 // request is one look by one source.

@@ -133,7 +133,7 @@ func BenchmarkHundredRuns(b *testing.B) {
 				w.AddRun(waitingRun(fmt.Sprint("job", i), slot))
 				w.SaveScheduleState(fmt.Sprint("job", i), store.ScheduleState{LastSlot: slot})
 			}
-			tasks = w.Tasks(slot)
+			tasks = w.Tasks(slot, 0)
 		})
 		for _, task := range tasks {
 			running.Go(func() {

@@ -12,7 +12,9 @@ type JobState struct {
 	ID string
 	ScheduleState
 	PausedUntil time.Time
-	Progress    Progress
+	// PausedBy is who last paused or resumed it.
+	PausedBy string
+	Progress Progress
 	// Fingerprint stands for what its manifest said when it was last loaded. By it, a renamed job is known.
 	Fingerprint string
 	// LastEvent is when its latest event came or, before any, when it was first loaded.
@@ -24,6 +26,8 @@ type ScheduleState struct {
 	// Timing identifies the schedule that has applied since Since. It is empty while there is none.
 	Timing          string
 	Since, LastSlot time.Time
+	// Days identifies what its table of days holds, if it has one.
+	Days string
 	// VanishedAt is when the manifest went away, or zero while it is there.
 	VanishedAt time.Time
 }
@@ -50,6 +54,13 @@ type Progress struct {
 	FailingReads map[string]int `json:"failingReads,omitempty"`
 	// Pieces is what the model has made of the parts of news that no run has finished yet. Package run reads it.
 	Pieces json.RawMessage `json:"pieces,omitempty"`
+	// ToldChannel says that delivery.failuresTo has heard of its failures. Blind says that its latest look had no network.
+	ToldChannel bool `json:"toldChannel,omitempty"`
+	Blind       bool `json:"blind,omitempty"`
+	// KnewPrivate says that its latest run knew what only its owner may see.
+	KnewPrivate bool `json:"knewPrivate,omitempty"`
+	// LastEvent is the body of its latest event, if an expression reads that.
+	LastEvent string `json:"lastEvent,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
 }
@@ -57,11 +68,11 @@ type Progress struct {
 // AnyChecklist is a value of Progress.Reviewed.
 const AnyChecklist = "*"
 
-const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress, fingerprint, last_event FROM jobs `
+const selectJobs = `SELECT id, timing, since, last_slot, vanished_at, paused_until, progress, fingerprint, last_event, paused_by, days FROM jobs `
 
 func jobColumns(j *JobState) []any {
 	return []any{&j.ID, &j.Timing, millis{&j.Since}, millis{&j.LastSlot}, millis{&j.VanishedAt}, millis{&j.PausedUntil}, fromJSON{&j.Progress},
-		&j.Fingerprint, millis{&j.LastEvent}}
+		&j.Fingerprint, millis{&j.LastEvent}, &j.PausedBy, &j.Days}
 }
 
 // Job returns a job's state, which is zero for one never seen.
@@ -81,9 +92,9 @@ func (r *Reader) Jobs() map[string]JobState {
 
 // SaveScheduleState replaces the scheduler's part of a job's state.
 func (w *Tx) SaveScheduleState(job string, r ScheduleState) {
-	w.exec(`INSERT INTO jobs (id, timing, since, last_slot, vanished_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
-		SET timing = excluded.timing, since = excluded.since, last_slot = excluded.last_slot, vanished_at = excluded.vanished_at`,
-		job, r.Timing, r.Since, r.LastSlot, r.VanishedAt)
+	w.exec(`INSERT INTO jobs (id, timing, since, last_slot, vanished_at, days) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE
+		SET timing = excluded.timing, since = excluded.since, last_slot = excluded.last_slot, vanished_at = excluded.vanished_at, days = excluded.days`,
+		job, r.Timing, r.Since, r.LastSlot, r.VanishedAt, r.Days)
 }
 
 // SaveFingerprint notes that a job has been loaded, and what its manifest says.
@@ -98,10 +109,15 @@ func (w *Tx) SaveProgress(job string, p Progress) {
 }
 
 // Pause pauses a job until then. The zero time resumes it.
-func (w *Tx) Pause(job string, until time.Time) {
-	w.exec(`INSERT INTO jobs (id, paused_until) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until`, job, until)
-	// Its alerts become due at once, so that their next reminders are worked out afresh. Zero would mean never.
-	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND due_at > 0`, job)
+func (w *Tx) Pause(job string, until time.Time, by string) {
+	w.exec(`INSERT INTO jobs (id, paused_until, paused_by) VALUES ($1, $2, $3)
+		ON CONFLICT (id) DO UPDATE SET paused_until = excluded.paused_until, paused_by = excluded.paused_by`, job, until, by)
+	w.reconsiderAlerts(job)
+}
+
+// SaveLastEvent replaces the time from which a job's wait for an event counts.
+func (w *Tx) SaveLastEvent(job string, at time.Time) {
+	w.exec(`INSERT INTO jobs (id, last_event) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET last_event = excluded.last_event`, job, at)
 }
 
 // Silence returns what a job's latest silent turn rested on, or nil.

@@ -31,7 +31,7 @@ func (db *DB) LockLeader(ctx context.Context) (*LeaderLock, error) {
 		return nil, err
 	}
 	var epoch int64
-	err = db.pools().writer.QueryRowContext(ctx, `UPDATE leader SET epoch = epoch + 1 RETURNING epoch`).Scan(&epoch)
+	err = db.pools.writer.QueryRowContext(ctx, `UPDATE leader SET epoch = epoch + 1 RETURNING epoch`).Scan(&epoch)
 	if err != nil {
 		lock.Release()
 		return nil, err

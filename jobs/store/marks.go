@@ -26,6 +26,8 @@ const (
 	PrivateMark    MarkKind = "private"
 	SourceLostMark MarkKind = "warned"
 	AlertLimitMark MarkKind = "alerts"
+	// LoopNoticeMark is the notice that lists the messages passed over as a loop, by its post's token.
+	LoopNoticeMark MarkKind = "loopNotice"
 	// DroppedMark says that the owner was told of events that were not run, by the reason.
 	DroppedMark MarkKind = "dropped"
 )

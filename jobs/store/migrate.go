@@ -40,7 +40,7 @@ func (db *DB) migrate(ctx context.Context) error {
 		case found > format:
 			return fmt.Errorf("the database is from a newer release (format %d; this one reads up to %d) and was left untouched: upgrade vigil", found, format)
 		}
-		if err := db.connect(ctx, db.pools().writer); err != nil {
+		if err := db.connect(ctx, db.pools.writer); err != nil {
 			return fmt.Errorf("opening the %s database: %w", db.name(), err)
 		}
 		if found == format {
@@ -76,7 +76,7 @@ func (db *DB) storedFormat(ctx context.Context) (found int, err error) {
 func (db *DB) applyMigrations(ctx context.Context) error {
 	schema := db.schema()
 	if schema.first != nil {
-		if err := schema.first(ctx, db.pools().writer); err != nil {
+		if err := schema.first(ctx, db.pools.writer); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (db *DB) applyMigrations(ctx context.Context) error {
 			return w.err
 		}}, nil))
 	}
-	provider, err := goose.NewProvider(schema.goose, db.pools().writer, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(schema.goose, db.pools.writer, nil, goose.WithGoMigrations(steps...), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

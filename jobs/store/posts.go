@@ -41,7 +41,7 @@ type Post struct {
 	Extras
 	// Known says that the main session has it, or has been shown it.
 	Known bool
-	// Held says that it waits for quiet hours to end at Due, and lets later posts pass.
+	// Held says that it waits until Due for quiet hours, a quiet or a mute to end, and lets later posts pass.
 	Held      bool
 	CreatedAt time.Time
 	Sending
@@ -56,6 +56,11 @@ type Extras struct {
 	Chart   *post.Chart   `json:"chart,omitempty"`
 	// Alert says that the post opens an alert. Such a one is never joined with another.
 	Alert bool `json:"alert,omitempty"`
+	// Urgent says that no quiet holds it, and Gathered that it arrives in one message with the others that its owner's quiet has held.
+	Urgent   bool `json:"urgent,omitempty"`
+	Gathered bool `json:"gathered,omitempty"`
+	// Pressed says who has pressed which of its buttons. It is shown after the Footer.
+	Pressed []string `json:"pressed,omitempty"`
 }
 
 // Sending is how far a post has come.
@@ -126,6 +131,7 @@ func (w *Tx) AddPost(p Post) int64 {
 	if earlier, found := w.heldToJoin(p); found {
 		earlier.Text += "\n\n" + p.Text
 		earlier.Chart = p.Chart
+		earlier.Mention = slices.Compact(slices.Sorted(slices.Values(append(earlier.Mention, p.Mention...))))
 		w.AmendPost(earlier)
 		return earlier.ID
 	}
@@ -149,23 +155,35 @@ func (r *Reader) heldToJoin(p Post) (Post, bool) {
 	return first(slices.DeleteFunc(alike, func(earlier Post) bool { return !joins(earlier) }))
 }
 
-// AmendPost stores a post's new extras and, while it is held, its new text. One that has been sent changes only by an UpdatePost.
+// AmendPost stores a post's new text and extras. One that has been sent shows them only after an UpdatePost.
 func (w *Tx) AmendPost(p Post) {
-	w.exec(`UPDATE posts SET text = CASE WHEN held THEN $2 ELSE text END, extras = $3 WHERE id = $1`,
-		p.ID, w.redacted(post.StripEscapes(p.Text)), w.redactedJSON(p.Extras))
+	w.exec(`UPDATE posts SET text = $2, extras = $3 WHERE id = $1`, p.ID, w.redacted(post.StripEscapes(p.Text)), w.redactedJSON(p.Extras))
 }
 
 // HeldPosts returns the posts that are held, oldest first.
 func (r *Reader) HeldPosts() []Post { return r.posts(`WHERE due_at IS NOT NULL AND held ORDER BY id`) }
 
-// HoldingJobs returns the jobs that have posts held.
-func (r *Reader) HoldingJobs() []string {
-	return column[string](r, `SELECT DISTINCT job FROM posts WHERE due_at IS NOT NULL AND held`)
+// HoldUntil moves the time at which a held post leaves.
+func (w *Tx) HoldUntil(id int64, until time.Time) {
+	w.exec(`UPDATE posts SET due_at = $2 WHERE id = $1 AND held`, id, until)
 }
 
-// HoldNoLonger brings a job's held posts forward to until, but for those made after it, before the clock was set back.
-func (w *Tx) HoldNoLonger(job string, until time.Time) {
-	w.exec(`UPDATE posts SET due_at = $2 WHERE due_at > $2 AND created_at <= $2 AND held AND job = $1`, job, until)
+// MergeHeld makes a held post stand for others too, which go. It takes the post's new job, text and extras.
+func (w *Tx) MergeHeld(p Post, others []Post) {
+	w.AmendPost(p)
+	w.exec(`UPDATE posts SET job = $2, kind = $3 WHERE id = $1`, p.ID, p.Job, p.Kind)
+	for _, other := range others {
+		w.exec(`UPDATE runs SET post = $2 WHERE outcome = 'pending' AND post = $1`, other.ID, p.ID)
+		w.DeleteHeld(other.ID)
+	}
+}
+
+// DeleteHeld drops a post that is still held.
+func (w *Tx) DeleteHeld(id int64) { w.exec(`DELETE FROM posts WHERE id = $1 AND held`, id) }
+
+// UnsentUpdate returns the id of an update of a post that has not been tried yet, or 0.
+func (r *Reader) UnsentUpdate(parent int64) int64 {
+	return scalar[int64](r, `SELECT id FROM posts WHERE due_at IS NOT NULL AND parent = $1 AND kind = 'update' AND unsure_at = 0 LIMIT 1`, parent)
 }
 
 // SaveSending stores how far a post has come. It is no longer held, so its text is final.
@@ -187,4 +205,9 @@ func (r *Reader) Outbox() (o Outbox) {
 	r.each(`SELECT COUNT(CASE WHEN NOT held THEN 1 END), COUNT(CASE WHEN held THEN 1 END), COALESCE(MAX(NULLIF(failure, '""')), '""')
 		FROM posts WHERE due_at IS NOT NULL`, nil, []any{&o.Waiting, &o.Held, fromJSON{&o.Problem.Message}}, func() {})
 	return o
+}
+
+// LatestPost returns the id of the latest post, or 0.
+func (r *Reader) LatestPost() int64 {
+	return scalar[int64](r, `SELECT COALESCE(MAX(id), 0) FROM posts`)
 }

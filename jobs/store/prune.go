@@ -26,6 +26,8 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 	err := db.Write(ctx, func(w *Tx) {
 		w.exec(`DELETE FROM turns WHERE due_at IS NULL AND at < $1`, now.Add(-max(retention, TurnsKept)))
 		w.exec(`DELETE FROM changes WHERE at < $1`, old)
+		w.exec(`DELETE FROM mutes WHERE ends_at < $1`, old)
+		w.exec(`DELETE FROM ended_alerts WHERE ended_at < $1`, now.Add(-max(retention, memoryOfGone)))
 		w.exec(`DELETE FROM approvals WHERE (status <> 'approved' OR action = 'call') AND changed_at < $1`, now.Add(-max(retention, memoryOfGone)))
 		w.exec(`DELETE FROM marks WHERE expires_at < $1`, gone)
 		w.exec(`DELETE FROM charges WHERE day < $1`, DayOf(gone))

@@ -5,7 +5,9 @@ import (
 )
 
 // stateTables names the tables whose rows, by their column job, follow a rename and go with their job.
-func stateTables() []string { return []string{"sources", "silences", "alerts", "points", "marks"} }
+func stateTables() []string {
+	return []string{"sources", "silences", "alerts", "points", "marks", "inputs", "ended_alerts", "mutes"}
+}
 
 // RenameJob gives all that is remembered of a job to another id. Of a job that had
 // that id before, the records and the usage stay, and the rest is forgotten.

@@ -105,12 +105,12 @@ func TestPartsOfAJobsStateAreSavedApart(t *testing.T) {
 	write(t, storetest.Open(t), func(w *store.Tx) {
 		equal(t, "never seen", w.Job("news"), store.JobState{})
 		w.SaveProgress("news", want.Progress)
-		w.Pause("news", want.PausedUntil)
+		w.Pause("news", want.PausedUntil, "")
 		w.SaveScheduleState("news", want.ScheduleState)
 		equal(t, "jobs", w.Jobs(), map[string]store.JobState{"news": want})
 
 		want.PausedUntil, want.Progress = time.Time{}, store.Progress{}
-		w.Pause("news", time.Time{})
+		w.Pause("news", time.Time{}, "")
 		w.SaveProgress("news", store.Progress{})
 		equal(t, "resumed", w.Job("news"), want)
 	})

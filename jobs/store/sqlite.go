@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,10 +20,6 @@ type sqlite struct {
 	folder string
 	// file is the database's file as it was opened. By it, a deleted or replaced one is known.
 	file os.FileInfo
-
-	mu sync.Mutex
-	// held is the lock while this process has it.
-	held *flock.Flock
 }
 
 func (*sqlite) name() string { return "SQLite" }
@@ -41,7 +37,7 @@ func (s *sqlite) open(ctx context.Context) (*pools, error) {
 		_ = f.Close()
 	}
 	address := (&url.URL{Scheme: "file", Path: s.path()}).String() + "?mode=rw&_pragma=busy_timeout(10000)"
-	writer, err := openPrepared(address + "&_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=temp_store(memory)")
+	writer, err := openPrepared(address + "&_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=checkpoint_fullfsync(on)&_pragma=temp_store(memory)")
 	if err != nil {
 		return nil, err
 	}
@@ -83,45 +79,12 @@ func (s *sqlite) connect(ctx context.Context, writer *sql.DB) error {
 }
 
 func (s *sqlite) lock(context.Context) (*LeaderLock, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	lock, err := s.tryLock()
-	if err != nil {
-		return nil, err
-	}
-	s.held = lock
-	return &LeaderLock{release: sync.OnceFunc(func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		_ = s.held.Close()
-	})}, nil
-}
-
-func (s *sqlite) tryLock() (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(s.folder, "lock"))
 	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		err = ErrTaken
+	if err != nil || !locked {
+		return nil, cmp.Or(err, ErrTaken)
 	}
-	return lock, err
-}
-
-// lockAgain trades the lock that this process holds, whose file may have been deleted, for the one that others now see.
-func (s *sqlite) lockAgain() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_ = s.held.Close()
-	// A shell command may hold the lock for a moment, to find out whether anyone does.
-	const tries, pause = 20, 50 * time.Millisecond
-	for range tries {
-		lock, err := s.tryLock()
-		if !errors.Is(err, ErrTaken) {
-			s.held = lock
-			return err
-		}
-		time.Sleep(pause)
-	}
-	return ErrNotLeader
+	return &LeaderLock{release: func() { _ = lock.Close() }}, nil
 }
 
 func (*sqlite) schema() schemaDialect {

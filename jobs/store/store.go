@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	"github.com/vigil/vigil/jobs/message"
@@ -22,10 +21,8 @@ const Folder = ".vigil"
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
 	dialect
-	open   atomic.Pointer[pools]
+	pools  *pools
 	writes writeLine
-	// swapping is held by reads, and by Restore while it replaces the pools.
-	swapping sync.RWMutex
 	// epoch is the term in which this process took the leader lock, or 0 if it never did.
 	epoch    atomic.Int64
 	redactor func() *secret.Env
@@ -33,8 +30,6 @@ type DB struct {
 
 // pools are the connections: one that writes, and a few that read.
 type pools struct{ writer, reader *sql.DB }
-
-func (db *DB) pools() *pools { return db.open.Load() }
 
 func (p *pools) close() error { return errors.Join(p.reader.Close(), p.writer.Close()) }
 
@@ -81,7 +76,8 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the %s database: %w", db.name(), explained(err))
 	}
-	db.open.Store(opened)
+	db.pools = opened
+	db.writes.gone = db.Gone
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -104,16 +100,14 @@ func makeFolder(folder string) error {
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return db.pools().close() }
+func (db *DB) Close() error { return db.pools.close() }
 
 // Name is "SQLite" or "PostgreSQL".
 func (db *DB) Name() string { return db.name() }
 
 // Read runs look on one consistent state of the database, and returns the first error that it met.
 func (db *DB) Read(ctx context.Context, look func(*Reader)) error {
-	db.swapping.RLock()
-	tx, err := db.pools().reader.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	db.swapping.RUnlock()
+	tx, err := db.pools.reader.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return failed(ctx, reading, err)
 	}
@@ -155,15 +149,11 @@ func Failed(err error) bool {
 
 // Inspect reads the whole database, and returns an error if it is damaged.
 func (db *DB) Inspect(ctx context.Context) error {
-	return explained(db.inspect(ctx, db.pools().reader))
+	return explained(db.inspect(ctx, db.pools.reader))
 }
 
 // Backup writes a consistent copy of the database to a new file.
 func (db *DB) Backup(ctx context.Context, file string) error {
-	return db.backupFrom(ctx, db.pools().reader, file)
-}
-
-func (db *DB) backupFrom(ctx context.Context, from *sql.DB, file string) error {
 	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%s exists: name a new file", file)
@@ -171,8 +161,14 @@ func (db *DB) backupFrom(ctx context.Context, from *sql.DB, file string) error {
 	if err != nil {
 		return fmt.Errorf("%w: name a file in a folder that exists, and that you can write to", err)
 	}
-	if err := errors.Join(f.Close(), explained(db.backup(ctx, from, file))); err != nil {
+	if err := errors.Join(f.Close(), explained(db.backup(ctx, db.pools.reader, file))); err != nil {
 		return errors.Join(err, os.Remove(file))
 	}
 	return nil
+}
+
+// Gone reports whether SQLite's file has been deleted or replaced since it was opened. Every write then returns ErrNotLeader.
+func (db *DB) Gone() bool {
+	s, isFile := db.dialect.(*sqlite)
+	return isFile && !s.inPlace()
 }

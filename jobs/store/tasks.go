@@ -29,17 +29,18 @@ type Lane struct {
 
 // Tasks returns the next tasks of each lane, due or not. A job has up to three: a run by hand, which comes first,
 // a slot and an event. So an event that waits for another try holds up later events, and nothing else.
-func (r *Reader) Tasks(now time.Time) []Task {
+// Posts up to the id afterPost are left out.
+func (r *Reader) Tasks(now time.Time, afterPost int64) []Task {
 	return list(r, func(t *Task) []any { return []any{&t.Kind, &t.Name, &t.ID, millis{&t.Due}} }, `
 		SELECT 'run', job, id, due_at FROM (
 			SELECT job, id, due_at FROM runs WHERE id IN (
 				SELECT MIN(id) FROM runs WHERE due_at IS NOT NULL GROUP BY job, started_by = 'manual', started_by = 'schedule')
 			ORDER BY started_by <> 'manual', id LIMIT 1000000000) AS next_runs
 		UNION ALL SELECT 'post', target, id, due_at FROM posts WHERE id IN (
-			SELECT MIN(id) FROM posts WHERE due_at IS NOT NULL AND (NOT held OR due_at <= $1) GROUP BY target)
+			SELECT MIN(id) FROM posts WHERE due_at IS NOT NULL AND (NOT held OR due_at <= $1) AND id > $2 GROUP BY target)
 		UNION ALL SELECT 'turn', session, id, due_at FROM (
 			SELECT session, id, due_at, ROW_NUMBER() OVER (PARTITION BY session ORDER BY ts, id) AS place
-			FROM turns WHERE due_at IS NOT NULL) AS waiting WHERE place = 1`, now)
+			FROM turns WHERE due_at IS NOT NULL) AS waiting WHERE place = 1`, now, afterPost)
 }
 
 // EndWaits makes every run, turn and post that waits for another try due at once.

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -33,8 +34,9 @@ func TestMessageMakesOneTurn(t *testing.T) {
 // heads gives the lanes' next tasks by kind and name.
 func heads(w *store.Tx, now time.Time) map[string]head {
 	all := map[string]head{}
-	for _, task := range w.Tasks(now) {
-		all[string(task.Kind)+" "+task.Name] = head{task.ID, task.Due}
+	for _, task := range w.Tasks(now, 0) {
+		lane := string(task.Kind) + " " + task.Name
+		all[lane] = cmp.Or(all[lane], head{task.ID, task.Due})
 	}
 	return all
 }

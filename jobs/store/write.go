@@ -19,6 +19,8 @@ type writeLine struct {
 	// waiting counts the callers that want the turn. The last of them commits.
 	waiting atomic.Int64
 	open    *batch
+	// gone reports whether a commit has gone into a file that nobody will read again.
+	gone func() bool
 }
 
 // batch is a transaction that several changes share.
@@ -91,7 +93,7 @@ func (db *DB) takeTurn(ctx context.Context, change func(*Tx)) (*batch, error) {
 
 // begin starts a transaction in which no other process writes.
 func (db *DB) begin(ctx context.Context) (*sql.Tx, error) {
-	tx, err := db.pools().writer.BeginTx(ctx, nil)
+	tx, err := db.pools.writer.BeginTx(ctx, nil)
 	if err != nil || db.fence() == "" {
 		return tx, err
 	}
@@ -165,6 +167,9 @@ func (line *writeLine) end() {
 		b.err = b.tx.Commit()
 	} else {
 		_ = b.tx.Rollback() // The first error is the one that tells.
+	}
+	if line.gone() {
+		b.err = ErrNotLeader
 	}
 	close(b.done)
 }

@@ -11,8 +11,8 @@ import (
 // MaxStarts is how often a run or a turn is started. It keeps work that brings the process down from doing so for ever.
 const MaxStarts = 20
 
-// patience is how long writes must fail before that is trouble.
-const timeout = 5 * time.Second
+// troubleAfter is how long writes must fail before that is trouble.
+const troubleAfter = 5 * time.Second
 
 // Writer writes on the leader's behalf. It keeps trying where finished work would be lost, and
 // notices when writes keep failing or the leader lock is gone. It is safe for concurrent use.
@@ -78,7 +78,7 @@ func (d *Writer) note(began time.Time, err error) bool {
 		return false
 	}
 	d.failingSince = cmp.Or(d.failingSince, began)
-	if d.troubled || time.Since(d.failingSince) <= timeout {
+	if d.troubled || time.Since(d.failingSince) <= troubleAfter {
 		return false
 	}
 	d.troubled = true

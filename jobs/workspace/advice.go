@@ -29,6 +29,9 @@ var aboutTheTalk = regexp.MustCompile(`(?i)\b(conversations?|chats?|we|us|our|I|
 // aboutTheWorld matches the words with which a text names something outside as its subject.
 var aboutTheWorld = regexp.MustCompile(`(?i)https?://|\b(news|headlines|weather|forecast|prices?|stocks?|markets?)\b|新聞|新闻|天氣|天气|股|價格|价格|匯率|汇率`)
 
+// writtenPing matches Slack's own form of a mention.
+var writtenPing = regexp.MustCompile(`<(@[UW]|!here|!channel|!everyone|!subteam)`)
+
 // Advice returns what loads and runs, but is likely to cost more than it need, or not to work.
 func (s *Snapshot) Advice() (advice []manifest.Problem) {
 	unset := map[string]bool{}
@@ -107,7 +110,13 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	if spec.Webhook != nil && s.Settings.HTTP.Listen == "" {
 		advice = append(advice, "its webhook cannot be reached: set listen under [http] in "+SettingsPath)
 	}
-	if spec.Schedule == nil && !job.HasEvents() {
+	if job.Text != nil && spec.Payload.Kind == manifest.Message && writtenPing.MatchString(job.Text.Literal()) {
+		advice = append(advice, `a <@…> in a text pings nobody: add the person to [people] in `+SettingsPath+` and write {{ mention("name") }}, or use delivery.mention`)
+	}
+	for _, name := range s.Env.Found(job.Inputs[job.Path]) {
+		advice = append(advice, fmt.Sprintf("its text holds the value of %s, which git would keep: write ${%s} in its place or, if that is no secret, move it from .env to [env] in %s", name, name, SettingsPath))
+	}
+	if spec.Schedule == nil && !job.HasEvents() && s.pressedFrom[job.ID] == nil {
 		advice = append(advice, "nothing starts it but `run`: add a [schedule] if it should run by itself")
 	}
 	if spec.WakeMode == manifest.WakeNextHeartbeat && hasOwnTurn(spec) {

@@ -1,11 +1,18 @@
 package workspace
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/jobs/cond"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/scope"
+	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -53,14 +60,49 @@ func (c *compiler) alert(variables []scope.Field) {
 		return
 	}
 	c.AlertKey = c.expression("alert.key", a.Key, c.Before, cond.Compile)
+	withoutItem := slices.DeleteFunc(slices.Clone(variables), func(f scope.Field) bool { return f.Name == "item" })
+	c.EachEnv = scope.Type(withoutItem...)
+	c.AlertEach = c.expression("alert.each", a.Each, c.EachEnv, cond.Compile)
 	if a.Resolved == "" {
 		return
 	}
 	c.reserve("alert", "[alert]")
-	c.ResolvedEnv = scope.Type(append(slices.Clip(variables), scope.Field{Name: "alert", Type: reflect.TypeFor[scope.Alert]()})...)
+	c.ResolvedEnv = scope.Type(append(withoutItem, scope.Field{Name: "alert", Type: reflect.TypeFor[scope.Alert]()})...)
 	var err error
 	c.Resolved, err = cond.ParseTemplate(a.Resolved, c.ResolvedEnv)
 	if err != nil {
 		c.addf("alert.resolved", "alert.resolved: %v", err)
 	}
+}
+
+// moreVariables declares `item`, for a job with alert.each, and `mention`, for a message whose job has no source of that name.
+func (c *compiler) moreVariables() (fields []scope.Field) {
+	if a := c.Spec.Alert; a != nil && strings.TrimSpace(a.Each) != "" {
+		fields = append(fields, scope.Field{Name: "item", Type: reflect.TypeFor[any]()})
+	}
+	if _, taken := c.Spec.Sources["mention"]; !taken && c.Spec.Payload.Kind == manifest.Message {
+		fields = append(fields, scope.Field{Name: "mention", Type: reflect.TypeFor[func(any) string]()})
+	}
+	return fields
+}
+
+// AlertRule stands for the expressions that make the keys of the job's alerts. It is never empty.
+func (j *Job) AlertRule() string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(j.Spec.Alert.Each+"\n"+j.Spec.Alert.Key)))
+}
+
+// Probes reports whether a failure of the source may be what the job's alert is for, though the manifest writes no onError.
+func (j *Job) Probes(s *source.Source) bool {
+	asks := func(field string) bool { return j.When.Uses(s.Name + "." + field) }
+	return j.Spec.Alert != nil && j.Spec.Sources[s.Name].OnError == "" && slices.ContainsFunc([]string{"ok", "error", "status", "exitCode"}, asks)
+}
+
+// Person returns the Slack id that [people] has for a name, in whatever case, or "".
+func (s *Settings) Person(name string) string {
+	for _, known := range slices.Sorted(maps.Keys(s.People)) {
+		if strings.EqualFold(known, name) {
+			return cmp.Or(s.People[name], s.People[known])
+		}
+	}
+	return ""
 }

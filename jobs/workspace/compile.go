@@ -3,7 +3,10 @@ package workspace
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,6 +102,9 @@ func (c *compiler) noteLines() {
 	for name := range c.Spec.Sources {
 		keys = append(keys, jobsKey(name))
 	}
+	for name := range c.Spec.Actions {
+		keys = append(keys, actionKey(name))
+	}
 	c.lines = map[string]int{}
 	for _, key := range keys {
 		if c.Has(key) {
@@ -138,8 +144,13 @@ func (c *compiler) timing() {
 	}
 	key := "schedule.cron"
 	spec := schedule.Spec{Zone: c.Zone, Window: c.window(c.Spec.ActiveHours), Stagger: s.Stagger.Std(), ID: c.ID}
-	if s.Cron != "" {
-		spec.Crons = []string{s.Cron}
+	spec.Crons, spec.Lunar = s.Cron, s.Calendar == manifest.Chinese
+	if s.On != "" {
+		if _, defined := c.settings.Days[s.On]; !defined {
+			c.addf("schedule.on", "schedule.on: %v", unknown("table of days", s.On, slices.Sorted(maps.Keys(c.settings.Days)), "add [days."+s.On+"] to "+SettingsPath))
+			return
+		}
+		spec.Days = new(c.settings.days(s.On))
 	}
 	if s.Every != nil {
 		key, spec.Every = "schedule.every", s.Every.Std()
@@ -158,7 +169,9 @@ func (c *compiler) timing() {
 	}
 	var err error
 	c.Schedule, err = schedule.New(spec)
-	if err != nil {
+	if bad, found := errors.AsType[*schedule.CronError](err); found && len(s.Cron) > 1 {
+		c.addf(fmt.Sprintf("%s.%d", key, bad.Index), "%s: %v", key, err)
+	} else if err != nil {
 		c.addf(key, "%s: %v", key, err)
 	}
 }
@@ -188,7 +201,7 @@ func (c *compiler) sources() (variables []scope.Field, compiled bool) {
 		c.Sources = append(c.Sources, s)
 		variables = append(variables, scope.Field{Name: name, Type: s.Type})
 	}
-	variables = append(variables, c.seriesVariable()...)
+	variables = slices.Concat(variables, c.seriesVariable(), c.moreVariables())
 	types := map[manifest.FieldType]reflect.Type{
 		manifest.StringField: reflect.TypeFor[string](), manifest.NumberField: reflect.TypeFor[float64](), manifest.BoolField: reflect.TypeFor[bool](),
 	}

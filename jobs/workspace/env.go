@@ -177,3 +177,15 @@ func (s *Snapshot) Server(name string) (mcp.Server, error) {
 
 // OnSlack reports whether the workspace has Slack, and not only the console.
 func (s *Snapshot) OnSlack() bool { return s.Env.Get(BotTokenVar) != "" }
+
+// MissingSecrets returns the variables that chat and the jobs that are on need, and that are not set.
+func (s *Snapshot) MissingSecrets() []string {
+	names := providerNeeds(s.Settings.ChatModels[0].Provider)
+	for _, job := range s.Jobs {
+		if job.Spec.Enabled {
+			names = append(names, job.Needs(s.Settings)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return s.Env.Get(name) != "" })
+}

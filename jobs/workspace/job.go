@@ -3,6 +3,7 @@ package workspace
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"maps"
 	"reflect"
@@ -44,10 +45,10 @@ type Job struct {
 	// Before and After are the types of the environment without and with `result`, whose type is Result.
 	Before, After, Result reflect.Type
 
-	// AlertKey and Resolved are those of [alert], or nil. ResolvedEnv is the type of Resolved's environment.
-	AlertKey    *cond.Expr
-	Resolved    *cond.Template
-	ResolvedEnv reflect.Type
+	// AlertKey, AlertEach and Resolved are those of [alert], or nil. ResolvedEnv and EachEnv are the types of their environments.
+	AlertKey, AlertEach  *cond.Expr
+	Resolved             *cond.Template
+	ResolvedEnv, EachEnv reflect.Type
 	// Tracks are the numbers of [track], in the file's order, and Series is the type of `series`.
 	Tracks []Track
 	Series reflect.Type
@@ -60,7 +61,7 @@ type Job struct {
 
 // Uses reports whether any of the job's expressions can read a variable or member.
 func (j *Job) Uses(path string) bool {
-	expressions := []*cond.Expr{j.When, j.PostWhen, j.DedupeKey, j.UrgentWhen, j.AlertKey}
+	expressions := []*cond.Expr{j.When, j.PostWhen, j.DedupeKey, j.UrgentWhen, j.AlertKey, j.AlertEach}
 	for _, track := range j.Tracks {
 		expressions = append(expressions, track.Expr)
 	}
@@ -199,4 +200,27 @@ func (j *Job) Command() source.Command {
 // SourcesNamed returns those of the job's sources that have one of these names.
 func (j *Job) SourcesNamed(names []string) []*source.Source {
 	return slices.DeleteFunc(slices.Clone(j.Sources), func(s *source.Source) bool { return !slices.Contains(names, s.Name) })
+}
+
+// Likenesses are what a job shares with its own earlier version under another name, though it has been edited too.
+// Each is enough: the same sources, or the same description and task or, with no sources, either of those.
+func (j *Job) Likenesses() (likenesses []string) {
+	add := func(parts ...string) {
+		if !slices.Contains(parts, "") {
+			likenesses = append(likenesses, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", j.instance(), parts))))
+		}
+	}
+	p := j.Spec.Payload
+	task := p.Text + p.Message + p.File + p.Run.String()
+	var sources []string
+	for _, s := range j.Sources {
+		sources = append(sources, s.Signature())
+	}
+	if sources == nil {
+		add("task", task)
+		add("description", j.Spec.Description)
+	}
+	add("sources", strings.Join(slices.Sorted(slices.Values(sources)), " "))
+	add("both", j.Spec.Description, task)
+	return likenesses
 }

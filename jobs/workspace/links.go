@@ -61,6 +61,8 @@ func (s *Snapshot) link() {
 			s.followers[job.Spec.After] = append(s.followers[job.Spec.After], job)
 		}
 	}
+	s.followChannels()
+	s.checkActions()
 }
 
 // cut reports a problem with a job's key, and puts in its place a copy with that key changed.

@@ -1,11 +1,13 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source"
 )
 
@@ -89,12 +91,12 @@ func (s *Snapshot) checkSharedKnowledge() {
 			sharers[key] = append(sharers[key], job.ID)
 		}
 	}
-	for seen := map[string]bool{}; len(knowing) > 0; knowing = knowing[1:] {
+	for s.knowledge = map[string]record.Privacy{}; len(knowing) > 0; knowing = knowing[1:] {
 		from := s.Job(knowing[0])
-		if seen[from.ID] {
+		if s.knowledge[from.ID] != record.Public {
 			continue
 		}
-		seen[from.ID] = true
+		s.knowledge[from.ID] = record.Personal
 		// pass reports whether the job of this id may learn what from knows, and cuts its link if not.
 		pass := func(key, id string, change func(*manifest.Job)) bool {
 			to := s.Job(id)
@@ -124,4 +126,63 @@ func (s *Snapshot) checkSharedKnowledge() {
 		}
 		delete(sharers, key)
 	}
+}
+
+// followChannels notes the jobs that may quote a private channel.
+func (s *Snapshot) followChannels() {
+	for _, reader := range s.Jobs {
+		if len(reader.channels()) == 0 {
+			continue
+		}
+		for _, job := range s.bound(reader, reader.Owner) {
+			s.knowledge[job.ID] = cmp.Or(s.knowledge[job.ID], record.Overheard)
+		}
+	}
+}
+
+// PrivacyOf returns the privacy of a run that the job starts now.
+func (s *Snapshot) PrivacyOf(job *Job) record.Privacy {
+	switch {
+	case job.Spec.Payload.Kind.UsesModel() && s.User() != "" && s.ReachesOwnersAlone(job):
+		return record.Personal
+	case s.knowledge[job.ID] != record.Public:
+		return s.knowledge[job.ID]
+	case job.Private() || samePlace(job.Target(), job.Owner):
+		return record.Unshared
+	}
+	return record.Public
+}
+
+// KnowsPrivate reports whether the job knows what only its owner may see, by itself or from other jobs.
+func (s *Snapshot) KnowsPrivate(job *Job) bool { return s.knowledge[job.ID] == record.Personal }
+
+// ReachesOwnersAlone reports whether nothing that the job says can go anywhere but to an owner's DM, also by way of other jobs.
+func (s *Snapshot) ReachesOwnersAlone(job *Job) bool {
+	elsewhere := func(place string) bool { return !s.Settings.IsOwner(strings.TrimPrefix(place, "user:")) }
+	seen := map[string]bool{}
+	for queue := []*Job{job}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if seen[next.ID] {
+			continue
+		}
+		seen[next.ID] = true
+		if next.Spec.Delivery.Mode != manifest.DeliverNone && slices.ContainsFunc(next.places(), elsewhere) {
+			return false
+		}
+		queue = slices.Concat(queue, s.heirsOf(next), s.pressedFrom[next.ID])
+	}
+	return true
+}
+
+// mayDigest reports whether a digest may read an earlier result of a job, whose manifest may have changed since.
+func (s *Snapshot) mayDigest(digest, job *Job, result record.Run) bool {
+	switch result.Privacy {
+	case record.Public, record.Unshared:
+		return true
+	case s.PrivacyOf(job), s.knowledge[job.ID]:
+		if result.Owner == job.Owner { // The rules between today's jobs have allowed it.
+			return true
+		}
+	}
+	return digest.Owner == result.Owner && (digest.Spec.Delivery.SharePrivate || s.ReachesOwnersAlone(digest))
 }

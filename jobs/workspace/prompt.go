@@ -13,6 +13,7 @@ import (
 
 const (
 	userPath   = promptsDir + "/USER.md"
+	stylePath  = promptsDir + "/STYLE.md"
 	builtinDir = promptsDir + "/builtin/"
 )
 
@@ -81,3 +82,6 @@ func substance(text string) string {
 	}
 	return text
 }
+
+// Style returns STYLE.md, less its comments.
+func (s *Snapshot) Style() string { return s.prompts[stylePath] }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source"
 )
 
@@ -75,7 +76,10 @@ func (l jobLinks) Jobs(ids []string) (peers []source.Peer) {
 		for _, job := range l.snapshot.named(id) {
 			if !listed[job.ID] && !l.snapshot.withheld[reading{l.job.ID, job.ID}] {
 				listed[job.ID] = true
-				peers = append(peers, source.Peer{ID: job.ID, Queues: job.Spec.WakeMode == manifest.WakeNextHeartbeat})
+				peers = append(peers, source.Peer{
+					ID: job.ID, Queues: job.Spec.WakeMode == manifest.WakeNextHeartbeat,
+					Withholds: func(result record.Run) bool { return !l.snapshot.mayDigest(l.job, job, result) },
+				})
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/schedule"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/manifests"
 )
@@ -99,11 +100,34 @@ func compileSettings(file File) (*Settings, []manifest.Problem) {
 			s.TranscriptionModel = &chain[0]
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.Days)) {
+		if err := s.days(name).Check(); err != nil {
+			r.addf("days."+name, "%v", err)
+		}
+	}
 	r.tools("chat.tools", s, s.Chat.Tools)
 	if r.problems != nil {
 		return nil, r.problems
 	}
 	return s, nil
+}
+
+// days returns the table of this name.
+func (s *Settings) days(name string) schedule.Days {
+	table, days := s.Days[name], schedule.Days{Name: name}
+	if table.Weekdays != nil {
+		days.Weekdays = []time.Weekday{}
+	}
+	for _, weekday := range table.Weekdays {
+		days.Weekdays = append(days.Weekdays, weekday.Std())
+	}
+	for _, date := range table.Closed {
+		days.Closed = append(days.Closed, schedule.DateOf(date.Time))
+	}
+	for _, date := range table.Open {
+		days.Open = append(days.Open, schedule.DateOf(date.Time))
+	}
+	return days
 }
 
 // shippedAliases serve settings that name no model at all.

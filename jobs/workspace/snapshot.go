@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/secret"
 )
 
@@ -31,6 +32,9 @@ type Snapshot struct {
 	// digests holds, by a job's id, the jobs that read its results. withheld has the pairs that privacy keeps apart.
 	digests  map[string][]*Job
 	withheld map[reading]bool
+	// knowledge has the jobs that may know something private, and pressedFrom the jobs whose buttons start each one.
+	knowledge   map[string]record.Privacy
+	pressedFrom map[string][]*Job
 	// fromPrompt holds, by a job's path, the problem in its prompt file that keeps it from loading.
 	fromPrompt map[string]manifest.Problem
 }
@@ -80,7 +84,7 @@ func Compile(origin Origin, past Past) *Snapshot {
 	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
 		if _, isJob := JobID(path); isJob {
 			jobs = append(jobs, path)
-		} else if path == userPath || strings.HasPrefix(path, builtinDir) {
+		} else if path == userPath || path == stylePath || strings.HasPrefix(path, builtinDir) {
 			s.compilePrompt(path, past)
 		}
 	}

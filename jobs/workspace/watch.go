@@ -47,10 +47,6 @@ func (f Folders) NewWatcher() (*Watcher, error) {
 
 // arm watches the folders as they now are, since git replaces whole ones. One that cannot be watched is left to the rescan.
 func (w *Watcher) arm() {
-	if _, err := os.Stat(w.folders.wakeFile()); err != nil { // The state folder has been deleted, as by `git clean`.
-		_ = os.Mkdir(w.folders.State, 0o700)
-		_ = w.folders.Wake()
-	}
 	for _, path := range []string{w.folders.Dir, w.folders.wakeFile(), filepath.Join(w.folders.Dir, manifestsDir)} {
 		_ = w.fs.Add(path)
 	}
@@ -91,11 +87,8 @@ func (w *Watcher) Run(ctx context.Context, reload func() bool, woken func()) {
 	}
 }
 
-// matters reports whether an event calls for a reload, or for the watches to be set again.
+// matters reports whether an event calls for a reload.
 func (w *Watcher) matters(event fsnotify.Event) bool {
-	if event.Name == w.folders.wakeFile() {
-		return event.Has(fsnotify.Remove) || event.Has(fsnotify.Rename)
-	}
 	name, _ := filepath.Rel(w.folders.Dir, event.Name)
 	top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
 	return name == envFile || (top == manifestsDir || top == promptsDir) && !litter.MatchString(filepath.Base(name))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
@@ -27,6 +28,9 @@ func (b *bot) clickHandlers() map[post.Action]clickHandler {
 		post.Snooze:  b.snooze,
 		post.Ack:     b.acknowledge,
 		post.Fewer:   b.fewer,
+		post.Mute:    b.mute,
+		post.Done:    b.settleReminder,
+		post.Later:   b.settleReminder,
 	}
 }
 
@@ -36,6 +40,9 @@ func (b *bot) Click(ctx context.Context, user string, button post.Button) view.C
 		return view.Clicked{Answer: b.notAdmitted()}
 	}
 	handle, known := b.clickHandlers()[button.Action]
+	if strings.HasPrefix(string(button.Action), string(post.JobAction)) {
+		handle, known = b.press, true
+	}
 	if !known {
 		return view.Clicked{Answer: b.text(message.New("click.unknown"))}
 	}
@@ -63,7 +70,13 @@ func (b *bot) snooze(ctx context.Context, user string, button post.Button) (view
 
 // acknowledge takes an alert. Like fewer it settles nothing, since the outbox updates the post.
 func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	before, err := b.engine.AcknowledgePost(ctx, button.Value, b.nameOf(ctx, user))
+	alerts, err := b.engine.Acknowledge(ctx, b.nameOf(ctx, user), jobs.AlertsOfPost(button.Value))
+	var before store.Alert
+	for _, a := range alerts {
+		if before.State != store.AlertFiring {
+			before = a
+		}
+	}
 	return view.Clicked{Answer: b.text(command.Taken(before, message.Quote(before.Job)))}, err
 }
 
@@ -92,4 +105,21 @@ func (b *bot) decide(ctx context.Context, user string, button post.Button) (view
 		outcome = message.New("click.rejected")
 	}
 	return view.Clicked{Settled: b.engine.Snapshot().Say(outcome)}, err
+}
+
+func (b *bot) mute(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
+	length, token, _ := strings.Cut(button.Value, " ")
+	answer, err := b.caller(user).MutePost(ctx, token, length)
+	return view.Clicked{Answer: answer}, err
+}
+
+// settleReminder answers nothing, since the reminder's own post shows what has become of it.
+func (b *bot) settleReminder(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
+	return view.Clicked{}, b.engine.SettleReminder(ctx, user, button.Value, button.Action == post.Later)
+}
+
+func (b *bot) press(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
+	name := strings.TrimPrefix(string(button.Action), string(post.JobAction))
+	job, err := b.engine.Press(ctx, jobs.Press{User: user, Name: b.nameOf(ctx, user), Token: button.Value, Action: name})
+	return view.Clicked{Answer: b.text(message.New("click.started", "job", job))}, err
 }

@@ -192,7 +192,7 @@ func (s *scene) run(id string, replies ...llmtest.Reply) record.Run {
 	s.replies(append(replies, llmtest.Say("NO_REPLY"))...)
 	job, err := s.bot.Snapshot().Find(id)
 	s.must(err)
-	run, err := s.bot.RunNow(s.ctx, job, false)
+	run, err := s.bot.RunNow(s.ctx, job, "", false)
 	s.must(err)
 	s.settle()
 	rec, err := s.bot.Await(s.ctx, run)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ var (
 	_ post.Messenger = (*link)(nil)
 	_ post.Updater   = (*link)(nil)
 	_ post.Channels  = (*link)(nil)
+	_ post.Witness   = (*link)(nil)
 )
 
 // SlackConfig returns how a workspace reaches Slack.
@@ -37,7 +39,7 @@ func SlackConfig(snapshot *workspace.Snapshot) slack.Config {
 	return slack.Config{BotToken: env.Get(workspace.BotTokenVar), AppToken: env.Get(workspace.AppTokenVar), APIURL: env.Get(workspace.SlackURLVar)}
 }
 
-// NeedSlack says which of Slack's tokens is not set, and what to do about it.
+// NeedSlack says which of Slack's tokens is not set, what else is missing then, and what to do about it.
 func NeedSlack(snapshot *workspace.Snapshot) error {
 	var errs []error
 	for _, name := range []string{workspace.BotTokenVar, workspace.AppTokenVar} {
@@ -47,6 +49,9 @@ func NeedSlack(snapshot *workspace.Snapshot) error {
 	}
 	if errs == nil {
 		return nil
+	}
+	if others := snapshot.MissingSecrets(); len(others) > 0 {
+		errs = append(errs, fmt.Errorf("these are not set either: %s", strings.Join(others, ", ")))
 	}
 	return fmt.Errorf("%w\n`vigil init` walks through creating the Slack app, and `vigil serve --console` needs none", errors.Join(errs...))
 }
@@ -94,6 +99,8 @@ func (l *link) History(ctx context.Context, target string, since time.Time) (pos
 func (l *link) Thread(ctx context.Context, channel, ts string) ([]post.Said, error) {
 	return l.current().Thread(ctx, channel, ts)
 }
+
+func (l *link) Reachable(ctx context.Context) bool { return l.current().Reachable(ctx) }
 
 func (l *link) download(ctx context.Context, file store.File, limit int64) ([]byte, error) {
 	return l.current().Download(ctx, file, limit)

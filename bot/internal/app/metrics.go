@@ -96,6 +96,9 @@ func (m measures) Collect(out chan<- prometheus.Metric) {
 	give(gauge, "outbox_held", "Posts held for quiet hours.", float64(outbox.Held), nil)
 	for _, job := range snapshot.Jobs {
 		give(gauge, "job_failures", "A job's failed runs in a row.", float64(statuses[job.ID].State.Progress.Failures), prometheus.Labels{"id": job.ID})
+		if job.Spec.Alert != nil {
+			give(gauge, "alerts_open", "A job's open alerts.", float64(statuses[job.ID].OpenAlerts), prometheus.Labels{"id": job.ID})
+		}
 		for _, run := range statuses[job.ID].Runs {
 			give(gauge, "job_last_run_timestamp_seconds", "When a job's latest run was due, by its outcome.",
 				float64(run.ScheduledAt.Unix()), prometheus.Labels{"id": job.ID, "outcome": string(run.Outcome)})

@@ -212,3 +212,30 @@ func TestAChannelThatCannotBeHeardIsToldOnceUntilItWorks(t *testing.T) {
 	s.job("any", ask)
 	s.must(s.Slack.Wait(s.ctx, func() bool { return len(s.Slack.Saying("cannot hear #closed")) == 2 }))
 }
+
+func TestASecondJobOnAChannelGetsNoOldNews(t *testing.T) {
+	s := newScene(t)
+	s.job("old", relay("#general"))
+	s.serve()
+	s.caughtUp()
+	s.stop()
+	s.unheard(inGeneral("", "news"))
+	s.job("new", relay("#general"))
+	s.serve()
+	s.caughtUp()
+	equal(s, "posts", s.texts("heard"), "old heard news")
+}
+
+func TestAMessageIsStillKnownAfterDaysAway(t *testing.T) {
+	s := newScene(t)
+	s.job("j", relay("#general"))
+	s.serve()
+	s.caughtUp()
+	s.send(inGeneral("", "news"))
+	s.settle()
+	s.stop()
+	s.clock.Add(6 * 24 * time.Hour)
+	s.serve()
+	s.caughtUp()
+	equal(s, "posts", s.texts("heard"), "j heard news")
+}

@@ -112,7 +112,7 @@ func TestARunInAShellWithNoTokenLeavesItsPostForSlack(t *testing.T) {
 	engine, err := jobs.Open(s.ctx, jobs.Config{Dir: s.Dir, Now: s.clock.Now, Environ: []string{"VIGIL_DATABASE_URL=" + s.DatabaseURL}})
 	s.must(err)
 	var terminal transcript
-	id, err := engine.RunNow(s.ctx, engine.Snapshot().Job("stretch"), false)
+	id, err := engine.RunNow(s.ctx, engine.Snapshot().Job("stretch"), "", false)
 	s.must(err)
 	stop := app.Attend(s.ctx, engine, "stretch", console.New(strings.NewReader(""), &terminal, false))
 	run, err := engine.Await(s.ctx, id)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,7 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 		p.Console.Language = p.slack.language
 		host.Messenger = p.Console
 		host.Working = p.Console.Working
+		host.LeavesPosts = onSlack(ctx, engine)
 		p.nameOf = Unnamed
 	} else if err := NeedSlack(engine.Snapshot()); err != nil {
 		return err
@@ -70,6 +72,9 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 	server, err := p.lead(ctx, host, false)
 	if server == nil && (!engine.Database().Shared || !errors.Is(err, store.ErrTaken)) {
 		return err
+	}
+	if missing := engine.Snapshot().MissingSecrets(); len(missing) > 0 {
+		engine.Log().Warn("secrets are missing: set each with `vigil secret set NAME`", "names", strings.Join(missing, ", "))
 	}
 	if err := dotenv.Protect(engine.Snapshot().Dir); err != nil {
 		engine.Log().Warn("other users of this machine may be able to read .env", "error", err)
@@ -160,6 +165,9 @@ func (p *process) term(ctx context.Context, server *jobs.Server) (lost bool, err
 		hurry = context.WithoutCancel(ctx)
 	}
 	server.Stop(hurry)
+	if gone := server.Err(); gone != nil {
+		return false, gone
+	}
 	return lost, err
 }
 

@@ -11,10 +11,19 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
+// alertInfo is an alert as it is shown.
+type alertInfo struct {
+	Job     string           `json:"job"`
+	Key     string           `json:"key"`
+	State   store.AlertState `json:"state"`
+	Since   time.Time        `json:"since"`
+	TakenBy string           `json:"takenBy,omitempty"`
+}
+
 // alertsOf returns the alerts of these jobs, oldest first, as the caller may see them.
-func (c Caller) alertsOf(ctx context.Context, jobs ...*workspace.Job) ([]store.Alert, error) {
+func (c Caller) alertsOf(ctx context.Context, jobs ...*workspace.Job) ([]alertInfo, error) {
 	all, err := c.Alerts(ctx)
-	shown := []store.Alert{}
+	shown := []alertInfo{}
 	for _, a := range all {
 		if job := jobOf(a, jobs); job != nil {
 			shown = append(shown, c.shownAlert(job, a))
@@ -33,13 +42,12 @@ func jobOf(a store.Alert, jobs []*workspace.Job) *workspace.Job {
 }
 
 // shownAlert returns an alert in its job's zone, and without its key if the caller may not see that.
-func (c Caller) shownAlert(job *workspace.Job, a store.Alert) store.Alert {
-	a.Since = a.Since.In(job.Zone)
-	a.Key = c.Snapshot().Env.Redact(a.Key)
-	if !c.seesKeys(job) {
-		a.Key = ""
+func (c Caller) shownAlert(job *workspace.Job, a store.Alert) alertInfo {
+	shown := alertInfo{Job: a.Job, State: a.State, Since: a.Since.In(job.Zone), TakenBy: a.TakenBy}
+	if c.seesKeys(job) {
+		shown.Key = a.Key
 	}
-	return a
+	return shown
 }
 
 // seesKeys reports whether the caller may see a job's alert keys, which come from what it has read.
@@ -54,7 +62,7 @@ func alertName(job, key string) message.Message {
 	return message.New("alertList.keyed", "job", job, "key", key)
 }
 
-func (c Caller) alertEntry(a store.Alert) view.Entry {
+func (c Caller) alertEntry(a alertInfo) view.Entry {
 	since := c.moment(a.Since.Truncate(time.Second))
 	entry := func(tone view.Tone, state message.Message) view.Entry {
 		return view.Entry{Tone: tone, Title: c.say(alertName(a.Job, a.Key)), Lines: []string{c.say(state)}}
@@ -73,8 +81,8 @@ func (c Caller) alertEntry(a store.Alert) view.Entry {
 func (c Caller) openAlerts(ctx context.Context) (view.View, error) {
 	const most = 15
 	all, err := c.alertsOf(ctx, c.Snapshot().Jobs...)
-	inState := func(state store.AlertState) []store.Alert {
-		return slices.DeleteFunc(slices.Clone(all), func(a store.Alert) bool { return a.State != state })
+	inState := func(state store.AlertState) []alertInfo {
+		return slices.DeleteFunc(slices.Clone(all), func(a alertInfo) bool { return a.State != state })
 	}
 	open := slices.Concat(inState(store.AlertFiring), inState(store.AlertAcknowledged))
 	if len(open) == 0 {
@@ -90,9 +98,14 @@ func (c Caller) openAlerts(ctx context.Context) (view.View, error) {
 	return top, err
 }
 
-type alerts struct{}
+type alerts struct {
+	Since string `placeholder:"30d" help:"List those that have ended in this time, and each job's share of it without one."`
+}
 
-func (alerts) Answer(ctx context.Context, c Caller) (Answer, error) {
+func (a alerts) Answer(ctx context.Context, c Caller) (Answer, error) {
+	if a.Since != "" {
+		return c.pastAlerts(ctx, a.Since)
+	}
 	all, err := c.alertsOf(ctx, c.Snapshot().Jobs...)
 	answer := view.View{c.heading(message.New("alertList.title"))}
 	for _, a := range all {
@@ -114,49 +127,36 @@ func (k ack) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	meant, err := k.meant(ctx, c, found.jobs)
+	meant, err := c.Acknowledge(ctx, c.NameOf(ctx, c.User), func(r *store.Reader) []store.Alert { return k.meant(r, c, found.jobs) })
 	if err != nil {
 		return Answer{}, err
 	}
 	if len(meant) == 0 {
 		return Answer{}, message.Error("alertList.noneOpen", "alert", alertName(found.name, k.Key))
 	}
-	name := c.NameOf(ctx, c.User)
 	var answer view.View
 	for _, a := range meant {
-		before, err := c.Acknowledge(ctx, a.Job, a.Key, name)
-		if err != nil {
-			return Answer{}, err
-		}
 		shown := c.shownAlert(jobOf(a, found.jobs), a)
-		answer = append(answer, c.text(Taken(before, alertName(shown.Job, shown.Key))))
+		answer = append(answer, c.text(Taken(a, alertName(shown.Job, shown.Key))))
 	}
 	after, err := c.alertsOf(ctx, found.jobs...)
 	return Answer{View: answer, JSON: after}, err
 }
 
 // meant returns the open alerts that the command is about. With no key, that is
-// all of them or, in a post's thread, the one with that post's key.
-func (k ack) meant(ctx context.Context, c Caller, jobs []*workspace.Job) ([]store.Alert, error) {
-	var inThread store.Alert
-	if c.Steers != "" {
-		var err error
-		inThread, err = c.AlertAt(ctx, c.Turn.Channel, c.Turn.Thread)
-		if err != nil {
-			return nil, err
+// all of them or, in a post's thread, those of that post.
+func (k ack) meant(r *store.Reader, c Caller, jobs []*workspace.Job) []store.Alert {
+	all := r.Alerts()
+	if c.Steers != "" && k.Key == "" {
+		root, _ := r.PostAt(c.Turn.Channel, c.Turn.Thread)
+		if onPost := r.AlertsOn(root.ID); len(onPost) > 0 || jobs[0].Spec.Alert != nil && jobs[0].Spec.Alert.Key+jobs[0].Spec.Alert.Each != "" {
+			all = onPost
 		}
 	}
-	all, err := c.Alerts(ctx)
 	return slices.DeleteFunc(all, func(a store.Alert) bool {
 		job := jobOf(a, jobs)
-		switch {
-		case job == nil || a.State == store.AlertPending:
-			return true
-		case k.Key != "":
-			return a.Key != k.Key || !c.seesKeys(job)
-		}
-		return c.Steers != "" && a.Key != inThread.Key
-	}), err
+		return job == nil || !a.IsOpen() || k.Key != "" && (a.Key != k.Key || !c.seesKeys(job))
+	})
 }
 
 // Taken says what came of acknowledging an alert, given how it stood before.

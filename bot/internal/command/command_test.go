@@ -50,14 +50,14 @@ func TestWhenAPauseEnds(t *testing.T) {
 		"星期天":                  "2027-03-14T00:00:00-05:00",
 		"tomorrow 08:00":       "2027-03-13T08:00:00-05:00",
 	} {
-		if got, err := pauseEnd(text, now); err != nil || got.Format(time.RFC3339) != want {
+		if got, err := parseUntil(text, now); err != nil || got.Format(time.RFC3339) != want {
 			t.Errorf("%s: got %s, %v, want %s", text, got, err, want)
 		}
 	}
 	for text, want := range map[string]message.ID{
 		"0m": "pause.zeroLength", "2027-03-12": "pause.past", "soon": "pause.unreadable", "2027-02-30": "pause.unreadable", "until": "pause.unreadable",
 	} {
-		if _, err := pauseEnd(text, now); message.Of(err).ID() != want {
+		if _, err := parseUntil(text, now); message.Of(err).ID() != want {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}

@@ -30,6 +30,16 @@ func helpOf(node *kong.Node) message.Message {
 		return message.New("help.pause")
 	case "resume":
 		return message.New("help.resume")
+	case "replay":
+		return message.New("help.replay")
+	case "quiet":
+		return message.New("help.quiet")
+	case "discard":
+		return message.New("help.discard")
+	case "mute":
+		return message.New("help.mute")
+	case "unmute":
+		return message.New("help.unmute")
 	case "alerts":
 		return message.New("help.alerts")
 	case "ack":
@@ -52,6 +62,9 @@ func helpOf(node *kong.Node) message.Message {
 func formOf(node *kong.Node) string {
 	form := node.Name
 	for _, argument := range node.Positional {
+		if argument.Tag.Hidden {
+			continue
+		}
 		name := strings.ToUpper(argument.Name)
 		if argument.Required {
 			form += " " + name
@@ -62,6 +75,8 @@ func formOf(node *kong.Node) string {
 	for _, flag := range node.Flags {
 		if flag.IsBool() {
 			form += " [--" + flag.Name + "]"
+		} else if flag.Name == "about" {
+			form += " [--about WORDS]"
 		}
 	}
 	return form

@@ -18,7 +18,11 @@ func (c Caller) Home(ctx context.Context) (view.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	home = append(home, c.jobsHeading(len(infos)))
+	coming, err := c.comingUp(ctx)
+	if err != nil {
+		return nil, err
+	}
+	home = append(append(home, coming...), c.jobsHeading(len(infos)))
 	for _, info := range byUrgency(infos) {
 		entry := c.jobEntry(info)
 		button := func(action post.Action, label message.Message) {

@@ -39,7 +39,10 @@ type jobInfo struct {
 	Schedule    string               `json:"schedule"`
 	Next        time.Time            `json:"next,omitzero"`
 	PausedUntil time.Time            `json:"pausedUntil,omitzero"`
-	Last        *record.Run          `json:"last,omitempty"`
+	PausedBy    string               `json:"pausedBy,omitempty"`
+	// OpenAlerts counts those that have been posted, and have not ended.
+	OpenAlerts int         `json:"openAlerts,omitempty"`
+	Last       *record.Run `json:"last,omitempty"`
 	// LastPost is when a run last had something to post, however long ago.
 	LastPost time.Time `json:"lastPost,omitzero"`
 	// Problems are those of its file. A job that has any runs as it last loaded, if it ever did.
@@ -51,7 +54,7 @@ func (c Caller) describe(job *workspace.Job, jobStatus jobs.JobStatus) jobInfo {
 	state := jobStatus.State
 	info := jobInfo{
 		ID: job.ID, Description: c.Snapshot().Env.Redact(job.Spec.Description), about: descriptionOf(job), Enabled: job.Spec.Enabled,
-		State: active, Kind: job.Spec.Payload.Kind, Schedule: c.say(job.TimingWords()),
+		State: active, OpenAlerts: jobStatus.OpenAlerts, Kind: job.Spec.Payload.Kind, Schedule: c.say(job.TimingWords()),
 	}
 	if next := jobs.NextSlots(job, state, now, 1); len(next) > 0 {
 		info.Next = next[0]
@@ -61,7 +64,7 @@ func (c Caller) describe(job *workspace.Job, jobStatus jobs.JobStatus) jobInfo {
 		info.State = off
 	case state.PausedUntil.After(now):
 		info.State = paused
-		info.PausedUntil = state.PausedUntil.In(job.Zone)
+		info.PausedUntil, info.PausedBy = state.PausedUntil.In(job.Zone), state.PausedBy
 	case job.Schedule != nil && info.Next.IsZero():
 		info.State = done
 	}
@@ -79,7 +82,7 @@ func (c Caller) describe(job *workspace.Job, jobStatus jobs.JobStatus) jobInfo {
 
 // shown returns a record in its job's zone, less what the caller may not see.
 func (c Caller) shown(job *workspace.Job, run record.Run) record.Run {
-	if !c.reads(job) {
+	if !c.reads(job) || !c.Shell && !run.MayBeShownTo(c.User, job.Owner) {
 		run.Verdict = record.Verdict{Outcome: run.Outcome, Reason: run.Reason}
 		run.Text = ""
 	}
@@ -131,6 +134,8 @@ func (j jobInfo) tone() view.Tone {
 		return view.Bad
 	case j.State == off:
 		return view.Quiet
+	case j.OpenAlerts > 0:
+		return view.Bad
 	case len(j.Problems) > 0 && (j.Last == nil || j.Last.Outcome != record.Failed):
 		return view.Warning
 	case j.State == paused:
@@ -155,6 +160,9 @@ func (c Caller) jobEntry(j jobInfo) view.Entry {
 		entry.Title = c.say(titled(message.Quote(j.ID), j.about))
 	}
 	facts := []string{j.Schedule, c.say(j.coming(c.Now()))}
+	if j.OpenAlerts > 0 {
+		facts = append(facts, c.say(message.New("list.alerts", "count", j.OpenAlerts)))
+	}
 	if j.Last != nil {
 		at := c.moment(j.Last.ScheduledAt.Truncate(time.Minute))
 		facts = append(facts, c.say(message.New("list.last", "outcome", verdictLabel(j.Last.Verdict), "time", at)))
@@ -176,20 +184,6 @@ func byUrgency(infos []jobInfo) []jobInfo {
 
 func (c Caller) jobsHeading(n int) view.Heading {
 	return c.heading(message.New("list.jobs", "count", n, "n", view.Number(n)))
-}
-
-type list struct{}
-
-func (list) Answer(ctx context.Context, c Caller) (Answer, error) {
-	infos, err := c.describeAll(ctx)
-	answer := Answer{JSON: infos, View: view.View{c.jobsHeading(len(infos))}}
-	for _, info := range byUrgency(infos) {
-		answer.View = append(answer.View, c.jobEntry(info))
-	}
-	if len(infos) == 0 {
-		answer.View = append(answer.View, c.note(message.New("list.none")))
-	}
-	return answer, err
 }
 
 type show struct {

@@ -66,6 +66,12 @@ func reasonLabel(v record.Verdict) message.Message {
 		return message.New("label.alertLimit")
 	case record.Loop:
 		return message.New("label.loop")
+	case record.Muted:
+		return message.New("label.muted")
+	case record.Discarded:
+		return message.New("label.discarded")
+	case record.Offline:
+		return message.New("label.offline")
 	case record.Missed:
 		return message.New("label.missed")
 	case record.Overlap:
@@ -102,6 +108,10 @@ func triggerLabel(trigger record.Trigger) message.Message {
 		return message.New("label.byHand")
 	case record.ByWebhook:
 		return message.New("label.byWebhook")
+	case record.ByAction:
+		return message.New("label.byAction")
+	case record.ByTimer:
+		return message.New("label.byTimer")
 	case record.ByJob:
 		return message.New("label.byJob")
 	case record.ByMessage:

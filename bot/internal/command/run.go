@@ -28,7 +28,7 @@ func (r runNow) Answer(ctx context.Context, c Caller) (Answer, error) {
 	// All are queued before any is waited for, so that they run side by side.
 	runs := map[string]int64{}
 	for _, job := range found.jobs {
-		runs[job.ID], err = c.RunNow(ctx, job, r.Force)
+		runs[job.ID], err = c.RunNow(ctx, job, c.User, r.Force)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -111,6 +111,9 @@ func (c Caller) dryRunFields(job *workspace.Job, r jobs.DryRun) view.Fields {
 	fields := view.Fields{
 		c.field(message.New("try.outcome"), outcome),
 		c.field(message.New("show.postsTo"), job.DestinationWords()),
+	}
+	if len(r.Pings) > 0 {
+		fields = append(fields, c.field(message.New("try.pings"), message.Quote(strings.Join(r.Pings, ", "))))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Track)) {
 		number := strconv.FormatFloat(r.Track[name], 'f', -1, 64)

@@ -3,6 +3,8 @@ package command
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/edit"
@@ -43,6 +45,8 @@ type statusInfo struct {
 	Outbox        store.Outbox `json:"outbox"`
 	ContextTokens int          `json:"contextTokens"`
 	ContextCap    int          `json:"contextCap"`
+	// FailingModels says why each model fails whose fallback answers for it.
+	FailingModels map[string]message.Text `json:"failingModels,omitempty"`
 	workersInfo
 
 	gitTrouble message.Message
@@ -72,6 +76,14 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 		if trouble.Value != "" {
 			answer = append(answer, view.Entry{Tone: view.Warning, Title: trouble.Label, Lines: []string{trouble.Value}})
 		}
+	}
+	if c.isOwner() {
+		if s.FailingModels, err = c.FailingModels(ctx); err != nil {
+			return Answer{}, err
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.FailingModels)) {
+		answer = append(answer, view.Entry{Tone: view.Warning, Title: c.say(message.New("notice.modelFails", "model", id, "problem", s.FailingModels[id].Message))})
 	}
 	var workers view.View
 	s.workersInfo, workers, err = c.workers(ctx)

@@ -24,10 +24,15 @@ type Table struct {
 	Status  status  `cmd:"" members:"" help:"Show the connection, errors in files, the outbox and the context's size."`
 	Why     why     `cmd:"" members:"" help:"Say why a job last posted or did not, and what comes next."`
 	History history `cmd:"" members:"" help:"List a job's records, newest first."`
+	Replay  replay  `cmd:"" help:"Run a job as it is now over what its earlier runs read, and show what it would have posted."`
 	Run     runNow  `cmd:"" changes:"" help:"Run a job now, once, outside its hours too."`
 	Try     try     `cmd:"" help:"Rehearse a job: nothing is posted or stored, and no command payload runs."`
 	Pause   pause   `cmd:"" changes:"" steers:"" help:"Pause a job, or all."`
 	Resume  resume  `cmd:"" changes:"" steers:"" help:"Resume a job, or all."`
+	Quiet   quiet   `cmd:"" changes:"" help:"Hold the posts and reminders for your DM for a while, or end that with off. Urgent ones pass."`
+	Discard discard `cmd:"" changes:"" help:"Drop a job's held posts."`
+	Mute    mute    `cmd:"" changes:"" steers:"" help:"Let a job, or all, go on looking and post nothing, as during maintenance."`
+	Unmute  unmute  `cmd:"" changes:"" steers:"" help:"End a mute."`
 	Alerts  alerts  `cmd:"" members:"" help:"List the alerts that are pending or open."`
 	Ack     ack     `cmd:"" members:"" changes:"" steers:"" help:"Acknowledge a job's alerts, or the one with that key, which ends the reminders."`
 	Usage   usage   `cmd:"" help:"Show tokens and cost by job and by kind, and what to change."`
@@ -74,6 +79,14 @@ func (c Caller) may(command *kong.Node) bool { return c.isOwner() || command.Tag
 // reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
 	return c.Shell || c.User == job.Owner || c.isOwner() && isPublic(job)
+}
+
+// viewer is whom the privacy of earlier runs is judged for.
+func (c Caller) viewer() string {
+	if c.Shell {
+		return ""
+	}
+	return c.User
 }
 
 func isPublic(job *workspace.Job) bool {
@@ -129,5 +142,5 @@ func steers(command *kong.Node, job string) bool {
 
 // notHere tells the model what it may do in a job's thread.
 func (c Caller) notHere() error {
-	return fmt.Errorf("this thread takes only ack, pause and resume, of the job %q: for anything else, ask the owner to write in a direct message", c.Steers)
+	return fmt.Errorf("this thread takes only ack, pause, resume, mute and unmute, of the job %q: for anything else, ask the owner to write in a direct message", c.Steers)
 }

@@ -106,7 +106,7 @@ func (s *source) readConfig(path string) error {
 		return doc.errorAt(0, "this is not an object, as OpenClaw's settings are: mend it, or import cron/jobs.json alone")
 	}
 	s.readRoster()
-	s.notes = append(s.notes, "Keys, channels, history and persona files are not imported. Put language and tone in prompts/USER.md.")
+	s.notes = append(s.notes, "Keys, channels, history and persona files are not imported. Put language and tone in prompts/STYLE.md.")
 	if strings.Contains(doc.text, "$include") {
 		s.notes = append(s.notes, filepath.Base(path)+" uses $include. The files that it names were not read, nor any heartbeat in them.")
 	}

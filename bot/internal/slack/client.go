@@ -53,6 +53,7 @@ type Client struct {
 	self      atomic.Pointer[identity] // set by identify
 	reactions sync.WaitGroup
 	closing   chan struct{}
+	witness   witness
 
 	mu         sync.Mutex
 	state      State

@@ -14,17 +14,15 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// UserTokens is the cap on USER.md.
-const UserTokens = 1000
-
 // ourTags matches what could pass for a tag that structures a prompt.
 var ourTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:data|context|conversation)\b)`)
 
 // System returns a turn's first message. It changes only when the files do, so that prompt caches hit.
-func System(snapshot *workspace.Snapshot, name workspace.Prompt) llm.Message {
-	text := Join(snapshot.Prompt(name), languageRule(snapshot.Settings.Language, name))
-	if user := snapshot.User(); user != "" {
-		text = Join(text, prompts.Phrase("user", Clip(user, UserTokens)))
+// With private, nobody but an owner reads what comes of the turn, and it has USER.md.
+func System(snapshot *workspace.Snapshot, name workspace.Prompt, private bool) llm.Message {
+	text := Join(snapshot.Prompt(name), languageRule(snapshot.Settings.Language, name), Clip(snapshot.Style(), workspace.UserTokens))
+	if user := snapshot.User(); user != "" && private {
+		text = Join(text, prompts.Phrase("user", Clip(user, workspace.UserTokens)))
 	}
 	return llm.Message{Role: llm.System, Text: text}
 }

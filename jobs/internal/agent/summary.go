@@ -101,7 +101,7 @@ func shorten(ctx context.Context, snapshot *workspace.Snapshot, name workspace.P
 	ask := Join(Data("conversation", material), prompts.Phrase("limit", tokens*2/3, tokens))
 	for range 2 {
 		turn := Turn{
-			Messages: []llm.Message{System(snapshot, name), {Role: llm.User, Text: ask}},
+			Messages: []llm.Message{System(snapshot, name, false), {Role: llm.User, Text: ask}},
 			MaxSteps: 1, MaxOutputTokens: DefaultOutputTokens,
 		}
 		answer, err := turn.Run(ctx, model)

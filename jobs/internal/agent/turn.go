@@ -119,7 +119,10 @@ func (t Turn) atStep(request llm.Request, step int) llm.Request {
 	if step < t.MaxSteps || len(t.Tools) == 0 {
 		return request
 	}
-	request.Tools = request.Tools[len(t.Tools):]
+	// Some providers mishandle earlier calls in a request that declares no tool, so they stay declared and may not be called.
+	if request.NoCalls = len(t.Output) == 0 && step > 1; !request.NoCalls {
+		request.Tools = request.Tools[len(t.Tools):]
+	}
 	request.Messages = slices.Clone(request.Messages)
 	last := &request.Messages[len(request.Messages)-1]
 	last.Text = Join(last.Text, prompts.Phrase("lastStep"))

@@ -57,7 +57,10 @@ func TestOneStepsResultsAreBoundedTogether(t *testing.T) {
 
 func TestNoToolRunsWhoseResultCouldNotBeRead(t *testing.T) {
 	var calls, ran int
-	count := agent.Tool{Tool: llm.Tool{Name: "count"}, Call: func(context.Context, json.RawMessage) (string, error) { ran++; return "", nil }}
+	count := agent.Tool{Tool: llm.Tool{Name: "count"}, Call: func(context.Context, json.RawMessage) (agent.Output, error) {
+		ran++
+		return agent.Output{}, nil
+	}}
 	turn := agent.Turn{Tools: []agent.Tool{count}, MaxSteps: 3, Redact: strings.Clone}
 	_, err := turn.Run(t.Context(), func(context.Context, llm.Request) (llm.Reply, error) {
 		calls++

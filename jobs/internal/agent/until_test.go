@@ -96,7 +96,7 @@ func TestTheSystemPromptNamesTheLanguageOnlyIfOneIsSet(t *testing.T) {
 		for settings, want := range map[string]string{"": "", "language = 'zh-TW'": "zh-TW, Traditional Chinese", "language = 'de'": "(de)"} {
 			files := workspace.FilesOf(map[string]string{workspace.SettingsPath: settings})
 			snapshot := workspace.Compile(workspace.Origin{Files: files}, workspace.Past{})
-			added := strings.TrimPrefix(agent.System(snapshot, name).Text, snapshot.Prompt(name))
+			added := strings.TrimPrefix(agent.System(snapshot, name, true).Text, snapshot.Prompt(name))
 			if !strings.Contains(added, want) || want == "" && added != "" {
 				t.Errorf("%q adds %q", settings, added)
 			}

@@ -4,14 +4,12 @@ package alert
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -20,32 +18,103 @@ import (
 type Step struct {
 	Key    string
 	Change delivery.AlertChange
+	// Details replace those that the alert has, as far as they are set.
+	store.AlertDetails
+	// Wake, unless zero, is when the job is to look at the alert again.
+	Wake time.Time
 	// Resolved is what to say if this ends an open alert.
 	Resolved string
 }
 
-// Apply stores a step, at the time at. opening is the post of an alert that opens.
-// It reads the alert afresh, since someone may have taken it while the run went on.
-func Apply(w *store.Tx, snapshot *workspace.Snapshot, job string, step Step, opening int64, at time.Time) {
+// Apply stores a step, at the time at. p is the run's post, for an alert that opens or grows, and the row that carries
+// it is returned. It reads the alert afresh, since someone may have taken it while the run went on.
+func Apply(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, step Step, p *store.Post, at time.Time) (carrier int64) {
 	if step.Change == delivery.AlertUnchanged {
-		return
+		return 0
 	}
-	a, found := Find(w.AlertsOf(job), step.Key)
+	before, found := w.Alert(job.ID, step.Key)
+	a := before
 	if !found {
-		a = store.Alert{Job: job, Key: step.Key, State: store.AlertPending, Since: at}
+		a = store.Alert{Job: job.ID, Key: step.Key, State: store.AlertPending, Since: at}
 	}
-	switch step.Change {
-	case delivery.AlertHolds:
-		a.ClearSince = time.Time{}
-	case delivery.AlertOpens:
-		a.State, a.Post = store.AlertFiring, opening
-	case delivery.AlertClears:
-		a.ClearSince = cmp.Or(a.ClearSince, at)
-	default:
+	if step.Change == delivery.AlertEnds {
 		end(w, snapshot, a, step.Resolved, at)
-		return
+		return 0
+	}
+	a = withStep(a, step, at)
+	switch {
+	case step.Change == delivery.AlertOpens:
+		return open(w, snapshot, job, a, *p, at)
+	case step.Change == delivery.AlertGrows:
+		return grow(w, snapshot, a, *p, at)
+	case a != before:
+		w.SaveAlert(a)
+		if a.IsOpen() && a.Text != before.Text {
+			redraw(w, snapshot, a, at)
+		}
+	}
+	return 0
+}
+
+func withStep(a store.Alert, step Step, at time.Time) store.Alert {
+	a.Rule, a.Seen, a.Urgent = step.Rule, cmp.Or(step.Seen, a.Seen), a.Urgent || step.Urgent
+	waits := step.Change == delivery.AlertClears || step.Change == delivery.AlertHolds && !a.IsOpen()
+	switch {
+	case !waits:
+		a.Text, a.Wake, a.Event = cmp.Or(step.Text, a.Text), time.Time{}, ""
+	case !step.Wake.IsZero():
+		a.Wake, a.Event = step.Wake, cmp.Or(step.Event, a.Event)
+	}
+	if step.Change == delivery.AlertClears {
+		a.ClearSince = cmp.Or(a.ClearSince, at)
+	} else {
+		a.ClearSince = time.Time{}
+	}
+	return a
+}
+
+// open posts an alert, or adds it to the post of its group.
+func open(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store.Alert, p store.Post, now time.Time) int64 {
+	a.State = store.AlertFiring
+	var shared store.Post
+	if job.Spec.Alert.Group > 0 {
+		manifest, _ := workspace.JobID(job.Path)
+		shared, _ = w.LatestAlertPost(manifest, p.Target)
+	}
+	// An alert that may be told at once does not wait with a group that is held.
+	if shared.ID == 0 || p.CreatedAt.Sub(shared.CreatedAt) > job.Spec.Alert.Group.Std() || shared.Held && !p.Held || shared.Thread != p.Thread {
+		a.Post = w.AddPost(p)
+		w.SaveAlert(a)
+		return a.Post
+	}
+	a.Post = shared.ID
+	for _, member := range w.AlertsOn(shared.ID) {
+		if a.Reminders = member.Reminders; member.State == store.AlertFiring {
+			break
+		}
+	}
+	if a.Due.IsZero() && !a.ToldAt.IsZero() { // Nobody has taken this one, whoever took the others.
+		a.RemindedAt, a.Due = now, now
 	}
 	w.SaveAlert(a)
+	return redraw(w, snapshot, a, now)
+}
+
+// grow says in an alert's thread what is new. One that had been taken is anyone's again, and pings as it did at first.
+func grow(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, reply store.Post, now time.Time) int64 {
+	opening, _ := w.Post(a.Post)
+	reply.Extras = store.Extras{Urgent: reply.Urgent}
+	if a.State == store.AlertAcknowledged {
+		a.State, a.TakenBy, reply.Mention = store.AlertFiring, "", opening.Mention
+		a.Reminders = store.Reminders{ToldAt: now, Due: now}
+	}
+	w.SaveAlert(a)
+	redraw(w, snapshot, a, now)
+	if opening.Held && reply.Held {
+		return opening.ID // Nobody has seen the earlier text.
+	}
+	reply.Parent, reply.Target = opening.ID, cmp.Or(opening.Target, reply.Target)
+	return w.AddPost(reply)
 }
 
 // Find returns the alert with this key.
@@ -63,50 +132,39 @@ func Lasted(a store.Alert, now time.Time) time.Duration {
 	return max(cmp.Or(a.ClearSince, now).Sub(a.Since), 0).Round(time.Second)
 }
 
-// end forgets an alert. Its posts then say that it is over, and have resolved, unless that is empty, in their threads.
+// end closes an alert. Once all that its post has opened are over, resolved is said in the thread, unless it is empty.
 func end(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, resolved string, now time.Time) {
 	w.DeleteAlert(a)
-	over := message.New("alert.over", "lasted", message.Length(Lasted(a, now)))
+	if !a.IsOpen() {
+		return
+	}
+	w.AddEndedAlert(store.EndedAlert{Job: a.Job, Key: a.Key, Since: a.Since, Until: a.Since.Add(Lasted(a, now)), TakenBy: a.TakenBy, Post: a.Post, Text: a.Text})
+	redraw(w, snapshot, a, now)
+	g := groupOf(w, a)
+	if len(g.open) > 0 {
+		return
+	}
+	if len(g.ended) > 1 && resolved != "" {
+		resolved = snapshot.Say(message.New("alert.allResolved", "count", len(g.ended), "lasted", message.Length(g.lasted())))
+	}
 	for _, p := range postsOf(w, a) {
-		if p.Held { // It arrives as one post, already over, and need ping nobody.
+		switch {
+		case p.Held: // It arrives as one post, already over, and need ping nobody.
 			p.Text, p.Mention = strings.TrimSpace(p.Text+"\n\n"+resolved), nil
-		}
-		show(w, snapshot, p, a, over, now)
-		if !p.Held && p.Parent == 0 && resolved != "" {
+			w.AmendPost(p)
+		case p.Parent == 0 && resolved != "" && w.Mutes(a.Job).Of(a.Key).Until(now).IsZero():
 			outbox.Reply(w, p, resolved, store.Extras{}, now)
 		}
 	}
 }
 
-// Acknowledge notes who has taken a firing alert, which ends its reminders.
-func Acknowledge(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, by string, now time.Time) {
-	a.State, a.TakenBy, a.Due = store.AlertAcknowledged, by, time.Time{}
-	w.SaveAlert(a)
-	for _, p := range postsOf(w, a) {
-		show(w, snapshot, p, a, message.Message{}, now)
+// Acknowledge notes who has taken firing alerts, which ends their reminders. They must share a post.
+func Acknowledge(w *store.Tx, snapshot *workspace.Snapshot, by string, now time.Time, alerts ...store.Alert) {
+	for _, a := range alerts {
+		a.State, a.TakenBy, a.Due = store.AlertAcknowledged, by, time.Time{}
+		w.SaveAlert(a)
 	}
-}
-
-// postsOf returns an alert's opening post and its escalation, as far as it has them.
-func postsOf(w *store.Tx, a store.Alert) (posts []store.Post) {
-	for _, id := range []int64{a.Post, a.Escalation} {
-		if p, found := w.Post(id); found {
-			posts = append(posts, p)
-		}
+	if len(alerts) > 0 {
+		redraw(w, snapshot, alerts[0], now)
 	}
-	return posts
-}
-
-// show takes the ack button off a post, and has its footer say who took the alert and whether it is over.
-func show(w *store.Tx, snapshot *workspace.Snapshot, p store.Post, a store.Alert, over message.Message, now time.Time) {
-	footer := []string{a.Job}
-	if a.TakenBy != "" {
-		footer = append(footer, snapshot.Say(message.New("alert.taken", "name", a.TakenBy)))
-	}
-	if !over.IsZero() {
-		footer = append(footer, snapshot.Say(over))
-	}
-	p.Footer = strings.Join(footer, " · ")
-	p.Buttons = slices.DeleteFunc(p.Buttons, func(b post.Button) bool { return b.Action == post.Ack })
-	outbox.Update(w, p, now)
 }

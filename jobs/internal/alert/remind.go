@@ -15,7 +15,10 @@ import (
 // RemindOfAll adds the reminders and escalations that are due.
 func RemindOfAll(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	for _, a := range w.DueAlerts(now) {
-		RemindOf(w, snapshot, snapshot.Job(a.Job), a, now)
+		// Another alert of its post may just have done it for both.
+		if a, _ = w.Alert(a.Job, a.Key); !a.Due.IsZero() && !a.Due.After(now) {
+			RemindOf(w, snapshot, snapshot.Job(a.Job), a, now)
+		}
 	}
 }
 
@@ -24,7 +27,8 @@ func RemindOf(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a s
 	a.Due = time.Time{}
 	opening, found := w.Post(a.Post)
 	if found && job != nil && job.Spec.Enabled {
-		owed := delivery.RemindersFor(delivery.RulesOf(job), a, w.Job(a.Job).PausedUntil, now)
+		rests := delivery.Rests{PausedUntil: w.Job(a.Job).PausedUntil, QuietUntil: w.QuietUntil(opening.Target), Mutes: w.Mutes(a.Job).Of(a.Key)}
+		owed := delivery.RemindersFor(delivery.RulesOf(job), a, rests, now)
 		if owed.Remind {
 			a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
 		}
@@ -32,6 +36,9 @@ func RemindOf(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a s
 			a.Escalation = escalate(w, snapshot, *job.Spec.Alert.Escalate, opening, now)
 		}
 		a.Due = owed.Next
+		if owed.Remind || owed.Escalate {
+			w.ShareReminders(a)
+		}
 	}
 	w.SaveAlert(a)
 }
@@ -50,7 +57,7 @@ func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation
 	text := snapshot.Say(message.New("alert.escalation", "after", message.Length(how.After.Std()), "text", opening.Text))
 	extras := store.Extras{Mention: how.Mention, Footer: opening.Footer, Menu: opening.Menu}
 	for _, button := range opening.Buttons {
-		if button.Action == post.Ack {
+		if button.Action != post.Fewer {
 			extras.Buttons = append(extras.Buttons, button)
 		}
 	}
@@ -66,6 +73,14 @@ func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	for _, a := range w.Alerts() {
 		a = withoutFuture(w, a, now)
 		job := snapshot.Job(a.Job)
+		if job != nil && job.Spec.Alert != nil && a.Rule == "" {
+			a.Rule = job.AlertRule()
+			w.SaveAlert(a)
+		}
+		if !a.Wake.IsZero() { // Its wait may have been shortened.
+			a.Wake = now
+			w.SaveAlert(a)
+		}
 		switch {
 		case job != nil && job.Spec.Alert == nil:
 			end(w, snapshot, a, "", now)

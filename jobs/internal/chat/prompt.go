@@ -67,6 +67,9 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 		}
 		if m.Owner != "" {
 			system = workspace.ChatPrompt
+			p.toolset.Sightings = func(ctx context.Context, words string) (string, error) {
+				return t.Sightings(ctx, t.snapshot, m.Owner, words)
+			}
 			p.toolset.Watches, p.toolset.NotesOwner = m.Watches(r), tool.NotesOwner.Get(r)
 			known = agent.Join(t.jobsOn(), t.watchers(), m.ForChat(r, p.toolset.Watches))
 			p.shown.languageOffer = t.offersLanguage(r)
@@ -84,7 +87,7 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 	opening, others := t.showRoot(root), t.readOutside(ctx, root)
 	latest := agent.Join(prompts.Phrase("context", agent.Join(agent.Now(m.Now), known, posts)), others.text, t.spoken())
 	p.Turn = agent.Turn{
-		Messages: append([]llm.Message{agent.System(t.snapshot, system)}, history.Then(opening, latest)...),
+		Messages: append([]llm.Message{agent.System(t.snapshot, system, m.Owner != "")}, history.Then(opening, latest)...),
 		Tools:    t.tools(ctx, p.toolset, root), MaxSteps: maxSteps, MaxOutputTokens: settings.Chat.MaxOutputTokens, Redact: t.snapshot.Env.Redact,
 		MayBeSilent: !t.Direct,
 	}

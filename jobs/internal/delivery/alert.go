@@ -8,8 +8,16 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 )
 
-// MaxAlerts is how many keys of one job may be pending or open at once.
-const MaxAlerts = 100
+// MaxAlerts is how many keys of one job may be pending or open at once. With alert.each it is MaxItems, which is also the longest list.
+const MaxAlerts, MaxItems = 100, 1000
+
+// MaxAlerts returns the limit that holds for a job.
+func (r Rules) MaxAlerts() int {
+	if r.Alert.Each != "" {
+		return MaxItems
+	}
+	return MaxAlerts
+}
 
 // AlertChange is what a look does to an alert.
 type AlertChange int
@@ -22,25 +30,25 @@ const (
 	AlertHolds
 	// AlertOpens goes with a post.
 	AlertOpens
+	// AlertGrows goes with a reply that says what is new, and asks for a new acknowledgement.
+	AlertGrows
 	// AlertClears starts, or goes on with, the wait for clearAfter.
 	AlertClears
 	// AlertEnds drops a pending alert, and closes an open one.
 	AlertEnds
 )
 
-func isOpen(a store.Alert) bool {
-	return a.State == store.AlertFiring || a.State == store.AlertAcknowledged
-}
-
 // clearing judges a look at which `when` is false.
-func clearing(rules Rules, a store.Alert, now time.Time) AlertChange {
-	switch {
-	case rules.Alert == nil || a.State == "":
-		return AlertUnchanged
-	case isOpen(a) && now.Sub(cmp.Or(a.ClearSince, now)) < rules.Alert.ClearAfter.Std():
-		return AlertClears
+func clearing(rules Rules, a store.Alert, now time.Time) Decision {
+	decision := Decision{Outcome: record.Silent, Reason: record.When}
+	if rules.Alert == nil || a.State == "" {
+		return decision
 	}
-	return AlertEnds
+	decision.Alert = AlertEnds
+	if endsAt := cmp.Or(a.ClearSince, now).Add(rules.Alert.ClearAfter.Std()); a.IsOpen() && now.Before(endsAt) {
+		decision.Alert, decision.Until = AlertClears, endsAt
+	}
+	return decision
 }
 
 // holding judges a look at which `when` holds, and reports whether the alert's state stops the run.
@@ -50,14 +58,28 @@ func holding(rules Rules, past Past, result Finding, now time.Time) (decision De
 	}
 	opensAt := cmp.Or(past.Alert.Since, now).Add(rules.Alert.For.Std())
 	switch {
-	case isOpen(past.Alert):
-		return Decision{Outcome: record.Silent, Reason: record.AlertOpen, Alert: AlertHolds}, true
-	case past.Alert.State == "" && past.OtherAlerts >= MaxAlerts:
+	case past.Alert.IsOpen():
+		return whileOpen(rules, past, result, now), true
+	case past.Alert.State == "" && past.OtherAlerts >= rules.MaxAlerts():
 		return Decision{Outcome: record.Skipped, Reason: record.AlertLimit}, true
 	case now.Before(opensAt) && !result.Forced:
 		return Decision{Outcome: record.Silent, Reason: record.AlertPending, Until: opensAt, Alert: AlertHolds}, true
+	case past.Muted.After(now):
+		return Decision{Outcome: record.Silent, Reason: record.Muted, Until: past.Muted, Alert: AlertHolds}, true
 	}
 	return Decision{}, false
+}
+
+func whileOpen(rules Rules, past Past, result Finding, now time.Time) Decision {
+	switch {
+	case result.Refreshes && !result.Made:
+		return Decision{Alert: AlertHolds}
+	case result.Adds && !past.Muted.After(now):
+		decision := send(rules, past.Hold, result.Urgent || past.Alert.Urgent, now)
+		decision.Alert = AlertGrows
+		return decision
+	}
+	return Decision{Outcome: record.Silent, Reason: record.AlertOpen, Alert: AlertHolds}
 }
 
 // Reminders is what an open alert is owed.
@@ -67,28 +89,40 @@ type Reminders struct {
 	Next time.Time
 }
 
+// Rests are what keeps an alert's reminders back, beside its manifest.
+type Rests struct {
+	PausedUntil, QuietUntil time.Time
+	// Mutes are those that cover the alert.
+	Mutes store.Mutes
+}
+
 // RemindersFor says what an alert that nobody has taken is owed now. Both waits count
 // from the delivery of its post. After a pause, quiet hours or sleep, one reminder
-// stands for all that were missed.
-func RemindersFor(rules Rules, a store.Alert, pausedUntil, now time.Time) Reminders {
+// stands for all that were missed. The end of a mute brings one too.
+func RemindersFor(rules Rules, a store.Alert, rests Rests, now time.Time) Reminders {
 	if rules.Alert == nil || a.State != store.AlertFiring || a.ToldAt.IsZero() {
 		return Reminders{}
 	}
-	if pausedUntil.After(now) {
-		return Reminders{Next: pausedUntil}
+	if rests.PausedUntil.After(now) {
+		return Reminders{Next: rests.PausedUntil}
 	}
-	if rules.Quiet(now) {
-		return Reminders{Next: rules.QuietHours.NextClosing(now)}
+	if until := rules.HeldUntil(Hold{Quiet: rests.QuietUntil, Muted: rests.Mutes.Until(now)}, a.Urgent, now); !until.IsZero() {
+		return Reminders{Next: until}
 	}
 	var owed Reminders
 	askAgainAt := func(t time.Time) {
-		if owed.Next.IsZero() || t.Before(owed.Next) {
+		if t.After(now) && (owed.Next.IsZero() || t.Before(owed.Next)) {
 			owed.Next = t
 		}
 	}
+	last := cmp.Or(a.RemindedAt, a.ToldAt)
+	for _, mute := range rests.Mutes {
+		askAgainAt(mute.Until)
+		owed.Remind = owed.Remind || mute.Until.After(last) && !mute.Until.After(now)
+	}
 	if every := rules.Alert.Repeat.Std(); every > 0 {
-		due := cmp.Or(a.RemindedAt, a.ToldAt).Add(every)
-		owed.Remind = !due.After(now)
+		due := last.Add(every)
+		owed.Remind = owed.Remind || !due.After(now)
 		if owed.Remind {
 			due = now.Add(every)
 		}

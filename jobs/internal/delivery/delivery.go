@@ -41,8 +41,32 @@ func RulesOf(job *workspace.Job) Rules {
 	}
 }
 
-// Quiet reports whether the quiet hours are on. Only then does urgency matter.
+// Quiet reports whether the quiet hours are on.
 func (r Rules) Quiet(now time.Time) bool { return r.QuietHours != nil && r.QuietHours.Contains(now) }
+
+// Hold is what people have asked for beside the manifest. A time that has passed holds nothing.
+type Hold struct {
+	// Quiet is the end of the quiet of the owner to whose DM the post goes, and Muted that of the job's or the alert's mute.
+	Quiet, Muted time.Time
+}
+
+// HeldUntil returns when a post that is made now may leave, or zero for at once. It is the one rule for quiet hours, quiets and mutes.
+func (r Rules) HeldUntil(hold Hold, urgent bool, now time.Time) time.Time {
+	until := now
+	if hold.Muted.After(until) {
+		until = hold.Muted
+	}
+	if !urgent && hold.Quiet.After(until) {
+		until = hold.Quiet
+	}
+	if !urgent && r.Quiet(until) {
+		until = r.QuietHours.NextClosing(until)
+	}
+	if !until.After(now) {
+		return time.Time{}
+	}
+	return until
+}
 
 // KeyRestsUntil is when a dedupeKey that is posted at this time may be posted again.
 func (r Rules) KeyRestsUntil(posted time.Time) time.Time {
@@ -62,6 +86,7 @@ type Past struct {
 	// Alert is the one with this run's key, and OtherAlerts how many more the job has.
 	Alert       store.Alert
 	OtherAlerts int
+	Hold
 }
 
 // Finding is what the run has found so far.
@@ -74,13 +99,15 @@ type Finding struct {
 	Urgent bool
 	// CarriesEvents says that the run carries other jobs' events, which its own cooldown must not swallow.
 	CarriesEvents bool
+	// Refreshes says that the payload is carried out though the alert is open, and Adds that news or an event has added a line to it.
+	Refreshes, Adds bool
 }
 
 // Decision is what becomes of the run. The zero Outcome says to carry out the payload, and to ask again.
 type Decision struct {
 	Outcome record.Outcome
 	Reason  record.Reason
-	// Until is when a cooldown, the quiet hours or an alert's `for` ends, where that is the reason.
+	// Until is when a cooldown, a hold, or an alert's `for` or `clearAfter` ends, where there is one.
 	Until time.Time
 	Alert AlertChange
 }
@@ -89,7 +116,7 @@ type Decision struct {
 // posted is not paid for, and again with the payload's result.
 func Decide(rules Rules, past Past, result Finding, now time.Time) Decision {
 	if !result.Holds {
-		return Decision{Outcome: record.Silent, Reason: record.When, Alert: clearing(rules, past.Alert, now)}
+		return clearing(rules, past.Alert, now)
 	}
 	if decision, stops := holding(rules, past, result, now); stops {
 		return decision
@@ -122,8 +149,18 @@ func forPost(rules Rules, past Past, result Finding, now time.Time) Decision {
 		return Decision{Outcome: record.Silent, Reason: record.Duplicate}
 	case rules.Nowhere:
 		return Decision{Outcome: record.Silent, Reason: record.NoDelivery}
-	case rules.Quiet(now) && !result.Urgent:
-		return Decision{Outcome: record.Pending, Reason: record.QuietHours, Until: rules.QuietHours.NextClosing(now)}
 	}
-	return Decision{Outcome: record.Pending, Reason: record.Delivery}
+	return send(rules, past.Hold, result.Urgent, now)
+}
+
+// send lets a post go, at once or when nothing holds it any longer.
+func send(rules Rules, hold Hold, urgent bool, now time.Time) Decision {
+	switch until := rules.HeldUntil(hold, urgent, now); {
+	case until.IsZero():
+		return Decision{Outcome: record.Pending, Reason: record.Delivery}
+	case hold.Muted.After(now):
+		return Decision{Outcome: record.Pending, Reason: record.Muted, Until: until}
+	default:
+		return Decision{Outcome: record.Pending, Reason: record.QuietHours, Until: until}
+	}
 }

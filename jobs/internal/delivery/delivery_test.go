@@ -103,7 +103,7 @@ func TestRemindersFor(t *testing.T) {
 		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: Reminders{Next: morning}},
 		"quiet hours": {rules: quietly, alert: told(time.Hour), want: Reminders{Next: morning}},
 	} {
-		if got := RemindersFor(c.rules, c.alert, c.pausedUntil, night); got != c.want {
+		if got := RemindersFor(c.rules, c.alert, Rests{PausedUntil: c.pausedUntil}, night); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

@@ -32,6 +32,10 @@ func (a *Account) Complete(ctx context.Context, request llm.Request) (llm.Reply,
 		}
 		cancel()
 		if err == nil {
+			for j, failure := range failures {
+				a.Watch(ctx, a.Snapshot, a.Models[j].ID, failure)
+			}
+			a.Watch(ctx, a.Snapshot, model.ID, nil)
 			a.Models = a.Models[i:]
 			a.Answered = model.ID
 			return reply, nil

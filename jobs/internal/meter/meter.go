@@ -23,6 +23,9 @@ import (
 
 // Meter is shared by all of a process's calls. It is safe for concurrent use.
 type Meter struct {
+	// Watch is told of each model that has answered, with no failure, and of each that failed before it. Set it before the first call.
+	Watch func(ctx context.Context, snapshot *workspace.Snapshot, model string, failure *fault.Error)
+
 	db     *store.DB
 	client *openai.Client
 	web    *web.Client
@@ -45,7 +48,9 @@ type Meter struct {
 
 // New returns a meter that keeps its books in db.
 func New(db *store.DB, now func() time.Time, log *slog.Logger) *Meter {
-	return &Meter{db: db, client: openai.NewClient(), web: web.NewClient(), now: now, log: log, backoffs: backoffs{now: now}, lost: map[string]int{}}
+	return &Meter{
+		Watch: func(context.Context, *workspace.Snapshot, string, *fault.Error) {},
+		db:    db, client: openai.NewClient(), web: web.NewClient(), now: now, log: log, backoffs: backoffs{now: now}, lost: map[string]int{}}
 }
 
 // Close drops the idle connections to providers.

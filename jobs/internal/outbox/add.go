@@ -29,11 +29,24 @@ func Reply(w *store.Tx, parent store.Post, text string, extras store.Extras, now
 	return w.AddPost(reply)
 }
 
-// Update gives a post other extras and, while it is still held, another text. If it
-// may have left already, its first message is changed through the outbox.
-func Update(w *store.Tx, changed store.Post, now time.Time) {
+// Update gives a post another text and other extras. If it may have left already, its first message is changed
+// through the outbox, and changes that come together share one request. It returns the row that will show them.
+func Update(w *store.Tx, changed store.Post, now time.Time) int64 {
+	return UpdateSoon(w, changed, now, 0)
+}
+
+// UpdateSoon is Update after a delay in which further changes may gather.
+func UpdateSoon(w *store.Tx, changed store.Post, now time.Time, delay time.Duration) int64 {
 	w.AmendPost(changed)
-	if !changed.Held {
-		w.AddPost(store.Post{Kind: store.UpdatePost, Job: changed.Job, Owner: changed.Owner, Target: changed.Target, Parent: changed.ID, Known: true, CreatedAt: now})
+	if changed.Held {
+		return changed.ID
 	}
+	if id := w.UnsentUpdate(changed.ID); id != 0 {
+		return id
+	}
+	update := store.Post{Kind: store.UpdatePost, Job: changed.Job, Owner: changed.Owner, Target: changed.Target, Parent: changed.ID, Known: true, CreatedAt: now}
+	if delay > 0 {
+		update.Due = now.Add(delay)
+	}
+	return w.AddPost(update)
 }

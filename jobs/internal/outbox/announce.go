@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -53,7 +54,7 @@ func partOf(p store.Post, parts []string, number int) post.Part {
 		m.Thread = cmp.Or(p.Thread, p.TS)
 		return m
 	}
-	m.Mention, m.Buttons, m.Footer, m.Menu, m.Chart = p.Mention, p.Buttons, p.Footer, p.Menu, p.Chart
+	m.Mention, m.Buttons, m.Footer, m.Menu, m.Chart = p.Mention, p.Buttons, footerOf(p), p.Menu, p.Chart
 	return m
 }
 
@@ -99,7 +100,15 @@ func (o Outbox) update(ctx context.Context, p *store.Post, changed store.Post) (
 	if err := o.markAmbiguous(ctx, p); err != nil {
 		return nil, err
 	}
+	// Until that mark, later changes have counted on this update.
+	if err := o.DB.Read(ctx, func(r *store.Reader) { changed, _ = r.Post(changed.ID) }); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return classified(updater.Update(ctx, changed.TS, partOf(changed, o.Messenger.Split(changed.Text), 0))), nil
+}
+
+func footerOf(p store.Post) string {
+	return strings.TrimPrefix(strings.Join(append([]string{p.Footer}, p.Pressed...), " · "), " · ")
 }

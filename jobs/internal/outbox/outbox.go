@@ -72,6 +72,11 @@ func (o Outbox) load(ctx context.Context, id int64) (p, parent store.Post, err e
 		// Later posts may join a held one. Saving its progress ends the hold, and so fixes its text.
 		err = o.DB.Write(ctx, func(w *store.Tx) {
 			p, _ = w.Post(id)
+			if p.Held && p.Due.After(o.Now()) { // It has been put off meanwhile.
+				p.Waiting = false
+				return
+			}
+			p = gather(w, o.Snapshot(), p, o.Now())
 			w.SaveSending(id, p.Sending)
 		})
 	}

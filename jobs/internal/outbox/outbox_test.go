@@ -94,7 +94,7 @@ func (c *channel) deliver(p store.Post) {
 	c.must(c.box.DB.Write(c.t.Context(), func(w *store.Tx) { w.AddPost(p) }))
 	for range 50 {
 		var tasks []store.Task
-		c.must(c.box.DB.Read(c.t.Context(), func(r *store.Reader) { tasks = r.Tasks(c.now) }))
+		c.must(c.box.DB.Read(c.t.Context(), func(r *store.Reader) { tasks = r.Tasks(c.now, 0) }))
 		if len(tasks) == 0 {
 			return
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/source"
 )
 
 // check ends a run whose event or sources could not be read, and otherwise evaluates its [track] table.
@@ -23,12 +24,26 @@ func check(ctx context.Context, r *Run, v *variables) (map[string]float64, endin
 	if v.eventErr != nil {
 		return nil, failure(ctx, r, record.Condition, message.Error("run.badEvent", "error", v.eventErr))
 	}
-	for _, look := range v.seen {
-		if look.Err != nil && look.Spec.OnError == manifest.Fail {
-			return nil, failure(ctx, r, record.Source, message.Error("run.sourceFailed", "source", look.Name, "error", look.Err))
-		}
+	if r.Offline {
+		return nil, ending{verdict: record.Skipped.For(record.Offline, message.New("run.offline"))}
+	}
+	mustBeRead := func(s *source.Source) bool {
+		return r.Looks[s.Name].Lacks != "" || s.Spec.OnError == manifest.Fail && !r.Job.Probes(s)
+	}
+	if end := sourceFailure(ctx, r, v, mustBeRead); end.ends() {
+		return nil, end
 	}
 	return track(ctx, r, v)
+}
+
+// sourceFailure ends the run if one of the sources that count could not be read.
+func sourceFailure(ctx context.Context, r *Run, v *variables, counts func(*source.Source) bool) ending {
+	for _, look := range v.seen {
+		if look.Err != nil && counts(look.Source) {
+			return failure(ctx, r, record.Source, message.Error("run.sourceFailed", "source", look.Name, "error", look.Err))
+		}
+	}
+	return ending{}
 }
 
 // track leaves out a number that is missing where a source has failed and the run goes on without it. Otherwise that ends the run.
@@ -52,7 +67,10 @@ func track(ctx context.Context, r *Run, v *variables) (map[string]float64, endin
 
 // evalNumber takes a numeral for its number, a duration for its seconds, and true and false for 1 and 0.
 func evalNumber(ctx context.Context, e *cond.Expr, env any) (float64, error) {
-	value, err := valueOf(ctx, e, env)
+	value, err := e.NumberContext(ctx, env)
+	if err == nil && value == nil {
+		err = message.Error("run.noValue", "expression", e)
+	}
 	if err != nil {
 		return 0, err
 	}

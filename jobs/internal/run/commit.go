@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
@@ -37,18 +38,19 @@ func Commit(w *store.Tx, r *Run, result Result, now time.Time) {
 	for name, number := range result.Tracked {
 		w.AddPoint(r.Job.ID, name, store.Point{Time: r.Now, Value: number})
 	}
-	if result.address.post != nil {
-		rec.Post = c.commitPost()
-	} else if c.postsToDigest() {
-		c.commitDedupeKey(time.Time{})
+	if result.Reason == record.AlertOpen {
+		rec.Text = ""
 	}
+	if r.Past.Progress.Blind && !r.Offline {
+		alert.SeeAgain(w, r.Snapshot, now)
+	}
+	rec.Post = c.commitFindings()
 	w.SaveRun(rec)
-
 	c.commitSources()
-	c.commitAlerts(rec.Post)
+	c.notifier().answerPress()
 	c.commitSilence()
 	c.commitSession()
-	if result.succeeded() {
+	if result.succeeded() && result.Reason != record.AlertOpen {
 		follow(w, r.Snapshot, r.Job.ID, result.Product.fields(r.Job), now)
 	}
 	c.commitEvents(rec)
@@ -85,10 +87,48 @@ func (c committer) postsToDigest() bool {
 	return c.result.Reason == record.NoDelivery && c.Snapshot.FeedsDigest(c.Job)
 }
 
-// commitPost puts the run's post in the outbox, with all that goes with its having been made, and returns its id.
-func (c committer) commitPost() int64 {
-	p, made, owner := *c.result.address.post, c.result.Product, c.Job.Owner
-	c.commitDedupeKey(p.Due)
+// commitFindings stores the run's posts and what it does to the job's alerts, and returns the row that carries the first post, or 0.
+func (c committer) commitFindings() (carrier int64) {
+	if c.result.Outcome == record.Failed {
+		return 0
+	}
+	for _, f := range c.result.findings {
+		carrier = cmp.Or(carrier, c.commitFinding(f))
+	}
+	for _, step := range c.result.leftovers {
+		alert.Apply(c.w, c.Snapshot, c.Job, step, nil, c.moment())
+	}
+	told := store.Mark{Kind: store.AlertLimitMark, Job: c.Job.ID, Key: "limit"}
+	overLimit := slices.ContainsFunc(c.result.findings, func(f finding) bool { return f.end.verdict.Reason == record.AlertLimit })
+	if overLimit && c.w.Mark(told, c.now, c.now.Add(24*time.Hour)) {
+		c.notifier().tell(message.New("notice.alertLimit", "job", c.Job.ID, "most", delivery.RulesOf(c.Job).MaxAlerts()))
+	}
+	return carrier
+}
+
+func (c committer) commitFinding(f finding) (carrier int64) {
+	var p *store.Post
+	if f.address.post != nil {
+		p = new(c.preparePost(f))
+	} else if c.postsToDigest() {
+		c.commitDedupeKey(f.address.dedupeKey, time.Time{})
+	}
+	if c.Job.Spec.Alert == nil && p != nil {
+		return c.w.AddPost(*p)
+	}
+	for _, step := range f.gate.alerts {
+		if f.address.alert != delivery.AlertUnchanged { // The gate could not know what the payload would make.
+			step.Change, step.Text, step.Urgent = f.address.alert, f.Product.Text, f.address.urgent
+		}
+		carrier = alert.Apply(c.w, c.Snapshot, c.Job, step, p, c.moment())
+	}
+	return carrier
+}
+
+// preparePost stores all that goes with a post's having been made, and returns the post.
+func (c committer) preparePost(f finding) store.Post {
+	p, made, owner := *f.address.post, f.Product, c.Job.Owner
+	c.commitDedupeKey(f.address.dedupeKey, p.Due)
 	p.Chart = ChartOf(c.Run, c.result)
 	for _, id := range made.staged.Resolved {
 		c.w.DeleteNote(owner, id)
@@ -98,12 +138,11 @@ func (c committer) commitPost() int64 {
 		said.Session, said.Role = store.MainSession(owner), store.Assistant
 	}
 	c.w.AddMessage(said)
-	return c.w.AddPost(p)
+	return p
 }
 
 // commitDedupeKey starts the rest of the post's dedupeKey, if it has one. heldUntil is zero for a post that is not held.
-func (c committer) commitDedupeKey(heldUntil time.Time) {
-	key := c.result.address.dedupeKey
+func (c committer) commitDedupeKey(key string, heldUntil time.Time) {
 	if key == "" {
 		return
 	}
@@ -156,29 +195,12 @@ func (c committer) saveAnswer(name string, state source.State) {
 	}
 }
 
-// commitAlerts stores what the look did to the alerts. opening is the run's post, or 0.
-func (c committer) commitAlerts(opening int64) {
-	if c.Job.Spec.Alert == nil || c.result.Outcome == record.Failed {
-		return
-	}
-	for _, step := range c.result.gate.alerts {
-		if opening != 0 { // The gate could not know that the payload would have something to post.
-			step.Change = delivery.AlertOpens
-		}
-		alert.Apply(c.w, c.Snapshot, c.Job.ID, step, opening, c.moment())
-	}
-	told := store.Mark{Kind: store.AlertLimitMark, Job: c.Job.ID, Key: "limit"}
-	if c.result.Reason == record.AlertLimit && c.w.Mark(told, c.now, c.now.Add(24*time.Hour)) {
-		c.notifier().tell(message.New("notice.alertLimit", "job", c.Job.ID, "most", delivery.MaxAlerts))
-	}
-}
-
 // commitSilence keeps a silence for later runs. Any other turn of the model ends those that were kept.
 func (c committer) commitSilence() {
 	silences := c.result.Product.silences
 	reachedPayload := c.result.work.own || len(c.result.work.events) > 0
 	switch {
-	case !reachedPayload || reflect.DeepEqual(silences, c.Past.Silences):
+	case !reachedPayload || c.result.Reason == record.AlertOpen || reflect.DeepEqual(silences, c.Past.Silences):
 	case silences == nil:
 		c.w.SaveSilence(c.Job.ID, nil)
 	default:
@@ -237,7 +259,11 @@ func (c committer) commitProgress() {
 	if result.succeeded() && c.Job.Spec.Payload.Kind.UsesModel() {
 		progress.State, progress.Pieces = result.Product.staged.State, nil
 	}
-	progress.Reviewed = reviewedAfter(c.Run, result)
+	progress.Reviewed, progress.LastEvent = reviewedAfter(c.Run, result), lastEvent(c.Run)
+	progress.Blind, progress.KnewPrivate = c.Offline, c.Snapshot.KnowsPrivate(c.Job)
+	if c.Offline {
+		alert.GoBlind(c.w, c.Job.ID, c.now)
+	}
 	c.saveProgress(progress)
 }
 

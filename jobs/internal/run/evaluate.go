@@ -6,39 +6,90 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // Evaluate takes a run through its stages, until one ends it. It stores nothing.
 //
-//	assess    What is news in each look?                              variables.go
-//	check     Could the sources be read? What numbers are tracked?    check.go
-//	gate      Does `when` hold, and could a post go out?              gate.go
-//	assign    What is the payload to work on?                         heartbeat.go
-//	produce   What does the payload make of it?                       payload.go
-//	address   Is that posted, where and when?                         address.go
+//	assess   What is news in each look?                            variables.go
+//	check    Could the sources be read? What numbers are tracked?  check.go
+//	gate     Does `when` hold, and could a post go out?            gate.go
+//	assign   What is the payload to work on?                       heartbeat.go
+//	produce  What does the payload make of it?                     payload.go
+//	address  Is that posted, where and when?                       address.go
 //
+// With alert.each, the stages from the gate on are gone through for each item.
 // The rules of the gate and of the address, quiet hours among them, are all in delivery.Decide.
 func Evaluate(ctx context.Context, r *Run, deps Deps) Result {
 	v := assess(ctx, r)
 	result := Result{Seen: v.seen}
-	result.Tracked, result.gate.ending = check(ctx, r, v)
-	if !result.gate.ending.ends() {
-		result.gate = passGate(ctx, r, v)
+	var stopped ending
+	subjects := []*variables{v}
+	if result.Tracked, stopped = check(ctx, r, v); !stopped.ends() && r.Job.AlertEach != nil {
+		subjects, stopped = itemsOf(ctx, r, v)
 	}
-	end := result.gate.ending
-	if work, hasWork := assign(r, v, result.gate); hasWork {
-		result.work = work
-		result.Product = payloadOf(r).produce(ctx, r, deps, work, &result.Trace)
-		end = result.Product.ending
-		if !end.ends() {
-			result.address = address(ctx, r, work, result.gate, result.Product)
-			end = result.address.ending
+	for _, subject := range subjects {
+		f := judge(ctx, r, deps, subject, stopped, &result.Trace)
+		result.findings = append(result.findings, f)
+		if f.end.err != nil {
+			break
 		}
 	}
-	return conclude(r, v, result, end)
+	result.finding = slices.MaxFunc(result.findings, func(a, b finding) int { return a.weight() - b.weight() })
+	if !stopped.ends() && result.end.err == nil {
+		result.leftovers = leftoverSteps(ctx, r, v, result.findings)
+	}
+	return conclude(r, v, result)
+}
+
+// finding is what the stages from the gate on have made of the run, or of one item. Those that were not reached are zero.
+type finding struct {
+	gate    gate
+	work    assignment
+	Product Product
+	address destination
+	end     ending
+}
+
+// judge goes through the stages from the gate on. stopped is how an earlier one has ended the job's own work, if it has.
+func judge(ctx context.Context, r *Run, deps Deps, v *variables, stopped ending, trace *Trace) finding {
+	f := finding{gate: gate{ending: stopped}}
+	if !stopped.ends() {
+		f.gate = passGate(ctx, r, v)
+	}
+	f.end = f.gate.ending
+	work, hasWork := assign(r, v, f.gate)
+	if !hasWork {
+		return f
+	}
+	f.work, f.Product = work, payloadOf(r).produce(ctx, r, deps, work, trace)
+	if f.Product.overBudget && r.Job.Spec.Alert != nil {
+		f.Product = withoutModel(r, f.gate)
+	}
+	if f.end = f.Product.ending; !f.end.ends() {
+		f.address = address(ctx, r, work, f.gate, f.Product)
+		f.end = f.address.ending
+	}
+	return f
+}
+
+// weight says which of several findings speaks for the run.
+func (f finding) weight() int {
+	switch {
+	case f.end.err != nil:
+		return 4
+	case f.address.post != nil:
+		return 3
+	case f.Product.done:
+		return 2
+	case f.end.verdict.Reason != record.When:
+		return 1
+	}
+	return 0
 }
 
 // Assess is Evaluate's first stage alone, for someone who only wants to see what the sources give.
@@ -48,7 +99,12 @@ func Assess(ctx context.Context, r *Run) []*source.Assessed { return assess(ctx,
 func Preview(ctx context.Context, r *Run, deps Deps) {
 	forced := *r
 	forced.Record.Forced = true
-	work, _ := assign(&forced, assess(ctx, &forced), gate{})
+	v := assess(ctx, &forced)
+	if r.Job.AlertEach != nil {
+		items, _ := itemsOf(ctx, &forced, v)
+		v = items[0]
+	}
+	work, _ := assign(&forced, v, gate{})
 	payloadOf(&forced).produce(ctx, &forced, deps, work, &Trace{})
 }
 
@@ -66,10 +122,11 @@ type Result struct {
 	Seen []*source.Assessed
 	// Tracked has the numbers that this look gave for [track], by name.
 	Tracked map[string]float64
-	gate    gate
-	work    assignment
-	Product Product
-	address destination
+	// finding speaks for the run. With alert.each it is one of several findings.
+	finding
+	findings []finding
+	// leftovers are the steps of the alerts that no finding is about.
+	leftovers []alert.Step
 	// failingReads is the next value of Progress.FailingReads.
 	failingReads map[string]int
 }
@@ -99,7 +156,30 @@ func (result Result) handlesNews() bool {
 
 // Spoke reports whether the run has added to its session, or to what its owner can recall.
 func (result Result) Spoke() bool {
-	return result.succeeded() && result.Reason != record.Model && result.Reason != record.Unchanged
+	return result.succeeded() && result.Reason != record.Model && result.Reason != record.Unchanged && result.Reason != record.AlertOpen
+}
+
+// Posts returns the posts that the run makes, at once or after a hold.
+func (result Result) Posts() (posts []store.Post) {
+	for _, f := range result.findings {
+		if f.address.post != nil && result.Err == nil {
+			p := *f.address.post
+			if p.Kind == store.WebhookPost {
+				p.Text = f.Product.Text
+			}
+			posts = append(posts, p)
+		}
+	}
+	return posts
+}
+
+// Shown returns all that a model was given of the run's sources and its event, if it has answered.
+func (result Result) Shown() string {
+	var shown []string
+	for _, f := range result.findings {
+		shown = append(shown, f.Product.asked)
+	}
+	return agent.Join(shown...)
 }
 
 // ByContent reports whether the run has failed on what it was given, so that another try with the same would too.
@@ -108,7 +188,8 @@ func (result Result) ByContent() bool {
 }
 
 // conclude gives a result its verdict, with all that helps to understand it.
-func conclude(r *Run, v *variables, result Result, end ending) Result {
+func conclude(r *Run, v *variables, result Result) Result {
+	end := result.end
 	result.Verdict, result.Err = end.verdict, end.err
 	result.Conditions = slices.Concat(result.gate.conditions, result.address.conditions, result.Product.holes)
 	result.failingReads, result.Warnings = warningsOf(r, v, result)

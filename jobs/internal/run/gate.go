@@ -5,6 +5,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/delivery"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 )
@@ -17,6 +18,8 @@ type gate struct {
 	alerts []alert.Step
 	// past is for the decision about delivery. Its alert's Key is this run's.
 	past delivery.Past
+	// refreshes says that the payload is carried out for an alert that is open, and news that news or an event is the reason.
+	refreshes, news bool
 }
 
 func passGate(ctx context.Context, r *Run, v *variables) gate {
@@ -24,8 +27,15 @@ func passGate(ctx context.Context, r *Run, v *variables) gate {
 		return gate{}
 	}
 	when := condition{holds: true}
-	if r.Job.When != nil && !r.Record.Forced {
+	if v.noItems {
+		when = condition{explanation: message.New("run.noItems")}
+	} else if r.Job.When != nil && !r.Record.Forced {
 		when = v.test(ctx, r, "when", r.Job.When, v.before())
+	}
+	if !when.holds { // A probe's failure is excused only if it is what the alert is for.
+		if end := sourceFailure(ctx, r, v, r.Job.Probes); end.ends() {
+			return gate{ending: end}
+		}
 	}
 	if when.ending.ends() {
 		return gate{ending: when.ending}
@@ -52,13 +62,18 @@ func decideBeforePayload(ctx context.Context, r *Run, v *variables, when conditi
 		return gate{ending: end}
 	}
 	rules := delivery.RulesOf(r.Job)
-	found := delivery.Finding{Holds: when.holds, Forced: r.Record.Forced, Urgent: mayBeUrgent(ctx, r, v, rules)}
 	g := gate{past: delivery.Past{LastPost: r.Past.Progress.LastPost, HeldUntil: r.Past.Progress.HeldUntil}}
+	g.past.Hold = delivery.Hold{Quiet: r.Owner.QuietUntil, Muted: r.Owner.Mutes.Of("").Until(r.Now)}
+	found := delivery.Finding{Holds: when.holds, Forced: r.Record.Forced, Urgent: when.holds && mayBeUrgent(ctx, r, v)}
 	for _, key := range keys {
 		// There are several keys only where `when` is false, and then the verdict is the same for each.
 		g.past = withAlert(r, g.past, key)
-		change := delivery.Decide(rules, g.past, found, r.Now).Alert
-		g.alerts = append(g.alerts, alertStep(ctx, r, v, g.past.Alert, change))
+		if when.holds && g.past.Alert.IsOpen() {
+			g.news = hasNews(r, v, g.past.Alert)
+			g.refreshes = g.news || r.Job.Spec.Payload.Kind == manifest.Message
+		}
+		found.Refreshes = g.refreshes
+		g.alerts = append(g.alerts, alertStep(ctx, r, v, g.past.Alert, delivery.Decide(rules, g.past, found, r.Now)))
 	}
 	decision := delivery.Decide(rules, g.past, found, r.Now)
 	if decision.Outcome != "" {
@@ -68,8 +83,8 @@ func decideBeforePayload(ctx context.Context, r *Run, v *variables, when conditi
 }
 
 // mayBeUrgent reports whether `urgentWhen` holds, or could once there is a result. Its errors are reported then.
-func mayBeUrgent(ctx context.Context, r *Run, v *variables, rules delivery.Rules) bool {
-	if r.Job.UrgentWhen == nil || !rules.Quiet(r.Now) {
+func mayBeUrgent(ctx context.Context, r *Run, v *variables) bool {
+	if r.Job.UrgentWhen == nil {
 		return false
 	}
 	if r.Job.UrgentWhen.Uses("result") {
@@ -84,7 +99,12 @@ func explain(r *Run, decision delivery.Decision, past delivery.Past, found messa
 	switch decision.Reason {
 	case record.Cooldown:
 		return message.New("run.cooldown", "cooldown", r.Job.Spec.Delivery.Cooldown, "until", r.stamp(decision.Until))
+	case record.Muted:
+		return message.New("run.muted", "until", r.stamp(decision.Until))
 	case record.QuietHours:
+		if past.Quiet.After(r.Now) {
+			return message.New("run.quiet", "until", r.stamp(decision.Until))
+		}
 		return message.New("run.quietHours", "until", r.stamp(decision.Until))
 	case record.Duplicate:
 		return message.New("run.duplicate", "key", r.Job.DedupeKey, "value", found)
@@ -95,9 +115,9 @@ func explain(r *Run, decision delivery.Decision, past delivery.Past, found messa
 	case record.AlertOpen:
 		return message.Clauses(message.New("run.alertOpen", "since", r.stamp(past.Alert.Since)), found)
 	case record.AlertLimit:
-		return message.New("run.alertLimit", "most", delivery.MaxAlerts, "key", past.Alert.Key)
+		return message.New("run.alertLimit", "most", delivery.RulesOf(r.Job).MaxAlerts(), "key", past.Alert.Key)
 	case record.When:
-		return message.Clauses(found, explainClearing(r, decision.Alert, past.Alert))
+		return message.Clauses(found, explainClearing(r, decision, past.Alert))
 	default:
 		return message.Message{}
 	}

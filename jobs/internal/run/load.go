@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/internal/tool"
@@ -20,7 +21,36 @@ func Load(db *store.Reader, snapshot *workspace.Snapshot, job *workspace.Job, re
 	state := db.Job(job.ID)
 	r.Past = loadPast(db, r, state.Progress)
 	r.Owner = loadSurroundings(db, r, state)
+	if rec.Trigger == record.ByTimer && rec.Event != "" {
+		_ = json.Unmarshal([]byte(rec.Event), &r.OnlyKey) // Package alert wrote it.
+		waiting, _ := alert.Find(r.Past.Alerts, *r.OnlyKey)
+		r.Record.Event = waiting.Event
+	}
 	return r
+}
+
+// IsStaleTimer reports whether the run was to end a wait that has ended otherwise meanwhile.
+func (r *Run) IsStaleTimer() bool { return r.OnlyKey != nil && r.Record.Event == "" }
+
+// Restore stores a Past, less its series, so that Load gives it again.
+func Restore(w *store.Tx, job string, past Past) {
+	w.SaveProgress(job, past.Progress)
+	for name, state := range past.Sources {
+		w.SaveSourceState(job, name, state.Encode())
+	}
+	for _, a := range past.Alerts {
+		a.Job = job
+		w.SaveAlert(a)
+	}
+	for kind, marks := range map[store.MarkKind]map[string]time.Time{store.DedupeMark: past.Resting, store.HeldMark: past.Held} {
+		for key, until := range marks {
+			w.Mark(store.Mark{Kind: kind, Job: job, Key: key}, time.Time{}, until)
+		}
+	}
+	if past.Silences != nil {
+		stored, _ := json.Marshal(past.Silences) // It was read from JSON.
+		w.SaveSilence(job, stored)
+	}
 }
 
 func loadPast(db *store.Reader, r *Run, progress store.Progress) Past {
@@ -68,7 +98,13 @@ func pageName(address string) string { return "fetch " + reuse.Fingerprint(addre
 func loadSurroundings(db *store.Reader, r *Run, state store.JobState) Surroundings {
 	job, notes := r.Job, memory.Memory{Owner: r.Job.Owner, Now: r.Now}
 	s := Surroundings{LastEvent: state.LastEvent, Queued: loadQueued(db, r.Snapshot, job)}
-	s.Paused = job.Spec.Alert != nil && r.Record.Trigger != record.ByHand && state.PausedUntil.After(r.Now)
+	s.Paused = job.Spec.Alert != nil && !r.Record.Trigger.IsByPerson() && state.PausedUntil.After(r.Now)
+	if r.Record.Trigger != record.ByAction { // Whoever has pressed a button is answered.
+		s.Mutes = db.Mutes(job.ID)
+		if !job.Spec.Delivery.Reply || r.Record.Trigger != record.ByMessage {
+			s.QuietUntil = db.QuietUntil(job.Target())
+		}
+	}
 	if job.ReadsMemory() || job.Uses("watches") {
 		s.Watches = notes.Watches(db)
 	}

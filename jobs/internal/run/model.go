@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/reuse"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/llm"
@@ -32,6 +33,8 @@ type Reply struct {
 	Calls      []reuse.Call `json:"calls,omitempty"`
 	Repeatable bool         `json:"repeatable,omitempty"`
 	Failure    *fault.Error `json:"failure,omitempty"`
+	// OverBudget says that a budget is the Failure's cause.
+	OverBudget bool `json:"overBudget,omitempty"`
 }
 
 func (modelPayload) produce(ctx context.Context, r *Run, deps Deps, work assignment, trace *Trace) Product {
@@ -91,7 +94,7 @@ func (c *consultation) produce(ctx context.Context, work assignment, p prompt, t
 	trace.Replies = append(trace.Replies, reply)
 	if reply.Failure != nil {
 		return Product{
-			ending: failure(ctx, r, record.Model, reply.Failure), pieces: reader.judged,
+			ending: failure(ctx, r, record.Model, reply.Failure), pieces: reader.judged, overBudget: reply.OverBudget,
 			rejected: reply.Failure.Rejected, rejectedLines: reader.failedOn,
 		}
 	}
@@ -115,6 +118,7 @@ func (c *consultation) consult(ctx context.Context, reader *pieceReader, p promp
 		answer, err = reader.addTo(ctx, answer, p)
 	}
 	reply := Reply{Answer: answer, Staged: c.staged, Repeatable: true, Failure: fault.Flatten(err)}
+	_, reply.OverBudget = errors.AsType[*meter.OverBudget](err)
 	for _, call := range c.reads.Shown {
 		reply.Calls, reply.Repeatable = append(reply.Calls, call.ForReuse()), reply.Repeatable && call.Repeatable
 	}
@@ -166,7 +170,7 @@ func (c *consultation) turn(ctx context.Context, p prompt, withTools bool) (agen
 	for _, name := range r.Job.Output {
 		turn.Output = append(turn.Output, agent.Field{Name: name, Field: spec.Output[name]})
 	}
-	system := agent.System(r.Snapshot, systemPrompt(r.Job))
+	system := agent.System(r.Snapshot, systemPrompt(r.Job), r.Snapshot.ReachesOwnersAlone(r.Job))
 	system.Text = agent.Join(system.Text, skills)
 	turn.Messages = []llm.Message{system, {Role: llm.User, Text: p.text(r.Now)}}
 	if !withTools {

@@ -47,6 +47,9 @@ func (n notifier) health() store.Progress {
 		looksAgainSoon := n.Job.Schedule != nil && n.Job.Schedule.Frequent() && result.Reason != record.Interrupted && !n.Record.Trigger.IsEvent()
 		if progress.Failures > 1 || !looksAgainSoon {
 			progress.Alarm, progress.Announced = n.tellOfFailure()
+			if !progress.ToldChannel {
+				progress.ToldChannel = n.tellChannel(message.New("notice.failedInPublic", "job", n.Job.ID))
+			}
 		}
 	case result.gate.ending.err != nil:
 		// A beat whose source still fails has gone on only for its queued events.
@@ -56,9 +59,37 @@ func (n notifier) health() store.Progress {
 			n.w.Unmark(causeMark(progress.Alarm))
 			n.tell(message.New("notice.recovered", "job", n.Job.ID))
 		}
-		progress.Failures, progress.FailedAt, progress.Alarm, progress.Announced = 0, "", "", false
+		if progress.ToldChannel {
+			n.tellChannel(message.New("notice.recovered", "job", n.Job.ID))
+		}
+		progress.Failures, progress.FailedAt, progress.Alarm, progress.Announced, progress.ToldChannel = 0, "", "", false, false
 	}
 	return progress
+}
+
+// tellChannel posts to delivery.failuresTo, and reports whether the job has one.
+func (n notifier) tellChannel(notice message.Message) bool {
+	to := n.Job.Spec.Delivery.FailuresTo
+	if to != "" {
+		n.w.AddPost(store.Post{Kind: store.JobPost, Job: n.Job.ID, Owner: n.Job.Owner, Target: to, Text: n.Snapshot.Say(notice), CreatedAt: n.now})
+	}
+	return to != ""
+}
+
+// answerPress tells whoever has pressed a button how its job went, if that has no post to show for it. Others read along, so it gives no detail.
+func (n notifier) answerPress() {
+	if p := n.result.address.post; n.Record.Trigger != record.ByAction || p != nil && p.Kind == store.JobPost {
+		return
+	}
+	outcome := message.New("notice.actionDone", "job", n.Job.ID)
+	if n.result.Err != nil {
+		outcome = message.New("notice.failedInPublic", "job", n.Job.ID)
+	} else if !n.result.Product.done {
+		outcome = message.New("notice.actionNotRun", "job", n.Job.ID)
+	}
+	p := store.Post{Kind: store.JobPost, Job: n.Job.ID, Owner: n.Job.Owner, Text: n.Snapshot.Say(outcome), CreatedAt: n.now}
+	p.Target, p.Thread = threadOf(n.Run)
+	n.w.AddPost(p)
 }
 
 // tellOfFailure sends a notice, unless the owner has had one from this job, or from another
@@ -147,7 +178,7 @@ func (n notifier) tellOfDeadLetters(look *source.Assessed, items []source.Item) 
 func (n notifier) tellOfSourceLost(look *source.Assessed) {
 	mark := store.Mark{Kind: store.SourceLostMark, Job: n.Job.ID, Key: look.Name}
 	switch {
-	case look.Spec.OnError != manifest.Warn:
+	case look.Spec.OnError != manifest.Warn, look.Look.Lacks != "", n.Offline:
 	case look.Err == nil:
 		n.w.Unmark(mark)
 	case n.w.Mark(mark, n.now, store.Forever()):

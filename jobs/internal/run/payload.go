@@ -1,7 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -49,6 +52,9 @@ type Product struct {
 
 	// done says that the payload was carried out. takesNews is also true where there was nothing to do, or it was queued.
 	done, takesNews bool
+	// overBudget says that a budget has kept the model from being called. mentions are the people whom the text pings.
+	overBudget bool
+	mentions   []string
 	// rejected says that the model failed on what it was shown, so that other content may work.
 	// rejectedLines, unless nil, are the only lines of the news that it was shown then.
 	rejected      bool
@@ -84,16 +90,39 @@ func (p Product) fields(job *workspace.Job) scope.Values {
 type messagePayload struct{}
 
 func (messagePayload) produce(ctx context.Context, r *Run, _ Deps, work assignment, _ *Trace) Product {
-	text, holes, err := r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(), nil)
+	var mentions []string
+	mention := func(name any) string {
+		id := r.Snapshot.Settings.Person(plainName(name))
+		if id == "" {
+			return plainName(name)
+		}
+		if !slices.Contains(mentions, id) {
+			mentions = append(mentions, id)
+		}
+		return "@" + plainName(name)
+	}
+	values := scope.Values{}
+	if _, isSource := r.Job.Spec.Sources["mention"]; !isSource {
+		values["mention"] = mention
+	}
+	text, holes, err := r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(values), nil)
 	if err != nil {
 		return Product{ending: badExpression(ctx, r, "payload.text", err)}
 	}
 	made := finished(r, text)
-	made.holes = holes
+	made.holes, made.mentions = holes, mentions
 	if strings.TrimSpace(text) == "" {
 		made.ending = silent(record.Empty, message.New("run.emptyText"))
 	}
 	return made
+}
+
+// plainName is `mention` where it pings nobody.
+func plainName(name any) string {
+	if name == nil {
+		return ""
+	}
+	return fmt.Sprint(name)
 }
 
 // commandPayload posts what a command prints.
@@ -109,7 +138,7 @@ type CommandOutput struct {
 
 func (commandPayload) produce(ctx context.Context, r *Run, deps Deps, _ assignment, trace *Trace) Product {
 	command := reuse.Fingerprint(r.Job.Command())
-	output := r.Trace.Command
+	output := cmp.Or(trace.Command, r.Trace.Command) // It runs once, however many items there are.
 	if output == nil || output.Command != command {
 		printed, err := deps.Exec(ctx)
 		output = &CommandOutput{Command: command, Text: r.postable(printed.Stdout), Failure: fault.Flatten(err)}

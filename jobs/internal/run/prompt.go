@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 	"time"
 
@@ -91,6 +92,10 @@ func material(r *Run, work assignment) (sections []section) {
 			s.maxTokens = look.Spec.MaxTokens
 		}
 		sections = append(sections, s)
+	}
+	if work.isItem {
+		item, _ := json.Marshal(work.values["item"]) // It came from JSON, or from a source's own type.
+		sections = append(sections, section{name: "item", text: agent.Join(prompts.Phrase("oneItem"), string(item))})
 	}
 	if r.Record.Event == "" || r.isReleasedEvent() {
 		return sections

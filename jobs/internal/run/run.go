@@ -45,6 +45,10 @@ type Inputs struct {
 	Past   Past         `json:"past,omitzero"`
 	// Looks are what the sources showed, by name.
 	Looks map[string]source.Look `json:"looks,omitempty"`
+	// Offline says that a look has failed while Slack was out of reach too.
+	Offline bool `json:"offline,omitempty"`
+	// OnlyKey, unless nil, is the alert whose timer has started the run. The run's event is then that alert's latest.
+	OnlyKey *string `json:"onlyKey,omitempty"`
 	// Trace is what an earlier evaluation of these inputs got through its Deps. It stands in for them where it can.
 	Trace Trace `json:"trace,omitzero"`
 }
@@ -60,6 +64,9 @@ type Surroundings struct {
 	Queued []store.Run `json:"queued,omitempty"`
 	// LastEvent is when the job's latest event came.
 	LastEvent time.Time `json:"lastEvent,omitzero"`
+	// QuietUntil is the end of the quiet of the owner to whom the job posts, and Mutes are the job's.
+	QuietUntil time.Time   `json:"quietUntil,omitzero"`
+	Mutes      store.Mutes `json:"mutes,omitempty"`
 	// Paused says that the run has started in a pause, only to see whether its event ends an alert.
 	Paused bool `json:"paused,omitempty"`
 }

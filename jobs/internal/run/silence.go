@@ -18,7 +18,7 @@ import (
 // silenceFingerprint stands for all that the model is given but the time of day and noise. It is
 // empty for a run whose silence is never reused: an event is news each time that it comes.
 func silenceFingerprint(r *Run, work assignment, system string, p prompt) string {
-	if r.Job.Spec.Reuse == 0 || r.Record.Event != "" || len(work.events) > 0 || r.isReleasedEvent() {
+	if r.Job.Spec.Reuse == 0 || work.isItem || r.Record.Event != "" || len(work.events) > 0 || r.isReleasedEvent() {
 		return ""
 	}
 	var material []string

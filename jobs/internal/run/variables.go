@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vigil/vigil/jobs/cond"
+	"github.com/vigil/vigil/jobs/record"
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/scope"
@@ -17,26 +18,32 @@ import (
 type variables struct {
 	job     *workspace.Job
 	builtIn scope.Vars
-	// own are the job's: its sources, and `series`.
-	own scope.Values
+	// values are the job's own: its sources, `series`, `item` and `mention`.
+	values scope.Values
 	// seen has the looks, in the manifest's order.
 	seen []*source.Assessed
 	// eventErr is why the event could not be read, or nil.
 	eventErr error
 	// gaps collects the fields that were read and not found.
 	gaps *cond.Gaps
+	// isItem says that these are for one item of alert.each, whose alert has this key. noItems says that the list is empty.
+	isItem, noItems bool
+	key             string
 }
 
 // assess weighs each look against what its source remembers.
 func assess(ctx context.Context, r *Run) *variables {
-	v := &variables{job: r.Job, builtIn: builtIn(r), own: scope.Values{}, gaps: &cond.Gaps{}}
+	v := &variables{job: r.Job, builtIn: builtIn(r), values: scope.Values{"mention": plainName}, gaps: &cond.Gaps{}}
 	if r.Record.Event != "" {
 		v.builtIn.Event, v.eventErr = source.ParseJSON(r.Record.Event)
+	}
+	if last := lastEvent(r); last != "" {
+		v.builtIn.Job.LastEvent, _ = source.ParseJSON(last) // One that cannot be read has failed its own run.
 	}
 	for _, s := range r.Job.Sources {
 		if look, taken := r.Looks[s.Name]; taken {
 			assessed := s.Assess(ctx, look, r.Past.Sources[s.Name], v.builtIn, v.gaps)
-			v.seen, v.own[s.Name] = append(v.seen, assessed), assessed.Value
+			v.seen, v.values[s.Name] = append(v.seen, assessed), assessed.Value
 		}
 	}
 	if len(r.Job.Tracks) > 0 {
@@ -44,9 +51,20 @@ func assess(ctx context.Context, r *Run) *variables {
 		for name, points := range r.Past.Series {
 			series[name] = points
 		}
-		v.own["series"] = scope.Fill(r.Job.Series, series)
+		v.values["series"] = scope.Fill(r.Job.Series, series)
 	}
 	return v
+}
+
+// lastEvent returns the job's latest event, this run's included, if an expression reads it.
+func lastEvent(r *Run) string {
+	switch {
+	case !r.Job.Uses("job.lastEvent"):
+		return ""
+	case r.Record.Trigger == record.ByTimer:
+		return r.Past.Progress.LastEvent
+	}
+	return cmp.Or(r.Record.Event, r.Past.Progress.LastEvent)
 }
 
 // builtIn returns the variables that every job has, but for `event`.
@@ -57,7 +75,7 @@ func builtIn(r *Run) scope.Vars {
 		Language: string(r.Snapshot.Language()), OnSlack: r.Snapshot.OnSlack(),
 		SinceLastPost: scope.Since(progress.LastPost, r.Now),
 	}
-	if r.Record.Event == "" {
+	if r.Record.Event == "" || r.Record.Trigger == record.ByTimer {
 		vars.Job.SinceLastEvent = max(r.Now.Sub(cmp.Or(r.Owner.LastEvent, r.Now)), 0)
 	}
 	vars.State, vars.Chat, vars.Usage = progress.State, r.Owner.Chat, r.Owner.Usage
@@ -74,12 +92,12 @@ func (v *variables) anyFailed() bool {
 
 // before is the environment of expressions while there is no result.
 func (v *variables) before(more ...scope.Values) any {
-	return v.builtIn.With(v.job.Before, append([]scope.Values{v.own}, more...)...)
+	return v.builtIn.With(v.job.Before, append([]scope.Values{v.values}, more...)...)
 }
 
 // after is the environment of postWhen and the delivery rules.
 func (v *variables) after(made Product) any {
-	return v.builtIn.With(v.job.After, v.own, scope.Values{"result": scope.Fill(v.job.Result, made.fields(v.job))})
+	return v.builtIn.With(v.job.After, v.values, scope.Values{"result": scope.Fill(v.job.Result, made.fields(v.job))})
 }
 
 // condition is one that has been tested, with the values that it saw.

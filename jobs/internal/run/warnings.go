@@ -22,7 +22,10 @@ func warningsOf(r *Run, v *variables, result Result) (failingReads map[string]in
 		warnings = append(warnings, look.Warnings(result.handlesNews())...)
 	}
 	// A source that has failed has no fields at all, and a run that has failed is told of as that.
-	if gone := v.gaps.Fields(); len(gone) > 0 && !v.anyFailed() && result.Outcome != record.Failed {
+	gone := slices.DeleteFunc(v.gaps.Fields(), func(path string) bool {
+		return strings.HasPrefix(path, "job.") || strings.HasPrefix(path, "item.") && comesFromEvent(r.Job.AlertEach)
+	})
+	if len(gone) > 0 && !v.anyFailed() && result.Outcome != record.Failed {
 		warnings = append(warnings, record.Warning{
 			Key: "gone " + strings.Join(gone, " "), Message: message.New("run.fieldsGone", "fields", post.InlineList(gone), "path", r.Job.Path),
 		})

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
@@ -16,8 +19,8 @@ import (
 )
 
 const (
-	// messagesKept is how long a message is known to have started its runs. Slack sends one again for a day at most.
-	messagesKept = 48 * time.Hour
+	// messagesKept is how long a message is known to have started its runs. Missed ones are fetched from less far back.
+	messagesKept = store.TurnsKept
 	// loopBreak is how long a bot's messages are passed over once it has had too many exchanges with a job.
 	loopBreak = time.Minute
 )
@@ -41,7 +44,7 @@ func Overhear(w *store.Tx, snapshot *workspace.Snapshot, target string, said pos
 		Channel: said.Channel, Thread: cmp.Or(said.Thread, said.TS),
 	})
 	for _, job := range snapshot.Jobs {
-		if job.Spec.Enabled && job.Spec.OnMessage == target {
+		if job.Spec.Enabled && job.Spec.OnMessage == target && (said.Jobs == nil || slices.Contains(said.Jobs, job.ID)) {
 			overheard{w, snapshot, job, said, now}.record(string(event))
 		}
 	}
@@ -86,12 +89,27 @@ func (o overheard) refusal() record.Verdict {
 	}
 	o.w.Unmark(o.mark(store.PrivateMark, "told"))
 	if o.said.Bot && o.loops() {
-		if o.w.Mark(o.mark(store.LoopMark, "told"), o.now, o.now.Add(24*time.Hour)) {
-			o.tell(message.New("overheard.loopNotice", "job", o.job.ID, "bot", o.said.Name, "channel", o.job.Spec.OnMessage))
-		}
+		o.listInLoopNotice()
 		return record.Skipped.For(record.Loop, message.New("overheard.loop", "bot", o.said.Name))
 	}
 	return record.Verdict{}
+}
+
+// listInLoopNotice adds the message to the day's notice of those that were passed over. When that is full, another begins.
+func (o overheard) listInLoopNotice() {
+	const noticeBytes, lineTokens = 8000, 40
+	line := "\n- " + agent.Clip(strings.Join(strings.Fields(o.snapshot.Env.Redact(o.said.Text)), " "), lineTokens) + " " + o.said.Link
+	for token := range o.w.Marks(store.LoopNoticeMark, o.job.ID, o.now) {
+		if notice, found := o.w.PostWith(token); found && len(notice.Text) < noticeBytes {
+			notice.Text += line
+			outbox.Update(o.w, notice, o.now)
+			return
+		}
+	}
+	heading := message.New("overheard.loopNotice", "job", o.job.ID, "bot", o.said.Name, "channel", o.job.Spec.OnMessage)
+	notice := store.Post{Token: store.NewToken(), Kind: store.NoticePost, Owner: o.job.Owner, Target: o.job.Owner, Text: o.snapshot.Say(heading) + line, CreatedAt: o.now}
+	o.w.AddPost(notice)
+	o.w.Mark(store.Mark{Kind: store.LoopNoticeMark, Job: o.job.ID, Key: notice.Token}, o.now, o.now.Add(24*time.Hour))
 }
 
 func (o overheard) checkPrivacy() error {

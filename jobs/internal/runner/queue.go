@@ -25,12 +25,12 @@ var ErrRedelivered = errors.New("this delivery was accepted before")
 const deliveriesKept = 7 * 24 * time.Hour
 
 // QueueByHand stores a waiting run that a person has asked for, and returns its id.
-func QueueByHand(w *store.Tx, job *workspace.Job, force bool, now time.Time) (int64, error) {
+func QueueByHand(w *store.Tx, job *workspace.Job, force bool, by string, now time.Time) (int64, error) {
 	if w.CountWaitingRuns(job.ID) >= run.MaxWaiting {
 		return 0, ErrBacklog
 	}
 	rec := run.Waiting(job.ID, record.ByHand, now)
-	rec.Forced = force
+	rec.Forced, rec.By = force, by
 	return w.AddRun(rec), nil
 }
 

@@ -28,13 +28,13 @@ type retry struct {
 // retryOf decides whether a run is tried again. paid says that this attempt has cost tokens.
 func retryOf(db *store.Reader, r *run.Run, result run.Result, paid bool, now time.Time) retry {
 	rec := r.Record
-	if result.Err == nil || rec.Effects || rec.Trigger == record.ByHand || result.Reason == record.Interrupted {
+	if result.Err == nil || rec.Effects || rec.Trigger.IsByPerson() || result.Reason == record.Interrupted {
 		return retry{}
 	}
 	failure := fault.Of(result.Err)
 	at := now.Add(max(backoff(rec.Retries), failure.RetryAfter))
 	quick := failure.Retryable && rec.Retries < maxRetries
-	if rec.Trigger.IsEvent() {
+	if rec.Trigger != record.BySchedule {
 		// A model that answers, and answers wrongly, would be paid for the same at each try.
 		byContent := result.ByContent() || paid && !failure.Retryable && !failure.Shared && result.Outcome == record.Failed
 		switch end := rec.ScheduledAt.Add(eventLife); {

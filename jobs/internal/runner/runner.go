@@ -7,9 +7,11 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/history"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -21,6 +23,10 @@ type Runner struct {
 	Writer *store.Writer
 	// Spoke is called after a run that has added to a session, or to what its owner can recall.
 	Spoke func(*workspace.Job, *meter.Account)
+	// Kept is told the size of each input that is stored.
+	Kept func(size int64)
+	// Witness, unless nil, tells a site that is down from a machine that has no network.
+	Witness post.Witness
 }
 
 // attempt is one start of a run.
@@ -63,10 +69,26 @@ func (rn Runner) begin(ctx context.Context, snapshot *workspace.Snapshot, id int
 		}
 		rec.Verdict, rec.StartedAt = record.Pending.For(record.Running, message.New("run.running")), now
 		rec.Starts++
-		w.SaveRun(rec)
+		rec.Owner, rec.Privacy = job.Owner, snapshot.PrivacyOf(job)
 		r = run.Load(&w.Reader, snapshot, job, rec, now)
+		if r.IsStaleTimer() {
+			r, rec.Verdict, rec.Waiting = nil, record.Silent.For(record.When, message.New("run.staleTimer")), false
+		} else if r.Past.Progress.KnewPrivate && !snapshot.KnowsPrivate(job) && !snapshot.ReachesOwnersAlone(job) {
+			forgetPrivate(w, r)
+		}
+		w.SaveRun(rec)
 	})
 	return r, err
+}
+
+// forgetPrivate keeps what a job wrote down while it was private from the places that it now posts to.
+func forgetPrivate(w *store.Tx, r *run.Run) {
+	progress := &r.Past.Progress
+	progress.State, progress.Pieces, progress.KnewPrivate = nil, nil, false
+	w.SaveProgress(r.Job.ID, *progress)
+	if name, named := r.Job.Spec.SessionTarget.Name(); named {
+		w.RestartSession(store.NamedSession(r.Job.Owner, name))
+	}
 }
 
 // whyNotStart returns the verdict of a run whose job is gone, off or paused. For any other it is zero.
@@ -76,7 +98,7 @@ func whyNotStart(db *store.Reader, job *workspace.Job, rec store.Run, now time.T
 		return record.Failed.For(record.Interrupted, message.New("run.stopped"))
 	case job == nil:
 		return record.Skipped.For(record.Missed, message.New("run.gone"))
-	case rec.Trigger == record.ByHand || rec.Effects:
+	case rec.Trigger.IsByPerson() || rec.Effects:
 	case !job.Spec.Enabled:
 		return record.Skipped.For(record.Paused, message.New("run.off"))
 	case db.Job(job.ID).PausedUntil.After(now) && !mayEndAlert(db, rec):
@@ -109,11 +131,25 @@ func (a attempt) evaluate(ctx context.Context) (result run.Result) {
 	ctx, cancel := context.WithTimeout(ctx, r.Job.Spec.Timeout.Std())
 	defer cancel()
 	a.Observer(a.account).Observe(ctx, r, r.Job.Sources)
+	r.Offline = a.isOffline(ctx)
 	result = run.Evaluate(ctx, r, a.deps(r, a.account, true, a.markEffects))
 	if result.Reason == record.Budget && r.Record.Effects {
 		result.Detail.Message = message.Clauses(result.Detail.Message, message.New("run.partlyDone"))
 	}
 	return result
+}
+
+// isOffline reports whether a look for an alert has had no answer, and Slack gives none either.
+func (a attempt) isOffline(ctx context.Context) bool {
+	if a.Witness == nil || a.run.Job.Spec.Alert == nil || a.run.Record.Event != "" {
+		return false
+	}
+	for _, look := range a.run.Looks {
+		if look.Failure != nil && look.Status == 0 && look.Lacks == "" {
+			return !a.Witness.Reachable(context.WithoutCancel(ctx))
+		}
+	}
+	return false
 }
 
 // markEffects stores that the run is about to do what must not happen twice, so that a crash does not start it again.
@@ -135,13 +171,16 @@ func (a attempt) commit(ctx context.Context, result run.Result) error {
 	r, spent := a.run, a.account.Spent
 	r.Record.Usage = r.Record.Plus(spent)
 	r.Record.Model = cmp.Or(a.account.Answered, r.Record.Model)
+	input := history.Prepare(ctx, a.DB, r, result)
 	var next retry
+	var kept int64
 	err := a.Writer.Persist(ctx, func(w *store.Tx) {
 		if stored, _ := w.Run(r.Record.ID); !stored.Waiting || stored.Retries != r.Record.Retries {
 			return // An earlier try was committed, and only its answer was lost.
 		}
 		now := a.Now()
 		next = retryOf(&w.Reader, r, result, spent.Tokens() > 0, now)
+		kept = input.Store(w, !next.at.IsZero())
 		if !next.at.IsZero() {
 			run.CommitRetry(w, r, result, now, next.at, next.lasting)
 			return
@@ -154,6 +193,7 @@ func (a attempt) commit(ctx context.Context, result run.Result) error {
 	if err != nil {
 		return err
 	}
+	a.Kept(kept)
 	level := slog.LevelInfo
 	if result.Err != nil {
 		level = slog.LevelWarn

@@ -27,6 +27,8 @@ type DryRun struct {
 	PromptTokens int          `json:"promptTokens,omitempty"`
 	Command      string       `json:"command,omitempty"`
 	Target       string       `json:"target"`
+	// Pings are those whom the post would mention.
+	Pings []string `json:"pings,omitempty"`
 	// Track has the numbers that a run would store, and Chart is what delivery.chart would draw with them.
 	Track map[string]float64 `json:"track,omitempty"`
 	Chart *post.Chart        `json:"-"`
@@ -120,6 +122,10 @@ func (s Services) Try(ctx context.Context, snapshot *workspace.Snapshot, job *wo
 	}
 	if result.Outcome == record.Silent && out.Prompt == nil && out.Command == "" {
 		run.Preview(ctx, r, out.noting(r, d.deps(false)))
+	}
+	out.Pings = job.Spec.Delivery.Mention
+	if posts := result.Posts(); len(posts) > 0 {
+		out.Pings = posts[0].Mention
 	}
 	out.Model, out.Usage = d.account.Answered, d.account.Spent
 	out.Track, out.Chart = result.Tracked, run.ChartOf(r, result)

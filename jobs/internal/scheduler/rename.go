@@ -1,7 +1,9 @@
 package scheduler
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/store"
@@ -46,33 +48,56 @@ func (t *Timetable) followRenames(w *store.Tx, snapshot *workspace.Snapshot, now
 		delete(states, r.from)
 	}
 	for _, job := range snapshot.Jobs {
-		if fingerprint := job.Fingerprint(); fingerprint != states[job.ID].Fingerprint && !involves(waiting, job.ID) {
+		if fingerprint := fingerprintOf(job); fingerprint != states[job.ID].Fingerprint && !involves(waiting, job.ID) {
 			w.SaveFingerprint(job.ID, fingerprint, awaitsEventsFrom(job, now))
 		}
 	}
 	return states, waiting
 }
 
-// findRenames pairs each new job with one that has just gone and said the same. A copy has no such partner, since its original is still there.
+// fingerprintOf has a line for all that a job says, and then one for each of its likenesses.
+func fingerprintOf(job *workspace.Job) string {
+	return strings.Join(append([]string{job.Fingerprint()}, job.Likenesses()...), "\n")
+}
+
+// findRenames pairs each new job with one that has just gone and said the same or, failing that, with
+// the only one that is like it. A copy has no such partner, since its original is still there.
 func findRenames(snapshot *workspace.Snapshot, states map[string]store.JobState, now time.Time) (renames []rename) {
 	gone := map[string][]string{}
-	for id, state := range states {
+	for _, id := range slices.Sorted(maps.Keys(states)) {
+		state := states[id]
 		lately := state.VanishedAt.IsZero() || now.Sub(state.VanishedAt) < renameWindow
 		if state.Fingerprint != "" && lately && snapshot.Job(id) == nil && !snapshot.Broken(id) {
-			gone[state.Fingerprint] = append(gone[state.Fingerprint], id)
+			for line := range strings.SplitSeq(state.Fingerprint, "\n") {
+				gone[line] = append(gone[line], id)
+			}
 		}
 	}
 	if len(gone) == 0 {
 		return nil
 	}
-	for _, job := range snapshot.Jobs {
-		state, fingerprint := states[job.ID], job.Fingerprint()
+	added := slices.DeleteFunc(slices.Clone(snapshot.Jobs), func(job *workspace.Job) bool {
+		state := states[job.ID]
+		said, _, _ := strings.Cut(state.Fingerprint, "\n")
 		// A job that comes back as it went is itself, whatever else has gone meanwhile.
-		isNew := state.Fingerprint == "" && state.Timing == "" || !state.VanishedAt.IsZero() && state.Fingerprint != fingerprint
-		if alike := gone[fingerprint]; isNew && len(alike) > 0 {
-			slices.Sort(alike)
+		isNew := said == "" && state.Timing == "" || !state.VanishedAt.IsZero() && said != job.Fingerprint()
+		return !isNew
+	})
+	paired := map[string]bool{}
+	pair := func(job *workspace.Job, line string, onlyIfAlone bool) {
+		alike := slices.DeleteFunc(gone[line], func(id string) bool { return paired[id] })
+		gone[line] = alike
+		if !paired[job.ID] && (len(alike) == 1 || len(alike) > 1 && !onlyIfAlone) {
 			renames = append(renames, rename{from: alike[0], to: job.ID, after: job.Spec.After})
-			gone[fingerprint] = alike[1:]
+			paired[job.ID], paired[alike[0]] = true, true
+		}
+	}
+	for _, job := range added {
+		pair(job, job.Fingerprint(), false)
+	}
+	for _, job := range added {
+		for _, likeness := range job.Likenesses() {
+			pair(job, likeness, true)
 		}
 	}
 	return renames

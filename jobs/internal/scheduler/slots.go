@@ -36,6 +36,10 @@ func scheduleStateOf(job *workspace.Job, stored store.ScheduleState, now time.Ti
 		}
 		r.Timing = timing
 	}
+	if days := job.Schedule.DaysKey(); r.Days != days {
+		c := job.Schedule.AfterDaysEdit(cursor(r), now)
+		r.Since, r.LastSlot, r.Days = c.Since.UTC().Truncate(time.Millisecond), c.Last.UTC(), days
+	}
 	return r
 }
 
@@ -109,7 +113,7 @@ func (t *Timetable) Fire(ctx context.Context, now time.Time) (next time.Time, er
 	return t.next, nil
 }
 
-// record stores the slots of these entries, tells their owners of cron slots that were missed, and returns the entries' new rhythms.
+// record stores the slots of these entries, tells their owners of those that were missed, and returns the entries' new states.
 func (t *Timetable) record(w *store.Tx, due []*entry, now time.Time) []store.ScheduleState {
 	scheduleStates := make([]store.ScheduleState, len(due))
 	missed := map[string][]message.Message{}
@@ -118,7 +122,7 @@ func (t *Timetable) record(w *store.Tx, due []*entry, now time.Time) []store.Sch
 		scheduleStates[i] = e.scheduleState
 		if slots.Missed > 0 {
 			rec := missedRecord(job, slots)
-			if w.AddRun(rec) != 0 && job.Schedule.IsCron() && !w.Job(job.ID).PausedUntil.After(now) {
+			if w.AddRun(rec) != 0 && isWorthTelling(job, slots, now) && !w.Job(job.ID).PausedUntil.After(now) {
 				missed[job.Owner] = append(missed[job.Owner], message.New("notice.missedJob", "job", job.ID, "explanation", rec.Detail.Message))
 			}
 			scheduleStates[i].LastSlot = slots.LastMissed
@@ -133,6 +137,12 @@ func (t *Timetable) record(w *store.Tx, due []*entry, now time.Time) []store.Sch
 		outbox.Tell(w, t.adopted, owner, message.New("notice.missed", "jobs", outbox.Listed(lines)), now)
 	}
 	return scheduleStates
+}
+
+// isWorthTelling is false for an interval, whose next slot makes up for those missed, and for a single time long past.
+func isWorthTelling(job *workspace.Job, slots schedule.Due, now time.Time) bool {
+	const week = 7 * 24 * time.Hour
+	return job.Schedule.IsCron() || job.Schedule.IsOnce() && now.Sub(slots.LastMissed) <= week
 }
 
 func missedRecord(job *workspace.Job, due schedule.Due) store.Run {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/alert"
+	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/store"
@@ -27,6 +28,7 @@ type Timetable struct {
 	next, lastLook time.Time
 	// renaming holds the renames that wait for a run to end.
 	renaming []rename
+	watch    watch
 }
 
 // entry is a job with its next slot.
@@ -55,7 +57,7 @@ func (t *Timetable) Follow(ctx context.Context, snapshot *workspace.Snapshot, no
 		adopted = true
 	}
 	t.lastLook = now
-	return adopted, nil
+	return adopted, t.keepWatch(ctx, adopted, now)
 }
 
 func (t *Timetable) adopt(ctx context.Context, snapshot *workspace.Snapshot, now time.Time, setBack bool) error {
@@ -64,12 +66,17 @@ func (t *Timetable) adopt(ctx context.Context, snapshot *workspace.Snapshot, now
 	err := t.Writer.Try(ctx, func(w *store.Tx) {
 		var states map[string]store.JobState
 		states, renaming = t.followRenames(w, snapshot, now)
+		for _, id := range w.UnclassifiedJobs() {
+			if job := snapshot.Job(id); job != nil {
+				w.ClassifyRuns(id, job.Owner, snapshot.PrivacyOf(job))
+			}
+		}
 		if t.RenamesOnly {
 			return
 		}
 		entries = saveScheduleStates(w, snapshot, states, renaming, now)
 		run.ReleaseEvents(w, snapshot)
-		releasePosts(w, snapshot, now)
+		outbox.Rehold(w, snapshot, now)
 		alert.Adopt(w, snapshot, now)
 		tool.ClaimNotes(w, snapshot.Settings)
 		// Retries and posts that back off are tried at once. After the clock is set back their waits
@@ -106,17 +113,4 @@ func saveScheduleStates(w *store.Tx, snapshot *workspace.Snapshot, states map[st
 		}
 	}
 	return entries
-}
-
-// releasePosts holds no post for quiet hours that have been shortened or removed.
-func releasePosts(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
-	for _, id := range w.HoldingJobs() {
-		switch job := snapshot.Job(id); {
-		case job == nil:
-		case job.QuietHours == nil:
-			w.HoldNoLonger(id, now)
-		default:
-			w.HoldNoLonger(id, job.QuietHours.NextClosing(now))
-		}
-	}
 }

@@ -180,6 +180,11 @@ func (k *Toolset) recall() agent.Tool {
 			return agent.Output{}, errors.New("query is empty")
 		}
 		found, err := k.Memory.Recall(ctx, a.Query)
+		if k.Sightings != nil && err == nil {
+			var seen string
+			seen, err = k.Sightings(ctx, a.Query)
+			found = agent.Join(seen, found)
+		}
 		if found == "" {
 			return agent.Output{Text: prompts.Phrase("noMatch")}, err
 		}

@@ -30,6 +30,8 @@ type Toolset struct {
 	Search func(ctx context.Context, query string) ([]search.Hit, error)
 	// Memory has no Owner in a turn that may reach nothing private.
 	Memory memory.Memory
+	// Sightings, unless nil, adds to recall what jobs have read of some words.
+	Sightings func(ctx context.Context, words string) (string, error)
 	// NotesOwner is that fact's value.
 	NotesOwner string
 	// Watches are those that the turn was shown.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -27,7 +28,10 @@ const (
 )
 
 // WantArchive asks for the current snapshot to be stored.
-func (u *Upkeep) WantArchive() { u.want(ArchiveChore, u.archive) }
+func (u *Upkeep) WantArchive() {
+	u.want(ArchiveChore, u.archive)
+	u.want(historyChore, u.pruneHistory)
+}
 
 // archive stores what a restart needs of the current snapshot, notes what has changed, and tells the owner of new errors.
 func (u *Upkeep) archive(ctx context.Context) error {
@@ -61,6 +65,7 @@ func (u *Upkeep) archive(ctx context.Context) error {
 			}
 		}
 		u.tellProblems(w, snapshot)
+		tellWarnings(w, snapshot, u.Now())
 	})
 	if err == nil {
 		u.archived = snapshot
@@ -116,5 +121,22 @@ func (u *Upkeep) tellProblems(w *store.Tx, snapshot *workspace.Snapshot) {
 	if len(fresh) > 0 {
 		problems := post.Code("", snapshot.Say(outbox.Listed(fresh)))
 		outbox.Tell(w, snapshot, snapshot.Settings.FirstOwner(), message.New("notice.fileError", "problems", problems), u.Now())
+	}
+}
+
+// toldWarnings are the keys of the workspace's warnings that the owner has heard.
+const toldWarnings = store.Fact[[]string]("toldWarnings")
+
+func tellWarnings(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	told := toldWarnings.Get(&w.Reader)
+	var current []string
+	for _, warning := range snapshot.Warnings(now) {
+		current = append(current, warning.Key)
+		if !slices.Contains(told, warning.Key) {
+			outbox.Tell(w, snapshot, snapshot.Settings.FirstOwner(), warning.Message, now)
+		}
+	}
+	if !slices.Equal(told, current) {
+		toldWarnings.Set(w, current)
 	}
 }

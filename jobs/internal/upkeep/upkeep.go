@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vigil/vigil/jobs/fault"
@@ -27,6 +28,8 @@ import (
 const (
 	ArchiveChore = "archive"
 	pruneChore   = "prune"
+	historyChore = "history"
+	warnChore    = "warn"
 	embedChore   = "embed"
 	summaryChore = "summary of "
 )
@@ -51,6 +54,10 @@ type Upkeep struct {
 	wanted map[string]Chore
 
 	prunedAt, embeddedAt time.Time
+	// unpruned is how many bytes of inputs have been kept since they were last pruned.
+	unpruned atomic.Int64
+	// wellModels has the models that have answered since they last failed.
+	wellModels sync.Map
 	// archived is the snapshot that was last stored. It belongs to the archive's chore.
 	archived *workspace.Snapshot
 }
@@ -78,11 +85,32 @@ func (u *Upkeep) WantRoutine(now time.Time) {
 	if retention := settings.Retention.Std(); now.Sub(u.prunedAt).Abs() >= min(retention, time.Hour) {
 		u.prunedAt = now
 		u.want(pruneChore, func(ctx context.Context) error { return u.Writer.DB.Prune(ctx, now, retention) })
+		u.want(historyChore, u.pruneHistory)
+		u.want(warnChore, func(ctx context.Context) error {
+			return u.Writer.Try(ctx, func(w *store.Tx) { tellWarnings(w, u.Snapshot(), now) })
+		})
 	}
 	if settings.EmbeddingModel != nil && now.Sub(u.embeddedAt).Abs() >= time.Minute {
 		u.embeddedAt = now
 		u.want(embedChore, u.embed)
 	}
+}
+
+// historySlack is the part of history.maxMiB that is kept free, so that pruning need not follow every run.
+const historySlack = 16
+
+// AfterInput follows up on an input of this size that a run has kept.
+func (u *Upkeep) AfterInput(size int64) {
+	if u.unpruned.Add(size) > int64(u.Snapshot().Settings.History.MaxMiB)<<20/historySlack {
+		u.want(historyChore, u.pruneHistory)
+	}
+}
+
+func (u *Upkeep) pruneHistory(ctx context.Context) error {
+	u.unpruned.Store(0)
+	limits := u.Snapshot().Settings.History
+	maxBytes := int64(limits.MaxMiB) << 20
+	return u.Writer.DB.PruneInputs(ctx, u.Now().Add(-limits.Keep.Std()), maxBytes-maxBytes/historySlack)
 }
 
 // AfterChat follows up on new messages in a person's session: their vectors, and its summary.
@@ -173,18 +201,4 @@ func embedStarts(ctx context.Context, account *meter.Account, messages []store.C
 		texts[i], _ = llm.Cut(m.Text, tokens)
 	}
 	return account.Embed(ctx, texts)
-}
-
-// ExpireNotes posts the reminders that are due, and drops the other notes whose time is up.
-func ExpireNotes(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
-	for _, note := range w.ExpiredNotes(now) {
-		w.DeleteNote(note.Owner, note.ID)
-		switch note.Kind {
-		case store.Reminder:
-			outbox.Tell(w, snapshot, note.Owner, message.Quote(note.Text), now)
-			w.AddMessage(store.ChatMessage{Session: store.ToldSession(note.Owner), Owner: note.Owner, Role: store.Told, At: now, Text: note.Text})
-		case store.Watch:
-			outbox.Tell(w, snapshot, note.Owner, message.New("notice.watchExpired", "text", note.Text), now)
-		}
-	}
 }

@@ -3,6 +3,7 @@ package delta
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -10,8 +11,22 @@ import (
 // MaxBytes is the largest text that Decode gives.
 const MaxBytes = 256 << 20
 
+// small is the size up to which making an encoder takes longer than using it.
+const small = 16 << 10
+
+var smallEncoders = sync.Pool{New: func() any {
+	encoder, _ := zstd.NewWriter(nil, // The options are all within their bounds.
+		zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithWindowSize(small), zstd.WithEncoderLevel(zstd.SpeedFastest))
+	return encoder
+}}
+
 // Encode compresses text against base, which may be empty.
 func Encode(text, base []byte) []byte {
+	if len(base) == 0 && len(text) <= small {
+		encoder := smallEncoders.Get().(*zstd.Encoder)
+		defer smallEncoders.Put(encoder)
+		return encoder.EncodeAll(text, nil)
+	}
 	// The window must reach from the end of the text back to the same place in the base.
 	window := max(1<<bits.Len(uint(len(base)+len(text))), zstd.MinWindowSize)
 	options := []zstd.EOption{

@@ -82,7 +82,7 @@ func countCalls(ctx context.Context, scratch string, turns int) (calls callToken
 // run runs a job by hand, and returns the input tokens of its calls. It must end silent, for this reason.
 func (d *driven) run(ctx context.Context, job string, reason record.Reason) (int, error) {
 	before := len(d.Model.Calls())
-	id, err := d.bot.RunNow(ctx, d.bot.Snapshot().Job(job), false)
+	id, err := d.bot.RunNow(ctx, d.bot.Snapshot().Job(job), "", false)
 	if err != nil {
 		return 0, err
 	}

@@ -151,7 +151,7 @@ func (l *load) finish(p process) {
 		posted := l.Slack.Calls("chat.postMessage")
 		l.until("the bot to go on with its work", func() bool {
 			l.read(func(r *store.Reader) {
-				done = len(r.Tasks(store.Forever())) == 0 && len(r.Alerts()) == 0
+				done = len(r.Tasks(store.Forever(), 0)) == 0 && len(r.Alerts()) == 0
 				for _, job := range loadJobs() {
 					done = done && r.Job(job.id).Timing == ""
 				}

@@ -108,7 +108,7 @@ payload = { kind = "message", text = "«done»" }`,
 	tr.must(tr.start(binary, "run", "heartbeat").Wait())
 	tr.untilPosted("«held»")
 	tr.until("the work to be done", func() (done bool) {
-		tr.read(func(r *store.Reader) { done = len(r.Tasks(store.Forever())) == 0 })
+		tr.read(func(r *store.Reader) { done = len(r.Tasks(store.Forever(), 0)) == 0 })
 		return done
 	})
 	p.terminate()

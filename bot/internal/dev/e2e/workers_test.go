@@ -52,7 +52,7 @@ func (t workerTrial) worker() process { return t.start(binary, "worker", "office
 
 func (t workerTrial) ask(pair int) {
 	for _, id := range []string{fmt.Sprint("act", pair), fmt.Sprint("read", pair)} {
-		_, err := t.engine.RunNow(t.Context(), t.engine.Snapshot().Job(id), false)
+		_, err := t.engine.RunNow(t.Context(), t.engine.Snapshot().Job(id), "", false)
 		t.must(err)
 	}
 }

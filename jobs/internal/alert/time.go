@@ -1,0 +1,122 @@
+package alert
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+)
+
+// This file is what time does to alerts with no look: waits that end on a timer, and time that must not count.
+
+// worthTelling is how long jobs must have been blind for their owners to hear of it.
+const worthTelling = 10 * time.Minute
+
+// Timers returns a waiting run for each wait that has ended. The event of one that an event began is the alert's key, as JSON.
+func Timers(w *store.Tx, now time.Time) (runs []store.Run) {
+	looking := map[string]bool{}
+	for _, a := range w.WakingAlerts(now) {
+		timer := store.Run{Waiting: true, Run: record.Run{
+			Job: a.Job, Trigger: record.ByTimer, ScheduledAt: now, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
+		}}
+		if a.Event != "" {
+			key, _ := json.Marshal(a.Key) // Any string can be encoded.
+			timer.Event = string(key)
+			runs = append(runs, timer)
+		} else if !looking[a.Job] {
+			looking[a.Job] = true
+			runs = append(runs, timer)
+		}
+		a.Wake = time.Time{}
+		w.SaveAlert(a)
+	}
+	return runs
+}
+
+// Watches reports whether a job is on, and has an alert.
+func Watches(job *workspace.Job) bool { return job.Spec.Enabled && job.Spec.Alert != nil }
+
+// Excuse takes a time in which Vigil was not running out of every alert's wait, and tells the owners if it was long.
+func Excuse(w *store.Tx, snapshot *workspace.Snapshot, from, now time.Time) {
+	if !now.After(from) {
+		return
+	}
+	blind := map[string]time.Time{}
+	for _, job := range snapshot.Jobs {
+		if !Watches(job) {
+			continue
+		}
+		state := w.Job(job.ID)
+		if !state.LastEvent.IsZero() {
+			w.SaveLastEvent(job.ID, shifted(state.LastEvent, from, now))
+		}
+		excuseWaits(w, job.ID, from, now)
+		if !state.PausedUntil.After(now) && state.Fingerprint != "" {
+			blind[job.ID] = from
+		}
+	}
+	tellOfBlindness(w, snapshot, blind, now, func(lasted, jobs message.Message) message.Message {
+		return message.New("notice.wasStopped", "lasted", lasted, "jobs", jobs)
+	})
+}
+
+// shifted returns a start as it would be had the time from then to now not passed.
+func shifted(start, from, now time.Time) time.Time {
+	if start.IsZero() {
+		return start
+	}
+	return slices.MinFunc([]time.Time{start.Add(now.Sub(from)), now}, time.Time.Compare)
+}
+
+func excuseWaits(w *store.Tx, job string, from, now time.Time) {
+	for _, a := range w.AlertsOf(job) {
+		if a.State == store.AlertPending {
+			a.Since = shifted(a.Since, from, now)
+		}
+		a.ClearSince = shifted(a.ClearSince, from, now)
+		w.SaveAlert(a) // A timer that comes too early sets itself again.
+	}
+}
+
+// offline has the jobs whose looks have failed for want of a network, and since when.
+const offline = store.Fact[map[string]time.Time]("offline")
+
+// GoBlind notes that a job's look has failed while Slack was out of reach too.
+func GoBlind(w *store.Tx, job string, now time.Time) {
+	blind := map[string]time.Time{job: now}
+	maps.Copy(blind, offline.Get(&w.Reader))
+	offline.Set(w, blind)
+}
+
+// SeeAgain notes that the network is back. The time without it is taken out of the waits, and told if it was long.
+func SeeAgain(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+	blind := offline.Get(&w.Reader)
+	offline.Set(w, nil)
+	for job, since := range blind {
+		excuseWaits(w, job, since, now)
+	}
+	tellOfBlindness(w, snapshot, blind, now, func(lasted, jobs message.Message) message.Message {
+		return message.New("notice.wasOffline", "lasted", lasted, "jobs", jobs)
+	})
+}
+
+func tellOfBlindness(w *store.Tx, snapshot *workspace.Snapshot, since map[string]time.Time, now time.Time, notice func(lasted, jobs message.Message) message.Message) {
+	jobs, longest := map[string][]message.Message{}, map[string]time.Duration{}
+	for _, id := range slices.Sorted(maps.Keys(since)) {
+		if job := snapshot.Job(id); job != nil {
+			jobs[job.Owner] = append(jobs[job.Owner], message.Quote("- "+id))
+			longest[job.Owner] = max(longest[job.Owner], now.Sub(since[id]))
+		}
+	}
+	for owner, lasted := range longest {
+		if lasted > worthTelling {
+			outbox.Tell(w, snapshot, owner, notice(message.Length(lasted.Round(time.Minute)), outbox.Listed(jobs[owner])), now)
+		}
+	}
+}

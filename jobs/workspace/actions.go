@@ -1,0 +1,35 @@
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/record"
+)
+
+func actionKey(name string) string { return "actions." + name + ".job" }
+
+// checkActions takes off each button whose job is missing, or would tell others what it may tell only its owner.
+func (s *Snapshot) checkActions() {
+	s.pressedFrom = map[string][]*Job{}
+	for _, job := range s.Jobs {
+		for _, name := range slices.Sorted(maps.Keys(job.Spec.Actions)) {
+			key, id := actionKey(name), job.Spec.Actions[name].Job
+			remove := func(j *manifest.Job) {
+				j.Actions = maps.Clone(j.Actions)
+				delete(j.Actions, name)
+			}
+			switch target := s.Job(id); {
+			case target == nil && s.Broken(id):
+			case target == nil:
+				s.cut(job, key, key+": "+s.notOneJob(id).Error(), remove)
+			case s.knowledge[id] != record.Public && (!job.PostsToOwnerAlone() || job.Owner != target.Owner):
+				s.cut(job, key, fmt.Sprintf("%s: %s knows private things, and its result would be a reply under a post that others read: name another job, or add sharePrivate = true under [delivery] in %s", key, id, target.Path), remove)
+			default:
+				s.pressedFrom[id] = append(s.pressedFrom[id], job)
+			}
+		}
+	}
+}
