@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -37,6 +36,8 @@ type Answer struct {
 	// URL is what its links are relative to, less secrets. SecretPath says that its path was one.
 	URL        string `json:"url,omitempty"`
 	SecretPath bool   `json:"secretPath,omitempty"`
+	// Rendered says that Body is the page as a browser has shown it.
+	Rendered bool `json:"rendered,omitempty"`
 }
 
 func (v *visit) answer(response web.Response) *Answer {
@@ -44,7 +45,14 @@ func (v *visit) answer(response web.Response) *Answer {
 }
 
 func (a *Answer) redacted(env *secret.Env) *Answer {
-	return &Answer{Body: []byte(env.Redact(string(a.Body))), ContentType: env.Redact(a.ContentType), URL: env.Redact(a.URL), SecretPath: a.SecretPath}
+	redacted := *a
+	redacted.Body, redacted.ContentType, redacted.URL = []byte(env.Redact(string(a.Body))), env.Redact(a.ContentType), env.Redact(a.URL)
+	return &redacted
+}
+
+func (a *Answer) host() string {
+	address, _ := url.Parse(a.URL)
+	return cmp.Or(address, &url.URL{}).Host
 }
 
 func (a *Answer) base() link.Base {
@@ -53,6 +61,9 @@ func (a *Answer) base() link.Base {
 }
 
 func (a *Answer) forReader(charset string) page.Answer {
+	if a.Rendered {
+		charset = ""
+	}
 	return page.Answer{Body: a.Body, ContentType: a.ContentType, Charset: charset, Base: a.base()}
 }
 
@@ -111,20 +122,24 @@ func lookOf(status int, answer *Answer, content page.Content) Look {
 	return look
 }
 
-// errWaitsForScripts is in the chain of the failure of a page that scripts have yet to fill.
-var errWaitsForScripts = errors.New("the page waits for its scripts")
-
-// unseen returns the failure of a page that does not show its content, or nil.
-func unseen(content page.Content, before Memo, host string) error {
+// judgePage returns the failure of a page that does not show its content, or else the error of reading it.
+// A selector that matches nothing is only a symptom of such a page.
+func (s *Source) judgePage(answer *Answer, content page.Content, err error, before Memo) error {
+	host := answer.host()
+	c, _ := s.config.(httpConfig)
 	switch {
+	case answer.awaitsBrowser(content) && c.forbidsBrowser():
+		return fault.New(message.New("reading.scripts", "host", host), message.New("reading.allowBrowserHint"))
+	case answer.awaitsBrowser(content):
+		return fault.New(message.New("reading.scripts", "host", host), message.New("reading.scriptsHint"))
 	case content.Blank && before.HadText:
 		return fault.Error{Retryable: true}.Saying(message.New("reading.blank", "host", host), message.New("reading.blankCure"))
 	case content.WaitsForScripts:
-		return fault.Error{Err: errWaitsForScripts}.Saying(message.New("reading.scripts", "host", host), message.New("reading.scriptsHint"))
+		return fault.Error{Retryable: true}.Saying(message.New("reading.noText", "host", host), message.New("reading.noTextHint"))
 	case content.SignIn && before.HadText:
 		return fault.New(message.New("reading.signIn", "host", host), message.New("reading.signInHint"))
 	}
-	return nil
+	return err
 }
 
 // Reread returns an earlier look as the source reads its page now. A look without a page stays as it is.
@@ -147,18 +162,16 @@ func (s *Source) reread(ctx context.Context, earlier Look, before Memo) (Look, e
 	if !s.needs.body {
 		return look, nil
 	}
-	address, _ := url.Parse(earlier.Answer.URL)
-	host := cmp.Or(address, &url.URL{}).Host
-	if err == nil && content.Refresh != "" {
-		err = fault.New(message.New("reading.refresh", "host", host, "address", content.Refresh), message.New("reading.refreshHint"))
+	if content.Refresh != "" && !earlier.Answer.Rendered {
+		return look, fault.New(message.New("reading.refresh", "host", earlier.Answer.host(), "address", content.Refresh), message.New("reading.refreshHint"))
 	}
-	return look, cmp.Or(err, unseen(content, before, host))
+	return look, s.judgePage(earlier.Answer, content, err, before)
 }
 
-// Page returns a source that reads one address with no keys, as the tool fetch does.
+// Page returns a source that reads one address with no keys and no cookies, as the tool fetch does.
 func Page(address string) *Source {
 	address = strings.ReplaceAll(address, "${", "$%7B") // A model has written it, and may name no secret.
-	s := newSource("page", manifest.Source{Kind: "http", Config: httpConfig{URL: address}})
+	s := newSource("page", manifest.Source{Kind: "http", Config: httpConfig{URL: address, browserKeys: browserKeys{cookieless: true}}})
 	none := func(string) bool { return false }
 	s.UsedBy(Usage{Anywhere: none, When: none, Template: none, Model: true})
 	return s

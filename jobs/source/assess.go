@@ -72,7 +72,10 @@ func (s *Source) Assess(ctx context.Context, look Look, stored State, vars scope
 		state = s.rebased(limited, stored, vars)
 	}
 
-	a = &Assessed{Source: s, Look: look, Err: look.Failure.AsError(), state: state, gaps: gaps, first: state.Compared == ""}
+	if look.Session != nil {
+		state.Session = *look.Session
+	}
+	a = &Assessed{Source: s, Look: look.WithoutCookies(), Err: look.Failure.AsError(), state: state, gaps: gaps, first: state.Compared == ""}
 	a.noteBackoff(vars.Now)
 	a.noteCertificate(vars.Now)
 	if list, ok := a.findList(); ok {

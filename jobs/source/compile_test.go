@@ -36,6 +36,9 @@ func TestCompileNamesThePlaceTheCauseAndTheCure(t *testing.T) {
 		`kind = "dns"; name = "https://example.com"`:         `3: name must be a domain name alone`,
 		`kind = "dns"; name = "example.com"; type = "PTR"`:   `3: for PTR, name must be an IP address`,
 		`kind = "dns"; name = "example.com"; server = "a:b"`: `4: server must be a host`,
+		web + `browser = false; waitFor = "p"`:               `4: waitFor and signIn need the browser`,
+		web + `browser = true; body = "a"`:                   `4: a browser only opens an address`,
+		web + `signIn = [{ fill = "#user" }]`:                `4: signIn: step 1 must be either`,
 		web + `limit = 5`:                                    `4: limit needs items: say where the list is, as in items = "s.json"`,
 
 		// These go on in another package's words.

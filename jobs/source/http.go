@@ -31,6 +31,7 @@ type httpConfig struct {
 	FollowRedirects *bool    `toml:"followRedirects" doc:"Whether redirects are followed. Default true."`
 	Pages           int      `toml:"pages" rule:"positive" example:"1" doc:"How many pages of JSON to read and join, by the Link header. Default 1."`
 	webKeys
+	browserKeys
 }
 
 var statusField = newField("status", func(l Look) int { return l.Status })
@@ -55,8 +56,11 @@ func (c httpConfig) access() Access {
 	if !c.followsRedirects() {
 		a.subject = append(a.subject, "no redirects")
 	}
+	if c.needsBrowser() {
+		a.subject = append(a.subject, "browser")
+	}
 	a.reader = slices.Concat(a.reader, []string{strconv.Itoa(readerVersion), strconv.Itoa(max(c.Pages, 1)), c.Selector}, c.Ignore)
-	return a
+	return c.withSignIn(a)
 }
 
 func (c httpConfig) method() string {
@@ -71,6 +75,7 @@ func (c httpConfig) followsRedirects() bool { return c.FollowRedirects == nil ||
 func (c httpConfig) check(complain complaint) {
 	checkURL(c.URL, complain, "http", "https")
 	checkCharset(c.Charset, complain)
+	c.checkBrowser(complain)
 	if !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, c.method()) {
 		complain("method", "sources only read: method must be GET, HEAD or POST, not %q", c.Method)
 	}
@@ -102,7 +107,9 @@ func (c httpConfig) read(ctx context.Context, r request) (Look, error) {
 	v := r.visit(c.URL, c.webKeys)
 	v.query, _ = c.Query.encode()
 	look, err := v.stamp(c.readVia(ctx, r, v))
-	look.Headers = v.shownHeaders(v.header)
+	if look.Headers == nil {
+		look.Headers = v.shownHeaders(v.header)
+	}
 	if !v.certificateExpires.IsZero() {
 		look.Certificate = &Certificate{Expires: v.certificateExpires}
 	}
@@ -116,6 +123,13 @@ func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, err
 	}
 	asked.Method, asked.Body = c.method(), c.Body
 	asked.NoRedirects, asked.BodyOptional, asked.NewConnection = !c.followsRedirects(), !r.source.needs.body, r.source.needs.certificate
+	if c.needsBrowser() {
+		if r.source.needs.certificate { // The browser does not tell of it.
+			asked.Method = http.MethodHead
+			_, _ = v.send(ctx, asked)
+		}
+		return c.readInBrowser(ctx, r, v)
+	}
 	for refreshes := 0; ; refreshes++ {
 		response, err := v.send(ctx, asked)
 		v.header = response.Header
@@ -128,8 +142,6 @@ func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, err
 		switch {
 		case !r.source.needs.body: // A site is up whatever it says.
 			return look, nil
-		case err != nil:
-			return look, err
 		case content.Refresh != "" && c.followsRedirects():
 			if asked, err = refreshed(asked, response.URL, content.Refresh, refreshes); err != nil {
 				return look, err
@@ -138,9 +150,11 @@ func (c httpConfig) readVia(ctx context.Context, r request, v *visit) (Look, err
 			continue
 		case asked.Method == http.MethodHead, response.Status == http.StatusNoContent, response.Status >= http.StatusMultipleChoices, content.Refresh != "":
 			// There need be nothing to see.
-			return look, nil
+			return look, err
+		case answer.awaitsBrowser(content) && !c.forbidsBrowser() && c.browserCanAsk():
+			return c.readInBrowser(ctx, r, v)
 		}
-		if err := unseen(content, r.state.Memo, response.URL.Host); err != nil {
+		if err := r.source.judgePage(answer, content, err, r.state.Memo); err != nil {
 			return look, err
 		}
 		if claimsJSON(response) && look.Text != "" && !json.Valid([]byte(look.Text)) {

@@ -52,6 +52,8 @@ type Look struct {
 	Remarks  []message.Message `json:"remarks,omitempty"`
 	Warnings []record.Warning  `json:"warnings,omitempty"`
 	Memo     Memo              `json:"memo,omitzero"`
+	// Session is set if the look was taken in a browser. Assess moves it into the State. See WithoutCookies.
+	Session *Session `json:"session,omitempty"`
 
 	// givenChange is set if a test case gives `added` or `removed`.
 	givenChange *change.Change
@@ -77,7 +79,8 @@ func (s *Source) Read(ctx context.Context, world World, state State) Look {
 	limited, cancel := context.WithTimeout(ctx, s.Spec.Timeout.Std())
 	defer cancel()
 	look, err := s.read(limited, request{World: world, source: s, state: s.current(state)})
-	if err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) {
+	// The browser says itself what it was waiting for.
+	if err != nil && ctx.Err() == nil && errors.Is(limited.Err(), context.DeadlineExceeded) && look.Session == nil {
 		err = fault.Error{Retryable: true}.Saying(message.New("reading.timeout", "timeout", s.Spec.Timeout), message.New("reading.timeoutCure"))
 	}
 	look.At = world.Now

@@ -38,6 +38,7 @@ type State struct {
 
 	Memo    Memo    `json:"memo,omitzero"`
 	Backoff backoff `json:"backoff,omitzero"`
+	Session Session `json:"session,omitzero"`
 	// CertificateExpires is that of the latest look that reached the server.
 	CertificateExpires time.Time `json:"certificateExpires,omitzero"`
 
@@ -72,7 +73,7 @@ func DecodeState(stored json.RawMessage) (state State) {
 // ForReading returns the part of a state that Read needs.
 func (s *Source) ForReading(state State) State {
 	state = s.current(state)
-	return State{Signature: state.Signature, Identity: state.Identity, Reader: state.Reader, Listed: state.Listed, Memo: state.Memo}
+	return State{Signature: state.Signature, Identity: state.Identity, Reader: state.Reader, Listed: state.Listed, Memo: state.Memo, Session: state.Session}
 }
 
 func (s *Source) readerDigest() string { return digest(fmt.Sprintf("%q", s.reader)) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/browser"
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -28,11 +29,13 @@ type World struct {
 	// Language is the one in which a reader says what it has left out of a text.
 	Language message.Language
 	Env      *secret.Env
-	Web      *web.Client
-	MCP      *mcp.Pool
-	Server   func(name string) (mcp.Server, error)
-	DB       *store.DB
-	Owner    string
+	// Web's guard, if it has one, holds for Browser too. Without a Browser, a page that needs one fails.
+	Web     *web.Client
+	Browser *browser.Pool
+	MCP     *mcp.Pool
+	Server  func(name string) (mcp.Server, error)
+	DB      *store.DB
+	Owner   string
 	// LastPost is where `since = "lastPost"` begins.
 	LastPost time.Time
 	// Search and Channels may each be nil, and then the sources that need them fail.

@@ -81,6 +81,9 @@ func NewCookies() http.CookieJar {
 type Client struct {
 	transport *http.Transport
 	servers   limit.Group
+	// guarded says that of the private hosts it reaches only allowHosts.
+	guarded    bool
+	allowHosts []string
 }
 
 // NewClient returns a client for addresses that an owner wrote. It reaches any host.

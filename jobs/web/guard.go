@@ -26,7 +26,16 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 func NewGuardedClient(allowHosts []string) *Client {
 	transport := NewTransport()
 	transport.Proxy, transport.DialContext = nil, NewGuardedDialer(allowHosts)
-	return &Client{transport: transport}
+	return &Client{transport: transport, guarded: true, allowHosts: slices.Clone(allowHosts)}
+}
+
+// AllowHostsFor returns the private hosts that a page at an address may reach in a browser: those that
+// a guarded client allows or, where an owner wrote the address, its own server, also over https.
+func (c *Client) AllowHostsFor(address *url.URL) []string {
+	if c.guarded {
+		return c.allowHosts
+	}
+	return []string{serverOf(address), serverOf(&url.URL{Scheme: "https", Host: address.Host})}
 }
 
 // NewGuardedDialer returns a dialer that refuses private and local addresses unless
