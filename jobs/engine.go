@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/vigil/vigil/jobs/browser"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/runner"
 	"github.com/vigil/vigil/jobs/internal/worker"
@@ -92,7 +93,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 	e.db.RedactWith(e.secrets)
 	e.services = runner.Services{
 		DB: e.db, Web: web.NewClient(), MCP: mcp.NewPool(), Meter: meter.New(e.db, e.Now, e.log), Workers: worker.NewClient(url),
-		Channels: e.channels, Now: e.Now, Log: e.log,
+		Browser: browser.NewPool(filepath.Join(folders.State, "browser")), Channels: e.channels, Now: e.Now, Log: e.log,
 	}
 	if err := e.loadFirst(ctx, origin); err != nil {
 		_ = e.Close()
@@ -117,9 +118,10 @@ func (e *Engine) redactAttr(_ []string, attr slog.Attr) slog.Attr {
 	return attr
 }
 
-// Close ends the MCP servers and closes the database. A Server must be stopped first.
+// Close ends the MCP servers and the browser, and closes the database. A Server must be stopped first.
 func (e *Engine) Close() error {
 	e.services.MCP.Close()
+	e.services.Browser.Close()
 	e.services.Web.Close()
 	e.services.Meter.Close()
 	e.services.Workers.Close()

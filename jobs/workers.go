@@ -71,7 +71,7 @@ func (e *Engine) Work(ctx context.Context, options WorkOptions) error {
 	host, _ := os.Hostname() // It is only shown.
 	worker := worker.Worker{
 		Presence: worker.Presence{Name: options.Name, Host: host, Slots: options.Slots},
-		Snapshot: e.Snapshot, Web: e.services.Web, Log: e.log, Behind: options.Behind, Drain: drainTime,
+		Snapshot: e.Snapshot, Web: e.services.Web, Browser: e.services.Browser, Log: e.log, Behind: options.Behind, Drain: drainTime,
 	}
 	return worker.Run(ctx, options.Hurry, e.databaseURL)
 }

@@ -53,7 +53,7 @@ func (t *turn) spoken() string {
 // prepare builds the turn. All that changes from turn to turn is in its last message, so that prompt caches hit.
 func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, error) {
 	settings, m := t.snapshot.Settings, t.memory(account)
-	p := prepared{toolset: &tool.Toolset{Snapshot: t.snapshot, MCP: t.MCP, Search: account.Search, Memory: m, BeforeEffect: t.markEffects, Ask: t.ask}}
+	p := prepared{toolset: &tool.Toolset{Snapshot: t.snapshot, MCP: t.MCP, Browser: t.Browser, Search: account.Search, Memory: m, BeforeEffect: t.markEffects, Ask: t.ask}}
 	system := workspace.GuestPrompt
 	var history agent.History
 	var root store.Post

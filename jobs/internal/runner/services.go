@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/vigil/vigil/jobs/browser"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/run"
@@ -25,6 +26,7 @@ import (
 type Services struct {
 	DB      *store.DB
 	Web     *web.Client
+	Browser *browser.Pool
 	MCP     *mcp.Pool
 	Meter   *meter.Meter
 	Workers *worker.Client
@@ -41,7 +43,7 @@ func (s Services) Account(snapshot *workspace.Snapshot, job *workspace.Job) *met
 
 // Observer returns one whose searches are charged to the account.
 func (s Services) Observer(account *meter.Account) run.Observer {
-	world := source.World{DB: s.DB, Web: s.Web, MCP: s.MCP, Search: account.Search, Channels: s.Channels()}
+	world := source.World{DB: s.DB, Web: s.Web, Browser: s.Browser, MCP: s.MCP, Search: account.Search, Channels: s.Channels()}
 	return run.Observer{World: world, Workers: s.Workers}
 }
 
@@ -65,7 +67,7 @@ func (s Services) deps(r *run.Run, account *meter.Account, embeds bool, beforeEf
 		Model:  account.Complete,
 		Exec:   exec,
 		Recall: run.RecallFrom(m, r),
-		Tools:  tool.Toolset{MCP: s.MCP, Search: account.Search, Memory: m, BeforeEffect: beforeEffect, PageState: pageState},
+		Tools:  tool.Toolset{MCP: s.MCP, Browser: s.Browser, Search: account.Search, Memory: m, BeforeEffect: beforeEffect, PageState: pageState},
 	}
 }
 

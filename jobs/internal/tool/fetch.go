@@ -32,7 +32,7 @@ func (k *Toolset) fetch() agent.Tool {
 		if err != nil {
 			return agent.Output{}, err
 		}
-		return showPage(look, a.Offset)
+		return showPage(ctx, look, a.Offset)
 	})
 	tool.MaxTokens = changeTokens + agent.ResultTokens + 200
 	return tool
@@ -56,7 +56,7 @@ func (k *Toolset) look(ctx context.Context, address string) (*source.Assessed, e
 			return nil, err
 		}
 	}
-	world := source.World{Now: k.now(), Env: k.Snapshot.Env, Web: client}
+	world := source.World{Now: k.now(), Env: k.Snapshot.Env, Web: client, Browser: k.Browser}
 	look := s.Assess(ctx, s.Read(ctx, world, state), state, scope.At(k.now()), nil)
 	if look.Err != nil {
 		return nil, look.Err
@@ -69,7 +69,7 @@ func (k *Toolset) look(ctx context.Context, address string) (*source.Assessed, e
 }
 
 // showPage starts with what has changed, wherever on the page that is, and then the feeds that it announces.
-func showPage(look *source.Assessed, offset int) (agent.Output, error) {
+func showPage(ctx context.Context, look *source.Assessed, offset int) (agent.Output, error) {
 	var lead []string
 	var overflow string
 	room := pageTokens
@@ -87,6 +87,9 @@ func showPage(look *source.Assessed, offset int) (agent.Output, error) {
 		if feeds := look.Look.Answer.Feeds(); len(feeds) > 0 {
 			text = agent.Join(prompts.Phrase("announcedFeeds", strings.Join(feeds, " ")), text)
 		}
+	}
+	if form := look.SignInForm(ctx); form != "" {
+		text = agent.Join(text, prompts.Phrase("signInForm")+"\n"+form)
 	}
 	output, err := linesFrom("page", text, offset, room)
 	output.Text = agent.Join(append(lead, output.Text)...)

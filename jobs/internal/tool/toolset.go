@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs/browser"
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/internal/reuse"
@@ -26,6 +27,8 @@ import (
 type Toolset struct {
 	Snapshot *workspace.Snapshot
 	MCP      *mcp.Pool
+	// Browser may be nil, and then fetch fails on a page that needs one.
+	Browser *browser.Pool
 	// Search may be nil, and then the tool of that name fails.
 	Search func(ctx context.Context, query string) ([]search.Hit, error)
 	// Memory has no Owner in a turn that may reach nothing private.

@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"github.com/vigil/vigil/jobs/browser"
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
@@ -37,6 +38,7 @@ type Worker struct {
 	Presence
 	Snapshot func() *workspace.Snapshot
 	Web      *web.Client
+	Browser  *browser.Pool
 	Log      *slog.Logger
 	// Behind is called when an order is for another version of a job. It must not wait.
 	Behind func()
@@ -198,7 +200,7 @@ func (h *handler) read(ctx context.Context, snapshot *workspace.Snapshot, s *sou
 	if !o.Day.IsZero() {
 		s, _ = s.OnDay(o.Day.In(zone))
 	}
-	look := s.Read(ctx, source.World{Dir: snapshot.Dir, Now: o.Now.In(zone), Language: snapshot.Language(), Env: snapshot.Env, Web: h.Web}, source.DecodeState(o.State))
+	look := s.Read(ctx, source.World{Dir: snapshot.Dir, Now: o.Now.In(zone), Language: snapshot.Language(), Env: snapshot.Env, Web: h.Web, Browser: h.Browser}, source.DecodeState(o.State))
 	if look.Lacks != "" {
 		look = look.Failing(h.withOwnHint(look.Failure))
 	}
