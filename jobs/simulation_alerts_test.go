@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -24,6 +26,9 @@ const (
 	// The escalation is due before the first reminder, so an alert that has a reminder must have one.
 	simEscalateAfter, simRepeat = 30 * time.Minute, 45 * time.Minute
 )
+
+// simEnds is in the record of the look that ends an alert.
+var simEnds = message.New("run.alertEnds").String()
 
 func (j *simJob) isAlert() bool {
 	return j.kind == simAlert || j.kind == simNightAlert || j.kind == simKeyedAlert
@@ -51,7 +56,7 @@ alert.clearAfter = "%.0fm"
 
 // simKeyedManifest escalates in the alert's own thread.
 func simKeyedManifest() string {
-	return simAlertKeys("‹{{ event.host }}:{{ event.number }}›", "") + `when = "event.down"
+	return simAlertKeys("‹{{ event.host }}›", "") + `when = "event.down"
 webhook.tokenEnv = "SIM_KEY"
 alert.key = "event.host"
 `
@@ -85,7 +90,7 @@ func (s *simRun) takeAlert() {
 	var offered []post.Part
 	s.world.locked(func() {
 		for _, m := range s.world.messages {
-			if hasAck(m.Part) {
+			if hasAck(m.Part) && (m.Channel == simAlertChannel || m.Channel == simOnCallChannel) {
 				offered = append(offered, m.Part)
 			}
 		}
@@ -95,18 +100,33 @@ func (s *simRun) takeAlert() {
 	}
 	pressed := offered[s.dice.IntN(len(offered))]
 	token := pressed.Buttons[slices.IndexFunc(pressed.Buttons, func(b post.Button) bool { return b.Action == post.Ack })].Value
-	before, err := s.engine.AcknowledgePost(s.Context(), token, simTaker)
+	before, err := s.engine.Acknowledge(s.Context(), simTaker, jobs.AlertsOfPost(token))
 	s.must(err)
-	if before.State == store.AlertFiring {
-		s.taken[simAlertName(pressed.Text)] = s.world.now()
+	if len(before) > 0 && before[0].State == store.AlertFiring {
+		s.taken[token] = s.world.now()
 	}
 }
 
-// simAlertName returns what tells an alert from all others, out of a text that opens or escalates it.
-func simAlertName(text string) string {
-	_, rest, _ := strings.Cut(text, "‹")
-	name, _, _ := strings.Cut(rest, "›")
-	return name
+// simAlertName returns the token of the post that has opened an alert, from that or its escalation.
+func simAlertName(m post.Part) string {
+	if len(m.Menu) == 0 {
+		return ""
+	}
+	_, token, _ := strings.Cut(m.Menu[0].Value, " ")
+	return token
+}
+
+// waits reports whether a wait from then still goes on at a run. Time in which no engine ran does not count,
+// unless the job's file was away. So where that decides, the record is taken at its word, which is waiting.
+func (s *simRun) waits(since time.Time, wait time.Duration, run store.Run, waiting bool) bool {
+	elapsed := run.StartedAt.Sub(since)
+	awake := elapsed
+	for _, down := range s.downtimes {
+		if down.to.After(since.Add(-90*time.Minute)) && down.from.Before(run.StartedAt.Add(90*time.Minute)) {
+			awake -= down.to.Sub(down.from)
+		}
+	}
+	return elapsed < wait || wait > 0 && awake < wait && waiting
 }
 
 // simEpisode is one alert, from the first look at which its condition held.
@@ -137,12 +157,12 @@ func (s *simRun) replayAlerts(job *simJob, runs []store.Run) (episodes []*simEpi
 		switch isOpen := !e.opened.IsZero(); {
 		case look.Down && isOpen:
 			want, e.clearSince = "silent/alertOpen", time.Time{}
-		case look.Down && run.StartedAt.Sub(e.since) < wait:
+		case look.Down && s.waits(e.since, wait, run, run.Reason == record.AlertPending):
 			want = "silent/alertPending"
 		case look.Down:
-			want, e.opened, e.name = "posted", run.StartedAt, simAlertName(run.Text)
+			want, e.opened, e.name = "posted", run.StartedAt, s.tokens[run.ID]
 			episodes = append(episodes, e)
-		case isOpen && run.StartedAt.Sub(cmp.Or(e.clearSince, run.StartedAt)) < clearAfter:
+		case isOpen && s.waits(cmp.Or(e.clearSince, run.StartedAt), clearAfter, run, !strings.Contains(run.Detail.String(), simEnds)):
 			e.clearSince = cmp.Or(e.clearSince, simMoment(run))
 		default:
 			e.ended = run.StartedAt
@@ -166,7 +186,7 @@ func (s *simRun) alertMessages() map[string]simAlertMessages {
 		if m.Channel != simAlertChannel && m.Channel != simOnCallChannel {
 			continue
 		}
-		name := cmp.Or(simAlertName(m.Text), threads[m.Thread])
+		name := cmp.Or(simAlertName(m.Part), threads[m.Thread])
 		of := byName[name]
 		switch {
 		case slices.Contains(m.Mention, "@here"):

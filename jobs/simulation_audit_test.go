@@ -170,7 +170,7 @@ func (s *simRun) auditUrgent(runs []store.Run) {
 	var restsUntil, heldUntil time.Time
 	for _, run := range simWith(runs, "posted", "silent/cooldown") {
 		at := run.StartedAt
-		urgent := at.Unix()%5 == 0 && !s.quietUntil(at).IsZero()
+		urgent := at.Unix()%5 == 0
 		posts := !at.Before(restsUntil) || urgent && at.Before(heldUntil)
 		if posts != (run.Outcome == record.Posted) {
 			s.Errorf("%s at %v is %s; urgent: %t, resting until %v, held until %v", run.Job, at, run.Label(), urgent, restsUntil, heldUntil)

@@ -41,7 +41,8 @@ func simIncidents(s *simRun) (next func()) {
 		{"file renamed", func() { s.rename(s.pick(func(*simJob) bool { return true })) }},
 		{"file renamed with runs in hand", s.renameAmidEvents},
 		{"file renamed with runs waiting", s.renameWithRunsWaiting},
-		{"state folder deleted", s.deleteStateFolder},
+		{"quiet", s.askForQuiet},
+		{"mute", s.muteFleet},
 		{"provider misbehaves for hours", s.misbehave},
 	}
 	var deck []int
@@ -181,18 +182,6 @@ func (s *simRun) renameAmidEvents() {
 	}
 }
 
-// deleteStateFolder has no crash come before the engine has noticed, since nothing could be saved then.
-func (s *simRun) deleteStateFolder() {
-	if s.url != "" {
-		return
-	}
-	s.world.disarm()
-	s.settle()
-	bin := filepath.Join(s.dir, "bin")
-	s.must(os.Rename(filepath.Join(s.dir, store.Folder), bin))
-	s.must(os.RemoveAll(bin))
-}
-
 // misbehave lasts long enough, with news in every feed, for items that were taken to be at fault to be set aside.
 func (s *simRun) misbehave() {
 	for _, job := range s.jobs {
@@ -203,4 +192,10 @@ func (s *simRun) misbehave() {
 	mishap := simSomeMishap(s.dice)
 	s.world.locked(func() { s.world.longMishap = mishap })
 	s.after(time.Hour, 4*time.Hour, func() { s.world.locked(func() { s.world.longMishap = "" }) })
+}
+
+// askForQuiet sometimes lets the quiet run out, and sometimes ends it.
+func (s *simRun) askForQuiet() {
+	s.must(s.engine.Quiet(s.Context(), simOwner, s.world.now().Add(s.between(time.Hour, 3*time.Hour))))
+	s.after(time.Minute, 4*time.Hour, func() { s.must(s.engine.Quiet(s.Context(), simOwner, time.Time{})) })
 }

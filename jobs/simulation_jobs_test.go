@@ -44,6 +44,10 @@ const (
 	simAlert      simKind = "alert"
 	simNightAlert simKind = "night"
 	simKeyedAlert simKind = "keyed"
+	// The fleet has an alert for each host, in groups, with a button that starts the fix. The timed alerts wait on timers.
+	simFleet simKind = "fleet"
+	simFix   simKind = "fix"
+	simTimed simKind = "timed"
 )
 
 type simJob struct {
@@ -155,6 +159,7 @@ budget.dailyTokens = %d
 		{simHeartbeat, 1}, {simMessage, 5}, {simAgent, 6}, {simNamed, 2}, {simSlow, 1}, {simEventNow, 3}, {simEventBeat, 3}, {simFile, 4},
 		{simFeed, 4}, {simCommand, 4}, {simAfter, 3}, {simQuiet, 3}, {simCooling, 3}, {simBudgeted, 3}, {simShutOut, 1}, {simOnce, 4},
 		{simUrgent, 2}, {simReusing, 2}, {simAlert, 2}, {simNightAlert, 1}, {simKeyedAlert, 1},
+		{simFleet, 1}, {simFix, 1}, {simTimed, 1},
 	} {
 		for n := range group.count {
 			job := s.newJob(group.kind, n)
@@ -220,7 +225,7 @@ payload = { kind = "message", text = '{{ join(map(inbox.new, .title), " ") }}' }
 	case simUrgent:
 		// One can tell before its payload whether it is urgent, and the other only from the result.
 		urgent := []string{`now.Unix() % 5 == 0`, `result.text endsWith "0»" || result.text endsWith "5»"`}[n]
-		job.payload = message + quiet + cooldown + fmt.Sprintf("delivery.urgentWhen = '%s'", urgent)
+		job.payload = message + channel + quiet + cooldown + fmt.Sprintf("delivery.urgentWhen = '%s'", urgent)
 		timing = simTiming{since: s.start, every: time.Duration(50+35*n) * time.Minute}
 	case simReusing:
 		s.writeWatched(job, s.start)
@@ -234,6 +239,12 @@ payload = { kind = "message", text = '{{ join(map(inbox.new, .title), " ") }}' }
 		timing = simTiming{since: s.start, every: 20 * time.Minute}
 	case simKeyedAlert:
 		job.payload, timing = simKeyedManifest(), simTiming{}
+	case simFleet:
+		job.payload, job.needed, timing.every = s.fleetManifest(), true, 25*time.Minute
+	case simFix:
+		job.payload, job.needed, timing = simFixManifest, true, simTiming{}
+	case simTimed:
+		job.payload, job.needed, timing = simTimedManifest, true, simTiming{}
 	case simBudgeted:
 		job.payload = agent + fmt.Sprintf("budget.dailyTokens = %d", simJobTokens)
 		timing = simTiming{since: s.start, every: 45 * time.Minute}

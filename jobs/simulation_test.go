@@ -36,11 +36,14 @@ func TestSimulation(t *testing.T) {
 	for step := 1; s.world.now().Before(s.end); step++ {
 		s.advance()
 		s.peopleAct()
+		s.onCallActs()
 		if step%simStepsPerIncident == 0 {
 			incidents()
 		}
 	}
 	s.calmDown()
+	s.auditOnCall()
+	s.auditReplays()
 	s.audit()
 }
 
@@ -69,6 +72,12 @@ type simRun struct {
 	taken  map[string]time.Time
 	// setBacks are the stretches of time that the clock has gone through twice.
 	setBacks []simStretch
+	// stoppedAt is when the engine last ended, and downtimes are the stretches in which none ran.
+	stoppedAt time.Time
+	downtimes []simStretch
+	// tokens are those of the runs' posts, and presses the buttons that were pressed and taken, by their posts' tokens.
+	tokens  map[int64]string
+	presses map[string]int
 	// morning is when the last day began, on which nothing goes wrong.
 	morning time.Time
 	// points are the tracked numbers at the end, by job.
@@ -81,7 +90,7 @@ func simNew(t *testing.T, seed uint64, days int) *simRun {
 	s := &simRun{
 		T: t, dice: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), url: storetest.URL(t),
 		asked: map[string][]store.Turn{}, records: map[int64]store.Run{},
-		events: map[int64]simEvent{}, taken: map[string]time.Time{}, points: map[string][]store.Point{},
+		tokens: map[int64]string{}, presses: map[string]int{}, events: map[int64]simEvent{}, taken: map[string]time.Time{}, points: map[string][]store.Point{},
 	}
 	zone, err := time.LoadLocation("America/New_York")
 	s.must(err)
@@ -144,6 +153,9 @@ func (s *simRun) openEngine() {
 }
 
 func (s *simRun) startServer() {
+	if !s.stoppedAt.IsZero() {
+		s.downtimes = append(s.downtimes, simStretch{s.stoppedAt, s.world.now()})
+	}
 	var err error
 	s.server, err = s.engine.Start(s.Context(), jobs.Host{Messenger: simSlack{s.world}})
 	s.must(err)
@@ -168,7 +180,7 @@ func (s *simRun) crash() {
 	ended, end := context.WithCancel(context.Background())
 	end()
 	s.server.Stop(ended)
-	s.server = nil
+	s.server, s.stoppedAt = nil, s.world.now()
 	rename("_hidden", "")
 	s.must(errors.Join(db.Close(), s.engine.Close()))
 }
@@ -177,7 +189,7 @@ func (s *simRun) stop() {
 	s.world.disarm()
 	s.settle()
 	s.server.Stop(s.Context())
-	s.server = nil
+	s.server, s.stoppedAt = nil, s.world.now()
 	s.must(s.engine.Close())
 }
 
@@ -279,6 +291,9 @@ func (s *simRun) copyRecords() {
 			for _, run := range r.History(job.name, store.QuietRecords) {
 				run.Job = job.id
 				s.records[run.ID] = run
+				if p, found := r.Post(run.Post); found {
+					s.tokens[run.ID] = p.Token
+				}
 			}
 			s.points[job.id] = r.Points(job.name, "load", time.Time{})
 		}

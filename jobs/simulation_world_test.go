@@ -157,6 +157,8 @@ func (w *simWorld) serveFeed(out http.ResponseWriter, r *http.Request) {
 	case w.strikes("feed 429", 30):
 		out.Header().Set("Retry-After", "120")
 		out.WriteHeader(http.StatusTooManyRequests)
+	case job == string(simFleet):
+		answer = simFleetAnswer(w.clock)
 	case !strings.HasPrefix(job, string(simFeed)):
 		answer = fmt.Sprintf(`{"down": %t, "load": %v}`, simIsDown(job, w.clock), simLoad(w.clock))
 	case w.strikes("feed blank", 20):
@@ -177,7 +179,7 @@ func simRSS(items []string) string {
 }
 
 // simIsDown says whether what a job watches is amiss. It goes by the time alone, so that the audit
-// knows what each look saw. Max troubles last for hours, with blips and lulls in between.
+// knows what each look saw. Most troubles last for hours, with blips and lulls in between.
 func simIsDown(job string, at time.Time) bool {
 	oneIn := func(n int, span time.Duration) bool {
 		digest := sha256.Sum256(fmt.Append(nil, job, span, at.Truncate(span).Unix()))

@@ -135,9 +135,10 @@ func (w *Tx) StartAlertClock(p Post, now time.Time) {
 	w.exec(`UPDATE alerts SET told_at = $2, due_at = $2 WHERE post = $1`, p.ID, now)
 }
 
-// reconsiderAlerts makes a job's firing alerts due at once, so that their next reminders are worked out afresh.
+// reconsiderAlerts makes a job's alerts due at once, so that their next reminders and timers are worked out afresh.
 func (w *Tx) reconsiderAlerts(job string) {
 	w.exec(`UPDATE alerts SET due_at = 1 WHERE job = $1 AND state = 'firing' AND told_at > 0`, job)
+	w.exec(`UPDATE alerts SET wake_at = 1 WHERE job = $1 AND wake_at > 0`, job)
 }
 
 // EndedAlert is an alert that was open.

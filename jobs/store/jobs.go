@@ -54,15 +54,24 @@ type Progress struct {
 	FailingReads map[string]int `json:"failingReads,omitempty"`
 	// Pieces is what the model has made of the parts of news that no run has finished yet. Package run reads it.
 	Pieces json.RawMessage `json:"pieces,omitempty"`
-	// ToldChannel says that delivery.failuresTo has heard of its failures. Blind says that its latest look had no network.
+	// ToldChannel says that delivery.failuresTo has heard of its failures.
 	ToldChannel bool `json:"toldChannel,omitempty"`
-	Blind       bool `json:"blind,omitempty"`
+	// BlindAt is the time of its latest look, if that had no network.
+	BlindAt time.Time `json:"blindAt,omitzero"`
+	// Downtimes have been taken out of its alerts' waits since its latest run. A replay does the same.
+	Downtimes []Stretch `json:"downtimes,omitempty"`
 	// KnewPrivate says that its latest run knew what only its owner may see.
 	KnewPrivate bool `json:"knewPrivate,omitempty"`
 	// LastEvent is the body of its latest event, if an expression reads that.
 	LastEvent string `json:"lastEvent,omitempty"`
 	// State is the job's own saved values.
 	State map[string]any `json:"state,omitempty"`
+}
+
+// Stretch is the time between two moments.
+type Stretch struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
 }
 
 // AnyChecklist is a value of Progress.Reviewed.

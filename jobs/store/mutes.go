@@ -45,7 +45,6 @@ func (r *Reader) Mutes(job string) Mutes {
 func (w *Tx) AddMute(m Mute, now time.Time) {
 	w.exec(`DELETE FROM mutes WHERE job = $1 AND alert_key = $2 AND (ends_at <= $5 OR starts_at < $4 AND ends_at > $3)`, m.Job, m.Key, m.From, m.Until, now)
 	w.exec(`INSERT INTO mutes (job, alert_key, starts_at, ends_at, muted_by) VALUES ($1, $2, $3, $4, $5)`, m.Job, w.redacted(m.Key), m.From, m.Until, m.By)
-	w.exec(`UPDATE alerts SET wake_at = $2 WHERE job = $1 AND wake_at > $2`, m.Job, m.Until)
 	w.reconsiderAlerts(m.Job)
 }
 
@@ -54,7 +53,6 @@ func (w *Tx) Unmute(job, key string, now time.Time) bool {
 	const which = ` job = $1 AND (alert_key = $2 OR $2 = '') AND ends_at > $3`
 	changed := w.exec(`DELETE FROM mutes WHERE starts_at > $3 AND`+which, job, key, now) + w.exec(`UPDATE mutes SET ends_at = $3 WHERE`+which, job, key, now)
 	if changed > 0 {
-		w.exec(`UPDATE alerts SET wake_at = $2 WHERE job = $1 AND wake_at > $2`, job, now)
 		w.reconsiderAlerts(job)
 	}
 	return changed > 0

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"github.com/vigil/vigil/jobs/assert"
 )
 
 // inOneBatch makes the changes wait behind another, so that they share its commit, and returns their errors.
@@ -89,37 +91,16 @@ func TestABatchIsCommittedThoughItsLastCallerLeaves(t *testing.T) {
 	}
 }
 
-func TestADeletedFolderComesBackWithAllThatItHeld(t *testing.T) {
+func TestACommitThatFindsTheFileGoneFails(t *testing.T) {
 	dir := t.TempDir()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	db, err := Open(t.Context(), dir, "")
-	must(err)
-	lock, err := db.LockLeader(t.Context())
-	must(err)
-	defer lock.Release()
-	must(db.Write(t.Context(), func(w *Tx) { Fact[int]("before").Set(w, 1) }))
-	must(os.RemoveAll(filepath.Join(dir, Folder)))
-	must(db.Write(t.Context(), func(w *Tx) { Fact[int]("between").Set(w, 2) }))
-	for _, want := range []bool{true, false} {
-		if restored, err := db.Restore(t.Context()); err != nil || restored != want {
-			t.Fatalf("Restore gave %v, %v; want %v", restored, err, want)
-		}
+	assert.NoError(t, err)
+	assert.NoError(t, db.Write(t.Context(), func(w *Tx) { Fact[int]("before").Set(w, 1) }))
+	assert.Equal(t, "gone", db.Gone(), false)
+	assert.NoError(t, os.RemoveAll(filepath.Join(dir, Folder)))
+	err = db.Write(t.Context(), func(w *Tx) { Fact[int]("after").Set(w, 2) })
+	if !errors.Is(err, ErrNotLeader) || !db.Gone() {
+		t.Errorf("the write gave %v", err)
 	}
-	must(db.Write(t.Context(), func(w *Tx) { Fact[int]("after").Set(w, 4) }))
-
-	other, err := Open(t.Context(), dir, "")
-	must(err)
-	var sum int
-	must(other.Read(t.Context(), func(r *Reader) {
-		sum = Fact[int]("before").Get(r) + Fact[int]("between").Get(r) + Fact[int]("after").Get(r)
-	}))
-	if _, err := other.LockLeader(t.Context()); !errors.Is(err, ErrTaken) || sum != 7 {
-		t.Errorf("a second process got %v, and the sum %d", err, sum)
-	}
-	must(errors.Join(other.Close(), db.Close()))
+	assert.NoError(t, db.Close())
 }

@@ -77,7 +77,7 @@ func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 			a.Rule = job.AlertRule()
 			w.SaveAlert(a)
 		}
-		if !a.Wake.IsZero() { // Its wait may have been shortened.
+		if !a.Wake.IsZero() || a.Event != "" { // Its wait may have been shortened, or have ended while its job was off.
 			a.Wake = now
 			w.SaveAlert(a)
 		}

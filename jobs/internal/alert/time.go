@@ -22,6 +22,11 @@ const worthTelling = 10 * time.Minute
 func Timers(w *store.Tx, now time.Time) (runs []store.Run) {
 	looking := map[string]bool{}
 	for _, a := range w.WakingAlerts(now) {
+		if until := w.Job(a.Job).PausedUntil; until.After(now) {
+			a.Wake = until
+			w.SaveAlert(a)
+			continue
+		}
 		timer := store.Run{Waiting: true, Run: record.Run{
 			Job: a.Job, Trigger: record.ByTimer, ScheduledAt: now, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
 		}}
@@ -56,7 +61,11 @@ func Excuse(w *store.Tx, snapshot *workspace.Snapshot, from, now time.Time) {
 		if !state.LastEvent.IsZero() {
 			w.SaveLastEvent(job.ID, shifted(state.LastEvent, from, now))
 		}
-		excuseWaits(w, job.ID, from, now)
+		const maxKept = 100
+		down := store.Stretch{From: from, Until: now}
+		ExcuseWaits(w, job.ID, down)
+		state.Progress.Downtimes = append(state.Progress.Downtimes[max(len(state.Progress.Downtimes)-maxKept, 0):], down)
+		w.SaveProgress(job.ID, state.Progress)
 		if !state.PausedUntil.After(now) && state.Fingerprint != "" {
 			blind[job.ID] = from
 		}
@@ -74,12 +83,13 @@ func shifted(start, from, now time.Time) time.Time {
 	return slices.MinFunc([]time.Time{start.Add(now.Sub(from)), now}, time.Time.Compare)
 }
 
-func excuseWaits(w *store.Tx, job string, from, now time.Time) {
+// ExcuseWaits takes a stretch of time out of the waits of a job's alerts.
+func ExcuseWaits(w *store.Tx, job string, blind store.Stretch) {
 	for _, a := range w.AlertsOf(job) {
 		if a.State == store.AlertPending {
-			a.Since = shifted(a.Since, from, now)
+			a.Since = shifted(a.Since, blind.From, blind.Until)
 		}
-		a.ClearSince = shifted(a.ClearSince, from, now)
+		a.ClearSince = shifted(a.ClearSince, blind.From, blind.Until)
 		w.SaveAlert(a) // A timer that comes too early sets itself again.
 	}
 }
@@ -94,13 +104,10 @@ func GoBlind(w *store.Tx, job string, now time.Time) {
 	offline.Set(w, blind)
 }
 
-// SeeAgain notes that the network is back. The time without it is taken out of the waits, and told if it was long.
+// SeeAgain notes that the network is back. The time without it is told if it was long.
 func SeeAgain(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	blind := offline.Get(&w.Reader)
 	offline.Set(w, nil)
-	for job, since := range blind {
-		excuseWaits(w, job, since, now)
-	}
 	tellOfBlindness(w, snapshot, blind, now, func(lasted, jobs message.Message) message.Message {
 		return message.New("notice.wasOffline", "lasted", lasted, "jobs", jobs)
 	})

@@ -85,7 +85,9 @@ func TestRemindersFor(t *testing.T) {
 	rules := Rules{Alert: &manifest.Alert{Repeat: minutes(30), Escalate: &manifest.Escalation{After: minutes(15)}}}
 	quietly := rules
 	quietly.QuietHours = quiet
-	told := func(d time.Duration) store.Alert { return store.Alert{State: store.AlertFiring, ToldAt: ago(d)} }
+	told := func(d time.Duration) store.Alert {
+		return store.Alert{State: store.AlertFiring, Reminders: store.Reminders{ToldAt: ago(d)}}
+	}
 	for name, c := range map[string]struct {
 		rules       Rules
 		alert       store.Alert
@@ -93,11 +95,11 @@ func TestRemindersFor(t *testing.T) {
 		want        Reminders
 	}{
 		"not delivered yet": {rules: rules, alert: store.Alert{State: store.AlertFiring}},
-		"taken":             {rules: rules, alert: store.Alert{State: store.AlertAcknowledged, ToldAt: ago(time.Hour)}},
+		"taken":             {rules: rules, alert: store.Alert{State: store.AlertAcknowledged, Reminders: store.Reminders{ToldAt: ago(time.Hour)}}},
 		"just told":         {rules: rules, alert: told(0), want: Reminders{Next: night.Add(15 * time.Minute)}},
 		"escalates":         {rules: rules, alert: told(15 * time.Minute), want: Reminders{Escalate: true, Next: night.Add(15 * time.Minute)}},
 		"after a long sleep": {
-			rules: rules, alert: store.Alert{State: store.AlertFiring, ToldAt: ago(9 * time.Hour), Escalation: 7},
+			rules: rules, alert: store.Alert{State: store.AlertFiring, Reminders: store.Reminders{ToldAt: ago(9 * time.Hour), Escalation: 7}},
 			want: Reminders{Remind: true, Next: night.Add(30 * time.Minute)},
 		},
 		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: Reminders{Next: morning}},

@@ -14,15 +14,17 @@ import (
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // entry is one attempt at a run: its inputs, and what came of them.
 type entry struct {
 	run.Inputs
 	// Subjects has the source.Source.Subject of each look, by its name.
-	Subjects map[string]string `json:"subjects,omitempty"`
-	JobOwner string            `json:"jobOwner"`
-	Privacy  record.Privacy    `json:"privacy,omitempty"`
+	Subjects  map[string]string `json:"subjects,omitempty"`
+	JobOwner  string            `json:"jobOwner"`
+	Privacy   record.Privacy    `json:"privacy,omitempty"`
+	Downtimes []store.Stretch   `json:"downtimes,omitempty"`
 
 	Verdict record.Verdict `json:"verdict"`
 	Posts   []string       `json:"posts,omitempty"`
@@ -37,7 +39,7 @@ type entry struct {
 
 func entryOf(r *run.Run, result run.Result) entry {
 	e := entry{Inputs: r.Inputs, JobOwner: r.Record.Owner, Privacy: r.Record.Privacy, Verdict: result.Verdict, Shown: result.Shown(), Subjects: map[string]string{}}
-	e.Trace, e.Record.Verdict = result.Trace, record.Verdict{}
+	e.Trace, e.Record.Verdict, e.Downtimes = result.Trace, record.Verdict{}, r.Past.Progress.Downtimes
 	for _, p := range result.Posts() {
 		e.Posts = append(e.Posts, p.Text)
 	}

@@ -184,6 +184,10 @@ func (p *playing) play(ctx context.Context, ids []int64) error {
 func (p *playing) take(ctx context.Context, e entry) {
 	if p.out.From.IsZero() {
 		p.begin(ctx, e)
+	} else {
+		for _, down := range e.Downtimes {
+			alert.ExcuseWaits(p.w, p.Job.ID, down)
+		}
 	}
 	for _, text := range e.Posts {
 		p.out.Before = append(p.out.Before, Post{At: e.Now.In(p.Job.Zone), Text: text})

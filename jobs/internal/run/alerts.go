@@ -235,7 +235,7 @@ func alertStep(ctx context.Context, r *Run, v *variables, a store.Alert, decisio
 	step := alert.Step{Key: a.Key, Change: decision.Alert}
 	step.Rule, step.Seen = r.Job.AlertRule(), eventDigest(r, v)
 	// No look may come to end a wait that an event has begun, or a mute.
-	if r.Record.Event != "" && decision.Reason != record.Cooldown || decision.Reason == record.Muted || r.Record.Trigger == record.ByTimer {
+	if r.Record.Event != "" || decision.Reason == record.Muted || r.Record.Trigger == record.ByTimer {
 		step.Wake, step.Event = decision.Until, r.Record.Event
 	}
 	if step.Change != delivery.AlertEnds || a.Post == 0 {

@@ -41,9 +41,7 @@ func Commit(w *store.Tx, r *Run, result Result, now time.Time) {
 	if result.Reason == record.AlertOpen {
 		rec.Text = ""
 	}
-	if r.Past.Progress.Blind && !r.Offline {
-		alert.SeeAgain(w, r.Snapshot, now)
-	}
+	c.commitBlindness()
 	rec.Post = c.commitFindings()
 	w.SaveRun(rec)
 	c.commitSources()
@@ -85,6 +83,18 @@ func (c committer) notifier() notifier { return notifier(c) }
 // as one, so that the job's cooldown and dedupeKey keep repeats out of the digest.
 func (c committer) postsToDigest() bool {
 	return c.result.Reason == record.NoDelivery && c.Snapshot.FeedsDigest(c.Job)
+}
+
+// commitBlindness keeps the time without a network out of the alerts' waits, and notes its start and its end.
+func (c committer) commitBlindness() {
+	switch before := c.Past.Progress.BlindAt; {
+	case c.Offline && before.IsZero():
+		alert.GoBlind(c.w, c.Job.ID, c.now)
+	case c.Offline:
+		alert.ExcuseWaits(c.w, c.Job.ID, store.Stretch{From: before, Until: c.Now})
+	case !before.IsZero():
+		alert.SeeAgain(c.w, c.Snapshot, c.now)
+	}
 }
 
 // commitFindings stores the run's posts and what it does to the job's alerts, and returns the row that carries the first post, or 0.
@@ -260,14 +270,15 @@ func (c committer) commitProgress() {
 		progress.State, progress.Pieces = result.Product.staged.State, nil
 	}
 	progress.Reviewed, progress.LastEvent = reviewedAfter(c.Run, result), lastEvent(c.Run)
-	progress.Blind, progress.KnewPrivate = c.Offline, c.Snapshot.KnowsPrivate(c.Job)
+	progress.BlindAt, progress.KnewPrivate = time.Time{}, c.Snapshot.KnowsPrivate(c.Job)
 	if c.Offline {
-		alert.GoBlind(c.w, c.Job.ID, c.now)
+		progress.BlindAt = c.Now
 	}
 	c.saveProgress(progress)
 }
 
 func (c committer) saveProgress(progress store.Progress) {
+	progress.Downtimes = nil
 	if pieces := c.result.Product.pieces; len(pieces) > 0 {
 		const maxPieces = 500
 		progress.Pieces, _ = json.Marshal(pieces[max(len(pieces)-maxPieces, 0):]) // They are texts and values from JSON.
