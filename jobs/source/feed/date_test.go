@@ -67,7 +67,6 @@ func TestADateThatCannotBeReadIsQuoted(t *testing.T) {
 		got, err := Parse(rss("<guid>1</guid><pubDate>"+date+"</pubDate>"), site, taipei)
 		assert.NoError(t, err)
 		want.ID = "1"
-		got[0].former = nil
 		assert.Equal(t, date, got, []Entry{want})
 	}
 }

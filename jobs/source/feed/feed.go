@@ -32,8 +32,6 @@ type Entry struct {
 	// UnreadDate quotes the entry's date if that could not be read in full. Time is
 	// then zero, or in the reader's zone if it is only the date's zone that is unknown.
 	UnreadDate string `expr:"-" json:"-"`
-
-	former func() Item
 }
 
 // document is a feed as it is written.
@@ -46,8 +44,6 @@ type document struct {
 type draft struct {
 	Item
 	dates []string
-
-	former func() Item
 }
 
 // controlReference matches &#0; to &#31;, in either base, but for white space.
@@ -78,7 +74,7 @@ func Parse(text string, base link.Base, zone *time.Location) ([]Entry, error) {
 	dates := newDateReader(zone, doc.isChinese())
 	var entries []Entry
 	for _, d := range distinct(doc.entries) {
-		entry := Entry{Item: d.Item, former: d.former}
+		entry := Entry{Item: d.Item}
 		entry.Time, entry.UnreadDate = dates.first(d.dates)
 		entries = append(entries, entry)
 	}

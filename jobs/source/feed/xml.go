@@ -87,16 +87,10 @@ func (r *xmlReader) document(root xml.StartElement, base link.Base) (document, e
 
 func (r *xmlReader) entry(start xml.StartElement, base link.Base) (draft, error) {
 	e := element{base: base, isAtom: r.isAtom, about: attribute(start, "about"), fields: map[string]field{}}
-	former := e
-	former.fields = map[string]field{}
 	for {
 		child, ok, err := r.nextChild(start.Name)
 		if !ok {
-			d := e.draft()
-			if start.Name.Space == r.prefix {
-				d.former = former.formerItem
-			}
-			return d, err
+			return e.draft(), err
 		}
 		name := r.nameOf(child)
 		if name == "media:group" {
@@ -107,7 +101,6 @@ func (r *xmlReader) entry(start xml.StartElement, base link.Base) (draft, error)
 			return draft{}, err
 		}
 		e.add(name, f)
-		former.add(r.writtenName(child), f)
 	}
 }
 
