@@ -16,6 +16,7 @@ import (
 	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
+	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -51,6 +52,14 @@ func TestAPageThatWaitsForItsScriptsGetsTheBrowser(t *testing.T) {
 		w.look().has("[s.changed, s.added]", "true, In stock")
 	}
 	equal(t, "requests to another local server", strays.Load(), 0)
+}
+
+func TestWhatTheBrowserFirstShowsAfterAnUpgradeIsNoNews(t *testing.T) {
+	site := newSite(t)
+	w := watch(t, `kind = "http"; url = %q`, site.url).browse(newPool(t), nil)
+	w.saved = store.UpgradeSourceState([]byte(`{"compared": "a", "previous": {"status": 200, "text": "Loading…"}}`), lastLook)
+	site.answer(200, "text/html", scripted("Sold out", ""))
+	w.look().has("[s.changed, s.previous.text]", "false, Sold out")
 }
 
 func TestFetchsBrowserReachesOnlyTheAllowedHosts(t *testing.T) {

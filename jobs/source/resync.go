@@ -86,6 +86,8 @@ func (a *Assessed) resyncText(ctx context.Context, differs, arrived bool) bool {
 		differs = arrived
 	case a.listed() && a.items == nil:
 		differs = arrived || !resync.OtherIDs && !a.kind.archive
+	case a.Look.Answer != nil && a.Look.Answer.Rendered: // The other reader had no browser, and saw none of this.
+		differs = false
 	case a.Look.IsPage:
 		options, charset := a.pageKeys()
 		differs = previous != nil && a.Look.Answer != nil && a.Look.Answer.forReader(charset).Differs(ctx, options, previous.Text)
