@@ -11,7 +11,6 @@ import (
 )
 
 func TestSilence(t *testing.T) {
-	fits, long := strings.Repeat("a", 160), strings.Repeat("a", 161)
 	for _, c := range []struct {
 		reply, text string
 		silent      bool
@@ -24,13 +23,10 @@ func TestSilence(t *testing.T) {
 		{`HEARTBEAT\_OK`, "", true},
 		{"```\nNO_REPLY\n```", "", true},
 		{"NO_REPLY NO_REPLY", "", true},
-		{"Nothing new.\nHEARTBEAT_OK", "Nothing new.", true},
-		{"Nothing new.\r\n\r\n_NO_REPLY_\r\n", "Nothing new.", true},
-		{fits + "\nNO_REPLY", fits, true},
 
-		{long + "\nNO_REPLY", long, false},
-		{strings.Repeat("急", 54) + "\nNO_REPLY", strings.Repeat("急", 54), false},
-		{"HEARTBEAT_OK\n" + long + "\nHEARTBEAT_OK", long, false},
+		{"Nothing new.\nHEARTBEAT_OK", "Nothing new.", false},
+		{"Fire.\r\n\r\n_NO_REPLY_\r\n", "Fire.", false},
+		{"HEARTBEAT_OK\n急\nHEARTBEAT_OK", "急", false},
 		{"The disk is full. HEARTBEAT_OK", "The disk is full.", false},
 		{"HEARTBEAT_OK\nThe disk is full.", "The disk is full.", false},
 		{"**NO_REPLY** - but the disk is full.", "but the disk is full.", false},
@@ -69,7 +65,7 @@ func TestAnAlertIsNeverSwallowed(t *testing.T) {
 			{alert, alert, false},
 			{token() + pick(" ", "\n", "\n\n") + alert, alert, false},
 			{alert + " " + token(), alert, false},
-			{alert + "\n" + token(), alert, len(alert) <= 160},
+			{alert + "\n" + token(), alert, false},
 		} {
 			if text, silent := agent.Silence(c.reply); text != c.text || silent != c.silent {
 				t.Fatalf("Silence(%q) = %q, %t, want %q, %t", c.reply, text, silent, c.text, c.silent)

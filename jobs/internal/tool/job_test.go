@@ -144,12 +144,12 @@ func TestSkillsAreShownAndTheirFoldersOnlyRead(t *testing.T) {
 	save(t, tides+"/SKILL.md", "\ufeff---\r\nname: tides\r\ndescription: When: asked\r\n---\r\nRun {baseDir}/table.sh\r\n\r\n---\r\nThen stop.")
 	save(t, tides+"/ports.md", "Keelung")
 	save(t, tides+"/.key", "kept")
-	save(t, b.path("skills/long/SKILL.md"), strings.Repeat("word ", 10_000))
+	save(t, b.path("skills/long/SKILL.md"), strings.Repeat("word ", 8000)+"The end.")
 	save(t, b.path("skills/other/SKILL.md"), "kept")
 	save(t, b.path("notes/diary.md"), "kept")
 
 	got := b.work(manifest.Payload{Skills: []string{"skills/tides", "skills/long"}})
-	if !strings.Contains(got, ":\nRun "+tides+"/table.sh\n\n---\nThen stop.") || !strings.HasSuffix(got, "not shown]") || len(got) > 17_000 {
+	if !strings.Contains(got, ":\nRun "+tides+"/table.sh\n\n---\nThen stop.") || !strings.HasSuffix(got, strings.Repeat("word ", 8000)+"The end.") {
 		t.Errorf("the instructions, of %d bytes, start %.300q", len(got), got)
 	}
 	if tools, _ := b.Tools(t.Context(), nil); len(tools) != 1 || tools[0].Name != "readFile" {
@@ -162,6 +162,15 @@ func TestSkillsAreShownAndTheirFoldersOnlyRead(t *testing.T) {
 
 	b.work(manifest.Payload{Skills: []string{tides}, Tools: []string{"readFile"}})
 	b.gives("readFile", args{"path": "diary.md"}, "kept")
+}
+
+func TestASkillThatIsTooLongIsRefused(t *testing.T) {
+	b := newBench(t)
+	save(t, b.path("skills/long/SKILL.md"), strings.Repeat("word ", 20_000))
+	_, err := b.ForJob(&workspace.Job{Spec: manifest.Job{Payload: manifest.Payload{Skills: []string{"skills/long"}}}})
+	if err == nil || !strings.Contains(err.Error(), "skills/long") || !strings.Contains(strings.ReplaceAll(err.Error(), ",", ""), "12000") {
+		t.Errorf("the error is %v, want one with the skill and the limit", err)
+	}
 }
 
 func TestAMissingCwdOrSkillIsNamed(t *testing.T) {

@@ -1,6 +1,7 @@
 package tool_test
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -52,15 +53,20 @@ func TestEachOwnerHasTheirOwnNotes(t *testing.T) {
 	b.gives("writeFile", args{"path": "second.md", "content": "theirs"}, "")
 	b.Memory.Owner = firstOwner
 	b.refuses("readFile", args{"path": "." + secondOwner + "/second.md"}, "hidden")
-	if list := b.gives("readFile", args{"path": "."}, "first.md"); list != "first.md" {
+	if list := b.gives("readFile", args{"path": "."}, "first.md"); list != "<data name=\"folder\">\nfirst.md\n</data>" {
 		t.Errorf("the first owner's list is %q", list)
 	}
 }
 
-func TestALongNoteIsCutAndAHugeOneRefused(t *testing.T) {
+func TestALongNoteIsReadOnAndAHugeOneRefused(t *testing.T) {
 	b := newBench(t)
-	save(t, b.path("notes/long.md"), strings.Repeat("word ", 50_000))
-	b.gives("readFile", args{"path": "long.md"}, "not shown]\n</data>")
+	save(t, b.path("notes/long.md"), strings.Repeat("word ", 5000)+"The end.")
+	first := b.gives("readFile", args{"path": "long.md"}, "</data>\nThe file has ")
+	_, offset, _ := strings.Cut(strings.TrimSuffix(first, "."), "offset = ")
+	rest := b.gives("readFile", args{"path": "long.md", "offset": json.Number(offset)}, "The end.\n</data>")
+	if words := strings.Count(first+rest, "word"); words != 5000 {
+		t.Errorf("the two pages have %d of 5000 words", words)
+	}
 	assert.NoError(t, os.Truncate(b.path("notes/long.md"), 10<<20+1))
 	b.refuses("readFile", args{"path": "long.md"}, "10 MiB")
 }
