@@ -93,7 +93,9 @@ func (w *watcher) when(model bool, paths ...string) {
 
 func (w *watcher) write(path, content string) {
 	w.t.Helper()
-	assert.NoError(w.t, os.WriteFile(filepath.Join(w.world.Dir, path), []byte(content), 0o600))
+	path = filepath.Join(w.world.Dir, path)
+	_ = os.Remove(path) // Some file systems wait for the disk when a file is overwritten.
+	assert.NoError(w.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 func (w *watcher) save(state source.State) {
