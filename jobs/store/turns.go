@@ -46,19 +46,24 @@ type File struct {
 	TranscriptAddress string `json:"transcriptAddress,omitempty"`
 }
 
-func (r *Reader) turn(where string, args ...any) (Turn, bool) {
-	return first(list(r, func(t *Turn) []any {
+func (r *Reader) turns(where string, args ...any) []Turn {
+	return list(r, func(t *Turn) []any {
 		return []any{&t.ID, &t.Session, &t.Speaker, &t.Direct, &t.Channel, &t.TS, &t.Thread, &t.Text, millis{&t.At}, fromJSON{&t.Attached},
 			&t.Effects, &t.Starts, &t.Waiting, millis{&t.Due}}
-	}, `SELECT id, session, speaker, direct, channel, ts, thread, text, at, attached, effects, starts, due_at IS NOT NULL, due_at FROM turns `+where, args...))
+	}, `SELECT id, session, speaker, direct, channel, ts, thread, text, at, attached, effects, starts, due_at IS NOT NULL, due_at FROM turns `+where, args...)
 }
 
 // Turn returns the turn with this id.
-func (r *Reader) Turn(id int64) (Turn, bool) { return r.turn(`WHERE id = $1`, id) }
+func (r *Reader) Turn(id int64) (Turn, bool) { return first(r.turns(`WHERE id = $1`, id)) }
 
 // TurnAt returns the turn that this message began.
 func (r *Reader) TurnAt(channel, ts string) (Turn, bool) {
-	return r.turn(`WHERE channel = $1 AND ts = $2`, channel, ts)
+	return first(r.turns(`WHERE channel = $1 AND ts = $2`, channel, ts))
+}
+
+// TurnsBehind returns the next turns that wait behind this one in its session, in order.
+func (r *Reader) TurnsBehind(t Turn, limit int) []Turn {
+	return r.turns(`WHERE due_at IS NOT NULL AND session = $1 AND (ts > $2 OR ts = $2 AND id > $3) ORDER BY ts, id LIMIT $4`, t.Session, t.TS, t.ID, limit)
 }
 
 // AddTurn stores a turn, and reports false if its message is stored already.
@@ -71,8 +76,11 @@ func (w *Tx) AddTurn(t Turn) bool {
 // ReleaseTurns makes every waiting turn due at once.
 func (w *Tx) ReleaseTurns() { w.exec(`UPDATE turns SET due_at = 0 WHERE due_at > 0`) }
 
-// SaveTurn stores how far a turn has come.
+// SaveTurn stores what a turn is to answer, and how far it has come.
 func (w *Tx) SaveTurn(t Turn) {
-	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4, attached = CASE WHEN $5 THEN attached ELSE 'null' END WHERE id = $1`,
-		t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due), t.Waiting)
+	if !t.Waiting {
+		t.Attached = nil
+	}
+	w.exec(`UPDATE turns SET effects = $2, starts = $3, due_at = $4, text = $5, attached = $6 WHERE id = $1`,
+		t.ID, t.Effects, t.Starts, dueAt(t.Waiting, t.Due), w.redacted(t.Text), w.redactedJSON(t.Attached))
 }

@@ -3,9 +3,11 @@ package app_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/vigil/vigil/jobs/assert"
 
@@ -55,7 +57,7 @@ func TestPromptsStaySmallAndTheirStartStaysTheSame(t *testing.T) {
 	var previous llmtest.Call
 	var late, rewrites int
 	for turn := 1; turn <= 100; turn++ {
-		call := s.talk(slacktest.Message{Text: question}, fmt.Sprintf("%s(%d)", answer, turn))
+		call := s.talk(slacktest.Message{Text: fmt.Sprintf("%s[%d]", question, turn)}, fmt.Sprintf("%s(%d)", answer, turn))
 		if turn == 1 {
 			atMost("the first turn", call.Tokens, 1500)
 		} else if kept := len(previous.Messages) - 1; len(call.Messages) < kept || !slices.Equal(call.Messages[:kept], previous.Messages[:kept]) {
@@ -67,7 +69,7 @@ func TestPromptsStaySmallAndTheirStartStaysTheSame(t *testing.T) {
 	}
 	atMost("the mean of turns 50 to 100", late/51, 6000)
 	atMost("a beat after 100 turns", s.run("heartbeat").InputTokens, 1600)
-	s.has(s.calls()[0].Prompt(), summaryText, "(100)")
+	s.has(s.calls()[0].Prompt(), summaryText, "[99]", "[100]")
 	atMost("an isolated job", s.run("isolated").InputTokens, 200)
 	if rewrites == 0 || rewrites > 8 {
 		t.Errorf("the prompt's start changed %d times in 100 turns; want a few big steps", rewrites)
@@ -107,9 +109,11 @@ func TestMissedMessagesAreAnsweredOnceAndInOrder(t *testing.T) {
 			t.Fatalf("a message to a bot that is away: %v", err)
 		}
 	}
-	s.Model.Script(func(call llmtest.Call) llmtest.Reply { return llmtest.Say("got " + call.Last()[len(call.Last())-5:]) })
+	s.Model.Script(func(call llmtest.Call) llmtest.Reply {
+		return llmtest.Say("got " + strings.Join(regexp.MustCompile(`msg-\d`).FindAllString(call.Last(), -1), " "))
+	})
 	s.serve()
-	s.waitPost("got msg-2")
+	s.waitPost("msg-2")
 	s.must(s.Slack.Redeliver(s.ctx, s.send(slacktest.Message{Text: "msg-3"})))
 	s.waitPost("got msg-3")
 	s.serve()
@@ -119,7 +123,7 @@ func TestMissedMessagesAreAnsweredOnceAndInOrder(t *testing.T) {
 	for _, p := range s.Slack.Posts() {
 		got = append(got, p.Text)
 	}
-	equal(s, "answers", strings.Join(got, ", "), "Noted., got msg-1, got msg-2, got msg-3, got msg-4")
+	equal(s, "answers", strings.Join(got, ", "), "Noted., got msg-1 msg-2, got msg-3, got msg-4")
 }
 
 func TestAPersonSeesThatTheBotIsWorkingAndNeverWaitsForABeat(t *testing.T) {
@@ -255,4 +259,124 @@ func TestOwnersCanChatWhenTheBudgetIsSpent(t *testing.T) {
 	s.send(slacktest.Message{User: member, Text: "Hello"})
 	equal(s, "where the refusal went", s.waitPost("could not answer").Channel, slacktest.DM(member))
 	equal(s, "where the notice went", s.waitPost("A member's message").Channel, slacktest.DM(owner))
+}
+
+func TestLinesThatComeDuringATurnAreAnsweredTogetherAndOnceAcrossACrash(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	first, release, second := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	s.Model.Script(func(call llmtest.Call) llmtest.Reply {
+		if strings.Contains(call.Last(), "line-1") {
+			close(first)
+			<-release
+		} else {
+			close(second)
+			<-call.Gone
+		}
+		return llmtest.Say("First.")
+	})
+	s.send(slacktest.Message{Text: "line-1"})
+	<-first
+	s.send(slacktest.Message{Text: "line-2"})
+	s.send(slacktest.Message{Text: "line-3", File: "list.txt", FileType: "text/plain", FileData: "coffee beans"})
+	close(release)
+	<-second
+	s.waitPost("First.")
+	s.must(s.bot.Crash())
+	s.replies(llmtest.Say("The rest."))
+	s.serve()
+	s.waitPost("The rest.")
+	s.settle()
+	equal(s, "calls after the restart", len(s.calls()), 1)
+	s.has(s.calls()[0].Last(), "line-2\nline-3", "coffee beans")
+	equal(s, "answers", len(s.Slack.Posts()), 2)
+	equal(s, "copies of the file", strings.Count(s.chat("Which?", llmtest.Use("readFile", args{"path": "."})).Last(), "list.txt"), 1)
+}
+
+func TestAVoiceClipIsHeardAndShown(t *testing.T) {
+	const listener = `chat.transcriptionModel = "fake/ears"`
+	for name, c := range map[string]struct{ settings, transcription, heard string }{
+		"by Slack":             {listener, `{"status": "complete", "preview": {"content": "買咖啡豆"}}`, "買咖啡豆"},
+		"by a model":           {listener, `{"status": "processing"}`, "買牛奶"},
+		"past Slack's preview": {listener, `{"status": "complete", "preview": {"content": "買", "has_more": true}}`, "買牛奶"},
+		"by nothing":           {"", `{"status": "none"}`, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.settings(c.settings)
+			s.serve()
+			s.replies(llmtest.Say("Noted."))
+			s.send(slacktest.Message{File: "audio.m4a", FileType: "audio/mp4", FileData: "買牛奶", FileFields: `{"subtype": "slack_audio", "transcription": ` + c.transcription + `}`})
+			if c.heard == "" {
+				s.has(s.waitPost("could not hear").Text, "transcriptionModel")
+				s.settle()
+				equal(s, "posts and calls", [2]int{len(s.Slack.Posts()), len(s.calls())}, [2]int{1, 0})
+				return
+			}
+			s.has(s.waitPost("Noted.").Text, c.heard)
+			s.has(s.calls()[0].Last(), "[voice] "+c.heard)
+			s.has(s.chat("And then?").Prompt(), "[voice] "+c.heard)
+		})
+	}
+}
+
+func TestAFileIsReadForAWeekByItsSenderAlone(t *testing.T) {
+	s := newScene(t)
+	s.write("notes/todo.md", "my diary")
+	s.serve()
+	long := strings.Repeat("A clause of the usual sort, which says little.\n", 1500) + "The penalty is 15%."
+	first := s.talk(slacktest.Message{Text: "Sum it up", File: "terms.txt", FileType: "text/plain", FileData: long}, "Long.")
+	s.has(first.Last(), "<data>terms.txt</data>", "1501 lines. Read on with offset")
+	s.lacks(first.Last(), "15%")
+	s.talk(slacktest.Message{File: "shot.png", FileType: "image/png", FileData: "pixels"}, "A picture.")
+	s.talk(slacktest.Message{User: member, File: "mine.txt", FileType: "text/plain", FileData: "the member's own"}, "Short.")
+
+	s.serve()
+	s.pass(6 * 24 * time.Hour)
+	end := llmtest.Use("readFile", args{"path": "terms.txt", "offset": 1500})
+	later := s.chat("And the penalty?", end)
+	s.has(later.Last(), "15%")
+	s.has(s.calls()[0].Last(), "] terms.txt", "] shot.png")
+	equal(s, "images that were not asked for", len(later.Files), 0)
+	equal(s, "images that were asked for", len(s.chat("Look again", llmtest.Use("readFile", args{"path": "shot.png"})).Files), 1)
+
+	mine, diary := llmtest.Use("readFile", args{"path": "mine.txt"}), llmtest.Use("readFile", args{"path": "todo.md"})
+	members := s.talk(slacktest.Message{User: member, Text: "Read"}, "For the member.", end, diary, mine).Prompt()
+	s.has(members, "the member's own")
+	s.lacks(members, "15%", "my diary")
+	s.lacks(s.chat("Read", mine).Prompt(), "the member's own")
+	inChannel := slacktest.Message{Channel: slacktest.General, Text: mention + "read", File: "a.txt", FileType: "text/plain", FileData: "a"}
+	s.lacks(s.talk(inChannel, "For the channel.", end, diary).Prompt(), "15%", "my diary", "shot.png")
+
+	s.pass(24 * time.Hour)
+	s.lacks(s.chat("Once more", end).Prompt(), "15%", "] terms.txt")
+}
+
+func TestWhatIsLeftOutOfAForwardOrAThreadCanBeRead(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	filler := strings.Repeat("nothing much happened here ", 130)
+	forward := `[{"is_share": true, "text": "` + strings.Repeat(filler+`\n`, 20) + `The invoice is overdue."}]`
+	call := s.talk(slacktest.Message{Text: "What now?", Attachments: forward}, "Pay.", llmtest.Use("readFile", args{"path": "forwarded.txt", "offset": 20}))
+	s.lacks(s.calls()[0].Prompt(), "overdue")
+	s.has(call.Last(), "overdue")
+
+	root := s.send(slacktest.Message{User: member, Channel: slacktest.General, Text: "The deploy failed."})
+	for _, text := range []string{"It was step four. " + filler, filler, filler, filler} {
+		s.send(slacktest.Message{User: member, Channel: slacktest.General, Thread: root, Text: text})
+	}
+	call = s.talk(slacktest.Message{Channel: slacktest.General, Thread: root, Text: mention + "why?"}, "Four.", llmtest.Use("readFile", args{"path": "thread.txt"}))
+	s.has(s.calls()[0].Last(), "The deploy failed.", `readFile "thread.txt"`)
+	s.lacks(s.calls()[0].Prompt(), "step four")
+	s.has(call.Last(), "step four")
+}
+
+func TestATurnHasAsManyStepsAsTheSettingsSay(t *testing.T) {
+	s := newScene(t)
+	s.settings("chat.maxSteps = 3")
+	s.serve()
+	recall := llmtest.Use("recall", args{"query": "cat"})
+	last := s.chat("Look hard", recall, recall)
+	equal(s, "calls barred at the second and the last step", [2]bool{s.calls()[1].NoCalls, last.NoCalls}, [2]bool{false, true})
+	s.has(strings.Join(last.Tools, " "), "recall")
 }

@@ -191,3 +191,44 @@ func TestNothingOfAnOwnersReachesAnyoneElse(t *testing.T) {
 	}
 	s.has(s.command(owner, "history summary"), "4471")
 }
+
+func TestVigilItselfSaysWhatWasSet(t *testing.T) {
+	s := newScene(t)
+	s.settings(`language = "zh-TW"`)
+	s.serve()
+	s.talk(slacktest.Message{Text: "提醒我"}, "好了",
+		llmtest.Use("remind", args{"at": "2027-01-06 15:00", "text": "打給獸醫"}),
+		llmtest.Use("remind", args{"at": "2020-01-06 16:00", "text": "太遲了"}),
+		llmtest.Use("remember", args{"kind": "watch", "text": "包裹", "expires": "2027-01-08 12:00"}))
+	reply := s.waitPost("好了").Text
+	s.has(reply, "已設定提醒：明天 15:00", "2027-01-08", "12:00", "還沒有工作能發現")
+	s.lacks(reply, "16:00")
+	s.talk(slacktest.Message{Text: "再一個"}, "我已經設好")
+	s.lacks(s.waitPost("我已經設好").Text, "已設定提醒")
+}
+
+func TestChatKnowsWhatIsHeldAndWhatWouldHoldAWatch(t *testing.T) {
+	const night = "\ndelivery.quietHours = { start = \"08:00\", end = \"11:30\" }\n"
+	s := newScene(t)
+	s.write("notes/inbox.md", "Re: contract")
+	s.job("mail", ask+`memory = true
+		schedule.cron = "0 0 1 6 *"
+		sources.inbox = { kind = "file", path = "notes/inbox.md" }`+night)
+	s.job("team", ask+`delivery.to = "#general"`+night)
+	s.serve()
+	s.run("mail", llmtest.Say("The lawyer has answered."))
+	s.run("team", llmtest.Say("Rates are up."))
+	asked := s.chat("Any news?").Prompt()
+	s.has(asked, "The lawyer has answered. (held until Jan 5 11:30)")
+	s.lacks(asked, "Rates are up.")
+	s.lacks(s.talk(slacktest.Message{User: member, Text: "Any news?"}, "None.").Prompt(), "lawyer")
+
+	s.command(owner, "quiet 2027-01-05 14:00")
+	told := s.chat("Watch it", llmtest.Use("remember", args{"kind": "watch", "text": "The signature"})).Last()
+	s.has(told, "quiet, until Tue 2027-01-05 14:00", "mail, 08:00-11:30")
+	s.lacks(s.chat("At once!", llmtest.Use("remember", args{"kind": "watch", "text": "The signature", "urgent": true})).Last(), "held")
+	listed := s.command(owner, "memory")
+	equal(s, "watches", strings.Count(listed, "The signature"), 1)
+	id := regexp.MustCompile(`id (\d+): The signature`).FindStringSubmatch(s.chat("Thanks").Last())[1]
+	equal(s, "the run that meets it", s.run("mail", llmtest.Use("resolve", `{"id": `+id+`}`), llmtest.Say("Signed.")).Label(), "posted")
+}

@@ -70,7 +70,7 @@ func RecollectWords(r *store.Reader, session store.Session, tokens int, zone *ti
 	for each := room; size(h.Recent...) > room && each > leastWords; {
 		each = max(each*3/4, leastWords)
 		for i, m := range h.Recent {
-			h.Recent[i].Text = abridged(m.Text, each)
+			h.Recent[i].Text = Abridge(m.Text, each)
 		}
 	}
 	for len(h.Recent) > 0 && size(h.Recent...) > room {
@@ -78,7 +78,7 @@ func RecollectWords(r *store.Reader, session store.Session, tokens int, zone *ti
 	}
 	room -= size(h.Recent...)
 	for _, m := range slices.Backward(answers) {
-		m.Text = abridged(m.Text, answerTokens)
+		m.Text = Abridge(m.Text, answerTokens)
 		if room -= size(m); room < 0 {
 			break
 		}
@@ -88,8 +88,8 @@ func RecollectWords(r *store.Reader, session store.Session, tokens int, zone *ti
 	return h
 }
 
-// abridged keeps the start and the end of a text of more than so many tokens. A conclusion or a promise stands there.
-func abridged(text string, tokens int) string {
+// Abridge keeps the start and the end of a text of more than so many tokens. A conclusion or a promise stands there.
+func Abridge(text string, tokens int) string {
 	const gap = " […] "
 	whole := llm.Estimate(text)
 	if whole <= tokens+llm.Estimate(gap) {

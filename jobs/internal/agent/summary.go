@@ -68,7 +68,7 @@ func (s Step) Summarise(ctx context.Context, snapshot *workspace.Snapshot, model
 	messages := slices.Clone(s.messages)
 	for i, m := range messages {
 		if m.Role != store.User {
-			messages[i].Text = abridged(m.Text, answerInSummary)
+			messages[i].Text = Abridge(m.Text, answerInSummary)
 		}
 	}
 	material := History{Summary: s.old, Recent: messages, Zone: zone}.Quoted()

@@ -46,6 +46,8 @@ type Output struct {
 	Partial bool `json:"partial,omitempty"`
 	// Overflow is news for which Text had no room. The model must be shown it before the run ends.
 	Overflow string `json:"overflow,omitempty"`
+	// Files are images and PDFs. They follow the step's results in a message of their own, since a result holds only text.
+	Files []llm.File `json:"-"`
 }
 
 // NewTool returns the tool that prompts describes under this name. Its arguments are decoded into an A.
@@ -94,6 +96,7 @@ func (c *caller) results(ctx context.Context, said llm.Message, wrongReport mess
 	}
 	results := make([]llm.Message, len(said.Calls))
 	room := StepTokens
+	var files []llm.File
 	for i, call := range said.Calls {
 		at := slices.IndexFunc(c.tools, func(tool Tool) bool { return tool.Name == call.Name })
 		var text string
@@ -108,18 +111,25 @@ func (c *caller) results(ctx context.Context, said llm.Message, wrongReport mess
 		case i >= maxCalls || room <= 0 || ctx.Err() != nil:
 			text = prompts.Phrase("tooMuch")
 		default:
-			text = c.call(ctx, c.tools[at], call.Arguments)
+			output := c.call(ctx, c.tools[at], call.Arguments)
+			text, files = output.Text, append(files, output.Files...)
+			if len(output.Files) > 0 {
+				room -= llm.Request{Messages: []llm.Message{{Files: output.Files}}}.Tokens()
+			}
 		}
 		room -= llm.Estimate(text)
 		results[i] = llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: text}
 	}
+	if len(files) > 0 {
+		results = append(results, llm.Message{Role: llm.User, Text: prompts.Phrase("filesRead"), Files: files})
+	}
 	return results
 }
 
-func (c *caller) call(ctx context.Context, tool Tool, arguments json.RawMessage) string {
+func (c *caller) call(ctx context.Context, tool Tool, arguments json.RawMessage) Output {
 	key := CallKey(tool.Name, arguments)
 	if c.failures[key] >= maxFailures {
-		return prompts.Phrase("failedOften", maxFailures)
+		return Output{Text: prompts.Phrase("failedOften", maxFailures)}
 	}
 	output, err := tool.Call(ctx, arguments)
 	switch {
@@ -131,7 +141,8 @@ func (c *caller) call(ctx context.Context, tool Tool, arguments json.RawMessage)
 		output.Text = prompts.Phrase("nothing")
 	}
 	c.worked = c.worked || err == nil
-	return Clip(c.redact(output.Text), max(tool.MaxTokens, ResultTokens))
+	output.Text = Clip(c.redact(output.Text), max(tool.MaxTokens, ResultTokens))
+	return output
 }
 
 // blindness returns the first error if every call has failed, and otherwise nil.

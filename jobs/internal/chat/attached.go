@@ -2,106 +2,174 @@ package chat
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/prompts"
+	"github.com/vigil/vigil/jobs/text/docx"
+	"github.com/vigil/vigil/jobs/text/vtt"
 )
 
 const (
 	// maxFiles and maxFileBytes bound the files of one message. The second is for all of them together.
 	maxFiles, maxFileBytes = 10, 20 << 20
-	// These cap what a turn is shown of its text files together, of what was forwarded, and of someone else's thread.
-	fileTokens, quotedTokens, threadTokens = 12_000, 4000, 3000
-	downloadTimeout                        = time.Minute
+	// fetchTimeout bounds the download and the transcription of one message's files.
+	fetchTimeout = 3 * time.Minute
+	plainText    = "text/plain"
+	// forwardedName is the name under which a long forwarded text is kept.
+	forwardedName = "forwarded.txt"
 )
 
-// outside is what a turn is shown that others may have written. It lasts for that turn alone.
-type outside struct {
-	text  string
-	files []llm.File
-	// unread tells the person of each file that the model does not get.
-	unread []message.Message
+// received is what came with a message.
+type received struct {
+	// heard is what the person said in each of their clips. It counts as their own words.
+	heard []string
+	// files are kept, with their text redacted.
+	files []store.SentFile
+	// quoted is forwarded text that is short enough to be shown whole. A longer one is among the files.
+	quoted string
+	// unread names each file that the model does not get, and notices tell the person why.
+	unread  []string
+	notices []message.Message
 }
 
-// readOutside fetches the thread that the message is in, and what came with it.
-func (t *turn) readOutside(ctx context.Context, root store.Post) outside {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	var o outside
-	if !t.Direct && t.Thread != t.TS && root.ID == 0 {
-		o.text = t.readThread(ctx)
-	}
+// receive fetches what came with the message, and keeps its files.
+func (t *turn) receive(ctx context.Context, account *meter.Account) error {
 	if t.Attached == nil {
-		return o
+		return nil
 	}
-	if t.Attached.Quoted != "" {
-		o.text = agent.Join(o.text, agent.Data("forwarded", agent.Clip(t.Attached.Quoted, quotedTokens)))
-	}
-	room := int64(maxFileBytes)
-	for i, file := range t.Attached.Files {
-		data, err := t.download(ctx, file, i, room)
-		room -= int64(len(data))
+	fetching, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	f := fetcher{host: t.Host, account: account, room: maxFileBytes}
+	for _, file := range t.Attached.Files {
+		content, err := f.read(fetching, file)
+		spoken := file.Clip && t.Attached.Quoted == "" // A forwarded clip is someone else's words.
 		switch {
+		case err != nil && spoken:
+			t.notices = append(t.notices, message.New("chat.clipUnheard", "error", err))
 		case err != nil:
-			o.unread = append(o.unread, message.New("chat.fileUnread", "name", file.Name, "error", err))
-			o.text = agent.Join(o.text, prompts.Phrase("fileUnread", agent.Value(file.Name)))
+			t.notices = append(t.notices, message.New("chat.fileUnread", "name", file.Name, "error", err))
+		case spoken:
+			t.heard = append(t.heard, t.snapshot.Env.Redact(strings.Join(strings.Fields(string(content)), " ")))
 		case llm.CanSend(file.MediaType):
-			o.files = append(o.files, llm.File{Name: file.Name, MediaType: file.MediaType, Data: data})
+			t.files = append(t.files, store.SentFile{Name: file.Name, MediaType: file.MediaType, Data: content})
 		default:
-			// Secrets are redacted before the cut, which could leave half of one.
-			text := t.snapshot.Env.Redact(strings.TrimPrefix(string(data), "\ufeff"))
-			o.text = agent.Join(o.text, agent.Data("file", file.Name+"\n"+agent.Clip(text, fileTokens/min(len(t.Attached.Files), maxFiles))))
+			t.files = append(t.files, t.textFile(file.Name, string(content)))
+		}
+		if err != nil {
+			t.unread = append(t.unread, file.Name)
 		}
 	}
-	return o
+	if t.quoted = t.Attached.Quoted; llm.Estimate(t.quoted) > quotedTokens {
+		t.files, t.quoted = append(t.files, t.textFile(forwardedName, t.quoted)), ""
+	}
+	if len(t.files) == 0 {
+		return ctx.Err()
+	}
+	return t.Writer.Try(ctx, func(w *store.Tx) { w.KeepSentFiles(t.Turn, t.files, t.Now()) })
 }
 
-// download returns an image, a PDF or UTF-8 text. place is the file's among those of its message.
-func (t *turn) download(ctx context.Context, file store.File, place int, room int64) ([]byte, error) {
+// textFile redacts the whole text, since a cut could leave half of a secret.
+func (t *turn) textFile(name, text string) store.SentFile {
+	return store.SentFile{Name: name, MediaType: plainText, At: t.Now(), Data: []byte(t.snapshot.Env.Redact(text))}
+}
+
+// unheard reports whether the message was nothing but clips, of which none could be heard.
+func (t *turn) unheard() bool {
+	a := t.Attached
+	if a == nil || t.Text != "" || a.Quoted != "" || len(t.heard) > 0 {
+		return false
+	}
+	return len(a.Files) > 0 && !slices.ContainsFunc(a.Files, func(f store.File) bool { return !f.Clip })
+}
+
+// fetcher reads one message's files, within maxFiles and maxFileBytes.
+type fetcher struct {
+	host    Host
+	account *meter.Account
+	count   int
+	room    int64
+}
+
+// read returns an image or a PDF as it is, and the text of anything else.
+func (f *fetcher) read(ctx context.Context, file store.File) ([]byte, error) {
 	kind, _, _ := strings.Cut(file.MediaType, "/")
+	switch f.count++; {
+	case f.count > maxFiles:
+		return nil, tooMany()
+	case llm.CanSend(file.MediaType):
+		return f.download(ctx, file)
+	case file.Clip || kind == "audio":
+		text, err := f.listen(ctx, file)
+		return []byte(text), err
+	case kind == "video" || kind == "image":
+		return nil, message.Error("chat.fileType")
+	}
+	data, err := f.download(ctx, file)
 	switch {
-	case place >= maxFiles || file.Size > room:
-		return nil, message.Error("chat.tooManyFiles", "files", maxFiles, "size", maxFileBytes>>20)
-	case t.Host.Download == nil, !llm.CanSend(file.MediaType) && slices.Contains([]string{"audio", "video", "image"}, kind):
+	case err != nil:
+		return nil, err
+	case file.MediaType == docx.MediaType || strings.EqualFold(path.Ext(file.Name), ".docx"):
+		text, err := docx.Text(data)
+		if err == nil && int64(len(text)) > f.room+int64(len(data)) {
+			return nil, tooMany()
+		}
+		f.room -= int64(len(text) - len(data))
+		return []byte(text), err
+	case !utf8.Valid(data) || bytes.Contains(data, []byte{0}):
 		return nil, message.Error("chat.fileType")
 	}
-	data, err := t.Host.Download(ctx, file, room)
-	if err == nil && !llm.CanSend(file.MediaType) && (!utf8.Valid(data) || bytes.Contains(data, []byte{0})) {
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// listen returns what is said in a file: by the messenger's transcript if there is one, and otherwise by a model.
+func (f *fetcher) listen(ctx context.Context, file store.File) (string, error) {
+	if strings.TrimSpace(file.Transcript) != "" {
+		return file.Transcript, nil
+	}
+	var transcriptErr error
+	if file.TranscriptAddress != "" {
+		var cues []byte
+		cues, transcriptErr = f.download(ctx, store.File{Name: file.Name, MediaType: vtt.MediaType, Address: file.TranscriptAddress})
+		if text := vtt.Text(cues); text != "" {
+			return text, nil
+		}
+	}
+	model, found := f.account.Transcriber()
+	if !found {
+		return "", cmp.Or(transcriptErr, message.Error("chat.noTranscriber"))
+	}
+	audio, err := f.download(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	text, err := f.account.Transcribe(ctx, model, llm.File{Name: file.Name, MediaType: file.MediaType, Data: audio})
+	if err == nil && text == "" {
+		return "", message.Error("chat.noSpeech")
+	}
+	return text, err
+}
+
+func (f *fetcher) download(ctx context.Context, file store.File) ([]byte, error) {
+	switch {
+	case file.Size > f.room:
+		return nil, tooMany()
+	case f.host.Download == nil:
 		return nil, message.Error("chat.fileType")
 	}
+	data, err := f.host.Download(ctx, file, f.room)
+	f.room -= int64(len(data))
 	return data, err
 }
 
-// readThread shows a thread's first message, and as many of the latest before this one as fit. Without it, the turn goes on.
-func (t *turn) readThread(ctx context.Context) string {
-	channels := t.Channels()
-	if channels == nil {
-		return ""
-	}
-	said, err := channels.Thread(ctx, t.Channel, t.Thread)
-	if err != nil {
-		t.Log.Warn("a thread could not be read", "error", err)
-		return prompts.Phrase("threadUnread")
-	}
-	var lines []string
-	for _, each := range said {
-		if each.TS != t.TS {
-			lines = append(lines, agent.Clip(t.snapshot.Env.Redact(each.Name+": "+each.Text), threadTokens/3))
-		}
-	}
-	if len(lines) == 0 {
-		return ""
-	}
-	for llm.Fit(lines, threadTokens) < len(lines) {
-		lines = slices.Delete(lines, 1, 2)
-	}
-	return prompts.Phrase("othersThread", agent.Data("thread", strings.Join(lines, "\n")))
+func tooMany() error {
+	return message.Error("chat.tooManyFiles", "files", maxFiles, "size", maxFileBytes>>20)
 }

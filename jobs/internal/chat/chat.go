@@ -57,6 +57,7 @@ type turn struct {
 	*Desk
 	store.Turn
 	snapshot *workspace.Snapshot
+	received
 }
 
 // reply is what a turn has come to.
@@ -89,14 +90,16 @@ func (d *Desk) Answer(ctx context.Context, id int64) (store.Session, error) {
 	return t.Session, d.Writer.Persist(ctx, func(w *store.Tx) { t.commit(w, answer) })
 }
 
-// begin counts a start of the turn, and ends that of someone who is no longer admitted.
+// begin counts a start of the turn, which at its first takes up the messages behind it. It ends that of someone who is no longer admitted.
 func (d *Desk) begin(ctx context.Context, id int64) (*turn, error) {
 	t := &turn{Desk: d, snapshot: d.Snapshot()}
 	return t, d.Writer.Try(ctx, func(w *store.Tx) {
 		t.Turn, _ = w.Turn(id)
 		if t.Waiting {
 			w.WithdrawCalls(t.Session, t.Now()) // An earlier start may have left one open.
-			t.Starts++
+			if t.Starts++; t.Starts == 1 {
+				t.gather(w)
+			}
 			t.Waiting = t.snapshot.Settings.Admits(t.Speaker)
 			w.SaveTurn(t.Turn)
 		}
@@ -109,6 +112,9 @@ func (t *turn) think(ctx context.Context) reply {
 	}
 	settings := t.snapshot.Settings
 	account := &meter.Account{Meter: t.Meter, Snapshot: t.snapshot, Models: settings.ChatModels, Kind: record.ChatWork, Exempt: settings.IsOwner(t.Speaker)}
+	if err := t.receive(ctx, account); err != nil || t.unheard() {
+		return reply{err: err}
+	}
 	p, err := t.prepare(ctx, account)
 	if err != nil {
 		return reply{err: err}
@@ -152,13 +158,17 @@ func (t *turn) commit(w *store.Tx, answer reply) {
 	done.Waiting = false
 	w.SaveTurn(done)
 	w.AddMessage(store.ChatMessage{Session: t.Session, Owner: t.owner(), Role: store.User, At: now, Text: t.spoken()})
-	if len(answer.shown.unreadFiles) > 0 {
-		t.post(w, t.snapshot.Say(message.Lines(answer.shown.unreadFiles...)))
+	if len(t.notices) > 0 {
+		notices := t.snapshot.Say(message.Lines(t.notices...))
+		t.post(w, notices)
+		if t.unheard() { // The next message may well be about the cure.
+			w.AddMessage(store.ChatMessage{Session: t.Session, Role: store.Assistant, At: now, Text: notices})
+		}
 	}
 	if answer.err != nil {
 		t.Log.Warn("a message could not be answered", "error", answer.err)
 		outbox.TellOfBudget(w, t.snapshot, answer.err, t.snapshot.Settings.FirstOwner(), message.New("notice.memberUnanswered"), now)
-		t.post(w, t.snapshot.Say(message.New("chat.unanswered", "error", answer.err)), outbox.SecretButtons(t.snapshot, answer.err)...)
+		t.post(w, t.withReceipts(t.snapshot.Say(message.New("chat.unanswered", "error", answer.err)), nil), outbox.SecretButtons(t.snapshot, answer.err)...)
 		return
 	}
 	for _, note := range answer.staged.Notes {
@@ -175,7 +185,7 @@ func (t *turn) commit(w *store.Tx, answer reply) {
 	}
 	if answer.text != "" {
 		w.AddMessage(store.ChatMessage{Session: t.Session, Owner: t.owner(), Role: store.Assistant, At: now, Text: answer.text})
-		t.post(w, answer.text)
+		t.post(w, t.withReceipts(answer.text, answer.staged.Notes))
 	}
 }
 

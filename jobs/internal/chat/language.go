@@ -17,7 +17,7 @@ func (t *turn) languageOffer() store.Mark {
 
 // offersLanguage reports whether this turn is to offer the owner their own language, which happens once.
 func (t *turn) offersLanguage(r *store.Reader) bool {
-	return !t.Unprompted() && writtenInAnother(t.Text, t.snapshot.Language()) && !r.Marked(t.languageOffer(), t.Now())
+	return !t.Unprompted() && writtenInAnother(t.words(), t.snapshot.Language()) && !r.Marked(t.languageOffer(), t.Now())
 }
 
 // writtenInAnother reports whether a message is plainly not in a language, going by its script alone.

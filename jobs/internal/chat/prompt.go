@@ -12,14 +12,12 @@ import (
 	"github.com/vigil/vigil/jobs/internal/tool"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
-	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
 
 const (
-	maxSteps = 8
 	// These cap the post that a thread is under, its job's instructions, and the list of jobs that read memory.
 	rootTokens, rootTaskTokens, watcherTokens = 2000, 500, 150
 	// jobIDTokens caps the list of jobs that are on.
@@ -33,17 +31,30 @@ type prepared struct {
 	shown   shown
 }
 
-// shown is what a turn's prompt has that must not be shown again, or that it lacks.
+// shown is what a turn's prompt has that must not be shown again.
 type shown struct {
 	// lastPost is the last of the jobs' posts, or 0.
 	lastPost      int64
 	languageOffer bool
-	unreadFiles   []message.Message
+}
+
+// words are the person's own: what they said in clips, and what they typed.
+func (t *turn) words() string {
+	var parts []string
+	for _, said := range t.heard {
+		parts = append(parts, prompts.Phrase("voiceClip", said))
+	}
+	return agent.Join(append(parts, t.Text)...)
 }
 
 // spoken is the message as the transcript keeps it. In a channel, several people may speak.
+// A file's name is outside text, so only the list of sent files has it, under the same time.
 func (t *turn) spoken() string {
-	text := cmp.Or(t.Text, prompts.Phrase("forwarded"))
+	text := t.words()
+	if files := len(t.files) + len(t.unread); files > 0 {
+		text = agent.Join(text, prompts.Phrase("sentCount", files))
+	}
+	text = cmp.Or(text, prompts.Phrase("forwarded"))
 	if t.Direct {
 		return text
 	}
@@ -57,9 +68,11 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 	system := workspace.GuestPrompt
 	var history agent.History
 	var root store.Post
+	var kept []store.SentFile
 	var known, posts string
 	err := t.Writer.DB.Read(ctx, func(r *store.Reader) {
 		history = agent.Recollect(r, t.Session, settings.Chat.ContextTokens, settings.Zone, nil)
+		kept = r.SentFiles(t.Turn, m.Now)
 		if t.Thread != "" {
 			root, _ = r.PostAt(t.Channel, t.Thread)
 		} else if t.Direct {
@@ -71,7 +84,12 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 				return t.Sightings(ctx, t.snapshot, m.Owner, words)
 			}
 			p.toolset.Watches, p.toolset.NotesOwner = m.Watches(r), tool.NotesOwner.Get(r)
+			p.toolset.QuietUntil = r.QuietUntil(m.Owner)
 			known = agent.Join(t.jobsOn(), t.watchers(), m.ForChat(r, p.toolset.Watches))
+			if until := p.toolset.QuietUntil; until.After(m.Now) {
+				known = agent.Join(known, prompts.Phrase("quietOn", agent.Stamp(until, settings.Zone)))
+			}
+			posts = agent.Join(posts, m.HeldPosts(r))
 			p.shown.languageOffer = t.offersLanguage(r)
 		}
 	})
@@ -84,15 +102,22 @@ func (t *turn) prepare(ctx context.Context, account *meter.Account) (prepared, e
 	if t.steers(root) {
 		known = prompts.Phrase("steer", root.Job, root.Job, root.Job)
 	}
-	opening, others := t.showRoot(root), t.readOutside(ctx, root)
+	others := t.showReceived(p.toolset, kept)
+	if len(kept) > len(t.files) {
+		known = agent.Join(known, p.toolset.ListSent(sentListTokens))
+	}
+	if !t.Direct && t.Thread != t.TS && root.ID == 0 {
+		others.text = agent.Join(t.readThread(ctx, p.toolset), others.text)
+	}
+	opening := t.showRoot(p.toolset, root)
 	latest := agent.Join(prompts.Phrase("context", agent.Join(agent.Now(m.Now), known, posts)), others.text, t.spoken())
 	p.Turn = agent.Turn{
 		Messages: append([]llm.Message{agent.System(t.snapshot, system, m.Owner != "")}, history.Then(opening, latest)...),
-		Tools:    t.tools(ctx, p.toolset, root), MaxSteps: maxSteps, MaxOutputTokens: settings.Chat.MaxOutputTokens, Redact: t.snapshot.Env.Redact,
+		Tools:    t.tools(ctx, p.toolset, root), MaxSteps: settings.Chat.MaxSteps, MaxOutputTokens: settings.Chat.MaxOutputTokens, Redact: t.snapshot.Env.Redact,
 		MayBeSilent: !t.Direct,
 	}
-	p.Messages[len(p.Messages)-1].Files, p.shown.unreadFiles = others.files, others.unread
-	p.toolset.Trail.Tainted = opening != "" || posts != "" || others.text != "" || len(others.files) > 0
+	p.Messages[len(p.Messages)-1].Files = others.files
+	p.toolset.Trail.Tainted = opening != "" || posts != "" || others.text != ""
 	for _, each := range p.Messages {
 		p.toolset.Trail.Show(each.Text)
 	}
@@ -110,11 +135,11 @@ func (t *turn) memory(account *meter.Account) memory.Memory {
 }
 
 // showRoot gives the bot's post that a thread is under, and the instructions of the job that wrote it.
-func (t *turn) showRoot(root store.Post) string {
+func (t *turn) showRoot(toolset *tool.Toolset, root store.Post) string {
 	if root.ID == 0 {
 		return ""
 	}
-	text := prompts.Phrase("thread", agent.Data("post", agent.Clip(root.Text, rootTokens)))
+	text := prompts.Phrase("thread", t.excerpt(toolset, "post", agent.Clip(root.Text, rootTokens), root.Text))
 	job := t.snapshot.Job(root.Job)
 	if job == nil {
 		return text
@@ -161,6 +186,8 @@ func (t *turn) tools(ctx context.Context, toolset *tool.Toolset, root store.Post
 	names := []string{manifest.Fetch}
 	if t.owner() != "" {
 		names = append(manifest.ToolNames(func(each manifest.Tool) bool { return each.InChat }), t.snapshot.Settings.Chat.Tools...)
+	} else if toolset.HasSent() {
+		names = append(names, manifest.ReadFile)
 	}
 	tools, err := toolset.Tools(ctx, names)
 	if err != nil { // The owner must be able to chat, not least to mend this.

@@ -23,34 +23,41 @@ type readArguments struct {
 }
 
 func (k *Toolset) readFile() agent.Tool {
-	tool := agent.NewTool("readFile", func(_ context.Context, a readArguments) (agent.Output, error) {
-		file, err := k.openToRead(a.Path)
-		if err != nil {
-			return agent.Output{}, err
+	if k.job == nil {
+		tool := agent.NewTool("readFile", k.readInChat)
+		if k.Memory.Owner == "" {
+			tool.Description = prompts.Phrase("onlySent")
 		}
-		defer file.close()
-		if info, err := file.root.Stat(file.name); err == nil && info.IsDir() {
-			names, err := file.list()
-			return k.Data("folder", names), err
-		}
-		text, err := file.read()
-		if err != nil {
-			return agent.Output{}, err
-		}
-		text = k.Snapshot.Env.Redact(text)
-		output, err := linesFrom("file", text, a.Offset, pageTokens)
-		output.Digest = reuse.Fingerprint(text)
-		return output, err
-	})
-	if k.job != nil {
-		tool.Description, tool.Parameters = prompts.Tool("readFile in a job")
-		if k.readsOnlySkills() {
-			tool.Description += " " + prompts.Phrase("onlySkills")
-		} else {
-			tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
-		}
+		return tool
+	}
+	tool := agent.NewTool("readFile", k.readFromDisk)
+	tool.Description, tool.Parameters = prompts.Tool("readFile in a job")
+	if k.readsOnlySkills() {
+		tool.Description += " " + prompts.Phrase("onlySkills")
+	} else {
+		tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
 	}
 	return tool
+}
+
+func (k *Toolset) readFromDisk(_ context.Context, a readArguments) (agent.Output, error) {
+	file, err := k.openToRead(a.Path)
+	if err != nil {
+		return agent.Output{}, err
+	}
+	defer file.close()
+	if info, err := file.root.Stat(file.name); err == nil && info.IsDir() {
+		names, err := file.list()
+		return k.Data("folder", names), err
+	}
+	text, err := file.read()
+	if err != nil {
+		return agent.Output{}, err
+	}
+	text = k.Snapshot.Env.Redact(text)
+	output, err := linesFrom("file", text, a.Offset, pageTokens)
+	output.Digest = reuse.Fingerprint(text)
+	return output, err
 }
 
 type writeArguments struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/memory"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/schedule"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/prompts"
 )
@@ -27,6 +28,7 @@ const (
 type noteArguments struct {
 	Kind               store.NoteKind
 	Text, Expires, Job string
+	Urgent             bool
 }
 
 func (k *Toolset) remember() agent.Tool {
@@ -51,8 +53,9 @@ func (k *Toolset) remember() agent.Tool {
 		} else if a.Expires == "" && (a.Kind == store.Watch || a.Kind == store.Handled) {
 			note.Expires = k.now().Add(noteLife)
 		}
-		if a.Kind == store.Watch && !k.roomFor(note) {
-			return "", errors.New("too many watches are open: resolve one first")
+		if a.Kind == store.Watch {
+			note.Urgent = a.Urgent
+			return k.watch(note)
 		}
 		if a.Kind == store.Preference {
 			if err := k.roomForPreference(ctx, note, jobs); err != nil {
@@ -63,17 +66,64 @@ func (k *Toolset) remember() agent.Tool {
 			note.Job = job
 			k.Notes = append(k.Notes, note)
 		}
-		switch until := note.Expires.Format(dateLayout); {
-		case a.Kind == store.Watch && len(k.Snapshot.Watchers(k.Memory.Owner)) == 0:
-			return prompts.Phrase("watchUnseen"), nil
-		case a.Kind == store.Preference && a.Job == "" && note.Expires.IsZero():
+		if a.Kind == store.Preference && a.Job == "" && note.Expires.IsZero() {
 			return prompts.Phrase("preferenceKept"), nil
-		case note.Expires.IsZero():
-			return prompts.Phrase("remembered"), nil
-		default:
-			return prompts.Phrase("rememberedUntil", until), nil
 		}
+		return remembered(note), nil
 	})
+}
+
+func remembered(note store.Note) string {
+	if note.Expires.IsZero() {
+		return prompts.Phrase("remembered")
+	}
+	return prompts.Phrase("rememberedUntil", note.Expires.Format(dateLayout))
+}
+
+// watch stages a watch in place of any with the same words, so that one can be made urgent afterwards.
+func (k *Toolset) watch(note store.Note) (string, error) {
+	same := func(n store.Note) bool { return n.Kind == store.Watch && n.Text == note.Text }
+	if !k.roomFor(note) {
+		return "", errors.New("too many watches are open: resolve one first")
+	}
+	k.Notes = append(slices.DeleteFunc(k.Notes, same), note)
+	for _, open := range k.Watches {
+		if same(open) {
+			k.Resolved = append(k.Resolved, open.ID)
+		}
+	}
+	if len(k.Snapshot.Watchers(note.Owner)) == 0 {
+		return prompts.Phrase("watchUnseen"), nil
+	}
+	if holds := k.holds(); len(holds) > 0 && !note.Urgent {
+		return remembered(note) + " " + prompts.Phrase("watchHeld", strings.Join(holds, "; ")), nil
+	}
+	return remembered(note), nil
+}
+
+// holds names all that would keep back a post about a watch that is not urgent.
+func (k *Toolset) holds() (holds []string) {
+	if k.QuietUntil.After(k.now()) {
+		holds = append(holds, prompts.Phrase("heldByQuiet", k.QuietUntil.In(k.now().Location()).Format(dateLayout)))
+	}
+	for _, job := range k.Snapshot.Watchers(k.Memory.Owner) {
+		if job.QuietHours != nil {
+			holds = append(holds, prompts.Phrase("heldByHours", job.ID, k.hours(*job.QuietHours)))
+		}
+	}
+	return holds
+}
+
+func (k *Toolset) hours(w schedule.Window) string {
+	clock := func(d time.Duration) string { return fmt.Sprintf("%02d:%02d", d/time.Hour, d%time.Hour/time.Minute) }
+	words := []string{clock(w.Start) + "-" + clock(w.End)}
+	for _, day := range w.Days {
+		words = append(words, day.String()[:3])
+	}
+	if w.Zone != nil && w.Zone.String() != k.now().Location().String() {
+		words = append(words, w.Zone.String())
+	}
+	return strings.Join(words, " ")
 }
 
 // steerable returns the ids of the jobs that a name stands for, if their models would be shown this owner's preference.
@@ -115,9 +165,10 @@ func (k *Toolset) roomForPreference(ctx context.Context, note store.Note, ids []
 }
 
 func (k *Toolset) roomFor(watch store.Note) bool {
-	open := slices.DeleteFunc(slices.Concat(k.Watches, k.Notes, []store.Note{watch}), func(n store.Note) bool {
-		return n.Kind != store.Watch || slices.Contains(k.Resolved, n.ID)
+	open := slices.DeleteFunc(slices.Concat(k.Watches, k.Notes), func(n store.Note) bool {
+		return n.Kind != store.Watch || n.Text == watch.Text || slices.Contains(k.Resolved, n.ID)
 	})
+	open = append(open, watch)
 	const roomForIDs = 100
 	return llm.Fit(memory.WatchLines(open), memory.WatchTokens-roomForIDs) == len(open)
 }

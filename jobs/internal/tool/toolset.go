@@ -39,6 +39,8 @@ type Toolset struct {
 	NotesOwner string
 	// Watches are those that the turn was shown.
 	Watches []store.Note
+	// QuietUntil is when the quiet that the owner has asked for ends.
+	QuietUntil time.Time
 	// BeforeEffect is called before anything that must not happen twice. An error forbids it.
 	BeforeEffect func(context.Context) error
 	// Ask, unless nil, gets a person's consent to a call that may change something. An error forbids it.
@@ -56,6 +58,8 @@ type Toolset struct {
 	job    *workspace.Job
 	cwd    string
 	skills []string
+	// sent are the files that readFile reads by name in chat.
+	sent []store.SentFile
 }
 
 // Staged is what a turn's tools want stored.
