@@ -100,7 +100,7 @@ func TestAThreadSteersItsJobAndNothingElse(t *testing.T) {
 	}
 	for _, line := range []string{"pause all", "pause secret-plan", "pause secret-pla", "list", "memory", "run site", "why site", "help"} {
 		result := give(line)
-		s.has(result, "takes only ack, pause and resume")
+		s.has(result, "takes only ack, pause, resume, mute and unmute")
 		s.lacks(result, "secret-plan")
 	}
 	give("ack site")
