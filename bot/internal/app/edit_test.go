@@ -64,7 +64,7 @@ payload = { kind = "agentTurn", message = "Digest." }
 delivery = { to = "#markets", mention = ["@here"] }
 `})
 	s.has(p.Text, "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "tomorrow 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
-		"asks fake/small, isolated", "Cost: at most 5,", "$0.0010 a day", "runs the command `uptime`", "- New: reads `https://news.example/rss", "- New: pings",
+		"asks fake/small, isolated", "Cost: at most 500,000 tokens", "runs the command `uptime`", "- New: reads `https://news.example/rss", "- New: pings",
 		"⚠️ New: sends the secret `NEWS_KEY` to `news.example`", "`NEWS_KEY` is not set yet", "Its text: `Digest.`")
 	s.lacks(p.Text, "schedule.cron")
 	equal(s, "the diff's thread", s.waitPost(`+schedule.cron = "0 8 * * 1-5"`).Thread, p.TS)

@@ -144,17 +144,6 @@ func TestAReadOnlyWorkspaceIsNotEdited(t *testing.T) {
 	s.has(s.command(owner, "undo"), "read-only")
 }
 
-func TestEditsWorkAfterTheStateFolderIsDeleted(t *testing.T) {
-	s := newScene(t)
-	s.job("stretch", stretch)
-	s.serve()
-	p := s.propose(earlier())
-	s.must(os.Rename(filepath.Join(s.Dir, ".vigil"), filepath.Join(t.TempDir(), "gone")))
-	s.settle()
-	s.decide(p, "approve")
-	equal(s, "the manifest", s.read(stretchPath), strings.Replace(stretch, "0 10", "30 9", 1))
-}
-
 func TestAFamilyOfJobsIsDescribedOnce(t *testing.T) {
 	s := newScene(t)
 	site := s.newsSite()

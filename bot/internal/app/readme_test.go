@@ -34,10 +34,10 @@ payload = { kind = "agentTurn", tools = ["fetch"], message = "Can I get in on Sa
 		switch {
 		case !call.AfterTool():
 			return llmtest.Use("fetch", args{"url": page.url})
-		case strings.Contains(call.Last(), "sold out"):
-			return llmtest.Say("NO_REPLY")
-		default:
+		case strings.Contains(call.Last(), "from $40"):
 			return llmtest.Say(news)
+		default:
+			return llmtest.Say("NO_REPLY")
 		}
 	})
 	s.decide(proposal, "approve")
