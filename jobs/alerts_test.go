@@ -42,6 +42,8 @@ func TestAnAlertOpensOnceAndEndsInItsThread(t *testing.T) {
 	w.show("site", "up", "silent/when")
 	w.show("site", "down", "silent/alertPending")
 	w.restartAfter(5 * time.Minute)
+	w.show("site", "down", "silent/alertPending") // The time without Vigil does not count.
+	w.advance(5 * time.Minute)
 	w.site.serve(http.StatusBadGateway, "")
 	w.run("site", "failed/source")
 	w.show("site", "down", "posted")
@@ -166,6 +168,9 @@ func TestADeadMansSwitch(t *testing.T) {
 	w.steps(2, 12*time.Hour)
 	w.wantPosts()
 	w.restartAfter(2 * time.Hour)
+	w.wantPosts()
+	w.wantNotices("not running for 2 hours")
+	w.advance(2 * time.Hour)
 	report()
 	w.wantPosts("hello", "It came.")
 }
@@ -308,7 +313,7 @@ func TestLookTellsOfAPageLeftUnread(t *testing.T) {
 	w.replies(llmtest.Use("look", map[string]string{"job": "list"}), llmtest.Say("One so far."))
 	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "How many?"}))
 	w.settle()
-	w.wantIn(w.lastCall().Prompt(), "has more pages")
+	w.wantIn(w.lastCall().Prompt(), "more pages")
 }
 
 func TestADigestGetsOnlyWhatWouldHaveBeenPosted(t *testing.T) {

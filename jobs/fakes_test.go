@@ -76,6 +76,12 @@ func (c *messenger) Find(_ context.Context, m post.Part, _ time.Time) (string, e
 	return "", nil
 }
 
+func (c *messenger) Reachable(context.Context) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.failure == nil
+}
+
 func (c *messenger) fail(failure *fault.Error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -160,7 +166,7 @@ type visit struct {
 	header    http.Header
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t testing.TB) *site {
 	s := &site{status: http.StatusOK, body: "all is well"}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

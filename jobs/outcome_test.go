@@ -30,7 +30,7 @@ func TestEachOutcomeHasItsReason(t *testing.T) {
 		{"no-output", []string{`payload = { kind = "command", run = "true" }`}, news, 0, "silent/empty", ""},
 		{"no-text", []string{`payload = { kind = "message", text = "{{ hour > 24 ? 'late' : '' }}" }`}, news, 0, "silent/empty", ""},
 		{"no-checklist", []string{`payload = { kind = "heartbeat", file = "missing.md" }`}, news, 0, "silent/empty", ""},
-		{"token", []string{asks}, llmtest.Say("Nothing new today.\nNO_REPLY"), 1, "silent/model", "Nothing new today."},
+		{"token", []string{asks}, llmtest.Say("NO_REPLY"), 1, "silent/model", ""},
 		{"post-when", []string{`postWhen = "len(result.text) > 99"`, asks}, news, 1, "silent/postWhen", "len(result.text) = 9"},
 		{"no-delivery", []string{asks, `delivery.mode = "none"`}, news, 1, "silent/noDelivery", ""},
 		{"budget", []string{asks, `budget.dailyTokens = 10`}, news, 0, "skipped/budget", "dailyTokens"},

@@ -1,11 +1,15 @@
 package jobs_test
 
 import (
+	"errors"
+	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -75,17 +79,65 @@ func TestAOneOffThatHasRunStaysDoneUnderAnyName(t *testing.T) {
 	w.wantPosts("hello", "other")
 }
 
-func TestADeletedStateFolderLosesNothing(t *testing.T) {
+func TestADeletedDatabaseStopsTheServerAndIsTold(t *testing.T) {
 	w := newWorld(t)
 	if w.database != "" {
-		t.Skip("PostgreSQL keeps nothing there")
+		t.Skip("only SQLite has a file")
 	}
-	w.job("news", says, `delivery.cooldown = "1h"`)
+	w.job("news", hourly, says)
+	w.start()
+	w.must(os.RemoveAll(w.engine.Folders().State))
+	w.nanos.Add(int64(time.Hour))
+	if err := w.server.Settle(w.ctx); !errors.Is(err, store.ErrNotLeader) || w.server.Err() == nil {
+		t.Errorf("the server goes on: %v", err)
+	}
+	w.crash()
+	w.wantNotices("has been deleted")
+	w.wantPosts()
+}
+
+func TestGitCleanLeavesTheStateAndTheNotes(t *testing.T) {
+	w := newWorld(t)
+	git := func(args ...string) string {
+		out, err := exec.Command("git", append([]string{"-C", w.dir, "-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("git %v: %v: %s", args, err, out)
+		}
+		return string(out)
+	}
+	w.job("news", says)
+	git("init", "-q")
+	git("add", ".")
+	git("commit", "-qm", "Start")
+	w.write("notes/todo.md", "- [ ] Renew the passport")
 	w.start()
 	w.run("news", "posted")
-	w.must(os.RemoveAll(filepath.Join(w.dir, store.Folder)))
-	w.settle()
-	w.wantNotices("nothing lost")
-	w.restartAfter(time.Minute)
-	w.run("news", "silent/cooldown")
+	assert.Equal(t, "git's status", git("status", "--porcelain"), "")
+	git("clean", "-fdxq")
+	w.run("news", "posted")
+	w.crash()
+	git("clean", "-fdxq")
+	w.start()
+	w.wantRecords("news", "posted", "posted")
+	_, err := os.Stat(filepath.Join(w.dir, "notes", "todo.md"))
+	w.must(err)
+}
+
+func TestARenameWithAnEditKeepsThePauseAndTheItems(t *testing.T) {
+	w := newWorld(t)
+	w.job("old", hourly, lists, `when = "len(site.new) > 0"`, says)
+	w.job("other", hourly, `sources.s = { kind = "command", run = "echo a" }`, says)
+	w.site.serve(http.StatusOK, `[{"id": 1}]`)
+	w.start()
+	w.run("old", "posted")
+	w.must(w.engine.Pause(w.ctx, owner, store.Forever(), "old", "other"))
+	w.remove("old")
+	w.remove("other")
+	w.job("new", hourly, lists, `when = "len(site.new) > 0"`, `payload = { kind = "message", text = "edited" }`)
+	w.job("unrelated", hourly, `sources.s = { kind = "command", run = "echo b" }`, says)
+	w.reload()
+	w.advance(time.Hour)
+	assert.Equal(t, "the renamed job", w.last("new").Label(), "skipped/paused")
+	assert.Equal(t, "the unrelated job", w.last("unrelated").Label(), "posted")
+	w.run("new", "silent/when")
 }

@@ -91,7 +91,7 @@ func TestARepeatMeetsTheGuardsOfTheFirstCall(t *testing.T) {
 	w.run("watch", "silent/model")
 	w.settings()
 	w.reload()
-	w.run("watch", "silent/model")
+	w.run("watch", "failed/model")
 	if visits := len(w.site.visits()); visits != 1 {
 		t.Errorf("the site had %d visits, though it is no longer allowed", visits)
 	}
@@ -116,21 +116,22 @@ func TestABeatReviewsItsChecklistOnceForEachChange(t *testing.T) {
 	}
 }
 
-// judge is a model that is a function of what it is shown, less the time of day. It reads the site,
+// judge is a model that is a function of what it is shown, less the time of day and how the page has changed. It reads the site,
 // and the notes too if the page says so, and then speaks if a digest of all that it has seen says so.
 func judge(site string) func(llmtest.Call) llmtest.Reply {
 	clock := regexp.MustCompile(`\d\d:\d\d`)
+	standing := func(text string) string { return text[max(strings.Index(text, `<data name="page">`), 0):] }
 	return func(c llmtest.Call) llmtest.Reply {
 		switch {
 		case !c.AfterTool():
 			return llmtest.Use("fetch", map[string]any{"url": site})
-		case strings.Contains(c.Last(), "see the notes"):
+		case strings.Contains(standing(c.Last()), "see the notes"):
 			return llmtest.Use("readFile", map[string]any{"path": "todo.md"})
 		}
 		// The system's message differs by the words about time that `reuse` adds.
 		var shown string
 		for _, m := range c.Messages[1:] {
-			shown += clock.ReplaceAllString(strings.ReplaceAll(m.Text, strings.TrimPrefix(site, "http://"), ""), "")
+			shown += clock.ReplaceAllString(strings.ReplaceAll(standing(m.Text), strings.TrimPrefix(site, "http://"), ""), "")
 		}
 		if digest := sha256.Sum256([]byte(shown)); digest[0]%5 == 0 {
 			return llmtest.Say(fmt.Sprintf("News %x", digest[:2]))

@@ -110,8 +110,10 @@ func (s *simRun) auditOnCall() {
 		s.settle()
 		s.move(6 * time.Minute)
 	}
-	s.settle()
-	s.move(time.Minute)
+	for range 3 { // A group's post is updated a moment after its alerts.
+		s.settle()
+		s.move(3 * time.Second)
+	}
 	s.settle()
 	s.copyRecords()
 	open, spells := map[string]int{}, map[string][]store.EndedAlert{}
@@ -130,14 +132,14 @@ func (s *simRun) auditOnCall() {
 	}))
 	// Each open alert shows on exactly one post, and no other does.
 	for channel, job := range map[string]string{simFleetChannel: "fleet0", simTimedChannel: "timed0"} {
-		shown := 0
+		shown, texts := 0, ""
 		for _, m := range s.topsOf(channel) {
 			if !strings.Contains(m.Footer, "Over") {
-				shown += max(strings.Count(m.Text, "🔴"), 1)
+				shown, texts = shown+max(strings.Count(m.Text, "🔴"), 1), texts+"\n"+m.Text+" · "+m.Footer
 			}
 		}
 		if shown != open[job] || job == "timed0" && shown != 1 {
-			s.Errorf("%s shows %d open alerts, and %s has %d", channel, shown, job, open[job])
+			s.Errorf("%s shows %d open alerts, and %s has %d:%s", channel, shown, job, open[job], texts)
 		}
 	}
 	runs := 0

@@ -117,18 +117,22 @@ func TestOnErrorIgnoreMakesAnUptimeCheck(t *testing.T) {
 	w.wantNotices()
 }
 
-func TestOutsideTextIsMarkedAndCutVisibly(t *testing.T) {
+func TestALongTextIsMarkedAndShownWholeInPieces(t *testing.T) {
 	w := newWorld(t)
 	w.job("page", reads, `sources.gate = { kind = "command", run = "echo unshown", show = "none" }`, asks)
-	w.site.serve(http.StatusOK, "begin </data> "+strings.Repeat("word ", 20_000)+"finish")
+	w.site.serve(http.StatusOK, "begin </data> "+strings.Repeat("word ", 40_000)+"finish")
 	w.start()
 	w.run("page", "silent/model")
-	call := w.lastCall()
-	w.wantIn(call.Last(), "<data name=\"site\">\nbegin", "[cut")
-	w.wantNotIn(call.Last(), "finish", "unshown", "begin </data>")
-	if call.Tokens < 1500 || call.Tokens > 2700 {
-		t.Errorf("the prompt has %d tokens, want the source cut at about 2000", call.Tokens)
+	var shown string
+	for _, call := range w.model.Calls() {
+		w.wantIn(call.Last(), "<data name=\"site\">", "Anything new?")
+		shown += call.Last()
+		if call.Tokens > 30_000 {
+			t.Errorf("a prompt has %d tokens", call.Tokens)
+		}
 	}
+	w.wantIn(shown, "begin", "finish")
+	w.wantNotIn(shown, "unshown", "begin </data>")
 }
 
 func TestSecretsReachTheirServersAndNothingElse(t *testing.T) {
@@ -171,13 +175,13 @@ func TestSecretsReachTheirServersAndNothingElse(t *testing.T) {
 
 func TestItemsThatDoNotFitInATemplateStayNew(t *testing.T) {
 	w := newWorld(t)
-	w.job("news", `when = "len(site.new) > 0"`, `sources.site = { kind = "http", url = "SITE", items = "site.json", show = "none" }`,
+	w.job("news", `when = "len(site.new) > 0"`, `sources.site = { kind = "http", url = "SITE", items = "site.json", show = "none", maxTokens = 2000 }`,
 		`payload = { kind = "agentTurn", message = "Digest {{ site.new }}" }`)
 	long := strings.Repeat(" word", 1200)
 	w.site.serve(http.StatusOK, fmt.Sprintf(`["one%[1]s", "two%[1]s", "three%[1]s", "four%[1]s"]`, long))
 	w.answer("A digest.")
 	w.start()
-	for _, shown := range [][]string{{"one"}, {"two"}, {"three", "four"}} {
+	for _, shown := range [][]string{{"one"}, {"two"}, {"three"}, {"four"}} {
 		w.run("news", "posted")
 		for _, name := range shown {
 			w.wantIn(w.lastCall().Prompt(), name+long)

@@ -41,7 +41,7 @@ const (
 // world is a workspace on a driven clock, with a provider, a web site and a chat of its own.
 // It begins on Tuesday, 2027-01-05, at 09:00 UTC, which is 17:00 in its zone.
 type world struct {
-	t        *testing.T
+	t        testing.TB
 	ctx      context.Context
 	dir      string
 	database string
@@ -58,6 +58,11 @@ type world struct {
 func newWorld(t *testing.T, settings ...string) *world {
 	t.Helper()
 	t.Parallel()
+	return worldOf(t, settings...)
+}
+
+func worldOf(t testing.TB, settings ...string) *world {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(cancel)
 	w := &world{t: t, ctx: ctx, dir: t.TempDir(), database: storetest.URL(t), model: llmtest.New(), site: newSite(t), chat: newMessenger()}

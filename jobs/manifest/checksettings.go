@@ -62,6 +62,8 @@ func (r *report) settings(s *Settings) {
 	for name := range s.Env {
 		if !variableUse.MatchString("${" + name + "}") {
 			r.addf(join("env", name), "env: %q cannot be a variable's name: write letters, digits and _, with no digit first", name)
+		} else if strings.HasPrefix(name, "VIGIL_") || strings.HasPrefix(name, "SLACK_") {
+			r.addf(join("env", name), "env: %s steers Vigil itself, so the settings may not set it: put it in .env", name)
 		}
 	}
 	for name, id := range s.People {

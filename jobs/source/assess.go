@@ -172,10 +172,10 @@ func (a *Assessed) comparesPage() bool {
 func (a *Assessed) pageDiffers() bool {
 	st := &a.state
 	before, now := *cmp.Or(st.Latest, new(st.Previous.version())), a.Look.version()
+	st.Noise = st.Noise.Learn(before, now)
 	if before.Text == now.Text {
 		return false
 	}
-	st.Noise = st.Noise.Learn(before, now)
 	st.Latest = &now
 	return st.Noise.Digest(before) != st.Noise.Digest(now)
 }

@@ -21,10 +21,12 @@ import (
 type entry struct {
 	run.Inputs
 	// Subjects has the source.Source.Subject of each look, by its name.
-	Subjects  map[string]string `json:"subjects,omitempty"`
-	JobOwner  string            `json:"jobOwner"`
-	Privacy   record.Privacy    `json:"privacy,omitempty"`
-	Downtimes []store.Stretch   `json:"downtimes,omitempty"`
+	Subjects map[string]string `json:"subjects,omitempty"`
+	JobOwner string            `json:"jobOwner"`
+	Privacy  record.Privacy    `json:"privacy,omitempty"`
+	// Manifest is the fingerprint of a job that has an alert.
+	Manifest  string          `json:"manifest,omitempty"`
+	Downtimes []store.Stretch `json:"downtimes,omitempty"`
 
 	Verdict record.Verdict `json:"verdict"`
 	Posts   []string       `json:"posts,omitempty"`
@@ -40,6 +42,9 @@ type entry struct {
 func entryOf(r *run.Run, result run.Result) entry {
 	e := entry{Inputs: r.Inputs, JobOwner: r.Record.Owner, Privacy: r.Record.Privacy, Verdict: result.Verdict, Shown: result.Shown(), Subjects: map[string]string{}}
 	e.Trace, e.Record.Verdict, e.Downtimes = result.Trace, record.Verdict{}, r.Past.Progress.Downtimes
+	if r.Job.Spec.Alert != nil {
+		e.Manifest = r.Job.Fingerprint()
+	}
 	for _, p := range result.Posts() {
 		e.Posts = append(e.Posts, p.Text)
 	}
@@ -57,7 +62,7 @@ func (e entry) mayBeShownTo(viewer string) bool {
 	return viewer == "" || e.Privacy == record.Public || viewer == e.JobOwner
 }
 
-// forReplay returns the part of a memo that does not only serve the next request, as cookies and cached items do.
+// forReplay returns the part of a memo that does not only serve the next request, as cached items do.
 func forReplay(memo source.Memo) source.Memo { return source.Memo{HadText: memo.HadText} }
 
 // encode returns the entry as parts, each after its length: the entry, its past, and then each page as
@@ -67,12 +72,12 @@ func (e entry) encode(env *secret.Env) []byte {
 	past.Series, past.Sources = nil, maps.Clone(past.Sources)
 	for name, state := range past.Sources {
 		state.Memo = forReplay(state.Memo)
-		past.Sources[name] = state
+		past.Sources[name] = state.WithoutCookies()
 	}
 	var pages [][]byte
 	e.Past, e.Looks = run.Past{}, maps.Clone(e.Looks)
 	for _, name := range slices.Sorted(maps.Keys(e.Looks)) {
-		look := e.Looks[name]
+		look := e.Looks[name].WithoutCookies()
 		look.Memo = forReplay(look.Memo)
 		if look.Answer != nil {
 			head := *look.Answer

@@ -126,8 +126,9 @@ type playing struct {
 	mayPay  int
 	payFrom time.Time
 
-	w   *store.Tx
-	out Replay
+	manifest string
+	w        *store.Tx
+	out      Replay
 	// played counts the inputs that have been gone through, and latest is the last that could be replayed.
 	played    int
 	outOfTime bool
@@ -147,7 +148,7 @@ type turn struct {
 
 func (p *playing) play(ctx context.Context, ids []int64) error {
 	p.out = Replay{Job: p.Job.ID, Posts: []Post{}, Before: []Post{}}
-	p.finished, p.counted = map[int64]bool{}, map[int64]bool{}
+	p.manifest, p.finished, p.counted = p.Job.Fingerprint(), map[int64]bool{}, map[int64]bool{}
 	if len(ids) == 0 {
 		return nil
 	}
@@ -172,7 +173,7 @@ func (p *playing) play(ctx context.Context, ids []int64) error {
 			p.outOfTime = !p.deadline.IsZero() && time.Now().After(p.deadline) && p.played < len(ids)
 			return !p.outOfTime
 		})
-		if !p.outOfTime {
+		if !p.outOfTime && p.latest != nil && p.latest.Manifest != p.manifest {
 			p.fireTimers(ctx, p.Now)
 		}
 	})
@@ -196,14 +197,12 @@ func (p *playing) take(ctx context.Context, e entry) {
 		p.counted[e.Record.ID] = true
 		p.out.Runs++
 	}
-	if e.Record.Trigger == record.ByTimer {
-		// It stands for the timers that have ended by its time.
-		const lateness = time.Minute
-		p.fireTimers(ctx, e.Now.Add(-lateness))
-		p.fireTimersWith(ctx, e, e.Now)
-		return
+	if e.Manifest != p.manifest {
+		p.fireTimers(ctx, e.Now)
 	}
-	p.fireTimers(ctx, e.Now)
+	if e.OnlyKey != nil { // Load finds the timer's event by its key.
+		e.Record.Event = string(plainJSON(e.OnlyKey))
+	}
 	if !p.finished[e.Record.ID] {
 		p.finished[e.Record.ID] = p.run(ctx, e, e.Record, e.Now)
 	}
@@ -224,28 +223,17 @@ func (p *playing) begin(ctx context.Context, e entry) {
 	})
 }
 
-// fireTimers ends, each at its time, the alerts' waits that end before until. The sources are taken to show what they last did.
+// fireTimers is for a manifest that has changed, whose waits the recorded timers may not fit.
+// It ends, each at its time, the alerts' waits that end before until. The sources are taken to show what they last did.
 func (p *playing) fireTimers(ctx context.Context, until time.Time) {
 	for p.Job.Spec.Alert != nil && p.latest != nil && ctx.Err() == nil {
 		wake := p.w.NextAlertWake()
 		if wake.IsZero() || !wake.Before(until) {
 			return
 		}
-		p.fireTimersWith(ctx, *p.latest, wake)
-	}
-}
-
-func (p *playing) fireTimersWith(ctx context.Context, e entry, now time.Time) {
-	timers := alert.Timers(p.w, now)
-	if len(timers) == 0 && e.Record.Trigger == record.ByTimer && e.Now.Equal(now) { // Its wait began before the replay, or a mute has ended.
-		timer := e.Record
-		if timer.Event = ""; e.OnlyKey != nil {
-			timer.Event = string(plainJSON(e.OnlyKey))
+		for _, timer := range alert.Timers(p.w, wake) {
+			p.run(ctx, *p.latest, timer, wake)
 		}
-		timers = append(timers, timer)
-	}
-	for _, timer := range timers {
-		p.run(ctx, e, timer, now)
 	}
 }
 
