@@ -32,13 +32,6 @@ func hosts(total, down int) string {
 	return "[" + strings.Join(all, ",") + "]"
 }
 
-func (w *world) hook(id, body string) {
-	w.t.Helper()
-	_, err := w.engine.Hook(w.ctx, w.find(id), body, "")
-	w.must(err)
-	w.settle()
-}
-
 func TestFiveHundredTargetsAreOnePostAndOnePing(t *testing.T) {
 	w := newWorld(t)
 	w.job("fleet", onHosts, `alert.group = "5m"`, `alert.repeat = "1h"`, `delivery.mention = ["@here"]`)

@@ -146,3 +146,43 @@ func TestNoSecretGetsOutThroughATool(t *testing.T) {
 		})
 	}
 }
+
+// Package source holds each kind of source to giving no secret. This follows what they give through a whole run.
+func TestNoSecretGetsOutThroughARun(t *testing.T) {
+	for name, lines := range map[string]string{
+		"sources": reads + `
+sources.file = { kind = "file", path = "printed.txt" }
+sources.command = { kind = "command", run = "cat printed.txt" }
+sources.failing = { kind = "command", run = "cat printed.txt >&2; exit 1", onError = "warn" }
+payload = { kind = "agentTurn", message = "{{ file.text }}" }`,
+		"command": `payload = { kind = "command", run = "cat printed.txt" }`,
+		"webhook": `webhook.tokenEnv = "HOOK"` + "\n" + asks,
+	} {
+		for _, place := range []string{"", `runsOn = "office"`} {
+			t.Run(name+" "+place, func(t *testing.T) {
+				text := disguises(rand.New(rand.NewPCG(uint64(len(name+place)), 2)))
+				var w *world
+				if place == "" {
+					w = newWorld(t)
+				} else {
+					w = newWorldWithWorkers(t)
+				}
+				w.job("j", place, lines)
+				w.write("printed.txt", text)
+				w.site.serve(http.StatusOK, text)
+				w.plantSecret()
+				w.answer("Seen.")
+				w.start()
+				if place != "" { // The worker does not know the secret, so the leader must find it.
+					w.worker("office", "printed.txt", text)
+				}
+				if body, _ := json.Marshal(map[string]string{"log": text}); name == "webhook" {
+					w.hook("j", string(body))
+				} else {
+					w.run("j", "posted")
+				}
+				w.wantNoSecret("j")
+			})
+		}
+	}
+}

@@ -121,3 +121,13 @@ func (s *Source) Uses(path string) bool {
 func anyUses(path string, expressions ...*cond.Expr) bool {
 	return slices.ContainsFunc(expressions, func(e *cond.Expr) bool { return e != nil && e.Uses(path) })
 }
+
+// Subject stands for what the source looks at, whatever it makes of that. An earlier look serves any source with the same.
+func (s *Source) Subject() string { return digest(fmt.Sprintf("%s %q", s.Spec.Kind, s.subject)) }
+
+// ForReader returns a source whose Read gives all that a reader would see, even if its job only probes.
+func (s *Source) ForReader() *Source {
+	whole := *s
+	whole.needs.body = true
+	return &whole
+}

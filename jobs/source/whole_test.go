@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,6 +21,7 @@ import (
 	"github.com/vigil/vigil/jobs/mcp"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/search"
+	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/store/storetest"
@@ -182,6 +185,32 @@ func TestEveryKindGivesAllOfItsNews(t *testing.T) {
 				bring(newsWithAWord(rand.New(rand.NewPCG(seed, 1))))
 				r := w.look().has(`toJSON(s) contains "`+planted+`"`, "true")
 				equal(t, fmt.Sprint("seed ", seed, ": the model is shown the word"), strings.Contains(r.Prompt(), planted), true)
+			}
+		})
+	}
+}
+
+func TestNoKindGivesASecret(t *testing.T) {
+	const value = "s3cr/et+quokka=42"
+	forms := []string{value, `s3cr\/et+quokka=42`, `\u00733cr/et+quokka=42`, url.QueryEscape(value)}
+	for kind, feed := range feeders() {
+		t.Run(kind, func(t *testing.T) {
+			random := rand.New(rand.NewPCG(uint64(len(kind)), 2))
+			for _, form := range forms {
+				w, bring := feed(t)
+				w.world.Env = secret.New([]string{"PATH=" + os.Getenv("PATH"), "MAIL_PASSWORD=" + w.world.Env.Get("MAIL_PASSWORD")}, map[string]string{"PLANTED_TOKEN": value}, nil, nil)
+				if at := 1 + random.IntN(len(form)-1); kind != "feed" { // XML cannot hold a colour code.
+					form = form[:at] + "\x1b[31m" + form[at:]
+				}
+				bring([]string{"the key, " + planted + ", is " + form})
+				r := w.look()
+				stored, err := json.Marshal([]any{r.Look, r.Handled(), r.Prompt()})
+				assert.NoError(t, err)
+				if r.Look.Answer != nil {
+					stored = append(stored, r.Look.Answer.Body...)
+				}
+				assert.Contains(t, string(stored), planted, secret.Redacted)
+				assert.Lacks(t, string(stored), "quok", "kka=42", "kka%3D")
 			}
 		})
 	}

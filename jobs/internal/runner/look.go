@@ -16,12 +16,20 @@ import (
 
 // Look reads these of the job's sources once.
 func (s Services) Look(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []*source.Source) ([]LookSummary, error) {
-	seen, err := s.Assess(ctx, snapshot, job, sources)
+	seen, err := s.assess(ctx, snapshot, job, sources)
 	return summaries(snapshot, seen), err
 }
 
-// Assess is Look with all that the sources give.
+// Assess is Look with all that the sources give, whatever the job makes of it.
 func (s Services) Assess(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []*source.Source) ([]*source.Assessed, error) {
+	whole := make([]*source.Source, len(sources))
+	for i, each := range sources {
+		whole[i] = each.ForReader()
+	}
+	return s.assess(ctx, snapshot, job, whole)
+}
+
+func (s Services) assess(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, sources []*source.Source) ([]*source.Assessed, error) {
 	ctx, cancel := context.WithTimeout(ctx, job.Spec.Timeout.Std())
 	defer cancel()
 	d, err := s.beginDryRun(ctx, snapshot, job, "")
