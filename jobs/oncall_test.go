@@ -70,17 +70,17 @@ func TestALineThatAnEventAddsAsksForANewAcknowledgement(t *testing.T) {
 	w := newWorld(t)
 	w.job("am", `webhook.tokenEnv = "HOOK"`, `when = "len(event) > 0"`, `alert.clearAfter = "2m"`, `payload = { kind = "message", text = '{{ join(event, "\n") }}' }`)
 	w.start()
-	w.hook("am", `["web is down"]`)
+	w.send("am", `["web is down"]`)
 	_, err := w.engine.Acknowledge(w.ctx, "Ada", (*store.Reader).Alerts)
 	w.must(err)
-	w.hook("am", `["web is down"]`)
+	w.send("am", `["web is down"]`)
 	w.wantPosts("web is down")
-	w.hook("am", `["web is down", "db is down"]`)
+	w.send("am", `["web is down", "db is down"]`)
 	w.wantPosts("web is down\ndb is down", "db is down")
 	if !hasAck(w.chat.posts()[0]) || w.alerts()[0].State != store.AlertFiring {
 		t.Errorf("the alert is left as %+v", w.alerts())
 	}
-	w.hook("am", `[]`)
+	w.send("am", `[]`)
 	w.restartAfter(0)
 	assert.Equal(t, "alerts before clearAfter", len(w.alerts()), 1)
 	w.advance(2 * time.Minute)
@@ -172,10 +172,10 @@ func TestAnEventWaitsForADayAndHoldsItsPlace(t *testing.T) {
 	w.job("hook", `webhook.tokenEnv = "HOOK"`, asks)
 	w.replies(llmtest.Reply{Status: http.StatusPaymentRequired})
 	w.start()
-	w.hook("hook", "first")
+	w.send("hook", "first")
 	w.steps(2, 10*time.Hour)
-	w.hook("hook", "second")
-	w.hook("hook", "third")
+	w.send("hook", "second")
+	w.send("hook", "third")
 	w.advance(5 * time.Hour)
 	w.model.Script(func(c llmtest.Call) llmtest.Reply {
 		return llmtest.Say(regexp.MustCompile(`second|third`).FindString(c.Last()))
@@ -184,4 +184,11 @@ func TestAnEventWaitsForADayAndHoldsItsPlace(t *testing.T) {
 	w.wantRecords("hook", "failed/model", "posted", "posted")
 	w.wantPosts("second", "third")
 	assert.Equal(t, "notices of the failure, the event given up and the recovery", len(w.chat.notices()), 3)
+}
+
+// send is hook, and lets the server do what follows.
+func (w *world) send(id, body string) {
+	w.t.Helper()
+	w.hook(id, body)
+	w.settle()
 }

@@ -178,6 +178,7 @@ payload = { kind = "agentTurn", message = "{{ file.text }}" }`,
 				}
 				if body, _ := json.Marshal(map[string]string{"log": text}); name == "webhook" {
 					w.hook("j", string(body))
+					w.settle()
 				} else {
 					w.run("j", "posted")
 				}

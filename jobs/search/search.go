@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
-	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/web"
@@ -21,10 +20,8 @@ import (
 
 // The bounds on what a search returns.
 const (
-	maxResults    = 10
-	titleTokens   = 60
-	summaryTokens = 150
-	longestLink   = 2000
+	maxResults  = 10
+	longestLink = 2000
 )
 
 // Hit is a page that a search found.
@@ -155,19 +152,19 @@ func plain(text string) string {
 	return html.UnescapeString(strings.NewReplacer("<strong>", "", "</strong>", "").Replace(text))
 }
 
-// Tidy returns at most ten results, each with a web address of its own, and with a short title and summary of one line.
-// hide removes secrets. It comes before the cut, which could leave half of one.
-func Tidy(found []Hit, hide func(string) string) []Hit {
+// Tidy returns at most ten results, each with a web address of its own, and with its whole title and summary, each on one line.
+// redact removes secrets.
+func Tidy(found []Hit, redact func(string) string) []Hit {
 	var results []Hit
 	for _, r := range found {
-		r.Link = hide(r.Link)
+		r.Link = redact(r.Link)
 		u, err := url.Parse(r.Link)
 		isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && len(r.Link) <= longestLink
 		if !isWeb || slices.ContainsFunc(results, func(kept Hit) bool { return kept.Link == r.Link }) {
 			continue
 		}
-		r.Title = cmp.Or(line(hide(r.Title), titleTokens), u.Host)
-		r.Summary = line(hide(r.Summary), summaryTokens)
+		r.Title = cmp.Or(line(redact(r.Title)), u.Host)
+		r.Summary = line(redact(r.Summary))
 		results = append(results, r)
 		if len(results) == maxResults {
 			break
@@ -176,10 +173,4 @@ func Tidy(found []Hit, hide func(string) string) []Hit {
 	return results
 }
 
-func line(text string, tokens int) string {
-	head, cut := llm.Cut(strings.Join(strings.Fields(text), " "), tokens)
-	if cut {
-		return head + "…"
-	}
-	return head
-}
+func line(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -198,10 +198,9 @@ func TestNoKindGivesASecret(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(len(kind)), 2))
 			for _, form := range forms {
 				w, bring := feed(t)
-				w.world.Env = secret.New([]string{"PATH=" + os.Getenv("PATH"), "MAIL_PASSWORD=" + w.world.Env.Get("MAIL_PASSWORD")}, map[string]string{"PLANTED_TOKEN": value}, nil, nil)
-				if at := 1 + random.IntN(len(form)-1); kind != "feed" { // XML cannot hold a colour code.
-					form = form[:at] + "\x1b[31m" + form[at:]
-				}
+				w.world.Env = secret.New([]string{"PATH=" + os.Getenv("PATH")}, map[string]string{"TOKEN": token, "PLANTED_TOKEN": value}, nil, nil)
+				at := 1 + random.IntN(len(form)-1)
+				form = form[:at] + "\x1b[31m" + form[at:]
 				bring([]string{"the key, " + planted + ", is " + form})
 				r := w.look()
 				stored, err := json.Marshal([]any{r.Look, r.Handled(), r.Prompt()})

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/source/link"
 	"github.com/vigil/vigil/jobs/source/page"
 )
@@ -53,7 +54,7 @@ var controlReference = regexp.MustCompile(`&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x
 // the feed's order. Each has an ID of its own, which the next look will repeat.
 // Times are returned in UTC. One that names no zone is read in zone.
 func Parse(text string, base link.Base, zone *time.Location) ([]Entry, error) {
-	text = strings.TrimSpace(controlReference.ReplaceAllLiteralString(strings.Map(xmlCharacter, text), ""))
+	text = strings.TrimSpace(controlReference.ReplaceAllLiteralString(strings.Map(xmlCharacter, post.StripEscapes(text)), ""))
 	var doc document
 	var err error
 	switch {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // gap is what stands between two words.
@@ -86,7 +88,7 @@ func tidyLength(text string) int {
 
 // writeExactly keeps the lines of preformatted text, and the spaces within them.
 func (w *textWriter) writeExactly(text string) {
-	for _, r := range text {
+	for _, r := range post.StripEscapes(text) {
 		switch {
 		case r == '\n':
 			w.pending = min(max(w.pending+1, newline), blankLine)
