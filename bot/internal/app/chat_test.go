@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"archive/zip"
 	"errors"
 	"fmt"
 	"regexp"
@@ -350,6 +351,23 @@ func TestAFileIsReadForAWeekByItsSenderAlone(t *testing.T) {
 
 	s.pass(24 * time.Hour)
 	s.lacks(s.chat("Once more", end).Prompt(), "15%", "] terms.txt")
+}
+
+func TestAWordFileIsReadOrRefusedWithItsCure(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	var file strings.Builder
+	archive := zip.NewWriter(&file)
+	body, err := archive.Create("word/document.xml")
+	s.must(err)
+	_, err = fmt.Fprint(body, `<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body><p><r><t>違約金</t></r></p></body></document>`)
+	s.must(errors.Join(err, archive.Close()))
+	word := slacktest.Message{File: "合約.docx", FileType: "application/octet-stream", FileData: file.String()}
+	s.has(s.talk(word, "Read.").Last(), "<data>合約.docx</data>", "違約金")
+
+	word.FileData = "not a zip"
+	s.has(s.talk(word, "Unread.").Last(), "could not be read")
+	s.has(s.waitPost("I could not read").Text, "合約.docx", "PDF")
 }
 
 func TestWhatIsLeftOutOfAForwardOrAThreadCanBeRead(t *testing.T) {

@@ -92,13 +92,14 @@ func (k *Toolset) watch(note store.Note) (string, error) {
 			k.Resolved = append(k.Resolved, open.ID)
 		}
 	}
+	result := remembered(note)
 	if len(k.Snapshot.Watchers(note.Owner)) == 0 {
-		return prompts.Phrase("watchUnseen"), nil
+		result = prompts.Phrase("watchUnseen")
 	}
 	if holds := k.holds(); len(holds) > 0 && !note.Urgent {
-		return remembered(note) + " " + prompts.Phrase("watchHeld", strings.Join(holds, "; ")), nil
+		result += " " + prompts.Phrase("watchHeld", strings.Join(holds, "; "))
 	}
-	return remembered(note), nil
+	return result, nil
 }
 
 // holds names all that would keep back a post about a watch that is not urgent.
@@ -106,8 +107,8 @@ func (k *Toolset) holds() (holds []string) {
 	if k.QuietUntil.After(k.now()) {
 		holds = append(holds, prompts.Phrase("heldByQuiet", k.QuietUntil.In(k.now().Location()).Format(dateLayout)))
 	}
-	for _, job := range k.Snapshot.Watchers(k.Memory.Owner) {
-		if job.QuietHours != nil {
+	for _, job := range k.Snapshot.Jobs { // One that is only ever run by hand can meet a watch too.
+		if job.Owner == k.Memory.Owner && job.Spec.Enabled && job.ReadsMemory() && job.QuietHours != nil {
 			holds = append(holds, prompts.Phrase("heldByHours", job.ID, k.hours(*job.QuietHours)))
 		}
 	}
