@@ -2,33 +2,129 @@ package jobs
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/vigil/vigil/jobs/internal/chat"
+	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/outbox"
+	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
+	"github.com/vigil/vigil/prompts"
 )
 
-// Propose stores a proposal with the status that it has, and returns its id. The posts
-// that show it to its asker are queued in the same transaction, with secrets redacted: the
-// first at its Channel and Thread, and the others in its thread. Each has Text and Buttons.
+// Card is the post that shows a proposal to its asker. It is stored under the proposal's token.
+type Card struct {
+	Channel, Thread, Text string
+	Buttons               []post.Button
+	// Replies go in its thread.
+	Replies []string
+	// Withdraws are the older proposals whose place it takes. The cards of those that are still open then say Withdrawal.
+	Withdraws  []store.Approval
+	Withdrawal string
+}
+
+// Propose stores a proposal with the status that it has, and returns its id. Its card, unless
+// that has no text, is queued in the same transaction, with secrets redacted.
 //
 // The engine keeps proposals, but does not read or apply their changes.
-func (e *Engine) Propose(ctx context.Context, p store.Approval, posts ...post.Part) (int64, error) {
-	p.Action, p.ChangedAt = store.EditFiles, e.Now()
+func (e *Engine) Propose(ctx context.Context, p store.Approval, card Card) (int64, error) {
+	now := e.Now()
+	p.Action, p.ChangedAt = store.EditFiles, now
 	var id int64
 	err := e.Change(ctx, func(w *store.Tx) {
 		id = w.AddApproval(p)
-		if len(posts) == 0 {
+		for _, older := range card.Withdraws {
+			if w.MoveApproval(older.ID, store.Proposed, store.Withdrawn, now) {
+				closeCard(w, older.Token, card.Withdrawal, now)
+			}
+		}
+		if card.Text == "" {
 			return
 		}
-		place := store.Turn{Speaker: p.Asker, Channel: posts[0].Channel, Thread: posts[0].Thread}
-		first := outbox.Answer(w, place, posts[0].Text, p.ChangedAt, posts[0].Buttons...)
-		for _, m := range posts[1:] {
-			outbox.Reply(w, first, m.Text, store.Extras{Buttons: m.Buttons}, p.ChangedAt)
+		first := store.Post{
+			Token: p.Token, Kind: store.ReplyPost, Owner: p.Asker, Target: card.Channel, Thread: card.Thread,
+			Text: card.Text, Extras: store.Extras{Buttons: card.Buttons}, Known: true, CreatedAt: now,
+		}
+		first.ID = w.AddPost(first)
+		for _, text := range card.Replies {
+			outbox.Reply(w, first, text, store.Extras{}, now)
 		}
 	})
 	return id, err
+}
+
+// CloseCard shows an outcome in place of a card's buttons, and reports whether the card was stored and open.
+// That of an applied proposal keeps its button for secrets.
+func (e *Engine) CloseCard(ctx context.Context, token, outcome string) (closed bool, err error) {
+	err = e.Change(ctx, func(w *store.Tx) { closed = closeCard(w, token, outcome, e.Now()) })
+	return closed && err == nil, err
+}
+
+func closeCard(w *store.Tx, token, outcome string, now time.Time) bool {
+	card, _ := w.PostWith(token)
+	if !slices.ContainsFunc(card.Buttons, func(b post.Button) bool { return b.Action == post.Approve }) {
+		return false
+	}
+	p, _ := w.Approval(token)
+	card.Buttons = slices.DeleteFunc(card.Buttons, func(b post.Button) bool { return b.Action != post.Secret || p.Status != store.Applied })
+	card.Footer = outcome
+	outbox.Update(w, card, now)
+	return true
+}
+
+// addToCard gives a card those lines of a text that it lacks, and other buttons unless they are nil. It reports whether the card is stored.
+func addToCard(w *store.Tx, token, text string, buttons []post.Button, now time.Time) bool {
+	card, found := w.PostWith(token)
+	if !found {
+		return false
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if !strings.Contains(card.Text, line) {
+			card.Text += "\n- " + line
+		}
+	}
+	if buttons != nil {
+		card.Buttons = buttons
+	}
+	outbox.Update(w, card, now)
+	return true
+}
+
+// TakeButton takes a button off a card, and reports whether it was there. So of any number of calls one reports true.
+func (e *Engine) TakeButton(ctx context.Context, token string, action post.Action) (taken bool, err error) {
+	err = e.Change(ctx, func(w *store.Tx) {
+		card, _ := w.PostWith(token)
+		at := slices.IndexFunc(card.Buttons, func(b post.Button) bool { return b.Action == action })
+		if taken = at >= 0; taken {
+			card.Buttons = slices.Delete(card.Buttons, at, at+1)
+			outbox.Update(w, card, e.Now())
+		}
+	})
+	return taken && err == nil, err
+}
+
+// ReplyToCard posts in a card's thread, if the card is still stored.
+func (e *Engine) ReplyToCard(ctx context.Context, token, text string) error {
+	return e.Change(ctx, func(w *store.Tx) {
+		if card, found := w.PostWith(token); found {
+			outbox.Reply(w, card, text, store.Extras{}, e.Now())
+		}
+	})
+}
+
+// TryModel asks a model for one word, with no fallback, and returns why it gave none. It counts as an owner's chat.
+func (e *Engine) TryModel(ctx context.Context, model workspace.Model) error {
+	const timeout, maxOutputTokens = 30 * time.Second, 2000 // Reasoning counts as output.
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	account := &meter.Account{Meter: e.services.Meter, Snapshot: e.Snapshot(), Models: []workspace.Model{model}, Kind: record.ChatWork, Exempt: true}
+	_, err := account.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: prompts.Phrase("modelTrial")}}, MaxOutputTokens: maxOutputTokens})
+	return err
 }
 
 // Proposal returns the one with this token, or the zero Approval.
@@ -63,8 +159,14 @@ func (e *Engine) Decide(ctx context.Context, user, token string, approve bool) (
 func (e *Engine) FinishProposal(ctx context.Context, p store.Approval, status store.ApprovalStatus) error {
 	return e.db.Write(ctx, func(w *store.Tx) {
 		moved := w.MoveApproval(p.ID, store.Approved, status, e.Now())
-		if moved && status == store.Applied && p.Undoes != 0 {
+		if !moved || status != store.Applied {
+			return
+		}
+		if p.Undoes != 0 {
 			w.MoveApproval(p.Undoes, store.Applied, store.Undone, e.Now())
+		}
+		if _, shown := w.PostWith(p.Token); shown { // Unless it is told, the model goes on taking the proposal for open.
+			w.AddMessage(store.ChatMessage{Session: store.MainSession(p.Asker), Role: store.User, At: e.Now(), Text: prompts.Phrase("approved", p.Summary)})
 		}
 	})
 }

@@ -30,6 +30,8 @@ type FollowUp struct {
 	Owner   string
 	Notice  message.Message
 	Buttons []post.Button
+	// Card, unless empty, is the token of a proposal. While its card is stored, that shows the notice, and no message is added.
+	Card string
 	// Task, unless empty, gives the model a turn in the owner's DM, with Quoted as outside text.
 	Task, Quoted string
 	// Key names that turn. Of those with one key, only the first is taken.
@@ -41,7 +43,9 @@ type FollowUp struct {
 func (f Fact[T]) SetAndFollowUp(ctx context.Context, e *Engine, value T, up FollowUp) error {
 	return e.Change(ctx, func(w *store.Tx) {
 		store.Fact[T](f).Set(w, value)
-		outbox.Tell(w, e.Snapshot(), up.Owner, up.Notice, e.Now(), up.Buttons...)
+		if up.Card == "" || !addToCard(w, up.Card, e.Snapshot().Say(up.Notice), up.Buttons, e.Now()) {
+			outbox.Tell(w, e.Snapshot(), up.Owner, up.Notice, e.Now(), up.Buttons...)
+		}
 		if up.Task != "" {
 			w.AddTurn(store.Turn{
 				Session: store.MainSession(up.Owner), Speaker: up.Owner, Direct: true, Channel: up.Owner, TS: up.Key,

@@ -28,6 +28,8 @@ const (
 	// Outdated can no longer be carried out: the files have moved on, or the turn has.
 	Outdated ApprovalStatus = "outdated"
 	Undone   ApprovalStatus = "undone"
+	// Withdrawn has given way to a newer proposal for the same files.
+	Withdrawn ApprovalStatus = "withdrawn"
 )
 
 // Approval is something that waits, or has waited, for an owner's click.

@@ -38,6 +38,7 @@ type cli struct {
 	Next     next     `cmd:"" group:"Write jobs" help:"Print a job's next slots."`
 	Forecast forecast `cmd:"" group:"Write jobs" help:"Say what each job is likely to cost, and can cost at most."`
 	Test     test     `cmd:"" group:"Write jobs" help:"Run the cases in manifests/tests/, offline."`
+	Plan     plan     `cmd:"" group:"Write jobs" help:"Say in Markdown how the files differ from a git commit, offline."`
 	Import   imports  `cmd:"" group:"Write jobs" help:"Turn another assistant's jobs into manifests."`
 
 	Init       initialise  `cmd:"" group:"Set up" help:"Make a workspace under git and, on a terminal, connect it to Slack."`

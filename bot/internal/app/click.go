@@ -20,6 +20,7 @@ func (b *bot) clickHandlers() map[post.Action]clickHandler {
 	return map[post.Action]clickHandler{
 		post.Approve: b.decide,
 		post.Reject:  b.decide,
+		post.Replay:  b.payReplay,
 		post.Run:     b.onJob("run"),
 		post.Pause:   b.onJob("pause"),
 		post.Resume:  b.onJob("resume"),
@@ -83,28 +84,6 @@ func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) 
 func (b *bot) fewer(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	job, err := b.engine.MarkUnwanted(ctx, user, button.Value)
 	return view.Clicked{Answer: b.text(message.New("click.fewer", "job", job))}, err
-}
-
-// decide answers a proposal, or a tool's call that waits for consent.
-func (b *bot) decide(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	if !b.engine.Snapshot().Settings.IsOwner(user) {
-		return view.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
-	}
-	approve := button.Action == post.Approve
-	before, err := b.engine.Decide(ctx, user, button.Value, approve)
-	var outcome message.Message
-	switch {
-	case err != nil:
-	case before.Action == store.EditFiles:
-		outcome, err = b.editor.Decided(ctx, user, before, approve)
-	case before.Status != store.Proposed:
-		outcome = message.New("click.closed")
-	case approve:
-		outcome = message.New("click.approved")
-	default:
-		outcome = message.New("click.rejected")
-	}
-	return view.Clicked{Settled: b.engine.Snapshot().Say(outcome)}, err
 }
 
 func (b *bot) mute(ctx context.Context, user string, button post.Button) (view.Clicked, error) {

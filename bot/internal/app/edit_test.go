@@ -28,6 +28,17 @@ func (s *scene) propose(files ...args) slacktest.Post {
 	return s.waitPost("Proposal:")
 }
 
+// whole returns a card's text with that of its thread, less the diff.
+func (s *scene) whole(card slacktest.Post) string {
+	text := card.Text
+	for _, p := range s.Slack.Posts() {
+		if p.Thread == card.TS && !strings.HasPrefix(p.Text, "The exact change") {
+			text += "\n" + p.Text
+		}
+	}
+	return text
+}
+
 // decide clicks, and returns the proposal once the buttons are gone.
 func (s *scene) decide(p slacktest.Post, action string) (text string) {
 	s.t.Helper()
@@ -63,7 +74,7 @@ sources.load = { kind = "command", run = ["uptime"] }
 payload = { kind = "agentTurn", message = "Digest." }
 delivery = { to = "#markets", mention = ["@here"] }
 `})
-	s.has(p.Text, "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "tomorrow 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
+	s.has(s.whole(p), "Adds the job `每日`: Morning news", "at 08:00, Monday to Friday", "tomorrow 08:00; Thu 2027-01-07 08:00; Fri 2027-01-08 08:00",
 		"asks fake/small, isolated", "Cost: at most 500,000 tokens", "runs the command `uptime`", "- New: reads `https://news.example/rss", "- New: pings",
 		"⚠️ New: sends the secret `NEWS_KEY` to `news.example`", "`NEWS_KEY` is not set yet", "Its text: `Digest.`")
 	s.lacks(p.Text, "schedule.cron")
@@ -91,8 +102,11 @@ payload = { kind = "agentTurn", file = "level.md" }`})
 	s.git("add", "mine.txt")
 	s.serve()
 
+	posts := len(s.Slack.Posts())
 	s.has(s.decide(p, "approve"), "Approved by")
-	s.has(s.waitPost("Applied:").Text, "A first look by `level`", "the level is low")
+	equal(s, "the card that shows a first look", s.waitPost("the level is low").TS, p.TS)
+	equal(s, "new messages", len(s.Slack.Posts())-posts+len(s.Slack.Ephemeral()), 0)
+	s.has(s.chat("Is it done?").Prompt(), "Clicked Approve")
 	equal(s, "the manifest", s.read(stretchPath), strings.Replace(stretch, "0 10", "30 9", 1))
 	equal(s, "the commit", s.git("show", "--name-only", "--format="), "manifests/level.toml\nmanifests/stretch.toml\nprompts/level.md")
 	s.has(s.git("log", "-1"), "A change", owner)
@@ -189,7 +203,7 @@ func TestAChangeThatWasWrittenBeforeACrashCountsAsAppliedWhileGitIsAtWork(t *tes
 	s.job("stretch", strings.Replace(stretch, "0 10", "30 9", 1))
 	s.must(s.Write(".git/index.lock", ""))
 	s.serve()
-	s.waitPost("Applied:")
+	s.waitPost("Approved, and applied")
 	s.must(os.Remove(filepath.Join(s.Dir, ".git/index.lock")))
 	s.command(owner, "undo")
 	equal(s, "the manifest", s.read(stretchPath), stretch)
@@ -204,7 +218,7 @@ func TestAnApprovalThatACrashCutOffIsFinished(t *testing.T) {
 		w.MoveApproval(w.Approvals(store.EditFiles, store.Proposed)[0].ID, store.Proposed, store.Approved, s.clock.Now())
 	}))
 	s.serve()
-	s.waitPost("Applied:")
+	s.waitPost("Approved, and applied")
 	s.has(s.read(stretchPath), "30 9")
 }
 
@@ -220,7 +234,7 @@ func TestAFaultyEditGoesBackToTheModel(t *testing.T) {
 	for want, file := range map[string]args{
 		"stretch.toml:2":       {"path": stretchPath, "old": "0 10", "new": "61 10"},
 		"later.toml:1":         {"path": "manifests/heartbeat.toml", "delete": true},
-		"only stands for":      {"path": stretchPath, "old": "Stretch!", "new": "[secret]"},
+		"matches none":         {"path": stretchPath, "old": "Stretch!", "new": "[secret]"},
 		"../outside.toml":      {"path": "../outside.toml", "content": stretch},
 		".env":                 {"path": ".env", "content": "A=b"},
 		"manifests/x.go":       {"path": "manifests/x.go", "content": stretch},

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/llmtest"
 )
 
@@ -59,8 +61,7 @@ func TestAProposalIsTriedFirst(t *testing.T) {
 	s.has(p.Text, "found: `台股大漲`", "only when there is something new", "for each run with news")
 	s.lacks(p.Text, "⚠️", "likely", "len(", "{")
 	before := site.requests.Load()
-	s.decide(p, "approve")
-	s.waitPost("Applied:")
+	s.has(s.decide(p, "approve"), "applied")
 	equal(s, "requests after approval", site.requests.Load(), before)
 }
 
@@ -88,7 +89,7 @@ func TestASourceThatFailsAfterApprovalGivesTheModelOneTurn(t *testing.T) {
 	s.has(s.calls()[0].Last(), "a new source failed", "404")
 	s.serve()
 	equal(s, "turns", len(s.calls()), 1)
-	equal(s, "notices", len(s.Slack.Saying("Applied:")), 1)
+	equal(s, "notices", len(s.Slack.Saying("404")), 1)
 }
 
 func TestAProposalSaysWhatElseComesWithIt(t *testing.T) {
@@ -103,18 +104,18 @@ func TestAProposalSaysWhatElseComesWithIt(t *testing.T) {
 	answer := s.chat("Change it", editConfig(args{"path": "manifests/news.toml", "old": "/feed", "new": "/feed?token=abc123xyz"})).Last()
 	s.has(answer, "${NAME}")
 	p := s.waitPost("Proposal:")
-	s.has(p.Text, "`s` starts afresh", "edited `manifests/news.toml` by hand", "seems to hold a token", "No longer: reads")
-	s.lacks(p.Text, "abc123xyz")
+	s.has(p.Text, "edited `manifests/news.toml` by hand", "seems to hold a token", "No longer: reads")
+	s.lacks(s.whole(p), "abc123xyz", "afresh")
 
 	p = s.propose(args{"path": "manifests/tidy.toml", "content": `payload = { kind = "agentTurn", message = "Tidy.", cwd = "~/inbox", skills = ["~/skills/tidy"], tools = ["writeFile"] }`})
-	s.has(p.Text, "⚠️ New: lets the model's tools work in the folder `~/inbox`", "- New: follows the skill in `~/skills/tidy`")
+	s.has(s.whole(p), "⚠️ New: lets the model's tools work in the folder `~/inbox`", "- New: follows the skill in `~/skills/tidy`")
 
 	p = s.propose(args{"path": "manifests/ops.toml", "content": `onMessage = "#general"
 when = "event.bot"
 payload = { kind = "message", text = "Trouble." }
 delivery.reply = true
 alert = { for = "5m", repeat = "30m" }`})
-	s.has(p.Text, "Posts to: the thread of each message in #general", "has held for 5 minutes", "every 30 minutes")
+	s.has(s.whole(p), "Posts to: the thread of each message in #general", "has held for 5 minutes", "every 30 minutes")
 	s.lacks(p.Text, "DM")
 }
 
@@ -127,8 +128,8 @@ func TestAProposalInChinese(t *testing.T) {
 		args{"path": "manifests/settings.toml", "old": `timezone = "UTC"`, "new": `timezone = "Asia/Taipei"`},
 		args{"path": "prompts/USER.md", "content": "請簡短回答。\n"}))
 	p := s.waitPost("提案")
-	s.has(p.Text, "新增工作 `news`", "看到：`台股大漲`", "有新內容時才會", "改用 `Asia/Taipei` 的時間", "加上：`請簡短回答。`")
-	t.Log(p.Text)
+	s.has(p.Text, "新增工作 `news`", "看到：`台股大漲`", "改用 `Asia/Taipei` 的時間")
+	s.has(s.whole(p), "有新內容時才會", "加上：`請簡短回答。`")
 }
 
 func TestAReadOnlyWorkspaceIsNotEdited(t *testing.T) {
@@ -152,9 +153,109 @@ func TestAFamilyOfJobsIsDescribedOnce(t *testing.T) {
 	family := feedJob(site.URL + "/feed?of=${each.topic}")
 	family["content"] = family["content"].(string) + "[each.a]\ntopic = \"chips\"\n[each.b]\ntopic = \"ships\"\n"
 	p := s.propose(family)
-	s.has(p.Text, "2 jobs: `news/a`, `news/b`", "feed?of=chips", "feed?of=ships")
+	s.has(s.whole(p), "2 jobs: `news/a`, `news/b`", "feed?of=chips", "feed?of=ships")
 	s.lacks(p.Text, "secret")
 	for _, line := range []string{"Adds the job", "- When:", "- Cost:"} {
 		equal(s, line, strings.Count(p.Text, line), 1)
 	}
+}
+
+func TestANewProposalForTheSameFilesWithdrawsTheOlder(t *testing.T) {
+	s := newScene(t)
+	s.job("stretch", stretch)
+	s.serve()
+	first := s.propose(earlier())
+	other := s.propose(args{"path": "prompts/STYLE.md", "content": "Be brief.\n"})
+	s.has(s.chat("No, later", editConfig(args{"path": stretchPath, "old": "0 10", "new": "0 11"})).Last(), "withdraws")
+	withdrawn := s.waitPost("Withdrawn")
+	equal(s, "the withdrawn card", withdrawn.TS, first.TS)
+	equal(s, "its buttons", len(withdrawn.Buttons), 0)
+
+	s.must(s.Slack.Click(s.ctx, owner, first, "approve"))
+	s.waitAnswer("Withdrawn")
+	equal(s, "the manifest", s.read(stretchPath), stretch)
+	s.decide(other, "approve")
+	s.has(s.chat("Hello").Prompt(), "Be brief.")
+}
+
+func TestANewModelIsTriedFirst(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	choose := func(model string) llmtest.Reply {
+		return editConfig(args{"path": "manifests/settings.toml", "old": "fake/small", "new": model})
+	}
+	s.has(s.chat("Switch", choose("fake/nope"), llmtest.Fail(http.StatusNotFound)).Last(), "Nothing was proposed", "fake/nope", "anyway")
+	equal(s, "the model that was tried", s.calls()[1].Model, "nope")
+	equal(s, "proposals", len(s.Slack.Saying("Proposal:")), 0)
+
+	s.chat("Switch", choose("fake/tiny"), llmtest.Say("OK"))
+	s.has(s.waitPost("Proposal:").Text, "`fake/tiny` was tried, and works")
+}
+
+func TestAChangeOfZoneSaysWhatBecomesOfReminders(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	s.chat("Remind me", llmtest.Use("remind", args{"at": "2027-01-06 09:00", "text": "Send the report"}))
+	p := s.propose(args{"path": "manifests/settings.toml", "old": `"UTC"`, "new": `"America/New_York"`})
+	s.has(p.Text, "`Send the report`, set for tomorrow 09:00, comes at tomorrow 04:00")
+	s.decide(p, "approve")
+	s.pass(24 * time.Hour)
+	_, err := s.Slack.WaitButton(s.ctx, "done")
+	s.must(err)
+}
+
+func TestAnOwnerCanPayOnceForAReplaysUndecidedTurns(t *testing.T) {
+	s := newScene(t)
+	page := s.site("text/plain", "")
+	s.job("news", `sources.page = { kind = "http", url = "`+page.url+`" }
+payload = { kind = "agentTurn", message = "Tell me all." }`)
+	s.serve()
+	for i := range 7 {
+		page.page.Store(new(fmt.Sprintf("Story number %d is out.", i)))
+		s.run("news", llmtest.Say(fmt.Sprint("News ", i)))
+		s.pass(time.Hour)
+	}
+	p := s.propose(args{"path": "manifests/news.toml", "old": "me all", "new": "me of shipping"})
+	s.has(p.Text, "last week: 7 posts; with this, 7 runs are undecided")
+	s.has(fmt.Sprint(p.Buttons), "replay", "$0.0")
+
+	s.replies(llmtest.Say("A ferry strike."), llmtest.Say("NO_REPLY"))
+	s.must(s.Slack.Click(s.ctx, member, p, "replay"))
+	s.waitAnswer("Only an owner")
+	equal(s, "calls for a member", len(s.calls()), 0)
+	s.must(s.Slack.Click(s.ctx, owner, p, "replay"))
+	result := s.waitPost("A ferry strike.")
+	equal(s, "the result's thread", result.Thread, p.TS)
+	s.has(result.Text, "with this, 1, and 2 runs are undecided")
+
+	s.must(s.Slack.Click(s.ctx, owner, p, "replay"))
+	s.waitAnswer("asked already")
+	equal(s, "calls", len(s.calls()), 5)
+	s.has(s.decide(p, "approve"), "Approved by")
+}
+
+// fares runs a job that tells of fares under 100, once for each price and four hours apart, and proposes to lower that to 90.
+func (s *scene) fares(summary string, prices ...int) slacktest.Post {
+	s.t.Helper()
+	page := s.site("application/json", "")
+	s.job("fare", `when = "q.json.price < 100"
+sources.q = { kind = "http", url = "`+page.url+`" }
+payload = { kind = "message", text = "Only {{ q.json.price }} now" }`)
+	s.serve()
+	for _, price := range prices {
+		s.pass(4 * time.Hour)
+		page.page.Store(new(fmt.Sprintf(`{"price": %d}`, price)))
+		s.run("fare")
+	}
+	s.chat("Fewer, please", llmtest.Use("editConfig", args{"summary": summary, "files": []args{{"path": "manifests/fare.toml", "old": "< 100", "new": "< 90"}}}))
+	return s.waitPost(summary)
+}
+
+func TestAProposalSaysWhatItWouldHavePosted(t *testing.T) {
+	s := newScene(t)
+	p := s.fares("Under 90", 100, 95, 80, 99, 70, 97)
+	s.has(p.Text, "last week: 5 posts; with this, 2")
+	s.has(s.whole(p), "Only 80 now", "Only 70 now", "`q.json.price < 90`")
+	s.lacks(s.whole(p), "Only 95 now")
+	s.lacks(p.Text+fmt.Sprint(p.Buttons), "q.json", "replay")
 }

@@ -3,6 +3,7 @@ package app_test
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,7 +52,11 @@ payload = { kind = "agentTurn", tools = ["fetch"], message = "Can I get in on Sa
 	page.page.Store(&onSale)
 	s.pass(15 * time.Minute)
 
-	said := strings.Join([]string{wish, proposal.Text, why, s.waitPost(news).Text}, "\n")
+	told := s.waitPost(news)
+	prices := slices.Concat([]int{100, 80, 70, 85}, slices.Repeat([]int{95, 99}, 19))
+	fewer := newScene(t).fares("Tell me of the fare only under $90", prices...)
+
+	said := strings.Join([]string{wish, proposal.Text, why, told.Text, fewer.Text}, "\n")
 	said = strings.NewReplacer(page.url, address, "*", "", "`", "").Replace(said)
 	readme, err := os.ReadFile("../../../README.md")
 	s.must(err)

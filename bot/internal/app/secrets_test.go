@@ -33,7 +33,8 @@ func TestASourceIsReadOnceItsSecretIsSet(t *testing.T) {
 	p := s.propose(feedJob("${NEWS_URL}"))
 	s.lacks(p.Text, "⚠️", "vigil secret set")
 	s.must(s.Slack.Click(s.ctx, owner, p, "approve"))
-	applied := s.waitPost("Applied:")
+	applied := s.waitPost("Approved by")
+	s.settle()
 	s.has(applied.Text, "`NEWS_URL` is not set yet")
 	s.serve()
 
@@ -59,4 +60,26 @@ func TestADialogSetsOnlyWhatIsStillNamed(t *testing.T) {
 	s.waitPost("Rejected by")
 	s.submit(owner, dialog, "NEWS_KEY", "too-late-now", "no job, setting or open proposal")
 	equal(s, ".env", s.read(".env"), "")
+}
+
+func TestTheBotCommitsNoSecret(t *testing.T) {
+	const value = "hunter2-hunter2"
+	s := newScene(t)
+	s.job("stretch", stretch)
+	s.underGit()
+	s.write(".env", "HIDDEN="+value+"\n")
+	s.job("stretch", "# for now: "+value+"\n"+stretch)
+	s.serve()
+	s.has(s.chat("Change it", editConfig(earlier())).Last(), "Nothing was proposed", "`HIDDEN`", "`${HIDDEN}`")
+
+	s.decide(s.propose(args{"path": stretchPath, "content": stretch + "# Mended.\n"}), "approve")
+	s.has(s.command(owner, "undo"), "not undone", "HIDDEN", "undo --skip")
+
+	p := s.propose(args{"path": "prompts/USER.md", "content": "My locker is opensesame-4711.\n"})
+	s.write(".env", "HIDDEN="+value+"\nLOCKER=opensesame-4711\n")
+	s.must(s.Slack.Click(s.ctx, owner, p, "approve"))
+	s.waitAnswer("LOCKER")
+	equal(s, "the files", s.read(stretchPath)+s.read("prompts/USER.md"), stretch+"# Mended.\n")
+	s.lacks(s.git("log", "-p"), value, "opensesame")
+	equal(s, "posts with the secret", len(s.Slack.Saying(value)), 0)
 }

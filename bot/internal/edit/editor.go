@@ -99,7 +99,11 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 		return trouble, err
 	}
 	if repo, ok := git.Open(ctx, e.dir); ok {
-		if err := repo.Commit(ctx, summary+"\n\n"+askedForBy+who+".", patch.Paths(changes)); err != nil {
+		err := checkNoSecret(changes, e.engine.Snapshot()) // Only pairing gets this far with one, since it must not fail.
+		if err == nil {
+			err = repo.Commit(ctx, summary+"\n\n"+askedForBy+who+".", patch.Paths(changes))
+		}
+		if err != nil {
 			trouble = message.New("editing.notCommitted", "problem", err)
 		}
 		select {

@@ -24,25 +24,30 @@ const (
 // files are written, since afterwards nothing shows which sources were new.
 type owed struct {
 	Token string `json:"token"`
-	// Notices counts those that were sent. The first says that the change is applied.
+	// Notices counts those that were sent. The first is added to the card.
 	Notices int        `json:"notices"`
 	Unread  []sourceID `json:"unread"`
 }
 
-// planFollowUp stores which sources are to be read once a proposal is applied. Only their owner may hear what they give.
+// unread returns the sources that are to be read once the change is applied. Only their owner may hear what they give.
+func (t transition) unread(asker string, tried []sourceID) (ids []sourceID) {
+	for _, job := range t.touched() {
+		for _, name := range t.newSources(job) {
+			if id := (sourceID{job.ID, name}); job.Spec.Enabled && job.Owner == asker && !slices.Contains(tried, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// planFollowUp stores which sources are to be read once a proposal is applied.
 func (e *Editor) planFollowUp(ctx context.Context, p store.Approval, t transition, tried []sourceID) error {
 	all, err := owedFollowUps.Get(ctx, e.engine)
 	if err != nil || slices.ContainsFunc(all, func(o owed) bool { return o.Token == p.Token }) {
 		return err
 	}
-	o := owed{Token: p.Token}
-	for _, job := range t.touched() {
-		for _, name := range t.newSources(job) {
-			if id := (sourceID{job.ID, name}); job.Spec.Enabled && job.Owner == p.Asker && !slices.Contains(tried, id) {
-				o.Unread = append(o.Unread, id)
-			}
-		}
-	}
+	o := owed{Token: p.Token, Unread: t.unread(p.Asker, tried)}
 	// A source that waits for a secret is read for the latest change to it alone.
 	for i := range all {
 		all[i].Unread = slices.DeleteFunc(all[i].Unread, func(id sourceID) bool { return slices.Contains(o.Unread, id) })
@@ -64,7 +69,7 @@ func (e *Editor) followReloads(ctx context.Context) {
 			continue
 		}
 		e.following.Lock()
-		err := e.followUp(ctx, message.Message{})
+		err := e.followUp(ctx)
 		e.following.Unlock()
 		if err != nil && ctx.Err() == nil {
 			e.engine.Log().Warn("the new sources of a change will be read later", "error", err)
@@ -72,8 +77,8 @@ func (e *Editor) followReloads(ctx context.Context) {
 	}
 }
 
-// followUp tells the owners what they are owed. trouble goes with the news that a change is applied. The caller holds e.following.
-func (e *Editor) followUp(ctx context.Context, trouble message.Message) error {
+// followUp tells the owners what they are owed. The caller holds e.following.
+func (e *Editor) followUp(ctx context.Context) error {
 	all, err := owedFollowUps.Get(ctx, e.engine)
 	if err != nil {
 		return err
@@ -94,8 +99,8 @@ func (e *Editor) followUp(ctx context.Context, trouble message.Message) error {
 		if err != nil {
 			return err
 		}
-		news := o.Notices == 0 || len(seen) > 0
-		up := e.account(p, o, seen, waiting, trouble)
+		news := len(seen) > 0 || o.Notices == 0 && len(waiting.secrets) > 0
+		up := e.noticeOf(p, o, seen, waiting)
 		if news {
 			o.Notices++
 		}
@@ -154,21 +159,21 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 	return seen, w, cmp.Or(err, ctx.Err())
 }
 
-// account is the notice of what was seen, with a turn for the model if a source has failed.
-func (e *Editor) account(p store.Approval, o owed, seen []sighting, w waiting, trouble message.Message) jobs.FollowUp {
-	heading := message.New("proposal.readAtLast", "summary", literal(p.Summary))
+// noticeOf says what was seen, with a turn for the model if a source has failed.
+func (e *Editor) noticeOf(p store.Approval, o owed, seen []sighting, w waiting) jobs.FollowUp {
+	first, others := sightingWords(seen)
+	up := jobs.FollowUp{Owner: p.Asker, Buttons: SecretButtons(e.engine.Snapshot(), w.secrets)}
 	if o.Notices == 0 {
-		heading = paragraphs(message.New("editing.applied", "summary", literal(p.Summary)), trouble)
+		if len(others) > 0 {
+			first = message.New("proposal.andMore", "list", first, "count", len(others))
+		}
+		up.Card, up.Notice = p.Token, first
+	} else {
+		s := section{heading: message.New("proposal.readAtLast", "summary", literal(p.Summary))}
+		s.add(essential, append([]message.Message{first}, others...)...)
+		up.Notice = s.words()
 	}
-	lines := make([]message.Message, len(seen))
-	for i, s := range seen {
-		lines[i] = s.words()
-	}
-	up := jobs.FollowUp{
-		Owner:   p.Asker,
-		Notice:  message.Lines(heading, listed(lines), secretsToSet(w.secrets)),
-		Buttons: SecretButtons(e.engine.Snapshot(), w.secrets),
-	}
+	up.Notice = message.Lines(up.Notice, message.Lines(secretsToSet(w.secrets)...))
 	if failed := failures(seen); len(failed) > 0 {
 		up.Task = prompts.Phrase("firstLookFailed", p.Summary)
 		up.Quoted = forModel(failed)

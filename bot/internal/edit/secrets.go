@@ -2,13 +2,16 @@ package edit
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/dotenv"
+	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -27,8 +30,7 @@ func SecretButtons(snapshot *workspace.Snapshot, names []string) []post.Button {
 	return []post.Button{{Action: post.Secret, Label: snapshot.Say(message.New("post.setSecret")), Value: value}}
 }
 
-func secretsToSet(names []string) message.Message {
-	var lines []message.Message
+func secretsToSet(names []string) (lines []message.Message) {
 	for _, name := range names {
 		if dotenv.Reserved(name) {
 			lines = append(lines, message.New("secrets.unsetReserved", "name", name))
@@ -36,7 +38,34 @@ func secretsToSet(names []string) message.Message {
 			lines = append(lines, message.New("secrets.unset", "name", name))
 		}
 	}
-	return message.Lines(lines...)
+	return lines
+}
+
+// checkNoSecret refuses changes that would leave a secret's value in a file, whoever put it there.
+func checkNoSecret(changes []patch.Change, snapshots ...*workspace.Snapshot) error {
+	for _, change := range changes {
+		for _, snapshot := range snapshots {
+			if names := snapshot.Env.Found(textOf(change.After)); len(names) > 0 {
+				return message.Error("editing.holdsSecret", "path", change.Path, "names", post.InlineList(names), "example", post.Inline("${"+names[0]+"}"))
+			}
+		}
+	}
+	return nil
+}
+
+// unredact puts the real values in place of the marks that the model saw in a file, so that no mark is written over one.
+func unredact(changes []patch.Change, env *secret.Env) error {
+	for i, change := range changes {
+		if change.After == nil {
+			continue
+		}
+		restored, err := env.Restore(textOf(change.Before), *change.After)
+		if err != nil {
+			return fmt.Errorf("%s: %w; a secret is written as ${NAME}", change.Path, err)
+		}
+		changes[i].After = &restored
+	}
+	return nil
 }
 
 // SecretsToAsk returns the variables of a button that are not set yet. Once all are, it returns all, so that a wrong value can be replaced.
@@ -80,11 +109,11 @@ func (e *Editor) checkSecrets(ctx context.Context, names []string) error {
 
 // secretsOf returns the variables that the workspace would name with a proposal applied, or none if that cannot be told.
 func (e *Editor) secretsOf(p store.Approval) []string {
-	changes, _, err := decodeChanges(p)
+	stored, err := decodeChanges(p)
 	if err != nil {
 		return nil
 	}
-	t, _, err := e.preview(changes)
+	t, _, err := e.preview(stored.changes())
 	if err != nil {
 		return nil
 	}

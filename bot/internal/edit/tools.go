@@ -40,6 +40,9 @@ func (e *Editor) Tools(turn jobs.OwnerTurn) []jobs.Tool {
 				return "", err
 			}
 			changes, err := patch.Plan(e.dir, a.Files)
+			if err == nil {
+				err = unredact(changes, e.engine.Snapshot().Env)
+			}
 			if err != nil {
 				return prompts.Phrase("notProposed", err), nil
 			}

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -18,13 +20,54 @@ const testsDir = "manifests/tests/"
 type transition struct {
 	before, after *workspace.Snapshot
 	changes       []patch.Change
+	// renamed has, by its new id, the earlier version of each job that lives on under another name.
+	renamed map[string]*workspace.Job
 }
+
+// newTransition knows a renamed job as the scheduler will: it says the same as one that goes, or is like only one.
+func newTransition(before, after *workspace.Snapshot, changes []patch.Change) transition {
+	t := transition{before: before, after: after, changes: changes, renamed: map[string]*workspace.Job{}}
+	gone := slices.DeleteFunc(slices.Clone(before.Jobs), func(job *workspace.Job) bool { return after.Job(job.ID) != nil })
+	added := slices.DeleteFunc(slices.Clone(after.Jobs), func(job *workspace.Job) bool { return before.Job(job.ID) != nil })
+	pair := func(job *workspace.Job, onlyIfAlone bool, like func(old *workspace.Job) bool) {
+		alike := slices.DeleteFunc(slices.Clone(gone), func(old *workspace.Job) bool { return !like(old) })
+		if t.renamed[job.ID] == nil && (len(alike) == 1 || len(alike) > 1 && !onlyIfAlone) {
+			t.renamed[job.ID] = alike[0]
+			gone = slices.DeleteFunc(gone, func(old *workspace.Job) bool { return old == alike[0] })
+		}
+	}
+	for _, job := range added {
+		pair(job, false, func(old *workspace.Job) bool { return old.Fingerprint() == job.Fingerprint() })
+	}
+	for _, job := range added {
+		for _, likeness := range job.Likenesses() {
+			pair(job, true, func(old *workspace.Job) bool { return slices.Contains(old.Likenesses(), likeness) })
+		}
+	}
+	return t
+}
+
+// earlier returns a job as it was, under this name or another, or nil.
+func (t transition) earlier(job *workspace.Job) *workspace.Job {
+	return cmp.Or(t.before.Job(job.ID), t.renamed[job.ID])
+}
+
+// deleted returns the ids of those of the earlier jobs that live on under no name.
+func (t transition) deleted(earlier []*workspace.Job) []string {
+	renamed := slices.Collect(maps.Values(t.renamed))
+	return idsOf(slices.DeleteFunc(slices.Clone(earlier), func(job *workspace.Job) bool {
+		return t.after.Job(job.ID) != nil || slices.Contains(renamed, job)
+	}))
+}
+
+// say speaks the language in force, and also redacts the secrets that only the change names.
+func (t transition) say(m message.Message) string { return t.after.Env.Redact(t.before.Say(m)) }
 
 // preview compiles the workspace as it would be, and returns the errors that are in the changed files or that the changes bring to others.
 func (e *Editor) preview(changes []patch.Change) (transition, []manifest.Problem, error) {
 	current := e.engine.Snapshot()
 	origin, err := workspace.ReadOrigin(e.dir, current.Environ)
-	t := transition{before: workspace.Compile(origin, workspace.Past{Snapshot: current}), changes: changes}
+	before := workspace.Compile(origin, workspace.Past{Snapshot: current})
 	origin.Files = maps.Clone(origin.Files)
 	for _, change := range changes {
 		if change.After == nil {
@@ -33,7 +76,7 @@ func (e *Editor) preview(changes []patch.Change) (transition, []manifest.Problem
 			origin.Files[change.Path] = workspace.File{Text: *change.After}
 		}
 	}
-	t.after = workspace.Compile(origin, workspace.Past{Snapshot: t.before})
+	t := newTransition(before, workspace.Compile(origin, workspace.Past{Snapshot: before}), changes)
 	return t, slices.DeleteFunc(slices.Clone(t.after.Problems), func(p manifest.Problem) bool {
 		return slices.Contains(t.before.Problems, p) && !slices.Contains(patch.Paths(changes), p.Path)
 	}), err
@@ -48,22 +91,15 @@ func problemsError(problems []manifest.Problem) error {
 	return errors.Join(errs...)
 }
 
-// touched returns the jobs, as they would be, whose manifest or prompt file is changed.
+// touched returns the jobs, as they would be, whose manifest or prompt file is changed, or a variable of [env] that they name.
 func (t transition) touched() []*workspace.Job {
 	paths := patch.Paths(t.changes)
+	was, is := t.before.Settings.Env, t.after.Settings.Env
+	sameEnv := maps.Equal(was, is)
 	return slices.DeleteFunc(slices.Clone(t.after.Jobs), func(job *workspace.Job) bool {
-		return !slices.Contains(paths, job.Path) && !slices.Contains(paths, "prompts/"+job.Spec.Payload.File)
+		return !slices.Contains(paths, job.Path) && !slices.Contains(paths, "prompts/"+job.Spec.Payload.File) &&
+			(sameEnv || !slices.ContainsFunc(job.Secrets(), func(name string) bool { return was[name] != is[name] }))
 	})
-}
-
-// manifests returns the paths of the touched jobs, each once.
-func (t transition) manifests() []string {
-	var paths []string
-	for _, job := range t.touched() {
-		paths = append(paths, job.Path)
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }
 
 func jobsAt(snapshot *workspace.Snapshot, path string) []*workspace.Job {
@@ -78,7 +114,7 @@ func jobsAt(snapshot *workspace.Snapshot, path string) []*workspace.Job {
 
 // newSources names those of a job's sources that it has not yet read as it would now.
 func (t transition) newSources(job *workspace.Job) []string {
-	was := t.before.Job(job.ID)
+	was := t.earlier(job)
 	var names []string
 	for _, s := range job.Sources {
 		known := false
@@ -94,10 +130,15 @@ func (t transition) newSources(job *workspace.Job) []string {
 	return names
 }
 
+// newSecrets returns the variables that only the change names, and [env] does not have.
+func (t transition) newSecrets() []string {
+	named := t.before.Secrets()
+	return slices.DeleteFunc(t.after.Secrets(), func(name string) bool { return slices.Contains(named, name) || t.after.Settings.Env[name] != "" })
+}
+
 // missingSecrets returns the unset variables that the touched jobs need, or that the settings newly name.
 func (t transition) missingSecrets() []string {
-	named := t.before.Secrets()
-	names := slices.DeleteFunc(t.after.Secrets(), func(name string) bool { return slices.Contains(named, name) })
+	names := t.newSecrets()
 	for _, job := range t.touched() {
 		if job.Spec.Enabled {
 			names = append(names, job.Needs(t.after.Settings)...)

@@ -17,6 +17,9 @@ import (
 // readsAtOnce is how many jobs' sources are read at the same time.
 const readsAtOnce = 8
 
+// maxSightings is how many first looks share a line of a card.
+const maxSightings = 3
+
 // sourceID names one source of one job.
 type sourceID struct {
 	Job    string `json:"job"`
@@ -40,6 +43,28 @@ func (s sighting) words() message.Message {
 	default:
 		return message.New("proposal.saw", "job", post.Inline(s.job.ID), "source", post.Inline(s.Name), "text", post.Inline(s.Glimpse))
 	}
+}
+
+func sourcesOf(seen []sighting) (ids []sourceID) {
+	for _, s := range seen {
+		ids = append(ids, s.id())
+	}
+	return ids
+}
+
+// sightingWords puts the first few on one line, failures first, and returns the others apart.
+func sightingWords(seen []sighting) (first message.Message, others []message.Message) {
+	var failed, worked []message.Message
+	for _, s := range seen {
+		if s.OK {
+			worked = append(worked, s.words())
+		} else {
+			failed = append(failed, s.words())
+		}
+	}
+	all := slices.Concat(failed, worked)
+	cut := min(len(all), maxSightings)
+	return message.Clauses(all[:cut]...), all[cut:]
 }
 
 func failures(seen []sighting) []sighting {

@@ -21,7 +21,7 @@ type Undone struct {
 }
 
 // Undo reverts the last change that the bot made, and on the next call the one before.
-// With skip it passes over changes whose files were edited since.
+// With skip it passes over changes whose files were edited since, or held a secret before.
 func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, error) {
 	if err := Writable(e.dir); err != nil {
 		return Undone{}, err
@@ -34,7 +34,7 @@ func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, erro
 	if p.Changes, err = json.Marshal(reverse); err != nil {
 		return Undone{}, err
 	}
-	if p.ID, err = e.engine.Propose(ctx, p); err != nil {
+	if p.ID, err = e.engine.Propose(ctx, p, jobs.Card{}); err != nil {
 		return Undone{}, err
 	}
 	trouble, err := e.apply(context.WithoutCancel(ctx), p, nil)
@@ -65,15 +65,18 @@ func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Approval, []
 		if p.Undoes != 0 {
 			continue
 		}
-		changes, _, err := decodeChanges(p)
+		stored, err := decodeChanges(p)
 		if err != nil {
 			return p, nil, err
 		}
-		reverse := patch.Reverse(changes)
+		reverse := patch.Reverse(stored.changes())
 		reverted, err := patch.Made(e.dir, reverse)
 		conflict, edited := errors.AsType[*patch.ConflictError](err)
+		leak := checkNoSecret(reverse, e.engine.Snapshot())
 		switch {
-		case reverted, edited && skip:
+		case reverted, skip && (edited || leak != nil):
+		case leak != nil:
+			return p, nil, message.Error("editing.notUndone", "summary", strconv.Quote(p.Summary), "problem", leak)
 		case edited:
 			return p, nil, message.Error("editing.editedSince", "summary", strconv.Quote(p.Summary), "path", conflict.Path)
 		default:

@@ -13,22 +13,21 @@ import (
 )
 
 const (
-	// maxListed is how many lines of one sort a proposal shows. The rest are in its diff.
+	// maxListed is how many lines or names of one sort a proposal shows. The rest are in its diff.
 	maxListed = 10
 	// excerptWidth is how many columns it shows of each line of a prompt.
-	excerptWidth = 300
+	excerptWidth = 160
 )
 
 // expression matches a part of a template that is filled in at each run.
 var expression = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 
-// listed puts messages on lines of their own, each once, and counts those that would make the list too long.
-func listed(lines []message.Message) message.Message {
-	lines = distinct(lines)
-	if len(lines) > maxListed {
-		lines = append(lines[:maxListed], message.New("proposal.more", "count", len(lines)-maxListed))
+// firstOf lists values, and counts those that would make the list too long.
+func firstOf(values []string) message.Message {
+	if more := len(values) - maxListed; more > 0 {
+		return message.New("proposal.andMore", "list", post.InlineList(values[:maxListed]), "count", more)
 	}
-	return message.Lines(lines...)
+	return post.InlineList(values)
 }
 
 func distinct(lines []message.Message) []message.Message {
@@ -44,18 +43,18 @@ func distinct(lines []message.Message) []message.Message {
 // paragraphs puts an empty line between the parts that say something.
 func paragraphs(parts ...message.Message) message.Message {
 	var whole message.Message
-	for _, part := range distinct(parts) {
+	for _, part := range parts {
 		if whole.IsZero() {
 			whole = part
-		} else {
+		} else if !part.IsZero() {
 			whole = message.New("proposal.paragraphs", "first", whole, "second", part)
 		}
 	}
 	return whole
 }
 
-// textChange shows the lines that a prompt gains and loses.
-func textChange(before, after string) message.Message {
+// addTextChange shows the lines that a prompt gains and loses. The first of each comes before the others.
+func (s *section) addTextChange(before, after string) {
 	var gained, lost []message.Message
 	was, is := excerpts(before), excerpts(after)
 	for _, line := range is {
@@ -68,7 +67,11 @@ func textChange(before, after string) message.Message {
 			lost = append(lost, message.New("proposal.noLongerSays", "text", excerpt(line)))
 		}
 	}
-	return message.Lines(listed(gained), listed(lost))
+	for _, lines := range [][]message.Message{gained, lost} {
+		first := min(len(lines), 1)
+		s.add(major, lines[:first]...)
+		s.add(minor, lines[first:]...)
+	}
 }
 
 // excerpts returns a text's lines that are not blank, with a mark in place of each expression.
@@ -82,7 +85,9 @@ func excerpts(text string) []string {
 	return lines
 }
 
-func excerpt(line string) string { return post.Inline(runewidth.Truncate(line, excerptWidth, "…")) }
+func excerpt(line string) string { return post.Inline(shortened(line, excerptWidth)) }
+
+func shortened(text string, columns int) string { return runewidth.Truncate(text, columns, "…") }
 
 func length(d manifest.Duration) message.Message { return message.Length(d.Std()) }
 
