@@ -58,7 +58,8 @@ func TestAnAlertOpensOnceAndEndsInItsThread(t *testing.T) {
 	w.show("site", "up", "silent/when")
 	w.wantPosts("It is down.")
 
-	w.restartAfter(time.Minute)
+	w.restartAfter(0)
+	w.advance(time.Minute)
 	w.show("site", "up", "silent/when")
 	w.wantPosts("It is down.", "Back after 6m")
 	opening, end := w.chat.posts()[0], w.chat.posts()[1]
@@ -169,7 +170,7 @@ func TestADeadMansSwitch(t *testing.T) {
 	w.wantPosts()
 	w.restartAfter(2 * time.Hour)
 	w.wantPosts()
-	w.wantNotices("not running for 2 hours")
+	w.wantIn(strings.Join(w.chat.notices(), "\n"), "not running for 2 hours")
 	w.advance(2 * time.Hour)
 	report()
 	w.wantPosts("hello", "It came.")

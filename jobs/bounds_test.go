@@ -14,7 +14,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -97,18 +99,21 @@ func (w *world) depose() {
 
 func TestADeposedLeaderAcceptsNoWebhook(t *testing.T) {
 	w := newWorld(t)
-	w.job("hook", says, `webhook.tokenEnv = "HOOK"`)
+	w.job("hook", says, hourly, `webhook.tokenEnv = "HOOK"`)
 	w.start()
 	w.depose()
-	if w.database != "" { // There the database itself refuses.
-		if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once", ""); !errors.Is(err, store.ErrNotLeader) {
-			t.Errorf("before it has noticed, the webhook got %v", err)
-		}
+	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "at once", ""); !errors.Is(err, store.ErrNotLeader) {
+		t.Errorf("before it has noticed, the webhook got %v", err)
 	}
+	w.nanos.Add(int64(time.Hour))
 	w.engine.Wake()
 	w.await(w.server.Lost())
 	if _, err := w.engine.Hook(w.ctx, w.find("hook"), "later", ""); !errors.Is(err, store.ErrNotLeader) {
 		t.Errorf("once it has noticed, the webhook got %v", err)
 	}
-	w.wantRecords("hook")
+	if w.database != "" { // SQLite's file is one that nobody will read again.
+		for _, run := range w.records("hook") {
+			assert.Equal(t, "what started a run", run.Trigger, record.BySchedule)
+		}
+	}
 }

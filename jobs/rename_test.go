@@ -93,7 +93,7 @@ func TestADeletedDatabaseStopsTheServerAndIsTold(t *testing.T) {
 	}
 	w.crash()
 	w.wantNotices("has been deleted")
-	w.wantPosts()
+	w.wantPosts("hello")
 }
 
 func TestGitCleanLeavesTheStateAndTheNotes(t *testing.T) {
@@ -129,7 +129,7 @@ func TestARenameWithAnEditKeepsThePauseAndTheItems(t *testing.T) {
 	w.job("other", hourly, `sources.s = { kind = "command", run = "echo a" }`, says)
 	w.site.serve(http.StatusOK, `[{"id": 1}]`)
 	w.start()
-	w.run("old", "posted")
+	w.wantRecords("old", "posted")
 	w.must(w.engine.Pause(w.ctx, owner, store.Forever(), "old", "other"))
 	w.remove("old")
 	w.remove("other")

@@ -39,6 +39,7 @@ func (db *DB) Prune(ctx context.Context, now time.Time, retention time.Duration)
 		}
 		w.exec(`DELETE FROM alerts WHERE state = 'pending' AND since < $1`, gone)
 		w.prunePoints(old)
+		w.PruneSentFiles(now)
 		w.exec(`DELETE FROM good_files WHERE path NOT IN (SELECT path FROM files) AND path <> 'manifests/settings.toml'`)
 		jobs = column[string](&w.Reader, `SELECT job FROM runs GROUP BY job HAVING COUNT(*) > $1`, QuietRecords)
 		told = column[Session](&w.Reader, `SELECT DISTINCT session FROM messages WHERE session LIKE $1`, ToldSession("%"))

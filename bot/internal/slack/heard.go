@@ -62,16 +62,18 @@ func heard(msg wireMessage, bot string) (view.Incoming, bool) {
 	return m, m.Direct || m.Mentioned || m.Thread != ""
 }
 
-func filesOf(msg wireMessage) []store.File {
-	sent := slices.Clone(msg.Files)
-	for _, a := range msg.Attachments {
-		if isForwarded(a) {
-			sent = append(sent, a.Files...)
-		}
-	}
-	var files []store.File
-	for _, f := range sent {
+func filesOf(msg wireMessage) (files []store.File) {
+	for _, f := range msg.Files {
 		files = append(files, fileOf(f))
+	}
+	for _, a := range msg.Attachments {
+		if !isForwarded(a) {
+			continue
+		}
+		for _, f := range a.Files {
+			f.Subtype = "" // Someone else's clip must not pass for the sender's own words.
+			files = append(files, fileOf(f))
+		}
 	}
 	return files
 }

@@ -144,7 +144,7 @@ func (e entry) sightings(q query) (found []Sighting) {
 	anyDropped := len(found) > 0
 	for _, name := range slices.Sorted(maps.Keys(e.Looks)) {
 		look, before := e.Looks[name], len(found)
-		for _, item := range look.Items {
+		for _, item := range slices.Concat(look.Items, e.Items[name]) {
 			if q.isIn(string(item.Data)) {
 				add(item.Headline(), e.fateOf(q, false))
 			}

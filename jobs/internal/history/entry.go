@@ -30,9 +30,10 @@ type entry struct {
 
 	Verdict record.Verdict `json:"verdict"`
 	Posts   []string       `json:"posts,omitempty"`
-	// Shown is what a model was given, and Dropped are the items that a filter left out.
-	Shown   string            `json:"shown,omitempty"`
-	Dropped []json.RawMessage `json:"dropped,omitempty"`
+	// Shown is what a model was given, Items are those that `items` took out of JSON, by source, and Dropped those that a filter left out.
+	Shown   string                   `json:"shown,omitempty"`
+	Items   map[string][]source.Item `json:"items,omitempty"`
+	Dropped []json.RawMessage        `json:"dropped,omitempty"`
 
 	// past is Inputs.Past as JSON. Only the first run of a replay needs it, so it is decoded apart.
 	past    []byte
@@ -40,7 +41,8 @@ type entry struct {
 }
 
 func entryOf(r *run.Run, result run.Result) entry {
-	e := entry{Inputs: r.Inputs, JobOwner: r.Record.Owner, Privacy: r.Record.Privacy, Verdict: result.Verdict, Shown: result.Shown(), Subjects: map[string]string{}}
+	e := entry{Inputs: r.Inputs, JobOwner: r.Record.Owner, Privacy: r.Record.Privacy, Verdict: result.Verdict, Shown: result.Shown()}
+	e.Subjects, e.Items = map[string]string{}, map[string][]source.Item{}
 	e.Trace, e.Record.Verdict, e.Downtimes = result.Trace, record.Verdict{}, r.Past.Progress.Downtimes
 	if r.Job.Spec.Alert != nil {
 		e.Manifest = r.Job.Fingerprint()
@@ -50,6 +52,11 @@ func entryOf(r *run.Run, result run.Result) entry {
 	}
 	for _, look := range result.Seen {
 		e.Subjects[look.Name] = look.Subject()
+		if look.Spec.Items != "" {
+			for _, item := range look.Look.Items {
+				e.Items[look.Name] = append(e.Items[look.Name], source.Item{Data: item.Data})
+			}
+		}
 		for _, item := range look.Dropped {
 			e.Dropped = append(e.Dropped, item.Data)
 		}

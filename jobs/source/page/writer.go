@@ -57,6 +57,7 @@ func (w *textWriter) opened(mark string, write func()) bool {
 }
 
 func (w *textWriter) write(text string) {
+	text = post.StripEscapes(text) // The rest of a colour code could hide a secret.
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		text = text[size:]
