@@ -259,3 +259,12 @@ func TestAProposalSaysWhatItWouldHavePosted(t *testing.T) {
 	s.lacks(s.whole(p), "Only 95 now")
 	s.lacks(p.Text+fmt.Sprint(p.Buttons), "q.json", "replay")
 }
+
+func TestARenamedJobIsReplayedOverItsOldHistory(t *testing.T) {
+	s := newScene(t)
+	s.fares("Under 90", 100, 95, 80)
+	renamed := strings.Replace(s.read("manifests/fare.toml"), "< 100", "< 90", 1)
+	p := s.propose(args{"path": "manifests/fare.toml", "delete": true}, args{"path": "manifests/flight.toml", "content": renamed})
+	s.has(p.Text, "Renames the job `fare` to `flight`", "2 posts; with this, 1")
+	s.lacks(s.whole(p), "Deletes", "afresh", "⚠️")
+}
