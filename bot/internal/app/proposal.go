@@ -19,6 +19,8 @@ func (b *bot) decide(ctx context.Context, user string, button post.Button) (view
 	var outcome message.Message
 	switch {
 	case err != nil:
+	case before.Action == store.EditFiles && before.Status == store.Proposed:
+		outcome, err = b.editor.Decided(ctx, user, before, approve) // It is zero unless the card is no longer stored.
 	case before.Action == store.EditFiles:
 		return b.aside(b.editor.Decided(ctx, user, before, approve))
 	case before.Status != store.Proposed:

@@ -18,6 +18,6 @@ func TestFilesAtReadsACommitAndNotTheWorkingTree(t *testing.T) {
 
 	for _, ref := range []string{"nope", "--all", "HEAD:bot", ""} {
 		_, err := repo.FilesAt(t.Context(), ref, isText)
-		wantFault(t, err, "git knows no commit named "+quote(ref), false)
+		_ = wantFault(t, err, "git knows no commit named "+quote(ref), false)
 	}
 }
