@@ -124,6 +124,7 @@ func TestTheAppAsksForNothingThatItDoesNotUse(t *testing.T) {
 	}
 	s.talk(slacktest.Message{File: "a.txt", FileType: "text/plain", FileData: "A note"}, "Read.")
 	s.decide(s.propose(earlier()), "approve")
+	s.run("stretch")
 	s.command(owner, "list")
 	_, err := s.Slack.OpenHome(s.ctx, owner)
 	s.must(err)

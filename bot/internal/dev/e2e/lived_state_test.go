@@ -108,8 +108,7 @@ func (w *livedIn) proposal() use {
 		after: func() {
 			assert.Equal(w.T, "the state of the proposed job", w.stateOf("hello"), "")
 			w.must(w.Slack.Click(w.Context(), slacktest.Owner, proposed, approve))
-			w.untilPosted("Applied")
-			w.want = append(w.want, "")
+			w.untilPosted("Approved by")
 			w.untilEvery(commandPoll, "the proposed job", func() bool { return w.stateOf("hello") != "" })
 			w.runPosting("hello", "«hello»")
 		},
