@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -99,7 +100,6 @@ func TestShippedAgenda(t *testing.T) {
 	s := newScene(t)
 	calendar := s.site("text/calendar", "BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:VEVENT\nUID:1\nSUMMARY:Dentist\nDTSTART:20261230T140000Z\nDURATION:PT1H\nRRULE:FREQ=WEEKLY\nEND:VEVENT\nEND:VCALENDAR\n")
 	s.write(".env", "CALENDAR_URL="+calendar.url+"/private-path")
-	s.write("notes/todo.md", "- [x] 繳房租\n")
 	s.ship("agenda", nil)
 	s.replies(llmtest.Say("14:00 Dentist"))
 	s.serve()
@@ -107,8 +107,13 @@ func TestShippedAgenda(t *testing.T) {
 	s.counts(1, 1)
 	s.has(s.calls()[0].Prompt(), "Dentist", "2027-01-06T14:00")
 	s.lacks(s.calls()[0].Prompt(), "private-path")
+	s.write("notes/todo.md", "- [x] 繳房租\n")
 	s.until(8, 0)
 	s.counts(1, 1)
+	s.write("notes/todo.md", "- [x] 繳房租\n## Friday\n- [ ] 換護照\n")
+	s.until(8, 0)
+	s.has(s.calls()[1].Prompt(), "## Friday\n- [ ] 換護照")
+	s.lacks(s.calls()[1].Prompt(), "繳房租")
 }
 
 func TestShippedNews(t *testing.T) {
@@ -200,4 +205,26 @@ func TestShippedWeather(t *testing.T) {
 	s.counts(1, 1)
 	equal(s, "the model", s.calls()[0].Model, "small")
 	s.has(s.calls()[0].Prompt(), "[80]")
+}
+
+func TestShippedUptimeTellsOfSitesThatFailTogetherInOnePost(t *testing.T) {
+	var status atomic.Int32
+	status.Store(http.StatusBadGateway)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(status.Load())) }))
+	t.Cleanup(server.Close)
+	s := newScene(t)
+	sites := fmt.Sprintf("each.shop.url = '%[1]s/shop'\neach.blog.url = '%[1]s/blog'\n[schedule]", server.URL)
+	s.ship("uptime", nil, "https://example.com/", "${each.url}", "[schedule]", sites)
+	s.serve()
+	for range 6 {
+		s.pass(time.Minute)
+	}
+	s.counts(0, 1)
+	s.has(s.Slack.Posts()[0].Text, "The site is down", "502", "shop", "blog")
+	status.Store(http.StatusOK)
+	for range 5 {
+		s.pass(time.Minute)
+	}
+	equal(s, "the alerts", s.alertStates(), "")
+	s.lacks(s.Slack.Posts()[0].Text, "🔴")
 }
