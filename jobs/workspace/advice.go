@@ -58,7 +58,7 @@ func (s *Snapshot) Advice() (advice []manifest.Problem) {
 			}
 		}
 	}
-	return append(advice, s.strayManifests()...)
+	return slices.Concat(advice, s.strayManifests(), s.upgradeAdvice())
 }
 
 // strayManifests tells of the manifests in subfolders, which are not loaded.

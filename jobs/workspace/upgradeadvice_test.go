@@ -1,0 +1,42 @@
+package workspace
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestUpgradeAdvice(t *testing.T) {
+	const (
+		feed    = ask + "sources.news.kind = 'feed'\nsources.news.url = 'https://example.com/'\n"
+		server  = "mcp.issues.command = 'issues'\n"
+		channel = ask + "delivery.to = '#general'"
+	)
+	for name, c := range map[string]struct {
+		files texts
+		want  string
+	}{
+		"a raised limit":          {texts{aPath: feed + "sources.news.limit = 30"}, "limit = 30 makes news wait"},
+		"raised maxTokens":        {texts{aPath: feed + "sources.news.maxTokens = 3000"}, "maxTokens = 3000 makes news wait"},
+		"in each instance":        {texts{aPath: feed + "sources.news.limit = 30\neach.x.n = '1'\neach.y.n = '2'"}, "limit = 30"},
+		"a limit to ration":       {texts{aPath: feed + "sources.news.limit = 5"}, ""},
+		"a limit with its reason": {texts{aPath: feed + "sources.news.limit = 30 # a page's worth"}, ""},
+		"the shipped heartbeat":   {texts{aPath: beat + hourly + "contextTokens = 320"}, "a beat forgets"},
+		"another heartbeat":       {texts{aPath: beat + hourly + "contextTokens = 500"}, ""},
+		"a server with no env":    {texts{SettingsPath: server, envFile: "ISSUES_KEY=its-value"}, `env = { ISSUES_KEY = "${ISSUES_KEY}" }`},
+		"one that needs none":     {texts{SettingsPath: server + "mcp.issues.env = {}", envFile: "ISSUES_KEY=its-value"}, ""},
+		"variables with a use": {texts{
+			SettingsPath: server, envFile: "SLACK_BOT_TOKEN=xoxb-1\nOPENAI_API_KEY=a-key\nHOST=db.example",
+			aPath: "payload = { kind = 'command', run = 'ping $HOST' }",
+		}, ""},
+		"tone in USER.md":     {texts{aPath: channel, userPath: "Be brief."}, "move its language and tone"},
+		"with a STYLE.md":     {texts{aPath: channel, userPath: "I live in Taipei.", stylePath: ""}, ""},
+		"with posts to a DM":  {texts{aPath: ask, userPath: "Be brief."}, ""},
+		"with no model there": {texts{aPath: say + "delivery.to = '#general'", userPath: "Be brief."}, ""},
+	} {
+		advice := hasProblems(t, c.files.compile()).upgradeAdvice()
+		if len(advice) != min(len(c.want), 1) || !strings.Contains(fmt.Sprint(advice), c.want) {
+			t.Errorf("%s: got %v, want %q", name, advice, c.want)
+		}
+	}
+}
