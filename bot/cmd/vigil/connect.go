@@ -7,8 +7,10 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/app"
 	"github.com/vigil/vigil/bot/internal/command"
+	"github.com/vigil/vigil/bot/internal/doctor"
 	"github.com/vigil/vigil/bot/internal/dotenv"
 	"github.com/vigil/vigil/bot/internal/slack"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -49,8 +51,8 @@ func (sh *shell) connectSlack(ctx context.Context) error {
 			return err
 		}
 		if app.NeedSlack(snapshot) == nil {
-			found := slackFindings(ctx, snapshot, nil)
-			if err := sh.print(command.Answer{View: found.view()}); err != nil || !found.failed() {
+			found := doctor.Slack(ctx, app.SlackConfig(snapshot), nil)
+			if err := sh.print(command.Answer{View: found.View(message.English)}); err != nil || !found.Failed() {
 				return err
 			}
 		}

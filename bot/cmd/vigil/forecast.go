@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/workspace"
 )
@@ -50,7 +51,7 @@ func (f forecast) answer(ctx context.Context, sh *shell) (command.Answer, error)
 		table.Rows = append(table.Rows, []string{each.Job, view.Number(each.Runs), view.Cost(each.Likely), view.Cost(each.Max), basis[each.Basis]})
 	}
 	return command.Answer{JSON: forecasts, View: view.View{
-		view.Heading(fmt.Sprintf("The next %s: likely %s", span, view.Cost(likely))), table, budgetNote(snapshot.Settings.Budget, likely, span.Std()),
+		view.Heading(fmt.Sprintf("The next %s: likely %s", message.Length(span.Std()), view.Cost(likely))), table, budgetNote(snapshot.Settings.Budget, likely, span.Std()),
 	}}, err
 }
 

@@ -23,7 +23,7 @@ func (serve) Help() string {
 }
 
 func (s serve) answer(ctx context.Context, sh *shell) (command.Answer, error) {
-	level, options := slog.LevelInfo, app.Options{Out: os.Stdout, Hurry: sh.hurry}
+	level, options := slog.LevelInfo, app.Options{Out: os.Stdout, Hurry: sh.hurry, Release: version}
 	if s.Console {
 		level, options.Console = slog.LevelError, console.New(os.Stdin, os.Stdout, console.Colour(os.Stdout))
 	}

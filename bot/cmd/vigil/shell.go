@@ -26,6 +26,7 @@ type shell struct {
 	parser *kong.Kong
 	dir    string
 	json   bool
+	build  command.Build
 	hurry  context.Context
 	engine *jobs.Engine
 }
@@ -62,8 +63,12 @@ func (sh *shell) open(ctx context.Context, level slog.Level) (engine *jobs.Engin
 	if err := sh.need(); err != nil {
 		return nil, err
 	}
-	sh.engine, err = jobs.Open(ctx, jobs.Config{Dir: sh.dir, Environ: os.Environ(), Log: os.Stderr, LogLevel: level, Channels: slackChannels})
+	sh.engine, err = jobs.Open(ctx, sh.config(level))
 	return sh.engine, err
+}
+
+func (sh *shell) config(level slog.Level) jobs.Config {
+	return jobs.Config{Dir: sh.dir, Environ: os.Environ(), Log: os.Stderr, LogLevel: level, Channels: slackChannels}
 }
 
 // slackChannels reads channels with the bot's token alone, which takes no connection from a running bot.
@@ -96,7 +101,7 @@ func (sh *shell) shared(ctx context.Context, chosen command.Command) (command.An
 	}
 	return chosen.Answer(ctx, command.Caller{
 		Engine: engine, Editor: edit.New(engine, app.Unnamed), User: engine.Snapshot().Settings.FirstOwner(), Shell: true,
-		NameOf: app.Unnamed,
+		NameOf: app.Unnamed, Build: sh.build,
 		Attend: func(ctx context.Context, job string) func() {
 			return app.Attend(ctx, engine, job, console.New(io.MultiReader(), os.Stderr, console.Colour(os.Stderr)))
 		},

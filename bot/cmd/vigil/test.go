@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/vigil/vigil/bot/internal/command"
@@ -13,7 +14,7 @@ import (
 )
 
 type test struct {
-	Jobs []string `arg:"" optional:"" name:"job" help:"Test only these jobs."`
+	Jobs []string `arg:"" optional:"" name:"job" help:"Test only these jobs. One that has no cases fails."`
 }
 
 func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
@@ -40,6 +41,11 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		}
 	}
 	results, problems, err := jobtest.Run(ctx, snapshot, ids)
+	for _, name := range t.Jobs {
+		if p, lacks := lacksCases(snapshot, name, results, problems); lacks {
+			problems = append(problems, p)
+		}
+	}
 	answer, failed := command.ProblemEntries(problems, view.Bad), 0
 	for _, r := range results {
 		entry := view.Entry{Tone: view.Good, Title: r.Job + ": " + r.Name}
@@ -58,4 +64,15 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 		Errors []manifest.Problem `json:"errors"`
 	}{append([]jobtest.Report{}, results...), append([]manifest.Problem{}, problems...)}
 	return command.Answer{View: append(answer, view.Text(summary)), JSON: out, Failed: failed+len(problems) > 0}, err
+}
+
+// lacksCases returns a problem if nothing was tested of a job that was named, unless its file of cases has one already.
+func lacksCases(snapshot *workspace.Snapshot, name string, results []jobtest.Report, problems []manifest.Problem) (manifest.Problem, bool) {
+	jobs, _ := snapshot.FindAll(name) // It has been found before.
+	file := "manifests/tests/" + path.Base(jobs[0].Path)
+	tested := slices.ContainsFunc(results, func(r jobtest.Report) bool {
+		return slices.ContainsFunc(jobs, func(job *workspace.Job) bool { return job.ID == r.Job })
+	})
+	faulty := slices.ContainsFunc(problems, func(p manifest.Problem) bool { return p.Path == file })
+	return manifest.Problem{Path: file, Message: name + " has no cases, so nothing was tested: write a [[case]] here"}, !tested && !faulty
 }

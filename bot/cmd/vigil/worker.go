@@ -2,17 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/vigil/vigil/bot/internal/app"
 	"github.com/vigil/vigil/bot/internal/command"
-	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type worker struct {
@@ -40,22 +35,4 @@ func (w worker) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 	}
 	go returnMemory(ctx, sh.engine)
 	return command.Answer{}, app.Work(ctx, sh.engine, jobs.WorkOptions{Name: w.Name, Slots: w.Slots, Hurry: sh.hurry})
-}
-
-// workerFindings lists the workers, and those that are missing. It also returns the jobs
-// that can be tested, which are all but those that would only wait for a missing worker.
-func workerFindings(ctx context.Context, engine *jobs.Engine) (found findings, testable []*workspace.Job) {
-	running, missing, err := engine.Workers(ctx)
-	if err != nil {
-		found = append(found, judge("workers", failure, err.Error()))
-	}
-	for _, w := range running {
-		found = append(found, judge(fmt.Sprintf("worker %s on %s (%s)", w.Name, w.Host, view.Count(w.Slots, "slot")), failure, ""))
-	}
-	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		found = append(found, judge("worker "+name, failure, missing[name].Error()))
-	}
-	return found, slices.DeleteFunc(slices.Clone(engine.Snapshot().Jobs), func(job *workspace.Job) bool {
-		return job.NeedsWorker() && missing[job.Spec.RunsOn] != nil
-	})
 }

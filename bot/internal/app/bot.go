@@ -27,6 +27,7 @@ type bot struct {
 	engine  *jobs.Engine
 	editor  *edit.Editor
 	pairing pairing
+	build   command.Build
 	// profile asks Slack about a person.
 	profile func(ctx context.Context, user string) (slack.Profile, error)
 	// nameOf returns what others call a person.
@@ -45,7 +46,7 @@ var (
 )
 
 func (b *bot) caller(user string) command.Caller {
-	return command.Caller{Engine: b.engine, Editor: b.editor, User: user, NameOf: b.nameOf}
+	return command.Caller{Engine: b.engine, Editor: b.editor, User: user, NameOf: b.nameOf, Build: b.build, SlackConfig: SlackConfig}
 }
 
 func (b *bot) admits(user string) bool { return b.engine.Snapshot().Settings.Admits(user) }

@@ -52,6 +52,7 @@ func (b *bot) Click(ctx context.Context, user string, button post.Button) view.C
 		return view.Clicked{Answer: b.shown(nil, err)}
 	}
 	clicked.Answer = b.shown(clicked.Answer, nil)
+	clicked.Settled = b.engine.Snapshot().Env.Redact(clicked.Settled)
 	return clicked
 }
 

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +16,8 @@ func TestCommandsAnswerInTheOwnersLanguageAndTheModelInEnglish(t *testing.T) {
 	s.serve()
 	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
 	english := regexp.MustCompile(`(?i)\b(the|is|are|and|of|to|it|every|next|runs|today|tomorrow|paused)\b`)
-	for _, line := range []string{"help", "list", "show 早報", "status", "why 早報", "history 早報", "usage", "memory", "pause 早報 週五", "resume all", "new", "undo", "why 晚報", "nonsense"} {
+	for _, line := range []string{"help", "list", "show 早報", "status", "why 早報", "history 早報", "usage", "memory", "pause 早報 週五", "resume all", "new", "undo", "why 晚報", "nonsense",
+		"lsit", "version", "doctor", "quiet", "quiet 2小時", "quiet off", "mute 早報 1h", "why 早報", "unmute 早報", "discard 早報", "replay 早報", "why 早報 --about 台積電", "alerts --since 7d"} {
 		answer := s.command(owner, line)
 		if word := english.FindString(code.ReplaceAllString(answer, "")); word != "" {
 			t.Errorf("%s has the word %q:\n%s", line, word, answer)
@@ -59,4 +61,68 @@ func TestUsageSuggestsReuseFromRecordsAndNothingFromWords(t *testing.T) {
 	s.run("pages")
 	s.run("pages")
 	s.has(s.command(owner, "usage"), `pages: set reuse = "4h"`, "2 of its last 3")
+}
+
+func TestAnUnknownCommandNamesTheNearestThatMayBeGiven(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	s.has(s.command(owner, "lsit"), `did you mean "list"?`)
+	s.has(s.command(owner, "doctr"), `did you mean "doctor"?`)
+	s.lacks(s.command(member, "doctr"), "did you mean")
+}
+
+func TestDoctorAndVersionInSlack(t *testing.T) {
+	s := newScene(t)
+	s.job("todo", ask+`sources.list = { kind = "file", path = "gone.md" }`)
+	s.git("init", "--quiet")
+	s.git("commit", "--quiet", "--allow-empty", "--message", "Start")
+	s.serve()
+	s.has(s.command(owner, "doctor"), "🔴 source list of todo", "🟢 Slack: bot token", "browser")
+	s.has(s.command(member, "doctor"), "only an owner")
+	s.has(s.command(owner, "version"), "vigil ")
+	s.has(s.command(owner, "status"), "Version", "at commit "+s.git("rev-parse", "--short=12", "HEAD"))
+}
+
+func TestUsageSaysWhatChatsTokensWentOn(t *testing.T) {
+	s := newScene(t)
+	s.serve()
+	s.lacks(s.command(owner, "usage"), "chat's tokens")
+	s.chat("Hello")
+	answer := s.command(owner, "usage")
+	s.has(answer, "What chat's tokens went on", "in 1 call,")
+	s.lacks(answer, "chat.contextTokens", "shorten")
+
+	s.write("prompts/USER.md", strings.Repeat("I keep bees on the roof. ", 300))
+	s.chat(strings.Repeat("Tell me more of that. ", 400))
+	s.has(s.command(owner, "usage"), "in 2 calls,", "chat.contextTokens = 3000", "shorten prompts/USER.md")
+}
+
+func TestTryShowsASourcesRemarks(t *testing.T) {
+	s := newScene(t)
+	feed := s.site("application/rss+xml", `<rss version="2.0"><channel><item><title>One</title><pubDate>next Whitsun</pubDate></item></channel></rss>`)
+	s.job("news", ask+`sources.news = { kind = "feed", url = "`+feed.url+`" }`)
+	s.serve()
+	s.has(s.command(owner, "try news"), "next Whitsun")
+}
+
+func TestReplayAndWhyAbout(t *testing.T) {
+	const job = `sources.s = { kind = "file", path = "state.txt" }` + "\n" + `payload = { kind = "message", text = "Now {{ s.text }}" }` + "\n"
+	s := newScene(t)
+	s.job("site", job+`when = 's.text != "all is well"'`)
+	s.serve()
+	s.has(s.command(owner, "replay site"), "no history")
+	for _, state := range []string{"a small leak", "all is well", "a big fire"} {
+		s.look(state)
+		s.pass(time.Minute)
+	}
+	s.has(s.command(owner, "why site --about big fire"), "It was posted")
+	s.has(s.command(owner, "why site —about is well"), "That run posted nothing")
+	s.has(s.command(owner, "why site --about flood"), "Nothing that it has read")
+	s.has(s.command(member, "why site --about big fire"), "only its own owner")
+	s.has(s.command(member, "replay site"), "only an owner")
+
+	s.job("site", job+`when = 's.text contains "fire"'`)
+	s.has(s.command(owner, "replay site --since 1day"), "Posts: 2; with the job as it is now, 1.", "posted, and would not be now", "Now a small leak")
+	s.has(s.command(owner, "replay site --since soon"), "not a length of time")
+	equal(s, "posts", len(s.Slack.Posts()), 2)
 }

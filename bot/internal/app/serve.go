@@ -29,6 +29,8 @@ const (
 type Options struct {
 	// Console, unless nil, takes the place of Slack.
 	Console *console.Console
+	// Release is the version that a release's build has set, or "".
+	Release string
 	// Out gets the pairing code.
 	Out io.Writer
 	// Unpaced lifts Vigil's own limit on posts a second.
@@ -52,7 +54,7 @@ func Serve(ctx context.Context, engine *jobs.Engine, options Options) error {
 	if snapshot := engine.Snapshot(); snapshot.LostSettings() != nil && len(snapshot.Jobs) == 0 {
 		return fmt.Errorf("the settings have never loaded: %w", snapshot.LostSettings())
 	}
-	p := &process{bot: &bot{engine: engine, behind: make(chan struct{}, 1)}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
+	p := &process{bot: &bot{engine: engine, build: command.ThisBuild(options.Release), behind: make(chan struct{}, 1)}, Options: options, slack: &link{engine: engine, unpaced: options.Unpaced}}
 	defer p.slack.close()
 	p.profile = p.slack.profile
 	host := jobs.Host{Messenger: p.slack, Working: p.slack.working, Download: p.slack.download, OwnerTools: p.ownerTools, ThreadTools: p.threadTools}
@@ -181,6 +183,7 @@ func (p *process) hearConsole(ctx context.Context, server *jobs.Server) error {
 
 // publish tells `status` how the connection stands.
 func (p *process) publish(ctx context.Context, c command.Connection) {
+	c.Build = p.build
 	if err := command.ConnectionFact.Set(ctx, p.engine, c); err != nil && ctx.Err() == nil {
 		p.engine.Log().Warn("the connection's state was not stored", "error", err)
 	}

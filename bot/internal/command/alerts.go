@@ -99,7 +99,7 @@ func (c Caller) openAlerts(ctx context.Context) (view.View, error) {
 }
 
 type alerts struct {
-	Since string `placeholder:"30d" help:"List those that have ended in this time, and each job's share of it without one."`
+	Since string `shown:"" placeholder:"30d" help:"List those that have ended in this time, and each job's share of it without one."`
 }
 
 func (a alerts) Answer(ctx context.Context, c Caller) (Answer, error) {

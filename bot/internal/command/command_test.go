@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 func TestDashesAreMendedOnlyBeforeAFlag(t *testing.T) {
@@ -39,6 +40,12 @@ func TestWhenAPauseEnds(t *testing.T) {
 	now := time.Date(2027, 3, 12, 22, 0, 0, 0, zone)
 	for text, want := range map[string]string{
 		"2h":                   "2027-03-13T00:00:00-05:00",
+		"2 hours":              "2027-03-13T00:00:00-05:00",
+		"1 hour 30 minutes":    "2027-03-12T23:30:00-05:00",
+		"2個小時":                 "2027-03-13T00:00:00-05:00",
+		"30 分鐘":                "2027-03-12T22:30:00-05:00",
+		"23:00":                "2027-03-12T23:00:00-05:00",
+		"9:00":                 "2027-03-13T09:00:00-05:00",
 		"for 90m":              "2027-03-12T23:30:00-05:00",
 		"2027-03-20":           "2027-03-20T00:00:00-04:00",
 		"2027–03–20 09:30":     "2027-03-20T09:30:00-04:00",
@@ -79,5 +86,35 @@ func TestSavedRunsArePricedAtTheirOwnJobsAverage(t *testing.T) {
 	})
 	if worth.Tokens() != 880 || worth.KnownUSD() != 1 {
 		t.Errorf("got %d tokens and $%g, want 880 and $1", worth.Tokens(), worth.KnownUSD())
+	}
+}
+
+func TestATimeInBrief(t *testing.T) {
+	now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+	for hours, want := range map[int]string{-9: "00:00", 14: "23:00", 15: "Wed 00:00", -24: "Mon 09:00", 7 * 24: "2027-01-12"} {
+		if got := brief(now.Add(time.Duration(hours)*time.Hour), now); got != want {
+			t.Errorf("%d hours on: got %s, want %s", hours, got, want)
+		}
+	}
+}
+
+func TestOverlappingAlertsCountOnceAgainstAJob(t *testing.T) {
+	at := func(hour int) time.Time { return time.Date(2027, 1, 5, hour, 0, 0, 0, time.UTC) }
+	spells := []store.EndedAlert{{Since: at(11)}, {Since: at(5), Until: at(6)}, {Since: at(1), Until: at(5)}, {Since: at(4), Until: at(5)}}
+	if got := shareWithout(spells, at(4), at(12)); got != 0.625 {
+		t.Errorf("got %g, want five hours in eight", got)
+	}
+}
+
+func TestStatusNamesARunningBotOfAnotherVersion(t *testing.T) {
+	here := Build{Version: "v1.1.0", Commit: "abc"}
+	for serving, want := range map[Build]string{
+		{}:                  "v1.1.0 (abc)",
+		here:                "v1.1.0 (abc)",
+		{Version: "v1.0.0"}: "v1.1.0 (abc), but the running bot is v1.0.0: restart it to change that",
+	} {
+		if got := (statusInfo{Build: here, Connection: Connection{Build: serving}}).version().String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -1,11 +1,14 @@
 package command
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )
 
@@ -52,13 +55,17 @@ func helpOf(node *kong.Node) message.Message {
 		return message.New("help.forget")
 	case "new":
 		return message.New("help.new")
+	case "doctor":
+		return message.New("help.doctor")
+	case "version":
+		return message.New("help.version")
 	case "undo":
 		return message.New("help.undo")
 	}
 	return message.Quote(node.Help)
 }
 
-// formOf returns how a command is typed, as in "run JOB [--force]".
+// formOf returns how a command is typed, as in "run JOB [--force]". Of the flags that take a value, it has those tagged shown.
 func formOf(node *kong.Node) string {
 	form := node.Name
 	for _, argument := range node.Positional {
@@ -75,8 +82,8 @@ func formOf(node *kong.Node) string {
 	for _, flag := range node.Flags {
 		if flag.IsBool() {
 			form += " [--" + flag.Name + "]"
-		} else if flag.Name == "about" {
-			form += " [--about WORDS]"
+		} else if flag.Tag.Has("shown") {
+			form += " [--" + flag.Name + " " + flag.PlaceHolder + "]"
 		}
 	}
 	return form
@@ -94,4 +101,28 @@ func (c Caller) help(model *kong.Application) Answer {
 		answer = append(answer, c.note(message.New("help.orSay")))
 	}
 	return Answer{View: answer}
+}
+
+// commands returns the names of those that the caller may give.
+func (c Caller) commands(model *kong.Application) []string {
+	names := []string{"help"}
+	for _, node := range model.Children {
+		if c.may(node) {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// Unknown says that a word is none of these commands, and names the nearest: one that it is a slip for, or the start of.
+func Unknown(word string, commands []string) error {
+	meant := manifest.Suggest(word, commands)
+	starts := func(name string) bool { return strings.HasPrefix(name, strings.ToLower(word)) }
+	if at := slices.IndexFunc(commands, starts); meant == "" && at >= 0 && len(word) > 1 {
+		meant = commands[at]
+	}
+	if meant == "" {
+		return message.Error("cmd.unknown", "name", strconv.Quote(word))
+	}
+	return message.Error("cmd.didYouMean", "name", strconv.Quote(word), "meant", strconv.Quote(meant))
 }

@@ -119,7 +119,7 @@ func (j jobInfo) coming(now time.Time) message.Message {
 	case j.State == paused && j.PausedUntil.Equal(store.Forever()):
 		return message.New("list.pausedForever")
 	case j.State == paused:
-		return message.New("list.pausedUntil", "time", view.Moment(j.PausedUntil, now))
+		return message.New("list.pausedUntil", "time", view.Moment(j.PausedUntil.Truncate(time.Minute), now))
 	case j.Next.IsZero():
 		return message.New("list.waits")
 	case !j.Next.After(now):

@@ -35,22 +35,51 @@ func (list) Answer(ctx context.Context, c Caller) (Answer, error) {
 	return Answer{JSON: infos, View: append(answer, coming...)}, err
 }
 
-// jobTable has a row for each job, and under it what is wrong in their files.
+// jobTable has a row for each job, and under it what is wrong in their files. It is for the shell, and so in English.
 func (c Caller) jobTable(infos []jobInfo) view.View {
-	table := view.Table{Header: []string{"JOB", "RUNS", "NEXT", "LAST", "DESCRIPTION"}}
+	const runs, description = 3, 4
+	table := view.Table{Header: []string{"JOB", "NEXT", "LAST", "RUNS", "DESCRIPTION"}, Shortens: []int{runs, description}}
 	var problems []manifest.Problem
 	for _, j := range infos {
 		var last string
 		switch {
 		case j.OpenAlerts > 0:
-			last = c.say(message.New("list.alerts", "count", j.OpenAlerts))
+			last = view.Count(j.OpenAlerts, "open alert")
 		case j.Last != nil:
-			last = c.say(verdictLabel(j.Last.Verdict)) + ", " + c.say(c.moment(j.Last.ScheduledAt.Truncate(time.Minute)))
+			last = j.Last.Label() + " " + brief(j.Last.ScheduledAt, c.Now())
 		}
-		table.Rows = append(table.Rows, []string{j.ID, j.Schedule, c.say(j.coming(c.Now())), last, c.say(j.about)})
+		table.Rows = append(table.Rows, []string{j.ID, j.nextInBrief(c.Now()), last, j.Schedule, j.Description})
+		table.Tones = append(table.Tones, j.tone())
 		problems = append(problems, j.Problems[:min(len(j.Problems), 1)]...)
 	}
 	return append(view.View{table}, ProblemEntries(slices.Compact(problems), view.Bad)...)
+}
+
+// nextInBrief is coming, for a narrow column.
+func (j jobInfo) nextInBrief(now time.Time) string {
+	switch {
+	case j.State == paused && !j.PausedUntil.Equal(store.Forever()):
+		return "paused to " + brief(j.PausedUntil, now)
+	case j.State != active:
+		return string(j.State)
+	case j.Next.IsZero():
+		return "-"
+	case !j.Next.After(now):
+		return "now"
+	}
+	return brief(j.Next, now)
+}
+
+// brief gives a time in its own zone: the time alone today, with its weekday in the days around, and otherwise the date.
+func brief(t, now time.Time) string {
+	const day = 24 * time.Hour
+	switch away := t.Sub(now).Abs(); {
+	case t.Format(time.DateOnly) == now.In(t.Location()).Format(time.DateOnly):
+		return t.Format("15:04")
+	case away < 6*day:
+		return t.Format("Mon 15:04")
+	}
+	return t.Format(time.DateOnly)
 }
 
 // comingUp shows the caller's quiet, and their reminders, soonest first.
@@ -62,7 +91,7 @@ func (c Caller) comingUp(ctx context.Context) (shown view.View, err error) {
 		return r.Notes(c.User, store.Reminder, math.MaxInt32)
 	})
 	if quietUntil.After(c.Now()) {
-		shown = append(shown, c.note(message.New("quiet.on", "time", c.moment(quietUntil.In(c.Snapshot().Settings.Zone).Truncate(time.Minute)))))
+		shown = append(shown, c.note(message.New("quiet.on", "time", c.roughly(quietUntil.In(c.Snapshot().Settings.Zone)))))
 	}
 	if len(reminders) == 0 {
 		return shown, err

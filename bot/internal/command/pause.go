@@ -30,7 +30,7 @@ func (p pause) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return c.pause(ctx, chosen, until, message.New("pause.until", "subject", chosen.subject, "time", c.moment(until)))
+	return c.pause(ctx, chosen, until, message.New("pause.until", "subject", chosen.subject, "time", c.roughly(until)))
 }
 
 type resume struct {
@@ -97,5 +97,5 @@ func (c Caller) pause(ctx context.Context, chosen choice, until time.Time, chang
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return statuses[id].State.PausedUntil.After(until) })
 	}
-	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Pause(ctx, c.User, until, ids...)
+	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Pause(ctx, c.actor(), until, ids...)
 }

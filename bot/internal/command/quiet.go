@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,50 +13,69 @@ import (
 )
 
 type quiet struct {
-	Until []string `arg:"" help:"How long or until when: 2h, 15:00, monday. Or off."`
+	Until []string `arg:"" optional:"" help:"How long or until when: 2h, 15:00, monday. Or off. Default: say whether it is on."`
 }
 
-func (q quiet) Answer(ctx context.Context, c Caller) (answer Answer, err error) {
-	var until time.Time
-	said := message.New("quiet.off")
-	if text := strings.TrimSpace(strings.Join(q.Until, " ")); !strings.EqualFold(text, "off") {
-		if until, err = parseUntil(text, c.Now().In(c.Snapshot().Settings.Zone)); err != nil {
+func (q quiet) Answer(ctx context.Context, c Caller) (Answer, error) {
+	now := c.Now().In(c.Snapshot().Settings.Zone)
+	until, err := jobs.Read(ctx, c.Engine, func(r *store.Reader) time.Time { return r.QuietUntil(c.User).In(now.Location()) })
+	if err != nil {
+		return Answer{}, err
+	}
+	var said message.Message
+	text := strings.ToLower(strings.TrimSpace(strings.Join(q.Until, " ")))
+	switch {
+	case (text == "" || text == "off") && !until.After(now):
+		until, said = time.Time{}, message.New("quiet.notOn")
+	case text == "":
+		said = message.New("quiet.on", "time", c.roughly(until))
+	case text == "off":
+		until, said = time.Time{}, message.New("quiet.off")
+		err = c.Quiet(ctx, c.User, until)
+	default:
+		if until, err = parseUntil(text, now); err != nil {
 			return Answer{}, err
 		}
-		said = message.New("quiet.until", "time", c.moment(until.Truncate(time.Minute)))
+		said = message.New("quiet.until", "time", c.roughly(until))
+		err = c.Quiet(ctx, c.User, until)
 	}
 	out := struct {
 		QuietUntil time.Time `json:"quietUntil,omitzero"`
 	}{until}
-	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Quiet(ctx, c.User, until)
+	return Answer{View: view.View{c.text(said)}, JSON: out}, err
 }
 
 type discard struct {
-	Job string `arg:"" help:"The job's id."`
+	Job string `arg:"" help:"The job's id, or all."`
 }
 
 func (d discard) Answer(ctx context.Context, c Caller) (Answer, error) {
-	found, err := c.find(d.Job)
+	chosen, err := c.choose(d.Job)
 	if err != nil {
 		return Answer{}, err
 	}
-	var ids []string
-	for _, job := range found.jobs {
-		if !c.reads(job) {
-			return Answer{}, message.Error("try.notYours", "job", job.ID)
-		}
-		ids = append(ids, job.ID)
+	snapshot := c.Snapshot()
+	// What waits for a channel is as much its owner's as what waits for their DM, so all means the caller's own.
+	ids := slices.DeleteFunc(chosen.ids, func(id string) bool {
+		job := snapshot.Job(id)
+		return job == nil || !c.reads(job) || chosen.all && !c.Shell && job.Owner != c.User
+	})
+	if len(ids) == 0 && !chosen.all {
+		return Answer{}, message.Error("cmd.notYours", "job", chosen.subject)
 	}
 	count, err := c.Discard(ctx, ids...)
-	said := message.New("quiet.discarded", "job", found.name, "count", count)
+	said := message.New("quiet.discarded", "job", chosen.subject, "count", count)
+	if count == 0 {
+		said = message.New("quiet.noneHeld")
+	}
 	return Answer{View: view.View{c.text(said)}, JSON: map[string]int{"discarded": count}}, err
 }
 
 type mute struct {
 	Job   string   `arg:"" help:"The job's id, or all."`
 	Until []string `arg:"" help:"How long or until when: 2h, 15:00, 2027-01-05 15:00."`
-	Key   string   `help:"Only the alert with this key."`
-	From  string   `placeholder:"TIME" help:"When it starts. A length then counts from there. Default: now."`
+	Key   string   `shown:"" placeholder:"KEY" help:"Only the alert with this key."`
+	From  timeFlag `shown:"" placeholder:"TIME" help:"When it starts. A length then counts from there. Default: now."`
 }
 
 func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
@@ -64,8 +84,8 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 		return Answer{}, err
 	}
 	from := c.Now().In(chosen.zone)
-	if m.From != "" {
-		if from, err = parseUntil(m.From, from); err != nil {
+	if m.From != "" && m.From != "now" {
+		if from, err = parseUntil(string(m.From), from); err != nil {
 			return Answer{}, err
 		}
 	}
@@ -75,24 +95,23 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 	}
 	mutes := []store.Mute{}
 	for _, id := range chosen.ids {
-		if m.Key != "" && c.Snapshot().Job(id).Spec.Alert == nil {
+		if job := c.Snapshot().Job(id); m.Key != "" && (job == nil || job.Spec.Alert == nil) {
 			return Answer{}, message.Error("quiet.noAlert", "job", id)
 		}
-		mutes = append(mutes, store.Mute{Job: id, Key: m.Key, From: from, Until: until, By: c.User})
+		mutes = append(mutes, store.Mute{Job: id, Key: m.Key, From: from, Until: until, By: c.actor()})
 	}
-	subject := chosen.subject
-	if m.Key != "" {
-		subject = alertName(m.Job, m.Key)
+	if m.Key == "" {
+		return Answer{View: view.View{c.text(c.muteWords(chosen.subject, from, until))}, JSON: mutes}, c.Mute(ctx, mutes...)
 	}
-	return Answer{View: view.View{c.text(c.muteWords(subject, from, until))}, JSON: mutes}, c.Mute(ctx, mutes...)
-}
-
-func (c Caller) muteWords(subject message.Message, from, until time.Time) message.Message {
-	end := c.moment(until.Truncate(time.Second))
-	if from.After(c.Now()) {
-		return message.New("quiet.mutedFrom", "subject", subject, "from", c.moment(from.Truncate(time.Second)), "time", end)
+	open, err := c.alertsOf(ctx, c.Snapshot().Jobs...)
+	if err != nil {
+		return Answer{}, err
 	}
-	return message.New("quiet.muted", "subject", subject, "time", end)
+	answer := view.View{c.text(c.muteWords(alertName(m.Job, m.Key), from, until))}
+	if !slices.ContainsFunc(open, func(a alertInfo) bool { return a.Key == m.Key && slices.Contains(chosen.ids, a.Job) }) {
+		answer = append(answer, c.note(message.New("quiet.unknownKey")))
+	}
+	return Answer{View: answer, JSON: mutes}, c.Mute(ctx, mutes...)
 }
 
 // MutePost mutes the alerts that the post with this token has opened, and no others.
@@ -111,7 +130,7 @@ func (c Caller) MutePost(ctx context.Context, token, length string) (view.View, 
 	}
 	var mutes []store.Mute
 	for _, a := range alerts {
-		mutes = append(mutes, store.Mute{Job: a.Job, Key: a.Key, From: now, Until: until, By: c.User})
+		mutes = append(mutes, store.Mute{Job: a.Job, Key: a.Key, From: now, Until: until, By: c.actor()})
 	}
 	return view.View{c.text(c.muteWords(message.New("quiet.thisAlert"), now, until))}, c.Mute(ctx, mutes...)
 }

@@ -23,10 +23,11 @@ func (c Caller) recordTitle(run record.Run) string {
 	return c.say(c.moment(run.ScheduledAt)) + " " + c.say(verdictLabel(run.Verdict))
 }
 
-func (c Caller) recordEntry(run record.Run) view.Entry {
+func (c Caller) recordEntry(ctx context.Context, run record.Run) view.Entry {
 	entry := view.Entry{Tone: toneOf(run.Outcome), Title: c.recordTitle(run)}
 	if run.Trigger != record.BySchedule {
-		entry.Title = c.say(message.New("history.triggered", "record", entry.Title, "trigger", triggerLabel(run.Trigger)))
+		trigger := c.by(ctx, triggerLabel(run.Trigger), run.By)
+		entry.Title = c.say(message.New("history.triggered", "record", entry.Title, "trigger", trigger))
 	}
 	if explanation := run.Detail.Message; !explanation.IsZero() {
 		entry.Lines = append(entry.Lines, c.say(explanation))
@@ -68,8 +69,10 @@ func (h history) Answer(ctx context.Context, c Caller) (Answer, error) {
 		runs, err = c.orphans(ctx, h.Job, read, err)
 	}
 	answer := Answer{JSON: runs, View: view.View{c.heading(message.New("history.title", "job", h.Job))}}
+	holds, holdsErr := c.holdEntries(ctx, found.jobs...)
+	answer.View, err = append(answer.View, holds...), cmp.Or(err, holdsErr)
 	for _, run := range runs[:min(shown, len(runs))] {
-		entry := c.recordEntry(run)
+		entry := c.recordEntry(ctx, run)
 		if found.family {
 			entry.Title = run.Job + " · " + entry.Title
 		}

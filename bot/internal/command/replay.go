@@ -10,14 +10,13 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
-	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type replay struct {
 	Job   string `arg:"" help:"The job's id."`
-	Since string `default:"7d" help:"How far to look back."`
+	Since string `shown:"" default:"7d" placeholder:"7d" help:"How far to look back. Default: 7d."`
 	Model bool   `help:"Pay the model for the turns that no recorded answer decides, within the budget."`
 }
 
@@ -40,8 +39,8 @@ func (r replay) Answer(ctx context.Context, c Caller) (Answer, error) {
 		if err := c.mayReadHistory(job); err != nil {
 			return Answer{}, err
 		}
-		if job.Stale {
-			return Answer{}, message.Error("replay.broken", "problem", c.Snapshot().ProblemsOf(job.Path)[0])
+		if problems := c.Snapshot().ProblemsOf(job.Path); job.Stale && len(problems) > 0 {
+			return Answer{}, message.Error("replay.broken", "problem", problems[0])
 		}
 		played, err := c.Replay(ctx, c.Snapshot(), job, options)
 		return Answer{View: c.replayView(played), JSON: played}, err
@@ -50,16 +49,16 @@ func (r replay) Answer(ctx context.Context, c Caller) (Answer, error) {
 
 // ago reads a length such as 7d, and returns the time so long before now.
 func (c Caller) ago(text string) (time.Time, error) {
-	length, err := manifest.ParseDuration(text)
+	length, err := parseLength(text)
 	if err != nil || length <= 0 {
 		return time.Time{}, message.Error("replay.badSince", "text", strconv.Quote(text))
 	}
-	return c.Now().Add(-length.Std()), nil
+	return c.Now().Add(-length), nil
 }
 
 func (c Caller) mayReadHistory(job *workspace.Job) error {
 	if !c.reads(job) {
-		return message.Error("try.notYours", "job", job.ID)
+		return message.Error("cmd.notYours", "job", job.ID)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (r runNow) Answer(ctx context.Context, c Caller) (Answer, error) {
 	// All are queued before any is waited for, so that they run side by side.
 	runs := map[string]int64{}
 	for _, job := range found.jobs {
-		runs[job.ID], err = c.RunNow(ctx, job, c.User, r.Force)
+		runs[job.ID], err = c.RunNow(ctx, job, c.actor(), r.Force)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -45,7 +45,7 @@ func (c Caller) awaitRun(ctx context.Context, job *workspace.Job, id int64) (Ans
 		return Answer{}, message.Error("try.queued", "job", job.ID, "problem", err)
 	}
 	run = c.shown(job, run)
-	entry := c.recordEntry(run)
+	entry := c.recordEntry(ctx, run)
 	entry.Title = c.say(titled(message.Quote(job.ID), verdictLabel(run.Verdict)))
 	answer := Answer{View: view.View{entry}, JSON: run, Failed: run.Outcome == record.Failed}
 	if run.Text != "" && (c.Shell || run.Outcome != record.Posted) {

@@ -22,10 +22,10 @@ const (
 	silenceSample = 100
 )
 
-// saving is a change to one job that would make it cheaper. Each rests on the job's keys
+// saving is a change to one job, or to chat, that would make it cheaper. Each rests on the job's keys
 // or its records, and none on a guess at what its words mean.
 type saving struct {
-	Job    string `json:"job"`
+	Job    string `json:"job,omitempty"`
 	Change string `json:"change"`
 	Effect string `json:"effect"`
 	// share is roughly how much of the job's cost it would save, and weight that much of all the cost.

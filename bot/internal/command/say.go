@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"time"
 
 	"github.com/vigil/vigil/bot/internal/view"
@@ -37,4 +38,34 @@ func titled(title, detail message.Message) message.Message {
 // modelCost says what was spent, and on which model.
 func modelCost(model string, usage record.Usage) message.Message {
 	return titled(message.Quote(model), view.CostWords(usage))
+}
+
+// inShell is recorded for whoever gives a command in the shell, who may be anyone.
+const inShell = "shell"
+
+// actor is who is recorded as having given the command.
+func (c Caller) actor() string {
+	if c.Shell {
+		return inShell
+	}
+	return c.User
+}
+
+// by adds to what was done who did it, if that was recorded.
+func (c Caller) by(ctx context.Context, what message.Message, actor string) message.Message {
+	switch actor {
+	case "":
+		return what
+	case inShell:
+		return message.New("cmd.by", "what", what, "name", message.New("cmd.shell"))
+	}
+	return message.New("cmd.by", "what", what, "name", c.NameOf(ctx, actor))
+}
+
+// roughly says a time to the minute, unless it is so near that the seconds matter.
+func (c Caller) roughly(t time.Time) message.Message {
+	if t.Sub(c.Now()).Abs() < 5*time.Minute {
+		return c.moment(t.Truncate(time.Second))
+	}
+	return c.moment(t.Truncate(time.Minute))
 }

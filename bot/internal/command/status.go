@@ -24,6 +24,8 @@ type Connection struct {
 	Problem   string    `json:"problem,omitempty"`
 	// Trouble is Problem for any language. It is stored, and is no part of --json.
 	Trouble message.Message `json:"trouble,omitzero"`
+	// Build is that of the serving process, which an upgrade does not change until it is restarted.
+	Build Build `json:"build,omitzero"`
 }
 
 // ConnectionFact is where the serving process tells other processes of its Connection.
@@ -33,12 +35,15 @@ const ConnectionFact = jobs.Fact[Connection]("connection")
 const ConsoleFront = "the console"
 
 type statusInfo struct {
-	Running     bool               `json:"running"`
-	Connection  Connection         `json:"connection"`
-	Database    string             `json:"database"`
-	Jobs        int                `json:"jobs"`
-	Problems    []manifest.Problem `json:"problems"`
-	ReloadWaits string             `json:"reloadWaits,omitempty"`
+	Build
+	// WorkspaceCommit is empty for a workspace that is not under git.
+	WorkspaceCommit string             `json:"workspaceCommit,omitempty"`
+	Running         bool               `json:"running"`
+	Connection      Connection         `json:"connection"`
+	Database        string             `json:"database"`
+	Jobs            int                `json:"jobs"`
+	Problems        []manifest.Problem `json:"problems"`
+	ReloadWaits     string             `json:"reloadWaits,omitempty"`
 	// busy is ReloadWaits for any language.
 	busy          message.Message
 	GitTrouble    string       `json:"gitTrouble,omitempty"`
@@ -60,13 +65,18 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 		return Answer{}, err
 	}
 	snapshot := c.Snapshot()
-	answer := view.View{c.heading(message.New("status.title")), view.Fields{
+	fields := view.Fields{
 		c.field(message.Quote("Vigil"), s.running(c.Now().In(snapshot.Settings.Zone))),
 		c.field(message.New("status.jobs"), message.New("status.loaded", "jobs", s.Jobs, "count", len(snapshot.Problems))),
 		c.field(message.New("status.outbox"), message.New("status.waiting", "waiting", s.Outbox.Waiting, "held", s.Outbox.Held)),
 		c.field(message.New("status.context"), fullness(s.ContextTokens, s.ContextCap)),
 		c.field(message.New("status.database"), message.Quote(s.Database)),
-	}}
+		c.field(message.New("status.version"), s.version()),
+	}
+	if s.WorkspaceCommit != "" {
+		fields = append(fields, c.field(message.New("status.workspace"), message.New("status.commit", "commit", s.WorkspaceCommit)))
+	}
+	answer := view.View{c.heading(message.New("status.title")), fields}
 	for _, trouble := range []view.Field{
 		c.field(message.Quote("Slack"), s.Connection.Trouble),
 		c.field(message.New("status.postsWait"), s.Outbox.Problem.Message),
@@ -99,6 +109,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 func (c Caller) status(ctx context.Context) (statusInfo, error) {
 	snapshot := c.Snapshot()
 	s := statusInfo{Running: c.Running(ctx), Database: c.Database().Name, Jobs: len(snapshot.Jobs), ContextCap: snapshot.Settings.Chat.ContextTokens}
+	s.Build, s.WorkspaceCommit = c.Build, workspaceCommit(ctx, snapshot.Dir)
 	var outboxErr, sessionErr, connectionErr, gitErr error
 	s.Outbox, outboxErr = c.Outbox(ctx)
 	s.ContextTokens, sessionErr = c.SessionTokens(ctx, c.User)
@@ -118,6 +129,14 @@ func (c Caller) status(ctx context.Context) (statusInfo, error) {
 		s.Connection = Connection{Front: s.Connection.Front, Connected: s.Connection.Connected, Since: s.Connection.Since}
 	}
 	return s, cmp.Or(outboxErr, sessionErr, connectionErr, gitErr)
+}
+
+// version also names that of a running bot that has another.
+func (s statusInfo) version() message.Message {
+	if serving := s.Connection.Build; serving != (Build{}) && serving != s.Build {
+		return message.New("status.otherVersion", "version", s.Build, "serving", serving)
+	}
+	return message.Quote(s.Build.String())
 }
 
 // editsWait says why edits to the files are not loaded yet, or is zero.

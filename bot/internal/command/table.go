@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/vigil/vigil/bot/internal/edit"
+	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
@@ -40,6 +42,8 @@ type Table struct {
 	Forget  forget  `cmd:"" changes:"" help:"Drop a watch, fact, reminder or preference."`
 	New     fresh   `cmd:"" members:"" changes:"" help:"Start a fresh main session."`
 	Undo    undo    `cmd:"" changes:"" help:"Revert the last change that the bot made to its files."`
+	Doctor  Doctor  `cmd:"" help:"Test tokens, scopes, channels, providers, sources, the browser and the database."`
+	Version Version `cmd:"" members:"" help:"Show the version."`
 }
 
 // Command is an entry of the Table, with its arguments filled in.
@@ -68,6 +72,10 @@ type Caller struct {
 	Steers string
 	// NameOf returns what others call a person.
 	NameOf func(ctx context.Context, user string) string
+	// Build is the program that answers.
+	Build Build
+	// SlackConfig returns how a workspace reaches Slack.
+	SlackConfig func(*workspace.Snapshot) slack.Config
 	// Attend, unless nil, sees to it that some process carries out a job's runs, until stop is called.
 	Attend func(ctx context.Context, job string) (stop func())
 }
@@ -114,7 +122,11 @@ func (c Caller) Words(ctx context.Context, words ...string) (Answer, error) {
 		}
 		return c.help(parser.Model), nil
 	}
-	parsed, err := parser.Parse(append([]string{strings.ToLower(words[0])}, words[1:]...))
+	name := strings.ToLower(strings.TrimLeft(words[0], "-"))
+	if !slices.ContainsFunc(parser.Model.Children, func(node *kong.Node) bool { return node.Name == name }) {
+		return Answer{}, message.Error("cmd.withHelp", "problem", Unknown(words[0], c.commands(parser.Model)))
+	}
+	parsed, err := parser.Parse(append([]string{name}, words[1:]...))
 	if err != nil {
 		return Answer{}, message.Error("cmd.notUnderstood", "problem", err)
 	}

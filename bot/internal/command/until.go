@@ -1,14 +1,50 @@
 package command
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )
+
+// spelledUnit matches a unit of time as people write it, in English or Chinese. Each group is one of units.
+var spelledUnit = regexp.MustCompile(`\s*(?:(seconds?|secs?|秒[鐘钟]?)|(minutes?|mins?|分[鐘钟]?)|(hours?|hrs?|[個个]?小[時时])|(days?|天)|(weeks?|[週周]|[個个]?星期))\s*`)
+
+// parseLength reads a duration as a manifest writes it, or in words: "2 hours", "1 hour 30 minutes", "2小時".
+func parseLength(text string) (time.Duration, error) {
+	const units = "smhdw"
+	text = spelledUnit.ReplaceAllStringFunc(text, func(unit string) string {
+		group := slices.IndexFunc(spelledUnit.FindStringSubmatch(unit)[1:], func(word string) bool { return word != "" })
+		return units[group : group+1]
+	})
+	length, err := manifest.ParseDuration(text)
+	return length.Std(), err
+}
+
+// timeFlag is a flag's day or time. A day takes the time of day that follows it, which nobody puts in quotes.
+type timeFlag string
+
+// Decode implements kong.MapperValue.
+func (f *timeFlag) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("time", &text); err != nil {
+		return err
+	}
+	_, isWeekday := daysUntil(strings.ToLower(text), time.Sunday)
+	_, dateErr := time.Parse(time.DateOnly, plainDashes(text))
+	if _, err := time.Parse("15:04", ctx.Scan.Peek().String()); err == nil && (isWeekday || dateErr == nil) {
+		text += " " + ctx.Scan.Pop().String()
+	}
+	*f = timeFlag(text)
+	return nil
+}
 
 // parseUntil reads a duration, or a day with or without a time, in the zone of now. A day alone means its start.
 func parseUntil(text string, now time.Time) (time.Time, error) {
@@ -19,11 +55,11 @@ func parseUntil(text string, now time.Time) (time.Time, error) {
 	if len(words) > 1 && (words[0] == "until" || words[0] == "for") {
 		words = words[1:]
 	}
-	if length, err := manifest.ParseDuration(strings.Join(words, " ")); err == nil {
+	if length, err := parseLength(strings.Join(words, " ")); err == nil {
 		if length == 0 {
 			return time.Time{}, message.Error("pause.zeroLength")
 		}
-		return now.Add(length.Std()), nil
+		return now.Add(length), nil
 	}
 	if _, err := strconv.Atoi(words[0]); err == nil && len(words) == 1 {
 		return time.Time{}, message.Error("pause.noUnit", "text", strconv.Quote(text))

@@ -68,7 +68,7 @@ func (c Caller) pastAlerts(ctx context.Context, length string) (Answer, error) {
 		answer = append(answer, c.note(message.New("replay.earlier", "count", earlier)))
 	}
 	for _, a := range out.Ended[max(len(out.Ended)-maxShown, 0):] {
-		lasted := message.New("alertList.lasted", "time", c.moment(a.Since.Truncate(time.Second)), "lasted", message.Length(a.Until.Sub(a.Since)))
+		lasted := message.New("alertList.lasted", "time", c.moment(a.Since.Truncate(time.Second)), "lasted", message.Length(a.Until.Sub(a.Since).Round(time.Second)))
 		answer = append(answer, view.Entry{Tone: view.Quiet, Title: c.say(alertName(a.Job, a.Key)), Lines: []string{c.say(lasted)}})
 	}
 	if len(out.Ended) == 0 {

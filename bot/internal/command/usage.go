@@ -27,6 +27,7 @@ type usageInfo struct {
 	// Saved estimates what the runs that needed no model would have cost.
 	Saved   record.Usage `json:"saved"`
 	Savings []saving     `json:"savings"`
+	Chat    *chatUsage   `json:"chat,omitempty"`
 }
 
 type usage struct {
@@ -60,14 +61,28 @@ func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
 		answer = append(answer, view.Chart{Title: c.say(message.New("usage.byDay")), Points: daily})
 	}
 	answer = append(answer, c.usageFields(info))
-	if len(info.Savings) > 0 {
-		answer = append(answer, c.heading(message.New("usage.savings")))
-		for _, s := range info.Savings {
-			answer = append(answer, view.Entry{Title: c.say(titled(message.Quote(s.Job), message.Quote(s.Change))), Lines: []string{s.Effect}})
-		}
-		answer = append(answer, c.note(message.New("usage.askInChat")))
+	info.Chat = c.chatUsageOf(info)
+	answer = append(answer, c.chatView(info.Chat)...)
+	return Answer{View: append(answer, c.savingsView(info)...), JSON: info}, nil
+}
+
+func (c Caller) savingsView(u usageInfo) view.View {
+	var entries view.View
+	add := func(subject message.Message, s saving) {
+		entries = append(entries, view.Entry{Title: c.say(titled(subject, message.Quote(s.Change))), Lines: []string{s.Effect}})
 	}
-	return Answer{View: answer, JSON: info}, nil
+	for _, s := range u.Savings {
+		add(message.Quote(s.Job), s)
+	}
+	if u.Chat != nil {
+		for _, s := range u.Chat.Savings {
+			add(workLabel(record.ChatWork), s)
+		}
+	}
+	if entries == nil {
+		return nil
+	}
+	return slices.Concat(view.View{c.heading(message.New("usage.savings"))}, entries, view.View{c.note(message.New("usage.askInChat"))})
 }
 
 func (c Caller) usageFields(u usageInfo) view.Fields {

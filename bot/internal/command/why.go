@@ -8,18 +8,16 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
-	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
-	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
 type why struct {
 	Job   string   `arg:"" help:"The job's id."`
-	About string   `placeholder:"WORDS" help:"Say when the job saw these words, and what became of them."`
+	About string   `shown:"" placeholder:"WORDS" help:"Say when the job saw these words, and what became of them."`
 	More  []string `arg:"" optional:"" hidden:"" name:"words"`
 }
 
@@ -60,7 +58,7 @@ func (c Caller) why(ctx context.Context, job *workspace.Job) (Answer, error) {
 	answer := view.View{c.heading(message.New("why.title", "job", job.ID))}
 	// The latest record alone may only say that a run is in hand, or was skipped.
 	for _, run := range runs[:min(len(runs), 3)] {
-		answer = append(answer, c.recordEntry(run))
+		answer = append(answer, c.recordEntry(ctx, run))
 		if run.Reason != record.Running && run.Reason != record.Overlap {
 			break
 		}
@@ -68,10 +66,8 @@ func (c Caller) why(ctx context.Context, job *workspace.Job) (Answer, error) {
 	if len(runs) == 0 {
 		answer = append(answer, c.text(message.New("history.none")))
 	}
-	answer = append(answer, c.whyFields(job, info, runs, holds.HeldUntil))
-	for _, m := range holds.Mutes {
-		answer = append(answer, view.Entry{Tone: view.Waiting, Title: c.say(c.muteWords(alertName(m.Job, m.Key), m.From, m.Until))})
-	}
+	answer = append(answer, c.whyFields(ctx, job, info, runs, holds.HeldUntil))
+	answer = append(answer, c.muteEntries(ctx, holds.Mutes)...)
 	for _, a := range alerts {
 		answer = append(answer, c.alertEntry(a))
 	}
@@ -103,10 +99,10 @@ func (c Caller) secretButtons(job *workspace.Job) []post.Button {
 	return edit.SecretButtons(snapshot, unset)
 }
 
-func (c Caller) whyFields(job *workspace.Job, info jobInfo, runs []record.Run, heldUntil time.Time) view.Fields {
+func (c Caller) whyFields(ctx context.Context, job *workspace.Job, info jobInfo, runs []record.Run, heldUntil time.Time) view.Fields {
 	fields := view.Fields{
 		c.field(message.New("why.runs"), job.TimingWords()),
-		c.field(message.New("why.now"), info.coming(c.Now())),
+		c.field(message.New("why.now"), c.by(ctx, info.coming(c.Now()), info.PausedBy)),
 	}
 	if !heldUntil.IsZero() {
 		fields = append(fields, c.field(message.New("quiet.held"), c.moment(heldUntil.Truncate(time.Minute))))
@@ -160,27 +156,4 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 		hints = append(hints, message.New("why.postsWait", "problem", outbox.Problem.Message))
 	}
 	return hints, err
-}
-
-// holdsInfo is what keeps a job's posts back.
-type holdsInfo struct {
-	HeldUntil time.Time    `json:"heldUntil,omitzero"`
-	Mutes     []store.Mute `json:"mutes,omitempty"`
-}
-
-func (c Caller) holdsOf(ctx context.Context, job *workspace.Job) (holdsInfo, error) {
-	return jobs.Read(ctx, c.Engine, func(r *store.Reader) (holds holdsInfo) {
-		for _, p := range r.HeldPosts() {
-			if p.Job == job.ID {
-				holds.HeldUntil = p.Due.In(job.Zone)
-			}
-		}
-		for _, m := range r.Mutes(job.ID) {
-			if m.Until.After(c.Now()) && (m.Key == "" || c.seesKeys(job)) {
-				m.From, m.Until = m.From.In(job.Zone), m.Until.In(job.Zone)
-				holds.Mutes = append(holds.Mutes, m)
-			}
-		}
-		return holds
-	})
 }

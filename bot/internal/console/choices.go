@@ -24,7 +24,13 @@ func hints(buttons []post.Button) string {
 
 // onlyButton reports whether an action has no command of the same name.
 func onlyButton(action post.Action) bool {
-	return view.Decides(action) || action == post.Snooze || action == post.Fewer || action == post.Secret
+	return view.Decides(action) || strings.HasPrefix(string(action), string(post.JobAction)) ||
+		slices.Contains([]post.Action{post.Snooze, post.Fewer, post.Secret, post.Done, post.Later}, action)
+}
+
+// differsFromCommand reports whether an action's button carries a post, where the command of its name takes a job.
+func differsFromCommand(action post.Action) bool {
+	return action == post.Ack || action == post.Mute || action == post.Replay
 }
 
 // without returns the buttons that are not among others.
@@ -32,13 +38,13 @@ func without(buttons, others []post.Button) []post.Button {
 	return slices.DeleteFunc(slices.Clone(buttons), func(b post.Button) bool { return slices.Contains(others, b) })
 }
 
-// offer remembers the buttons that no command stands in for. Ack is one: its command takes a job, and its button a post.
+// offer remembers the buttons that no command stands in for.
 func (c *Console) offer(buttons []post.Button) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.offered = without(c.offered, buttons)
 	for _, b := range buttons {
-		if onlyButton(b.Action) || b.Action == post.Ack {
+		if onlyButton(b.Action) || differsFromCommand(b.Action) {
 			c.offered = append(c.offered, b)
 		}
 	}

@@ -68,3 +68,23 @@ func TestSecretsAreAskedForAndGoNowhereElse(t *testing.T) {
 		"請輸入 `B`；直接按 Enter 則略過。輸入的內容不會顯示。\n\nU1 set A for edit-1, of length 8")
 	equal(t, (<-term.bot.heard).Text, "hello")
 }
+
+func TestButtonsThatCarryAPostCanBeTyped(t *testing.T) {
+	m := post.Part{
+		Channel: "#ops", Text: "It is down.",
+		Buttons: []post.Button{{Action: post.Done, Value: "t1"}, {Action: post.Later, Value: "t1"}, {Action: post.JobAction + "restart", Value: "t1"}},
+		Menu:    []post.Button{{Action: post.Mute, Value: "1h t1"}},
+	}
+	for input, want := range map[string]string{
+		"/done":              "U1 chose done t1",
+		"/later t0":          "U1 chose later t0",
+		"/action.restart t1": "U1 chose action.restart t1",
+		"/mute 1h t1":        "U1 chose mute 1h t1",
+		"/mute site 1h":      "U1: mute site 1h",
+	} {
+		term := newTerminal(t)
+		_, err := term.Send(t.Context(), m)
+		equal(t, err, nil)
+		equal(t, term.enter(input), want)
+	}
+}

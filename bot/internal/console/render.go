@@ -124,15 +124,6 @@ func (p pen) mark(tone view.Tone) string {
 	}
 }
 
-func (p pen) table(t view.Table) []string {
-	if len(t.Header) == 0 {
-		return columns(t.Rows)
-	}
-	lines := columns(append([][]string{t.Header}, t.Rows...))
-	lines[0] = p.paint(dim, lines[0])
-	return lines
-}
-
 func bars(bars view.Bars) []string {
 	largest := 0.0
 	for _, b := range bars {
@@ -149,26 +140,4 @@ func bars(bars view.Bars) []string {
 		rows[i] = []string{b.Label, strings.Repeat("█", filled), b.Words}
 	}
 	return columns(rows)
-}
-
-// columns aligns cells by their width on screen. Rows may differ in length.
-func columns(rows [][]string) []string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], runewidth.StringWidth(oneLine(cell)))
-		}
-	}
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = runewidth.FillRight(oneLine(cell), widths[i])
-		}
-		lines[r] = strings.TrimRight(strings.Join(cells, "  "), " ")
-	}
-	return lines
 }

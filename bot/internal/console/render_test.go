@@ -76,3 +76,15 @@ func TestColour(t *testing.T) {
 	equal(t, Colour(file), false)
 	equal(t, file.Close(), nil)
 }
+
+func TestATableFitsAHundredColumns(t *testing.T) {
+	id := strings.Repeat("名", 20)
+	equal(t, Plain(view.View{view.Table{
+		Header:   []string{"JOB", "RUNS", "DESCRIPTION"},
+		Rows:     [][]string{{id, "every hour", strings.Repeat("市場新聞", 20)}, {"a", "daily", "Short"}},
+		Tones:    []view.Tone{view.Bad, view.Good},
+		Shortens: []int{1, 2},
+	}}), "  JOB"+strings.Repeat(" ", 39)+"RUNS        DESCRIPTION\n"+
+		"✗ "+id+"  every hour  "+strings.Repeat("市場新聞", 5)+"市…\n"+
+		"✓ a"+strings.Repeat(" ", 41)+"daily       Short")
+}

@@ -26,11 +26,15 @@ func mapBlock(block Block, change func(string) string) Block {
 		b.Lines = texts(b.Lines)
 		b.Buttons = mapSlice(b.Buttons, func(button post.Button) post.Button {
 			button.Label = change(button.Label)
+			if button.Confirm != "" {
+				button.Confirm = change(button.Confirm)
+			}
 			return button
 		})
 		return b
 	case Table:
-		return Table{Header: texts(b.Header), Rows: mapSlice(b.Rows, texts)}
+		b.Header, b.Rows = texts(b.Header), mapSlice(b.Rows, texts)
+		return b
 	case Bars:
 		return mapSlice(b, func(bar Bar) Bar { return Bar{Label: change(bar.Label), Amount: bar.Amount, Words: change(bar.Words)} })
 	case Chart:

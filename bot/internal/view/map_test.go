@@ -14,8 +14,8 @@ import (
 func everyBlock(s string) View {
 	return View{
 		Heading(s), Text(s), Note(s), Code(s), Fields{{s, s}}, Bars{{s, 2, s}},
-		Entry{Tone: Bad, Title: s, Lines: []string{s}, Buttons: []post.Button{{Action: post.Why, Label: s, Value: "job"}}},
-		Table{Header: []string{s}, Rows: [][]string{{s}}},
+		Entry{Tone: Bad, Title: s, Lines: []string{s}, Buttons: []post.Button{{Action: post.Why, Label: s, Value: "job", Confirm: s}}},
+		Table{Header: []string{s}, Rows: [][]string{{s}}, Tones: []Tone{Bad}, Shortens: []int{0}},
 		Chart{Title: s, Points: []post.Point{{Label: s, Value: 1}}},
 	}
 }

@@ -40,6 +40,10 @@ type Entry struct {
 type Table struct {
 	Header []string
 	Rows   [][]string
+	// Tones, unless nil, has one for each row.
+	Tones []Tone
+	// Shortens lists the columns whose cells may be cut short, so that the table fits the screen.
+	Shortens []int
 }
 
 // Bars compares amounts. The largest fills the width.
