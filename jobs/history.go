@@ -7,12 +7,15 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// These are what the kept inputs of runs answer.
 type (
+	// ReplayOptions say what to replay.
 	ReplayOptions = history.Options
-	Replay        = history.Replay
-	ReplayedPost  = history.Post
-	Sightings     = history.Sightings
+	// Replay is what a manifest would have done with a job's stored inputs.
+	Replay = history.Replay
+	// ReplayedPost is a post in a Replay.
+	ReplayedPost = history.Post
+	// Sightings are what a job's history holds of some words.
+	Sightings = history.Sightings
 )
 
 // FewTurns is how many undecided turns Replay.FewTurnsCost is for.

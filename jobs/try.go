@@ -8,10 +8,12 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// These are what a dry run takes and gives.
 type (
-	TryOptions  = runner.TryOptions
-	DryRun      = runner.DryRun
+	// TryOptions widen a dry run.
+	TryOptions = runner.TryOptions
+	// DryRun is what a run would do now.
+	DryRun = runner.DryRun
+	// LookSummary is what one source gave.
 	LookSummary = runner.LookSummary
 )
 

@@ -92,7 +92,7 @@ func (rp Replayer) Replay(ctx context.Context, options Options) (Replay, error) 
 	}
 	p := &playing{Replayer: rp, viewer: options.Viewer}
 	if options.Within > 0 {
-		p.deadline = time.Now().Add(options.Within * 2 / 5)
+		p.deadline = time.Now().Add(options.Within / 3) // There may be two more passes.
 	}
 	if err := p.play(ctx, ids); err != nil {
 		return Replay{}, err
@@ -100,13 +100,11 @@ func (rp Replayer) Replay(ctx context.Context, options Options) (Replay, error) 
 	shortened := p.outOfTime
 	if shortened {
 		ids = ids[len(ids)-p.played:]
+		p = &playing{Replayer: rp, viewer: options.Viewer}
+		err = p.play(ctx, ids)
 	}
-	if paid := p.turns[max(len(p.turns)-options.Pay, 0):]; shortened || len(paid) > 0 {
-		payFrom := store.Forever()
-		if len(paid) > 0 {
-			payFrom = paid[0].at
-		}
-		p = &playing{Replayer: rp, viewer: options.Viewer, payFrom: payFrom, mayPay: options.Pay}
+	if paid := p.turns[max(len(p.turns)-options.Pay, 0):]; err == nil && len(paid) > 0 {
+		p = &playing{Replayer: rp, viewer: options.Viewer, payFrom: paid[0].at, mayPay: options.Pay}
 		err = p.play(ctx, ids)
 	}
 	p.out.Shortened = shortened
@@ -307,7 +305,9 @@ func (p *playing) deps(r *run.Run, undecided *bool) run.Deps {
 		if !*undecided {
 			*undecided, p.turns = true, append(p.turns, turn{at: r.Now})
 		}
-		p.turns[len(p.turns)-1].tokens += request.Tokens()
+		// A turn with tools takes several requests, as the run itself may show.
+		latest := &p.turns[len(p.turns)-1]
+		latest.tokens = max(latest.tokens+request.Tokens(), r.Record.InputTokens)
 		return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: "NO_REPLY"}}, nil
 	}
 	notes := memory.Memory{DB: p.DB, Owner: r.Job.Owner, Now: r.Now}

@@ -33,6 +33,8 @@ type Reply struct {
 	Calls      []reuse.Call `json:"calls,omitempty"`
 	Repeatable bool         `json:"repeatable,omitempty"`
 	Failure    *fault.Error `json:"failure,omitempty"`
+	// Shrunk, unless zero, is the size of the pieces in which it was read after the provider had found it too long.
+	Shrunk int `json:"shrunk,omitempty"`
 	// OverBudget says that a budget is the Failure's cause.
 	OverBudget bool `json:"overBudget,omitempty"`
 }
@@ -100,6 +102,9 @@ func (c *consultation) produce(ctx context.Context, work assignment, p prompt, t
 	}
 	made := answered(r, reply.Answer)
 	made.asked, made.staged, made.reads = agent.Join(p.task, show(p.material)), reply.Staged, c.reads.Shown
+	if reply.Shrunk > 0 {
+		made.remarks = append(made.remarks, message.New("run.shrunk", "tokens", reply.Shrunk))
+	}
 	if made.ending.ends() {
 		made.silences = silencesAfter(r, fingerprint, reply, made)
 	}
@@ -118,6 +123,9 @@ func (c *consultation) consult(ctx context.Context, reader *pieceReader, p promp
 		answer, err = reader.addTo(ctx, answer, p)
 	}
 	reply := Reply{Answer: answer, Staged: c.staged, Repeatable: true, Failure: fault.Flatten(err)}
+	if reader.limit < PromptTokens {
+		reply.Shrunk = reader.limit
+	}
 	_, reply.OverBudget = errors.AsType[*meter.OverBudget](err)
 	for _, call := range c.reads.Shown {
 		reply.Calls, reply.Repeatable = append(reply.Calls, call.ForReuse()), reply.Repeatable && call.Repeatable
