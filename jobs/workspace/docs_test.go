@@ -73,6 +73,9 @@ func TestTheManualsLinksResolve(t *testing.T) {
 				t.Errorf("%s links to %s#%s, and that page has no such heading", name, target, link[2])
 			}
 		}
+		if name != "README.md" && !strings.Contains(pages["README.md"], "("+name+")") {
+			t.Errorf("the README does not list %s", name)
+		}
 	}
 }
 
