@@ -109,7 +109,8 @@ func (t *tree) checkNames() error {
 			known = append(known, n.Name)
 		case *ast.CallNode:
 			if callee = calleeOf(n); callee != nil {
-				if _, ok := definitionOf(callee.Value); !ok {
+				field, given := fieldNamed(t.env, callee.Value)
+				if _, ok := definitionOf(callee.Value); !ok && (!given || field.Type.Kind() != reflect.Func) {
 					return unknownFunction(callee.Value)
 				}
 			}
