@@ -68,16 +68,20 @@ func TestABeatsOwnRulesSwallowNoEvent(t *testing.T) {
 	equal(s, "the beat after", s.run("heartbeat").Label(), "failed/source")
 }
 
-func TestAHeldPostIsNoPartOfTheConversationUntilItArrives(t *testing.T) {
+func TestChatKnowsAHeldPostAsUnseenUntilItArrives(t *testing.T) {
 	const offer = `payload = { kind = "systemEvent", text = "Look at our order." }` + "\n"
 	s := newScene(t)
 	s.job("offer", offer+`delivery.quietHours = { start = "08:00", end = "20:00" }`)
 	s.serve()
 	s.run("offer", llmtest.Say("Shall I cancel the order?"))
-	s.lacks(s.chat("yes").Prompt(), "cancel the order")
+	conversation, held, _ := strings.Cut(s.chat("yes").Prompt(), "has not seen them yet")
+	s.lacks(conversation, "cancel the order")
+	s.has(held, "cancel the order")
 	s.job("offer", offer)
 	s.waitPost("cancel the order")
-	s.has(s.chat("yes").Prompt(), "cancel the order")
+	arrived := s.chat("yes")
+	s.has(arrived.Prompt(), "cancel the order")
+	s.lacks(arrived.Last(), "has not seen them yet")
 }
 
 func TestNotesStayWithTheirOwnerWhenAnotherIsPutFirst(t *testing.T) {

@@ -136,7 +136,7 @@ func (s statusInfo) version() message.Message {
 	if serving := s.Connection.Build; serving != (Build{}) && serving != s.Build {
 		return message.New("status.otherVersion", "version", s.Build, "serving", serving)
 	}
-	return message.Quote(s.Build.String())
+	return message.Quote(s.String())
 }
 
 // editsWait says why edits to the files are not loaded yet, or is zero.
