@@ -16,33 +16,37 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// TestKills kills the bot at random moments from its start. Every fourth time it waits for
-// the worst one, which chance seldom finds: Slack has taken a post, and has not yet said so.
-// As often, a proxy refuses some requests.
 func TestKills(t *testing.T) {
 	l := newTrial(t).load()
-	dice := rand.New(rand.NewPCG(*seed, 0))
 	p := l.serve()
 	l.untilBusy()
 	l.untilAlertOpen()
+	l.finish(l.killOften(p))
+}
+
+// killOften kills the bot at random moments from its start, and returns its last process. Every fourth time
+// it waits for the worst moment, which chance seldom finds: Slack has taken a post, and has not yet said so.
+// As often, a proxy refuses some requests.
+func (t *trial) killOften(p process) process {
+	dice := rand.New(rand.NewPCG(*seed, 0))
 	for n := range *kills {
 		if n%4 == 2 {
-			l.Slack.Fail(slacktest.Forbidden, slacktest.None, slacktest.NotFound, slacktest.None, slacktest.Unlisted)
+			t.Slack.Fail(slacktest.Forbidden, slacktest.None, slacktest.NotFound, slacktest.None, slacktest.Unlisted)
 		}
 		<-time.After(time.Duration(dice.Int64N(int64(1500 * time.Millisecond))))
 		if n%4 == 0 {
-			before := len(l.Slack.Posts())
-			l.Slack.Fail(slacktest.Stuck)
+			before := len(t.Slack.Posts())
+			t.Slack.Fail(slacktest.Stuck)
 			ctx, cancel := context.WithTimeout(t.Context(), timeout)
-			_, err := l.Slack.WaitPosts(ctx, before+2)
+			_, err := t.Slack.WaitPosts(ctx, before+2)
 			cancel()
-			l.must(err)
+			t.must(err)
 		}
 		p.kill()
-		l.untilConnections(0)
-		p = l.serve()
+		t.untilConnections(0)
+		p = t.serve()
 	}
-	l.finish(p)
+	return p
 }
 
 // TestTerminate has every child hold a pipe open, so that the pipe's end shows that all are gone.

@@ -2,14 +2,12 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"regexp"
 	"strings"
 
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/assert"
-	"github.com/vigil/vigil/jobs/workspace"
 )
 
 func (w *livedIn) dedupeKey() use {
@@ -168,24 +166,13 @@ func (w *livedIn) reusedSilence() use {
 
 // webhook sends a delivery again that the release has accepted.
 func (w *livedIn) webhook() use {
-	const token = "token-for-the-webhook"
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	w.must(err)
-	w.must(free.Close())
-	w.must(w.Write(workspace.SettingsPath, w.Settings()+fmt.Sprintf("http.listen = %q\n", free.Addr())))
-	w.must(w.Write(".env", "HOOK_TOKEN="+token+"\n"))
+	hooks := w.listenForHooks()
 	w.job("deploy", `webhook.tokenEnv = "HOOK_TOKEN"
 payload = { kind = "message", text = "«deploy {{ event.id }}»" }`)
 	deliver := func(id string, wantStatus int) {
-		request, err := http.NewRequestWithContext(w.Context(), http.MethodPost, fmt.Sprintf("http://%s/hooks/deploy", free.Addr()), strings.NewReader(`{"id": "`+id+`"}`))
+		status, err := hooks.send(w.Context(), "deploy", id, `{"id": "`+id+`"}`)
 		w.must(err)
-		request.Header.Set("Authorization", "Bearer "+token)
-		request.Header.Set("Idempotency-Key", id)
-		request.Close = true // The next request may go to another process.
-		response, err := http.DefaultClient.Do(request)
-		w.must(err)
-		w.must(response.Body.Close())
-		assert.Equal(w.T, "the status for the delivery "+id, response.StatusCode, wantStatus)
+		assert.Equal(w.T, "the status for the delivery "+id, status, wantStatus)
 		w.untilPosted("«deploy " + id + "»")
 	}
 	return use{

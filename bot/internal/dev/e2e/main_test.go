@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	kills   = flag.Int("kills", 4, "how often TestKills kills the bot")
+	kills   = flag.Int("kills", 4, "how often TestKills and TestKillsOnCall each kill the bot")
 	seed    = flag.Uint64("seed", 1, "the seed of the moments of the kills, and of the faults")
 	slow    = flag.Bool("slow", false, "also run the tests that wait for the bot's own timeouts")
 	restart = flag.String("restart", "", "a shell command that restarts the PostgreSQL server; without it, only its connections are ended")

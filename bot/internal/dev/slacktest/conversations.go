@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,12 @@ func (s *Server) keep(m *message) {
 	s.history = append(s.history, m)
 }
 
+// ping matches a mention of a person, a group or a whole channel.
+var ping = regexp.MustCompile(`<[@!]\w`)
+
+// Pings counts the bot's messages that mentioned someone when they were posted. An update notifies nobody.
+func (s *Server) Pings() int { return read(s, func() int { return s.pings }) }
+
 func (s *Server) postMessage(args url.Values) (object, error) {
 	m := &message{
 		Message:  Message{User: Bot, Channel: args.Get("channel"), Thread: args.Get("thread_ts"), Text: args.Get("text")},
@@ -73,6 +80,9 @@ func (s *Server) postMessage(args url.Values) (object, error) {
 		return nil, err
 	}
 	s.keep(m)
+	if ping.MatchString(m.Text) {
+		s.pings++
+	}
 	s.posts = append(s.posts, m.post())
 	return object{"channel": m.Channel, "ts": m.ts}, nil
 }

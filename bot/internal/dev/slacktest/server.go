@@ -88,6 +88,7 @@ type Server struct {
 	views      []View
 	responses  map[string][]Post // by the id in a response_url
 	calls      map[string]int
+	pings      int
 	used       map[string]bool // scopes and events
 	faults     []Fault
 	readFaults []Fault
