@@ -68,6 +68,7 @@ func readFeed(ctx context.Context, v *visit, cached Memo) (Look, error) {
 	look := Look{Items: make([]Item, len(entries))}
 	for i, entry := range entries {
 		look.Items[i] = feedItem(entry.Item, v.Now)
+		look.Items[i].written = entry.Written
 		if entry.UnreadDate != "" && look.Remarks == nil {
 			look.Remarks = []message.Message{message.New("reading.unreadDate", "date", entry.UnreadDate)}
 		}

@@ -25,6 +25,9 @@ type Item struct {
 	Alias string `json:"alias,omitempty"`
 	// Stale says that it is no news, even if this is the first look to reach back to it.
 	Stale bool `json:"stale,omitempty"`
+
+	// written is a feed's. It is lost on the way from a worker, and in storage.
+	written feed.Written
 }
 
 // itemsOf returns a look with these items.

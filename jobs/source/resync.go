@@ -3,14 +3,19 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source/feed"
 )
 
 // Resync marks a state whose digests another reader has made, and whose page was not kept. A migration sets it.
@@ -34,23 +39,77 @@ func (a *Assessed) resyncItems() {
 			delete(aliases, item.titleAndTime())
 		}
 	}
+	if resync.OtherIDs {
+		a.translateIDs(known)
+	}
 	firstKnown := slices.IndexFunc(items, func(item Item) bool { return known[item.ID] })
+	// A feed's undated items follow the others, in an order of their own.
+	firstUndated := slices.IndexFunc(items, func(item Item) bool { return known[item.ID] && item.published().IsZero() })
+	stored := a.state.known()
 	for i, item := range items {
 		published := item.published()
 		switch {
-		case known[item.ID]:
-		case aliases[item.titleAndTime()], resync.OtherIDs && a.wasInList(item):
+		case stored[item.ID]:
+		case known[item.ID], aliases[item.titleAndTime()], resync.OtherIDs && a.wasInList(item):
 			items[i].Stale = true
 		case a.Spec.Kind == feedKind().name && !published.IsZero():
-			items[i].Stale = (resync.OtherIDs || firstKnown < 0) && !published.After(resync.LastLook)
+			// Ahead of the items that it knew, that reader can have missed only one whose title it took for markup.
+			misread := resync.OtherIDs && (i > firstKnown || strings.ContainsAny(item.title(), "<&"))
+			items[i].Stale = (misread || firstKnown < 0) && !published.After(resync.LastLook)
 		case !resync.OtherIDs:
+		case a.Spec.Kind == feedKind().name:
+			items[i].Stale = firstUndated >= 0 && i > firstUndated
 		case a.kind.archive: // Such a list has its latest first.
 			items[i].Stale = item.Stale || firstKnown >= 0 && i > firstKnown
+		case a.items != nil && firstKnown >= 0: // The other ids have been worked out.
 		default:
 			items[i].Stale = a.wasInText(item)
 		}
 	}
 }
+
+// translateIDs adds to the known ids those of the items that are known by another. Each id stands for one item.
+func (a *Assessed) translateIDs(known map[string]bool) {
+	unused := maps.Clone(known)
+	for _, item := range a.Look.Items {
+		delete(unused, item.ID)
+	}
+	for _, item := range a.Look.Items {
+		for _, id := range otherIDs(item) {
+			if unused[id] && !known[item.ID] {
+				unused[id], known[item.ID] = false, true
+			}
+		}
+	}
+}
+
+// otherIDs returns the ids that the other reader may have given an item, with or without the key `id`.
+// It did not clean a feed's addresses, and it rounded an integer that is too long for an int.
+func otherIDs(item Item) (ids []string) {
+	if written := item.written; written != (feed.Written{}) {
+		id := written.ID
+		if id == "" {
+			id = fmt.Sprintf("%.16x", sha256.Sum256([]byte(written.Link+"\x00"+item.title())))
+		}
+		byID, _ := digestOf(id) // Any string can be encoded.
+		byLink, _ := digestOf(written.Link)
+		return []string{digest(id), byID, byLink}
+	}
+	rounded := wholeLongInteger.ReplaceAllStringFunc(string(item.Data), func(text string) string {
+		numeral := strings.Trim(text, `"`)
+		if _, err := strconv.ParseInt(numeral, 10, 64); err == nil {
+			return text
+		}
+		number, _ := strconv.ParseFloat(numeral, 64)
+		data, _ := encode(number) // An infinite one matches no id.
+		ids = append(ids, digest(string(data)))
+		return string(data)
+	})
+	return append(ids, digest(rounded))
+}
+
+// wholeLongInteger matches a longInteger as an item's data has it, which may be as a string.
+var wholeLongInteger = regexp.MustCompile(`"-?\d{19,}"|-?\d{19,}`)
 
 // wasInList reports whether the feed that the other reader last saw has an item with this title and time.
 func (a *Assessed) wasInList(item Item) bool {

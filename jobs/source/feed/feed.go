@@ -32,8 +32,12 @@ type Entry struct {
 	Item
 	// UnreadDate quotes the entry's date if that could not be read in full. Time is
 	// then zero, or in the reader's zone if it is only the date's zone that is unknown.
-	UnreadDate string `expr:"-" json:"-"`
+	UnreadDate string  `expr:"-" json:"-"`
+	Written    Written `expr:"-" json:"-"`
 }
+
+// Written is an entry's id and link before they were cleaned. It is zero if that has changed neither.
+type Written struct{ ID, Link string }
 
 // document is a feed as it is written.
 type document struct {
@@ -44,7 +48,8 @@ type document struct {
 // draft is an entry whose dates are still text, the preferred one first.
 type draft struct {
 	Item
-	dates []string
+	dates   []string
+	written Written
 }
 
 // controlReference matches &#0; to &#31;, in either base, but for white space.
@@ -70,12 +75,16 @@ func Parse(text string, base link.Base, zone *time.Location) ([]Entry, error) {
 	}
 	doc.entries = slices.DeleteFunc(doc.entries, func(d draft) bool { return d.Item == Item{} && cmp.Or(d.dates...) == "" })
 	for i, d := range doc.entries {
-		doc.entries[i].Item = d.tidied()
+		tidied := d.tidied()
+		if tidied.Link != d.Link || d.ID != "" && tidied.ID != d.ID {
+			doc.entries[i].written = Written{ID: d.ID, Link: d.Link}
+		}
+		doc.entries[i].Item = tidied
 	}
 	dates := newDateReader(zone, doc.isChinese())
 	var entries []Entry
 	for _, d := range distinct(doc.entries) {
-		entry := Entry{Item: d.Item}
+		entry := Entry{Item: d.Item, Written: d.written}
 		entry.Time, entry.UnreadDate = dates.first(d.dates)
 		entries = append(entries, entry)
 	}

@@ -55,7 +55,7 @@ func parseJSON(text string, base link.Base) (document, error) {
 		if item.Summary == "" {
 			item.Summary = page.Fragment(entry.HTML)
 		}
-		doc.entries = append(doc.entries, draft{item, []string{entry.Published, entry.Modified}})
+		doc.entries = append(doc.entries, draft{Item: item, dates: []string{entry.Published, entry.Modified}})
 	}
 	return doc, nil
 }

@@ -36,7 +36,7 @@ func (w *livedIn) feed() use {
 	w.publishFeed("/feed", date, "old dated", "old undated")
 	return use{
 		before:    func() { w.runPosting("feed", "«old dated»«old undated»") },
-		meanwhile: func() { w.publishFeed("/feed", date, "new dated", "old dated", "old undated", "new undated") },
+		meanwhile: func() { w.publishFeed("/feed", date, "new dated", "new undated", "old dated", "old undated") },
 		after: func() {
 			w.runPosting("feed", "«new dated»«new undated»")
 			w.runSilent("feed", "when")
@@ -108,7 +108,7 @@ payload = { kind = "message", text = "«{{ s.previous.json.version }} to {{ s.js
 	w.job("json-list", postsNew+`sources.s = { kind = "http", url = "SITE/orders", items = "s.json.orders" }`)
 	const old = `{"id": 18446744073709551001, "title": "«old order»"}`
 	w.publish("/same", "application/json", `{"price": 1.50, "order": `+old+`}`)
-	w.publish("/version", "application/json", `{"version": "v1"}`)
+	w.publish("/version", "application/json", `{"version": "v1", "order": `+old+`}`)
 	w.publish("/orders", "application/json", `{"orders": [`+old+`]}`)
 	silent := func(jobs ...string) {
 		for _, job := range jobs {
@@ -121,7 +121,7 @@ payload = { kind = "message", text = "«{{ s.previous.json.version }} to {{ s.js
 			w.runPosting("json-list", "«old order»")
 		},
 		meanwhile: func() {
-			w.publish("/version", "application/json", `{"version": "v2"}`)
+			w.publish("/version", "application/json", `{"version": "v2", "order": `+old+`}`)
 			w.publish("/orders", "application/json", `{"orders": [`+old+`, {"id": 18446744073709551002, "title": "«new order»"}]}`)
 		},
 		after: func() {
