@@ -36,6 +36,8 @@ func TestEveryPartPrintsItsRows(t *testing.T) {
 		"idle":    {`(Idle memory, resident | [1-9][\d.]* MiB | [1-9][\d.]* MiB | ` + ratio + `|Idle CPU and memory are measured only on Linux)`},
 		"page":    {`(CPU for a look at an unchanged page of 5 KB | ` + took + ` | ` + took + ` | ` + ratio + `|.* only on Linux)`},
 		"items":   {`Items that the model saw | 3 | 30`, `The largest prompt, in tokens | ` + tokens + ` | ` + tokens},
+		"inputs":  {`The last of 3 jobs due together | ` + took + ` | ` + took + ` | ` + ratio},
+		"outage":  {`Messages | 1 | 1`, `Pings | 1 | 0`},
 		"day":     {`A day: the shipped heartbeat's model calls | [1-9]\d* | [1-9] | ` + ratio},
 		"week":    {`A week of five jobs in prose: model calls | \d+ | [1-9]\d | ` + ratio, `That week's posts | 1`},
 		"tokens":  {`A quiet check | 0`, `An isolated job | ` + tokens},

@@ -49,8 +49,8 @@ func (b *bench) surge(ctx context.Context) (table, error) {
 }
 
 // timeLast gives so many jobs the same slot in a new process. It returns how late the last call came, and a call.
-func (b *bench) timeLast(ctx context.Context, which build, jobs int) (late time.Duration, call llmtest.Call, err error) {
-	d, err := b.startAhead(ctx, which, jobs, "1d", jobs)
+func (b *bench) timeLast(ctx context.Context, which build, jobs int, settings ...string) (late time.Duration, call llmtest.Call, err error) {
+	d, err := b.startAhead(ctx, which, jobs, "1d", jobs, settings...)
 	if err != nil {
 		return 0, call, err
 	}

@@ -35,6 +35,9 @@ func (b *bench) manyItems(ctx context.Context) (table, error) {
 				seen[title] = true
 			}
 		}
+		if len(seen) != items {
+			return t, fmt.Errorf("the model saw %d of %d new items", len(seen), items)
+		}
 		t.addColumn(number(items), took.String(), ratio(median(took), first), number(len(calls)), number(len(seen)), number(largest))
 	}
 	return t, nil
@@ -49,8 +52,8 @@ func (b *bench) timeItems(ctx context.Context, items int) (took time.Duration, c
 		workspace.SettingsPath: "budget.dailyTokens = 100_000_000\n",
 		jobPath("news"): fmt.Sprintf(`when = "len(news.new) > 0"
 schedule.every = "1s"
-sources.news = { kind = "feed", url = %q, limit = %d }
-payload = { kind = "agentTurn", message = "Pick the stories that matter." }`, web.url, items),
+sources.news = { kind = "feed", url = %q }
+payload = { kind = "agentTurn", message = "Pick the stories that matter." }`, web.url),
 	})
 	if err != nil {
 		return 0, nil, err

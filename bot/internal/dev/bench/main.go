@@ -63,6 +63,8 @@ func parts() []part {
 		{name: "shipped", measure: (*bench).shipped, inProcess: true},
 		{name: "gates", measure: (*bench).gates, inProcess: true},
 		{name: "items", measure: (*bench).manyItems},
+		{name: "inputs", measure: (*bench).inputs},
+		{name: "outage", measure: (*bench).outage},
 		{name: "jobs", measure: (*bench).manyJobs},
 		{name: "year", measure: (*bench).year},
 		{name: "workers", measure: (*bench).workers},

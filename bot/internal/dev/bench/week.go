@@ -145,6 +145,16 @@ func pageAt(page int, now time.Time) string {
 
 var pageAddress = regexp.MustCompile(`http://[\d.:]+/pages/\d+`)
 
+var editionLine = regexp.MustCompile(`Notices, page \d+, edition \d+: \w+ \w+`)
+
+// editionOf returns a fetched page's first line, which comes after any account of what has changed. A failure is returned whole.
+func editionOf(result string) string {
+	if lines := editionLine.FindAllString(result, -1); lines != nil {
+		return lines[len(lines)-1]
+	}
+	return result
+}
+
 // reader plays a model that fetches its task's pages one at a time, and speaks once of each edition
 // that is news. It also adds up the turns that read the same pages as their job's turn before.
 type reader struct {
@@ -164,7 +174,7 @@ func (r *reader) answer(call llmtest.Call) llmtest.Reply {
 		case "user":
 			addresses = append(addresses, pageAddress.FindAllString(message.Text, -1)...)
 		case "tool":
-			read = append(read, message.Text)
+			read = append(read, editionOf(message.Text))
 		}
 	}
 	r.mu.Lock()
