@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ delivery.to = %q
 alert = { resolved = %q, escalate = { after = "1s", to = %q } }
 `, flapping, alertChannel, resolved, onCallChannel)))
 }
+
+// lookTime matches the text of that job. All have as many digits, so they sort by time.
+var lookTime = regexp.MustCompile(`‹\d+›`)
 
 func offersAck(p slacktest.Post) bool {
 	return slices.ContainsFunc(p.Buttons, func(b slacktest.Button) bool { return b.Action == string(post.Ack) })
@@ -61,9 +65,14 @@ func (l *load) auditAlerts(looks []store.Run) {
 		return slices.DeleteFunc(slices.Clone(posts), func(p slacktest.Post) bool { return !match(p) })
 	}
 	escalated := 0
-	for _, text := range opened {
-		openings := those(func(p slacktest.Post) bool { return p.Channel == alertChannel && strings.Contains(p.Text, text) })
-		escalations := those(func(p slacktest.Post) bool { return p.Channel == onCallChannel && strings.Contains(p.Text, text) })
+	for i, text := range opened {
+		// A post follows its text, so it shows the time of some look between this opening and the next.
+		isOfIt := func(p slacktest.Post) bool {
+			shown := lookTime.FindString(p.Text)
+			return shown >= text && (i == len(opened)-1 || shown < opened[i+1])
+		}
+		openings := those(func(p slacktest.Post) bool { return p.Channel == alertChannel && isOfIt(p) })
+		escalations := those(func(p slacktest.Post) bool { return p.Channel == onCallChannel && isOfIt(p) })
 		escalated += len(escalations)
 		if len(openings) != 1 || len(escalations) > 1 {
 			l.Errorf("the alert %s opened %d times, and escalated %d times", text, len(openings), len(escalations))

@@ -104,7 +104,10 @@ func (l *load) say(ctx context.Context, person, mark string) {
 	l.said[mark] = err == nil
 }
 
-// answer takes up to 100 ms, as a window for a kill. It repeats a person's mark, and makes new ones for a job.
+// lastLines matches the marks with which a prompt ends: a person's line, or several that are answered together.
+var lastLines = regexp.MustCompile(`(«[^«»]+»\n?)+$`)
+
+// answer takes up to 100 ms, as a window for a kill. It repeats a person's marks, and makes new ones for a job.
 func (l *load) answer(call llmtest.Call) llmtest.Reply {
 	n := l.answers.Add(1)
 	select {
@@ -116,7 +119,7 @@ func (l *load) answer(call llmtest.Call) llmtest.Reply {
 	case strings.Contains(call.Messages[0].Text, "running summary"):
 		return llmtest.Say("They counted.")
 	case strings.HasSuffix(last, "»"):
-		return llmtest.Say(last[strings.LastIndex(last, "«"):])
+		return llmtest.Say(strings.Join(marks.FindAllString(lastLines.FindString(last), -1), " "))
 	case strings.HasSuffix(last, "three pages."):
 		page := strings.Repeat("word ", 1300)
 		return llmtest.Say(fmt.Sprintf("«%[1]d a» %[2]s\n\n«%[1]d b» %[2]s\n\n«%[1]d c» %[2]s", n, page))
