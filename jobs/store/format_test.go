@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/assert"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/delta"
 
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
@@ -53,6 +54,25 @@ func TestFormat2OpensWhole(t *testing.T) {
 		equal(t, "the fingerprint", r.Job("todo").Fingerprint != "", true)
 		equal(t, "the explanation", r.LatestRuns()["calm"].Detail.ID() != "", true)
 		equal(t, "the charge", r.Charged(store.DayOf(made), "todo").Tokens > 0, true)
+	})
+}
+
+func TestFormat3OpensWhole(t *testing.T) {
+	const owner = "U0OWNER000"
+	made := fixtureTime()
+	read(t, openWhole(t, "format-3.sql"), func(r *store.Reader) {
+		equal(t, "the alerts", each(r.Alerts(), func(a store.Alert) string { return a.Job + " " + a.Key + " " + a.Text }), []string{"disk sda The disk is full."})
+		equal(t, "the ended alerts", each(r.EndedAlerts(made), func(a store.EndedAlert) string { return a.Job + " " + a.Text }), []string{"site The site is down."})
+		equal(t, "the mutes", r.Mutes("site"), store.Mutes{{Job: "site", From: made, Until: made.Add(2 * time.Hour), By: owner}})
+		equal(t, "who asked for the run", r.LatestRuns()["site"].By, owner)
+		equal(t, "the points", r.Points("disk", "used", time.Time{}), []store.Point{{Time: made, Value: 91.5}})
+		sent, _ := r.SentFileData(1)
+		assert.Contains(t, string(sent), "Oolong")
+		inputs := r.InputIDs("site", made)
+		equal(t, "the number of inputs", len(inputs), 2)
+		content, err := delta.Decode(value(r.Input(inputs[0])).Data, nil)
+		assert.NoError(t, err)
+		assert.Contains(t, string(content), `"text":"down"`)
 	})
 }
 

@@ -18,7 +18,7 @@ var fixture = flag.String("fixture", "", "the file to which TestMakeFixture, or 
 
 // TestMakeFixture has the bot leave a row in every table, for jobs/store/testdata. It needs the sqlite3 program:
 //
-//	go test ./bot/internal/dev/e2e -run TestMakeFixture -fixture "$PWD/jobs/store/testdata/format-2.sql"
+//	go test ./bot/internal/dev/e2e -run TestMakeFixture -fixture "$PWD/jobs/store/testdata/format-3.sql"
 func TestMakeFixture(t *testing.T) {
 	if *fixture == "" {
 		t.Skip("needs -fixture")
@@ -42,6 +42,11 @@ track.used = "91.5"
 payload = { kind = "message", text = "The disk is full." }
 delivery.to = "#general"
 alert = { key = '"sda"', repeat = "30m" }`,
+		"status.txt": "down",
+		"manifests/site.toml": hourly + `when = 'status.text == "down"'
+sources.status = { kind = "file", path = "status.txt" }
+payload = { kind = "message", text = "The site is down." }
+alert.group = "5m"`,
 		"manifests/night.toml": hourly + `payload = { kind = "message", text = "Held until morning." }
 delivery.quietHours = { start = "23:00", end = "08:00" }`,
 	} {
@@ -67,6 +72,15 @@ delivery.quietHours = { start = "23:00", end = "08:00" }`,
 	tr.must(bot.Settle(t.Context()))
 	for _, text := range []string{"Watch for the 合約.", strings.Repeat("Chatter. ", 120), strings.Repeat("More. ", 180), "Add a job."} {
 		_, err := world.Slack.Say(t.Context(), slacktest.Message{Text: text})
+		tr.must(err)
+		tr.must(bot.Settle(t.Context()))
+	}
+	_, err = world.Slack.Say(t.Context(), slacktest.Message{Text: "Keep this.", File: "list.txt", FileType: "text/plain", FileData: "Oolong"})
+	tr.must(err)
+	tr.must(world.Write("status.txt", "up"))
+	tr.must(bot.Settle(t.Context()))
+	for _, line := range []string{"run site", "mute site 2h"} {
+		_, err := world.Slack.Command(t.Context(), slacktest.Owner, line)
 		tr.must(err)
 		tr.must(bot.Settle(t.Context()))
 	}
