@@ -25,7 +25,7 @@ func (e *Engine) Pause(ctx context.Context, by string, until time.Time, jobs ...
 func (e *Engine) Quiet(ctx context.Context, owner string, until time.Time) error {
 	return e.changeHolds(ctx, func(w *store.Tx) {
 		w.SetQuiet(owner, until)
-		alert.Adopt(w, e.Snapshot(), e.Now())
+		alert.Reconcile(w, e.Snapshot(), e.Now())
 	})
 }
 

@@ -63,7 +63,7 @@ func (c *testCase) play(ctx context.Context, w *world, s step) (found []string, 
 			}
 		})
 		if err == nil && s.looks() {
-			rec := run.Waiting(c.job.ID, record.BySchedule, w.now)
+			rec := store.WaitingRun(c.job.ID, record.BySchedule, w.now)
 			if s.event != "" {
 				rec.Trigger, rec.Event = record.ByWebhook, s.event
 			}

@@ -4,6 +4,7 @@ package post
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -110,3 +111,6 @@ type Witness interface {
 	// Reachable reports whether the service answers at all, even with an error.
 	Reachable(context.Context) bool
 }
+
+// UserOf returns the id of the user whose DM a target names. Any other target is returned as it is.
+func UserOf(target string) string { return strings.TrimPrefix(target, "user:") }

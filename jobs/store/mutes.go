@@ -3,8 +3,9 @@ package store
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // Mute is a time in which a job, or one of its alerts, posts nothing.
@@ -62,7 +63,7 @@ const quietFact = Fact[map[string]time.Time]("quiet")
 
 // QuietUntil returns when the quiet that an owner has asked for ends. The owner may be written as a post's target is.
 func (r *Reader) QuietUntil(owner string) time.Time {
-	return quietFact.Get(r)[strings.TrimPrefix(owner, "user:")]
+	return quietFact.Get(r)[post.UserOf(owner)]
 }
 
 // SetQuiet replaces an owner's quiet. The zero time ends it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 )
 
@@ -130,4 +131,11 @@ func dueAt(waiting bool, due time.Time) any {
 		return nil
 	}
 	return due
+}
+
+// WaitingRun returns the record of a run that has yet to start.
+func WaitingRun(job string, trigger record.Trigger, scheduledAt time.Time) Run {
+	return Run{Waiting: true, Run: record.Run{
+		Job: job, Trigger: trigger, ScheduledAt: scheduledAt, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
+	}}
 }

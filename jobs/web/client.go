@@ -235,3 +235,20 @@ func readBody(resp *http.Response) ([]byte, error) {
 	}
 	return nil, fault.New(message.New("web.tooLarge", "host", resp.Request.URL.Host, "size", MaxBytes>>20), message.New("web.tooLargeCure"))
 }
+
+// Server returns the host:port that is dialled for an http or https address, as allowHosts would name it.
+func Server(u *url.URL) string { return serverOf(u) }
+
+// Check returns the error with which Client.Do would refuse to send the request.
+func (r Request) Check() error {
+	_, err := r.build(context.Background())
+	return err
+}
+
+// Err returns the error that Client.Do gives for the answer's status. It is nil below 400.
+func (r Response) Err() error {
+	if r.Status < http.StatusBadRequest {
+		return nil
+	}
+	return statusFault(r)
+}

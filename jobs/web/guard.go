@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -47,23 +46,6 @@ func NewGuardedDialer(allowHosts []string) DialFunc {
 		open:       &net.Dialer{Timeout: connectTimeout},
 		public:     &net.Dialer{Timeout: connectTimeout, Control: ssrf.New(ssrf.WithAnyPort()).Safe},
 	}.dial
-}
-
-// Server returns the host:port that is dialled for an http or https address, as allowHosts would name it.
-func Server(u *url.URL) string { return serverOf(u) }
-
-// Check returns the error with which Client.Do would refuse to send the request.
-func (r Request) Check() error {
-	_, err := r.build(context.Background())
-	return err
-}
-
-// Err returns the error that Client.Do gives for the answer's status. It is nil below 400.
-func (r Response) Err() error {
-	if r.Status < http.StatusBadRequest {
-		return nil
-	}
-	return statusFault(r)
 }
 
 type guard struct {

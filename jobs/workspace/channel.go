@@ -7,6 +7,7 @@ import (
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 )
 
 // MayTellOf returns nil if a job may read a private channel, and otherwise a fault with the hint.
@@ -72,7 +73,7 @@ func privateChannelFault(reader, teller *Job, channel string) error {
 
 // samePlace reports whether two places in Slack are written alike. It cannot tell that a name and an id mean one channel.
 func samePlace(a, b string) bool {
-	bare := func(place string) string { return strings.TrimPrefix(strings.TrimPrefix(place, "user:"), "channel:") }
+	bare := func(place string) string { return strings.TrimPrefix(post.UserOf(place), "channel:") }
 	return strings.EqualFold(bare(a), bare(b))
 }
 

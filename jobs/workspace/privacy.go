@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source"
 )
@@ -61,7 +61,7 @@ func (j *Job) places() []string {
 
 // PostsToOwnerAlone reports whether the job posts, and nowhere but in its owner's DM.
 func (j *Job) PostsToOwnerAlone() bool {
-	elsewhere := func(place string) bool { return strings.TrimPrefix(place, "user:") != j.Owner }
+	elsewhere := func(place string) bool { return post.UserOf(place) != j.Owner }
 	return j.Spec.Delivery.Mode != manifest.DeliverNone && !slices.ContainsFunc(j.places(), elsewhere)
 }
 
@@ -158,7 +158,7 @@ func (s *Snapshot) KnowsPrivate(job *Job) bool { return s.knowledge[job.ID] == r
 
 // ReachesOwnersAlone reports whether nothing that the job says can go anywhere but to an owner's DM, also by way of other jobs.
 func (s *Snapshot) ReachesOwnersAlone(job *Job) bool {
-	elsewhere := func(place string) bool { return !s.Settings.IsOwner(strings.TrimPrefix(place, "user:")) }
+	elsewhere := func(place string) bool { return !s.Settings.IsOwner(post.UserOf(place)) }
 	seen := map[string]bool{}
 	for queue := []*Job{job}; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -98,7 +99,7 @@ func (c Caller) viewer() string {
 }
 
 func isPublic(job *workspace.Job) bool {
-	return !job.Private() && strings.TrimPrefix(job.Target(), "user:") != job.Owner
+	return !job.Private() && post.UserOf(job.Target()) != job.Owner
 }
 
 // Line answers a line such as "why news".

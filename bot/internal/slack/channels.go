@@ -18,8 +18,6 @@ import (
 const (
 	// maxRead is how many messages one read of a channel or a thread goes through.
 	maxRead = 10_000
-	// maxReplies is how many of a thread's replies are returned.
-	maxReplies = 200
 	// maxLookups is how many people one read names. Slack allows 100 such calls a minute.
 	maxLookups = 50
 )
@@ -88,9 +86,6 @@ func (c *Client) Thread(ctx context.Context, channel, ts string) ([]post.Said, e
 	})
 	if err != nil {
 		return nil, err
-	}
-	if len(thread) > 1+maxReplies {
-		thread = slices.Delete(thread, 1, len(thread)-maxReplies)
 	}
 	c.nameAuthors(ctx, thread)
 	return thread, nil

@@ -93,7 +93,7 @@ func TestALongReadWaitsOutTheRateLimit(t *testing.T) {
 	equal(t, len(history.Messages), 2)
 }
 
-func TestALongThreadGivesItsLatest(t *testing.T) {
+func TestALongThreadIsReadWhole(t *testing.T) {
 	r := newRig(t, slacktest.Options{})
 	top := r.say(slacktest.Message{Channel: slacktest.General, Text: "first"})
 	for i := range 1300 {
@@ -101,7 +101,7 @@ func TestALongThreadGivesItsLatest(t *testing.T) {
 	}
 	thread, err := r.client.Thread(r.ctx, slacktest.General, top)
 	r.ok(err)
-	equal(t, []string{thread[0].Text, thread[1].Text, thread[maxReplies].Text, thread[1].Thread}, []string{"first", "1100", "1299", top})
+	equal(t, []string{thread[0].Text, thread[1].Text, thread[1300].Text, thread[1].Thread}, []string{"first", "0", "1299", top})
 	equal(t, thread[0].Replies, 1300)
 }
 

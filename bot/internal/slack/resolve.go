@@ -37,7 +37,7 @@ func (c *Client) Resolve(ctx context.Context, target string) (string, error) {
 	if name, ok := strings.CutPrefix(target, "#"); ok {
 		return c.named(ctx, name)
 	}
-	if id := strings.TrimPrefix(target, "user:"); isID(id, userIDs) {
+	if id := post.UserOf(target); isID(id, userIDs) {
 		return c.dm(ctx, id)
 	}
 	if id := strings.TrimPrefix(target, "channel:"); isID(id, channelIDs+dmIDs) {

@@ -4,6 +4,7 @@ package alert
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,12 @@ func Apply(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, step S
 		return 0
 	}
 	a = withStep(a, step, at)
+	if before.IsOpen() && (step.Change == delivery.AlertGrows || step.Seen != "") {
+		// What an earlier event said is kept until somebody can have read it.
+		if opening, _ := w.Post(a.Post); opening.Waiting && opening.TS == "" {
+			a.Text = strings.TrimSpace(before.Text + "\n" + AddedLines(before.Text, a.Text))
+		}
+	}
 	switch {
 	case step.Change == delivery.AlertOpens:
 		return open(w, snapshot, job, a, *p, at)
@@ -64,6 +71,8 @@ func withStep(a store.Alert, step Step, at time.Time) store.Alert {
 		a.Text, a.Wake, a.Event = cmp.Or(step.Text, a.Text), time.Time{}, ""
 	case !step.Wake.IsZero():
 		a.Wake, a.Event = step.Wake, cmp.Or(step.Event, a.Event)
+	case step.Event != "":
+		a.Wake, a.Event = time.Time{}, ""
 	}
 	if step.Change == delivery.AlertClears {
 		a.ClearSince = cmp.Or(a.ClearSince, at)
@@ -81,8 +90,7 @@ func open(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store
 		manifest, _ := workspace.JobID(job.Path)
 		shared, _ = w.LatestAlertPost(manifest, p.Target)
 	}
-	// An alert that may be told at once does not wait with a group that is held.
-	if shared.ID == 0 || p.CreatedAt.Sub(shared.CreatedAt) > job.Spec.Alert.Group.Std() || shared.Held && !p.Held || shared.Thread != p.Thread {
+	if !mayJoin(shared, p, job.Spec.Alert.Group.Std()) {
 		a.Post = w.AddPost(p)
 		w.SaveAlert(a)
 		return a.Post
@@ -100,19 +108,29 @@ func open(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a store
 	return redraw(w, snapshot, a, now)
 }
 
+// mayJoin reports whether an alert whose own post would be p is shown in its group's. That one
+// must not have been given up, and an alert that may be told at once does not wait with one that is held.
+func mayJoin(shared, p store.Post, window time.Duration) bool {
+	givenUp := !shared.Waiting && !shared.Failure.IsZero()
+	return shared.ID != 0 && !givenUp && p.CreatedAt.Sub(shared.CreatedAt) <= window && (p.Held || !shared.Held) && shared.Thread == p.Thread
+}
+
 // grow says in an alert's thread what is new. One that had been taken is anyone's again, and pings as it did at first.
 func grow(w *store.Tx, snapshot *workspace.Snapshot, a store.Alert, reply store.Post, now time.Time) int64 {
 	opening, _ := w.Post(a.Post)
-	reply.Extras = store.Extras{Urgent: reply.Urgent}
+	unpinged := slices.DeleteFunc(slices.Clone(reply.Mention), func(who string) bool { return slices.Contains(opening.Mention, who) })
+	reply.Extras = store.Extras{Urgent: reply.Urgent, Mention: unpinged}
 	if a.State == store.AlertAcknowledged {
-		a.State, a.TakenBy, reply.Mention = store.AlertFiring, "", opening.Mention
+		a.State, a.TakenBy, reply.Mention = store.AlertFiring, "", slices.Concat(opening.Mention, unpinged)
 		a.Reminders = store.Reminders{ToldAt: now, Due: now}
 	}
 	w.SaveAlert(a)
-	redraw(w, snapshot, a, now)
-	if opening.Held && reply.Held {
-		return opening.ID // Nobody has seen the earlier text.
+	if opening.Held && reply.Held { // Nobody has seen the earlier text.
+		opening.Mention = slices.Concat(opening.Mention, unpinged)
+		w.AmendPost(opening)
+		return redraw(w, snapshot, a, now)
 	}
+	redraw(w, snapshot, a, now)
 	reply.Parent, reply.Target = opening.ID, cmp.Or(opening.Target, reply.Target)
 	return w.AddPost(reply)
 }
@@ -167,4 +185,11 @@ func Acknowledge(w *store.Tx, snapshot *workspace.Snapshot, by string, now time.
 	if len(alerts) > 0 {
 		redraw(w, snapshot, alerts[0], now)
 	}
+}
+
+// AddedLines returns the lines of a text that an earlier one lacks.
+func AddedLines(earlier, text string) string {
+	had := strings.Split(earlier, "\n")
+	added := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return slices.Contains(had, line) })
+	return strings.TrimSpace(strings.Join(added, "\n"))
 }

@@ -27,8 +27,8 @@ func RemindOf(w *store.Tx, snapshot *workspace.Snapshot, job *workspace.Job, a s
 	a.Due = time.Time{}
 	opening, found := w.Post(a.Post)
 	if found && job != nil && job.Spec.Enabled {
-		rests := delivery.Rests{PausedUntil: w.Job(a.Job).PausedUntil, QuietUntil: w.QuietUntil(opening.Target), Mutes: w.Mutes(a.Job).Of(a.Key)}
-		owed := delivery.RemindersFor(delivery.RulesOf(job), a, rests, now)
+		suppressed := delivery.Suppressions{PausedUntil: w.Job(a.Job).PausedUntil, QuietUntil: w.QuietUntil(opening.Target), Mutes: w.Mutes(a.Job).Of(a.Key)}
+		owed := delivery.RemindersFor(delivery.RulesOf(job), a, suppressed, now)
 		if owed.Remind {
 			a.Reminder, a.RemindedAt = remind(w, snapshot, a, opening, now), now
 		}
@@ -65,40 +65,4 @@ func escalate(w *store.Tx, snapshot *workspace.Snapshot, how manifest.Escalation
 		return outbox.Reply(w, opening, text, extras, now)
 	}
 	return w.AddPost(store.Post{Kind: store.JobPost, Job: opening.Job, Owner: opening.Owner, Target: how.To, Text: text, Extras: extras, CreatedAt: now})
-}
-
-// Adopt brings the alerts in line with new manifests. Those of a job that no longer has
-// [alert] are closed without a word. Those of a job that is gone wait for its return.
-func Adopt(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
-	for _, a := range w.Alerts() {
-		a = withoutFuture(w, a, now)
-		job := snapshot.Job(a.Job)
-		if job != nil && job.Spec.Alert != nil && a.Rule == "" {
-			a.Rule = job.AlertRule()
-			w.SaveAlert(a)
-		}
-		if !a.Wake.IsZero() || a.Event != "" { // Its wait may have been shortened, or have ended while its job was off.
-			a.Wake = now
-			w.SaveAlert(a)
-		}
-		switch {
-		case job != nil && job.Spec.Alert == nil:
-			end(w, snapshot, a, "", now)
-		case a.State == store.AlertFiring && !a.ToldAt.IsZero():
-			a.Due = now // Its rules may have changed.
-			w.SaveAlert(a)
-		}
-	}
-}
-
-// withoutFuture brings back to now those of an alert's times that a wrong clock gave it.
-// It would otherwise neither open, remind nor end until they had come.
-func withoutFuture(w *store.Tx, a store.Alert, now time.Time) store.Alert {
-	for _, t := range []*time.Time{&a.Since, &a.ClearSince, &a.ToldAt, &a.RemindedAt} {
-		if t.After(now.Add(delivery.FarAhead)) {
-			*t = now
-			w.SaveAlert(a)
-		}
-	}
-	return a
 }

@@ -74,7 +74,7 @@ func whileOpen(rules Rules, past Past, result Finding, now time.Time) Decision {
 	switch {
 	case result.Refreshes && !result.Made:
 		return Decision{Alert: AlertHolds}
-	case result.Adds && !past.Muted.After(now):
+	case result.Adds:
 		decision := send(rules, past.Hold, result.Urgent || past.Alert.Urgent, now)
 		decision.Alert = AlertGrows
 		return decision
@@ -82,15 +82,15 @@ func whileOpen(rules Rules, past Past, result Finding, now time.Time) Decision {
 	return Decision{Outcome: record.Silent, Reason: record.AlertOpen, Alert: AlertHolds}
 }
 
-// Reminders is what an open alert is owed.
-type Reminders struct {
+// Owed is what an open alert is owed.
+type Owed struct {
 	Remind, Escalate bool
 	// Next is when to ask again, or zero if nothing more can be owed.
 	Next time.Time
 }
 
-// Rests are what keeps an alert's reminders back, beside its manifest.
-type Rests struct {
+// Suppressions are what keeps an alert's reminders back, beside its manifest.
+type Suppressions struct {
 	PausedUntil, QuietUntil time.Time
 	// Mutes are those that cover the alert.
 	Mutes store.Mutes
@@ -99,24 +99,24 @@ type Rests struct {
 // RemindersFor says what an alert that nobody has taken is owed now. Both waits count
 // from the delivery of its post. After a pause, quiet hours or sleep, one reminder
 // stands for all that were missed. The end of a mute brings one too.
-func RemindersFor(rules Rules, a store.Alert, rests Rests, now time.Time) Reminders {
+func RemindersFor(rules Rules, a store.Alert, suppressed Suppressions, now time.Time) Owed {
 	if rules.Alert == nil || a.State != store.AlertFiring || a.ToldAt.IsZero() {
-		return Reminders{}
+		return Owed{}
 	}
-	if rests.PausedUntil.After(now) {
-		return Reminders{Next: rests.PausedUntil}
+	if suppressed.PausedUntil.After(now) {
+		return Owed{Next: suppressed.PausedUntil}
 	}
-	if until := rules.HeldUntil(Hold{Quiet: rests.QuietUntil, Muted: rests.Mutes.Until(now)}, a.Urgent, now); !until.IsZero() {
-		return Reminders{Next: until}
+	if until := rules.HeldUntil(Hold{Quiet: suppressed.QuietUntil, Muted: suppressed.Mutes.Until(now)}, a.Urgent, now); !until.IsZero() {
+		return Owed{Next: until}
 	}
-	var owed Reminders
+	var owed Owed
 	askAgainAt := func(t time.Time) {
 		if t.After(now) && (owed.Next.IsZero() || t.Before(owed.Next)) {
 			owed.Next = t
 		}
 	}
 	last := cmp.Or(a.RemindedAt, a.ToldAt)
-	for _, mute := range rests.Mutes {
+	for _, mute := range suppressed.Mutes {
 		askAgainAt(mute.Until)
 		owed.Remind = owed.Remind || mute.Until.After(last) && !mute.Until.After(now)
 	}

@@ -92,20 +92,20 @@ func TestRemindersFor(t *testing.T) {
 		rules       Rules
 		alert       store.Alert
 		pausedUntil time.Time
-		want        Reminders
+		want        Owed
 	}{
 		"not delivered yet": {rules: rules, alert: store.Alert{State: store.AlertFiring}},
 		"taken":             {rules: rules, alert: store.Alert{State: store.AlertAcknowledged, Reminders: store.Reminders{ToldAt: ago(time.Hour)}}},
-		"just told":         {rules: rules, alert: told(0), want: Reminders{Next: night.Add(15 * time.Minute)}},
-		"escalates":         {rules: rules, alert: told(15 * time.Minute), want: Reminders{Escalate: true, Next: night.Add(15 * time.Minute)}},
+		"just told":         {rules: rules, alert: told(0), want: Owed{Next: night.Add(15 * time.Minute)}},
+		"escalates":         {rules: rules, alert: told(15 * time.Minute), want: Owed{Escalate: true, Next: night.Add(15 * time.Minute)}},
 		"after a long sleep": {
 			rules: rules, alert: store.Alert{State: store.AlertFiring, Reminders: store.Reminders{ToldAt: ago(9 * time.Hour), Escalation: 7}},
-			want: Reminders{Remind: true, Next: night.Add(30 * time.Minute)},
+			want: Owed{Remind: true, Next: night.Add(30 * time.Minute)},
 		},
-		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: Reminders{Next: morning}},
-		"quiet hours": {rules: quietly, alert: told(time.Hour), want: Reminders{Next: morning}},
+		"paused":      {rules: rules, alert: told(time.Hour), pausedUntil: morning, want: Owed{Next: morning}},
+		"quiet hours": {rules: quietly, alert: told(time.Hour), want: Owed{Next: morning}},
 	} {
-		if got := RemindersFor(c.rules, c.alert, Rests{PausedUntil: c.pausedUntil}, night); got != c.want {
+		if got := RemindersFor(c.rules, c.alert, Suppressions{PausedUntil: c.pausedUntil}, night); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

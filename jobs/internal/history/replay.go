@@ -185,7 +185,7 @@ func (p *playing) take(ctx context.Context, e entry) {
 		p.begin(ctx, e)
 	} else {
 		for _, down := range e.Downtimes {
-			alert.ExcuseWaits(p.w, p.Job.ID, down)
+			alert.ShiftWaits(p.w, p.Job.ID, down)
 		}
 	}
 	for _, text := range e.Posts {

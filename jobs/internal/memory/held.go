@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/llm"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/prompts"
 )
@@ -14,7 +15,7 @@ import (
 func (m Memory) HeldPosts(r *store.Reader) string {
 	const tokens, leastShare = 800, 80
 	held := slices.DeleteFunc(r.HeldPosts(), func(p store.Post) bool {
-		return p.Kind == store.UpdatePost || strings.TrimPrefix(p.Target, "user:") != m.Owner
+		return p.Kind == store.UpdatePost || post.UserOf(p.Target) != m.Owner
 	})
 	if len(held) == 0 {
 		return ""

@@ -26,7 +26,7 @@ func Rehold(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 		var rules delivery.Rules
 		hold := delivery.Hold{Quiet: w.QuietUntil(p.Target)}
 		if job != nil {
-			rules, hold.Muted = delivery.RulesOf(job), w.Mutes(job.ID).Of("").Until(now)
+			rules, hold.Muted = delivery.RulesOf(job), mutedUntil(w, p, now)
 		}
 		// A post that seems to come from the future was made before the clock was set back.
 		from := slices.MaxFunc([]time.Time{now, p.CreatedAt}, time.Time.Compare)
@@ -36,6 +36,15 @@ func Rehold(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 			w.AmendPost(p)
 		}
 	}
+}
+
+// mutedUntil returns the end of the mutes that are on for a post's job, or for the one alert that the post is about.
+func mutedUntil(w *store.Tx, p store.Post, now time.Time) time.Time {
+	job, key := p.Job, ""
+	if alerts := w.AlertsOn(cmp.Or(p.Parent, p.ID)); len(alerts) == 1 {
+		job, key = alerts[0].Job, alerts[0].Key
+	}
+	return w.Mutes(job).Of(key).Until(now)
 }
 
 // Discard drops a job's held posts, and returns how many there were. An alert that one would have opened goes with it.

@@ -72,6 +72,10 @@ func (o Outbox) load(ctx context.Context, id int64) (p, parent store.Post, err e
 		// Later posts may join a held one. Saving its progress ends the hold, and so fixes its text.
 		err = o.DB.Write(ctx, func(w *store.Tx) {
 			p, _ = w.Post(id)
+			if muted := mutedUntil(w, p, o.Now()); p.Held && muted.After(p.Due) { // A mute may have begun since it was held.
+				p.Due = muted
+				w.HoldUntil(id, muted)
+			}
 			if p.Held && p.Due.After(o.Now()) { // It has been put off meanwhile.
 				p.Waiting = false
 				return
@@ -115,8 +119,16 @@ func (o Outbox) conclude(w *store.Tx, p store.Post, failure *fault.Error) {
 func (o Outbox) handBack(w *store.Tx, p store.Post, now time.Time) {
 	text := p.Text
 	switch p.Kind {
-	case store.NoticePost, store.UpdatePost:
+	case store.NoticePost:
 		return
+	case store.UpdatePost:
+		// An alert's post may have been deleted. What would have been added to it, or to its thread, is posted afresh.
+		changed, _ := w.Post(p.Parent)
+		if !changed.Alert {
+			return
+		}
+		text, changed.TS, changed.Failure = changed.Text, "", p.Failure
+		w.SaveSending(changed.ID, changed.Sending)
 	case store.ReplyPost:
 		Tell(w, o.Snapshot(), p.Owner, message.New("notice.replyUndelivered", "problem", p.Failure, "text", text), now)
 		return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/cond"
 	"github.com/vigil/vigil/jobs/internal/agent"
+	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
@@ -73,7 +74,7 @@ func address(ctx context.Context, r *Run, work assignment, g gate, made Product)
 	}
 	// An alert from before its text was kept has nothing to compare with.
 	if found.Refreshes = g.refreshes; g.news && past.Alert.Text != "" {
-		made.Text = addedLines(past.Alert.Text, made.Text)
+		made.Text = alert.AddedLines(past.Alert.Text, made.Text)
 		found.Adds = made.Text != ""
 	}
 	decision := delivery.Decide(rules, past, found, r.Now)

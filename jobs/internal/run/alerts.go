@@ -30,7 +30,14 @@ const longestKey = 200
 func itemsOf(ctx context.Context, r *Run, v *variables) ([]*variables, ending) {
 	value, err := valueOf(ctx, r.Job.AlertEach.Noting(v.gaps), v.builtIn.With(r.Job.EachEnv, v.values))
 	list := reflect.ValueOf(value)
+	probeFailure := sourceFailure(ctx, r, v, r.Job.Probes)
+	holds := func(item *variables) bool {
+		holds, _ := r.Job.When.BoolContext(ctx, item.before()) // The gate reports an error.
+		return holds
+	}
 	switch {
+	case err != nil && probeFailure.ends():
+		return []*variables{v}, probeFailure
 	case err != nil && ctx.Err() == nil && (v.anyFailed() || r.Record.Event == "" && comesFromEvent(r.Job.AlertEach)):
 		return []*variables{v}, silent(record.When, message.New("run.noList", "error", err))
 	case err != nil:
@@ -55,11 +62,12 @@ func itemsOf(ctx context.Context, r *Run, v *variables) ([]*variables, ending) {
 		case r.OnlyKey != nil && *r.OnlyKey != item.key:
 		case !taken:
 			keys[item.key], items = len(items), append(items, &item)
-		default: // Of the items that share a key, one for which `when` holds is the one that counts.
-			if holds, _ := r.Job.When.BoolContext(ctx, items[earlier].before()); !holds {
-				items[earlier] = &item
-			}
+		case !holds(items[earlier]): // Of the items that share a key, one for which `when` holds is the one that counts.
+			items[earlier] = &item
 		}
+	}
+	if probeFailure.ends() && !slices.ContainsFunc(items, holds) { // It is excused only if it is what an alert is for.
+		return []*variables{v}, probeFailure
 	}
 	if items == nil {
 		v.noItems = true
@@ -113,7 +121,7 @@ func alertKeys(ctx context.Context, r *Run, v *variables, holds bool) (keys []st
 
 // leftoverSteps clears the alerts whose items have gone, and those whose keys an earlier manifest made in another way.
 func leftoverSteps(ctx context.Context, r *Run, v *variables, findings []finding) (steps []alert.Step) {
-	if len(r.Past.Alerts) == 0 || v.anyFailed() || r.OnlyKey != nil {
+	if len(r.Past.Alerts) == 0 || v.anyFailed() {
 		return nil
 	}
 	touched, holds, reopened := map[string]bool{}, false, false
@@ -127,7 +135,7 @@ func leftoverSteps(ctx context.Context, r *Run, v *variables, findings []finding
 	for _, a := range r.Past.Alerts {
 		stranded := a.Rule != "" && a.Rule != r.Job.AlertRule()
 		switch {
-		case touched[a.Key]:
+		case touched[a.Key], r.OnlyKey != nil && *r.OnlyKey != a.Key:
 		case stranded && reopened:
 			steps = append(steps, alert.Step{Key: a.Key, Change: delivery.AlertEnds})
 		case stranded && !holds, listsAll && !stranded:
@@ -161,13 +169,6 @@ func eventDigest(r *Run, v *variables) string {
 		return reuse.Fingerprint(v.values["item"])
 	}
 	return reuse.Fingerprint(v.builtIn.Event)
-}
-
-// addedLines returns the lines of a text that an earlier one lacks.
-func addedLines(earlier, text string) string {
-	had := strings.Split(earlier, "\n")
-	added := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return slices.Contains(had, line) })
-	return strings.TrimSpace(strings.Join(added, "\n"))
 }
 
 // withoutModel stands in for the product of an alert's model when the budget is spent. An open one stays as it is.

@@ -34,12 +34,9 @@ type committer struct {
 func Commit(w *store.Tx, r *Run, result Result, now time.Time) {
 	c := committer{r, w, result, now}
 	rec := r.Record
-	rec.Verdict, rec.Text, rec.Waiting = result.Verdict, result.Product.Text, false
+	rec.Verdict, rec.Text, rec.Waiting = result.Verdict, result.text(), false
 	for name, number := range result.Tracked {
 		w.AddPoint(r.Job.ID, name, store.Point{Time: r.Now, Value: number})
-	}
-	if result.Reason == record.AlertOpen {
-		rec.Text = ""
 	}
 	c.commitBlindness()
 	rec.Post = c.commitFindings()
@@ -48,9 +45,7 @@ func Commit(w *store.Tx, r *Run, result Result, now time.Time) {
 	c.notifier().answerPress()
 	c.commitSilence()
 	c.commitSession()
-	if result.succeeded() && result.Reason != record.AlertOpen {
-		follow(w, r.Snapshot, r.Job.ID, result.Product.fields(r.Job), now)
-	}
+	c.startFollowers()
 	c.commitEvents(rec)
 	c.commitProgress()
 	c.commitTally()
@@ -89,11 +84,11 @@ func (c committer) postsToDigest() bool {
 func (c committer) commitBlindness() {
 	switch before := c.Past.Progress.BlindAt; {
 	case c.Offline && before.IsZero():
-		alert.GoBlind(c.w, c.Job.ID, c.now)
+		alert.MarkOffline(c.w, c.Job.ID, c.now)
 	case c.Offline:
-		alert.ExcuseWaits(c.w, c.Job.ID, store.Stretch{From: before, Until: c.Now})
+		alert.ShiftWaits(c.w, c.Job.ID, store.Stretch{From: before, Until: c.Now})
 	case !before.IsZero():
-		alert.SeeAgain(c.w, c.Snapshot, c.now)
+		alert.MarkOnline(c.w, c.Snapshot, c.now)
 	}
 }
 
@@ -301,10 +296,19 @@ func (c committer) commitTally() {
 	c.w.AddTally(c.day(), tally)
 }
 
+// startFollowers hands on the run's result or, with alert.each, that of each item that has something new to say.
+func (c committer) startFollowers() {
+	for _, f := range c.result.findings {
+		if c.result.counts() && f.Product.done && f.end.verdict.Reason != record.AlertOpen {
+			follow(c.w, c.Snapshot, c.Job.ID, f.Product.fields(c.Job), c.now)
+		}
+	}
+}
+
 // follow starts the jobs that run after this one, with its result as their event.
 func follow(w *store.Tx, snapshot *workspace.Snapshot, job string, result scope.Values, now time.Time) {
 	for _, next := range snapshot.Followers(job) {
-		rec := Waiting(next.ID, record.ByJob, now)
+		rec := store.WaitingRun(next.ID, record.ByJob, now)
 		event, _ := json.Marshal(result) // Its values came from JSON.
 		rec.Event = string(event)
 		AddEvent(w, snapshot, next, rec)

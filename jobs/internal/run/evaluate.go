@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
@@ -171,6 +172,17 @@ func (result Result) Posts() (posts []store.Post) {
 		}
 	}
 	return posts
+}
+
+// text returns what the run has to say, for its record. An open alert says nothing again.
+func (result Result) text() string {
+	var texts []string
+	for _, f := range result.findings {
+		if f.Product.Text != "" && f.end.verdict.Reason != record.AlertOpen {
+			texts = append(texts, f.Product.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 // Shown returns all that a model was given of the run's sources and its event, if it has answered.

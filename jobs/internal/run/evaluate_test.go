@@ -88,7 +88,7 @@ func evaluations() map[string]evaluation {
 func (e evaluation) begin(t *testing.T) *run.Run {
 	snapshot := workspacetest.Snapshot(t, map[string]string{"disk": "sources.s = { kind = \"http\", url = \"https://example.com/\" }\n" + e.manifest})
 	r := &run.Run{Snapshot: snapshot, Job: snapshot.Job("disk"), Inputs: run.Inputs{
-		Record: run.Waiting("disk", record.BySchedule, noon()), Now: noon(),
+		Record: store.WaitingRun("disk", record.BySchedule, noon()), Now: noon(),
 		Looks: map[string]source.Look{"s": {At: noon(), Status: 200, Text: `{"used": 95, "mounts": ["/", "/tmp", "/var"]}`}},
 	}}
 	if e.change != nil {

@@ -2,12 +2,14 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/vigil/vigil/jobs/internal/alert"
 	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/store"
 )
 
 // gate is what is known before the payload. Its ending, if it has one, keeps the job's own work from being done.
@@ -32,7 +34,7 @@ func passGate(ctx context.Context, r *Run, v *variables) gate {
 	} else if r.Job.When != nil && !r.Record.Forced {
 		when = v.test(ctx, r, "when", r.Job.When, v.before())
 	}
-	if !when.holds { // A probe's failure is excused only if it is what the alert is for.
+	if !when.holds && !v.isItem { // A probe's failure is excused only if it is what the alert is for.
 		if end := sourceFailure(ctx, r, v, r.Job.Probes); end.ends() {
 			return gate{ending: end}
 		}
@@ -46,6 +48,12 @@ func passGate(ctx context.Context, r *Run, v *variables) gate {
 	switch {
 	case when.holds && r.Owner.Paused:
 		g.ending.verdict = record.Skipped.For(record.Paused, message.New("run.paused", "job", r.Job.ID))
+		keys, _ := alertKeys(ctx, r, v, true) // With no key there is no alert to keep from clearing.
+		for _, a := range r.Past.Alerts {
+			if a.IsOpen() && slices.Contains(keys, a.Key) {
+				g.alerts = append(g.alerts, alert.Step{Key: a.Key, Change: delivery.AlertHolds, AlertDetails: store.AlertDetails{Rule: a.Rule}})
+			}
+		}
 	case !when.holds && unread != nil:
 		g.ending = silent(record.When, message.Clauses(when.explanation, message.New("run.alertsKept", "source", unread.Name, "error", unread.Err)))
 	default:

@@ -109,7 +109,7 @@ func loadSurroundings(db *store.Reader, r *Run, state store.JobState) Surroundin
 		s.Watches = notes.Watches(db)
 	}
 	if job.Spec.Payload.Kind.UsesModel() {
-		s.Preferences = notes.Preferences(db, job.ID, job.PostsToOwnerAlone())
+		s.Preferences = notes.Preferences(db, job.ID, job.PostsToOwnerAlone() && r.Record.Trigger != record.ByAction)
 	}
 	if len(job.Spec.Payload.Tools) > 0 {
 		s.NotesOwner = tool.NotesOwner.Get(db)

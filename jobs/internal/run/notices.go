@@ -41,6 +41,9 @@ func (n notifier) health() store.Progress {
 	case result.Outcome == record.Skipped:
 		outbox.TellOfBudget(n.w, n.Snapshot, result.Err, n.Job.Owner, message.New("notice.jobSkipped", "job", n.Job.ID), n.now)
 	case result.Outcome == record.Failed:
+		if progress.Announced && progress.FailedAt != result.Reason && n.Record.Trigger.IsEvent() && result.ByContent() {
+			TellOfDroppedEvent(n.w, n.Snapshot, n.Job, result.Verdict, n.now) // The owner has heard of another cause.
+		}
 		progress.Failures++
 		progress.FailedAt = result.Reason
 		// One failure of a job that will soon look again is not worth a notice. An event does not come again.

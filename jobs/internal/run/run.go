@@ -106,13 +106,6 @@ type Deps struct {
 	Offline bool
 }
 
-// Waiting returns the record of a run that has yet to start.
-func Waiting(job string, trigger record.Trigger, scheduledAt time.Time) store.Run {
-	return store.Run{Waiting: true, Run: record.Run{
-		Job: job, Trigger: trigger, ScheduledAt: scheduledAt, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
-	}}
-}
-
 // moment is the time that the run stands for: its slot, if it started on time. A cooldown
 // of a day then ends by the next day's slot, however the two runs' starts vary.
 func (r *Run) moment() time.Time {

@@ -68,7 +68,7 @@ func (o overheard) record(event string) {
 	if !o.w.Mark(o.mark(store.HeardMark, o.said.TS), o.now, o.now.Add(messagesKept)) {
 		return
 	}
-	rec := run.Waiting(o.job.ID, record.ByMessage, o.now)
+	rec := store.WaitingRun(o.job.ID, record.ByMessage, o.now)
 	if refusal := o.refusal(); refusal.Outcome != "" {
 		rec.Verdict = refusal
 		rec.Waiting = false

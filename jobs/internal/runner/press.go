@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/outbox"
-	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -44,11 +42,12 @@ func QueuePress(w *store.Tx, snapshot *workspace.Snapshot, press Press, now time
 	action, declared := job.Spec.Actions[press.Action]
 	isIt := func(b post.Button) bool { return b.Action == post.JobAction+post.Action(press.Action) }
 	switch {
-	case !declared || snapshot.Job(action.Job) == nil:
+	case !declared || snapshot.Job(action.Job) == nil || !snapshot.Job(action.Job).Spec.Enabled:
 		return "", message.Error("request.actionGone", "path", job.Path)
 	case !snapshot.Settings.IsOwner(press.User) && (action.By != manifest.Members || !snapshot.Settings.Admits(press.User)):
 		return "", message.Error("request.ownersPress")
-	case snapshot.KnowsPrivate(snapshot.Job(action.Job)) && strings.TrimPrefix(p.Target, "user:") != job.Owner:
+	case snapshot.KnowsPrivate(snapshot.Job(action.Job)) && post.UserOf(p.Target) != job.Owner,
+		snapshot.PrivacyOf(snapshot.Job(action.Job)) == record.Personal && !snapshot.Settings.IsOwner(post.UserOf(p.Target)):
 		return "", message.Error("request.actionGone", "path", job.Path) // The post is from before the job moved to its owner's DM.
 	case !slices.ContainsFunc(p.Buttons, isIt):
 		return "", message.Error("request.pressedAlready")
@@ -68,7 +67,7 @@ func QueuePress(w *store.Tx, snapshot *workspace.Snapshot, press Press, now time
 		each.Pressed = append(each.Pressed, snapshot.Say(message.New("post.pressed", "name", press.Name, "label", action.Label)))
 		outbox.Update(w, each, now)
 	}
-	rec := run.Waiting(action.Job, record.ByAction, now)
+	rec := store.WaitingRun(action.Job, record.ByAction, now)
 	event, _ := json.Marshal(about) // It is made of texts.
 	rec.Event, rec.By = string(event), press.User
 	w.AddRun(rec)

@@ -29,7 +29,7 @@ func QueueByHand(w *store.Tx, job *workspace.Job, force bool, by string, now tim
 	if w.CountWaitingRuns(job.ID) >= run.MaxWaiting {
 		return 0, ErrBacklog
 	}
-	rec := run.Waiting(job.ID, record.ByHand, now)
+	rec := store.WaitingRun(job.ID, record.ByHand, now)
 	rec.Forced, rec.By = force, by
 	return w.AddRun(rec), nil
 }
@@ -46,7 +46,7 @@ func QueueWebhook(w *store.Tx, job *workspace.Job, event, delivery string, now t
 	case delivery != "":
 		w.Mark(mark, now, now.Add(deliveriesKept))
 	}
-	rec := run.Waiting(job.ID, record.ByWebhook, now)
+	rec := store.WaitingRun(job.ID, record.ByWebhook, now)
 	rec.Event = event
 	return w.AddRun(rec), nil
 }

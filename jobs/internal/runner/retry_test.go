@@ -47,7 +47,7 @@ payload = { kind = "message", text = "Hello." }`})
 		"an event that cannot be read":    {trigger: event, failure: lasting, reason: record.Condition, wait: never},
 		"a wrong answer that is paid for": {trigger: event, failure: lasting, paid: true, wait: never},
 	} {
-		r := &run.Run{Snapshot: snapshot, Job: snapshot.Job("job"), Inputs: run.Inputs{Record: run.Waiting("job", c.trigger, now.Add(-c.age))}}
+		r := &run.Run{Snapshot: snapshot, Job: snapshot.Job("job"), Inputs: run.Inputs{Record: store.WaitingRun("job", c.trigger, now.Add(-c.age))}}
 		r.Record.Retries, r.Record.Effects = c.retries, c.effects
 		result := run.Result{Verdict: record.Verdict{Outcome: record.Failed, Reason: c.reason}, Err: &c.failure}
 		want := retry{lasting: c.told}

@@ -65,6 +65,9 @@ func (rn Runner) begin(ctx context.Context, snapshot *workspace.Snapshot, id int
 		if refusal := whyNotStart(&w.Reader, job, rec, now); refusal.Outcome != "" {
 			rec.Verdict, rec.Waiting = refusal, false
 			w.SaveRun(rec)
+			if job != nil && rec.Event != "" && rec.Retries > 0 { // It was accepted before the job was paused.
+				run.TellOfDroppedEvent(w, snapshot, job, refusal, now)
+			}
 			return
 		}
 		rec.Verdict, rec.StartedAt = record.Pending.For(record.Running, message.New("run.running")), now

@@ -76,7 +76,7 @@ type dryRun struct {
 
 func (s Services) beginDryRun(ctx context.Context, snapshot *workspace.Snapshot, job *workspace.Job, event string) (dryRun, error) {
 	d := dryRun{Services: s, account: s.Account(snapshot, job)}
-	rec := run.Waiting(job.ID, record.ByHand, s.Now())
+	rec := store.WaitingRun(job.ID, record.ByHand, s.Now())
 	if event != "" {
 		rec.Event = EventOf(snapshot, event)
 	}

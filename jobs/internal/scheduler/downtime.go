@@ -45,9 +45,9 @@ func (t *Timetable) keepWatch(ctx context.Context, adopted bool, now time.Time) 
 	next.savedAt = now
 	err := t.Writer.Try(ctx, func(w *store.Tx) {
 		if last := alive.Get(&w.Reader); !t.watch.begun && !last.IsZero() {
-			alert.Excuse(w, t.adopted, last, now)
+			alert.SkipDowntime(w, t.adopted, last, now)
 		} else if slept >= aliveEvery {
-			alert.Excuse(w, t.adopted, now.Add(-slept), now)
+			alert.SkipDowntime(w, t.adopted, now.Add(-slept), now)
 		}
 		next.save(w, now)
 	})

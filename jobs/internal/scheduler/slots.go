@@ -7,7 +7,6 @@ import (
 
 	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/internal/outbox"
-	"github.com/vigil/vigil/jobs/internal/run"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/schedule"
@@ -156,7 +155,7 @@ func missedRecord(job *workspace.Job, due schedule.Due) store.Run {
 
 // addSlot queues a slot's run, unless the slot before is still in hand. It takes the place of one that only waits.
 func (t *Timetable) addSlot(w *store.Tx, job *workspace.Job, slot time.Time) {
-	rec := run.Waiting(job.ID, record.BySchedule, slot)
+	rec := store.WaitingRun(job.ID, record.BySchedule, slot)
 	for _, earlier := range w.WaitingRuns(job.ID) {
 		switch {
 		case earlier.Trigger != record.BySchedule || earlier.Text != "":

@@ -77,7 +77,7 @@ func (t *Timetable) adopt(ctx context.Context, snapshot *workspace.Snapshot, now
 		entries = saveScheduleStates(w, snapshot, states, renaming, now)
 		run.ReleaseEvents(w, snapshot)
 		outbox.Rehold(w, snapshot, now)
-		alert.Adopt(w, snapshot, now)
+		alert.Reconcile(w, snapshot, now)
 		tool.ClaimNotes(w, snapshot.Settings)
 		// Retries and posts that back off are tried at once. After the clock is set back their waits
 		// would be far too long, and a new secret or a first owner may be what they were waiting for.

@@ -1,54 +1,26 @@
 package alert
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// This file is what time does to alerts with no look: waits that end on a timer, and time that must not count.
+// This file keeps the time in which Vigil was stopped or offline out of every alert's wait.
 
 // worthTelling is how long jobs must have been blind for their owners to hear of it.
 const worthTelling = 10 * time.Minute
 
-// Timers returns a waiting run for each wait that has ended. The event of one that an event began is the alert's key, as JSON.
-func Timers(w *store.Tx, now time.Time) (runs []store.Run) {
-	looking := map[string]bool{}
-	for _, a := range w.WakingAlerts(now) {
-		if until := w.Job(a.Job).PausedUntil; until.After(now) {
-			a.Wake = until
-			w.SaveAlert(a)
-			continue
-		}
-		timer := store.Run{Waiting: true, Run: record.Run{
-			Job: a.Job, Trigger: record.ByTimer, ScheduledAt: now, Verdict: record.Pending.For(record.Running, message.New("run.waiting")),
-		}}
-		if a.Event != "" {
-			key, _ := json.Marshal(a.Key) // Any string can be encoded.
-			timer.Event = string(key)
-			runs = append(runs, timer)
-		} else if !looking[a.Job] {
-			looking[a.Job] = true
-			runs = append(runs, timer)
-		}
-		a.Wake = time.Time{}
-		w.SaveAlert(a)
-	}
-	return runs
-}
-
 // Watches reports whether a job is on, and has an alert.
 func Watches(job *workspace.Job) bool { return job.Spec.Enabled && job.Spec.Alert != nil }
 
-// Excuse takes a time in which Vigil was not running out of every alert's wait, and tells the owners if it was long.
-func Excuse(w *store.Tx, snapshot *workspace.Snapshot, from, now time.Time) {
+// SkipDowntime takes a time in which Vigil was not running out of every alert's wait, and tells the owners if it was long.
+func SkipDowntime(w *store.Tx, snapshot *workspace.Snapshot, from, now time.Time) {
 	if !now.After(from) {
 		return
 	}
@@ -63,7 +35,7 @@ func Excuse(w *store.Tx, snapshot *workspace.Snapshot, from, now time.Time) {
 		}
 		const maxKept = 100
 		down := store.Stretch{From: from, Until: now}
-		ExcuseWaits(w, job.ID, down)
+		ShiftWaits(w, job.ID, down)
 		state.Progress.Downtimes = append(state.Progress.Downtimes[max(len(state.Progress.Downtimes)-maxKept, 0):], down)
 		w.SaveProgress(job.ID, state.Progress)
 		if !state.PausedUntil.After(now) && state.Fingerprint != "" {
@@ -83,8 +55,8 @@ func shifted(start, from, now time.Time) time.Time {
 	return slices.MinFunc([]time.Time{start.Add(now.Sub(from)), now}, time.Time.Compare)
 }
 
-// ExcuseWaits takes a stretch of time out of the waits of a job's alerts.
-func ExcuseWaits(w *store.Tx, job string, blind store.Stretch) {
+// ShiftWaits takes a stretch of time out of the waits of a job's alerts.
+func ShiftWaits(w *store.Tx, job string, blind store.Stretch) {
 	for _, a := range w.AlertsOf(job) {
 		if a.State == store.AlertPending {
 			a.Since = shifted(a.Since, blind.From, blind.Until)
@@ -97,15 +69,15 @@ func ExcuseWaits(w *store.Tx, job string, blind store.Stretch) {
 // offline has the jobs whose looks have failed for want of a network, and since when.
 const offline = store.Fact[map[string]time.Time]("offline")
 
-// GoBlind notes that a job's look has failed while Slack was out of reach too.
-func GoBlind(w *store.Tx, job string, now time.Time) {
+// MarkOffline notes that a job's look has failed while Slack was out of reach too.
+func MarkOffline(w *store.Tx, job string, now time.Time) {
 	blind := map[string]time.Time{job: now}
 	maps.Copy(blind, offline.Get(&w.Reader))
 	offline.Set(w, blind)
 }
 
-// SeeAgain notes that the network is back. The time without it is told if it was long.
-func SeeAgain(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
+// MarkOnline notes that the network is back. The time without it is told if it was long.
+func MarkOnline(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 	blind := offline.Get(&w.Reader)
 	offline.Set(w, nil)
 	tellOfBlindness(w, snapshot, blind, now, func(lasted, jobs message.Message) message.Message {
