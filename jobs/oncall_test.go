@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/llmtest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
 )
 
@@ -184,6 +185,94 @@ func TestAnEventWaitsForADayAndHoldsItsPlace(t *testing.T) {
 	w.wantRecords("hook", "failed/model", "posted", "posted")
 	w.wantPosts("second", "third")
 	assert.Equal(t, "notices of the failure, the event given up and the recovery", len(w.chat.notices()), 3)
+}
+
+const onLines = `webhook.tokenEnv = "HOOK"
+when = "len(event) > 0"
+payload = { kind = "message", text = '{{ join(event, "\n") }}' }
+alert.clearAfter = "2m"`
+
+func TestAnAlertsUnsentPostKeepsWhatEachEventSaid(t *testing.T) {
+	w := newWorld(t)
+	w.job("am", onLines, `delivery.quietHours = { start = "00:00", end = "23:59" }`)
+	w.start()
+	w.send("am", `["web is down"]`)
+	w.send("am", `["db is down"]`)
+	w.send("am", `["db is down"]`)
+	w.advance(24 * time.Hour)
+	w.wantPosts("web is down\ndb is down")
+}
+
+func TestALineThatIsAddedInAMuteIsPostedAtItsEnd(t *testing.T) {
+	w := newWorld(t)
+	w.job("am", onLines)
+	w.start()
+	w.send("am", `["web is down"]`)
+	w.must(w.engine.Mute(w.ctx, store.Mute{Job: "am", From: w.now(), Until: w.now().Add(time.Hour)}))
+	w.send("am", `["db is down"]`)
+	assert.Equal(t, "messages in the mute", len(w.chat.posts()), 1)
+	w.advance(time.Hour)
+	if !slices.ContainsFunc(w.chat.posts()[1:], func(m post.Part) bool { return m.Text == "db is down" }) {
+		t.Errorf("the posts are %+v", w.chat.posts())
+	}
+}
+
+func TestAHeldPostWaitsForAMuteThatBeginsLater(t *testing.T) {
+	w := newWorld(t)
+	w.job("report", says)
+	w.start()
+	w.must(w.engine.Quiet(w.ctx, owner, w.now().Add(2*time.Hour)))
+	w.run("report", "pending/quietHours")
+	w.must(w.engine.Mute(w.ctx, store.Mute{Job: "report", From: w.now().Add(time.Hour), Until: w.now().Add(3 * time.Hour)}))
+	w.steps(2, time.Hour)
+	w.wantPosts()
+	w.advance(time.Hour)
+	w.wantPosts("hello")
+}
+
+func TestAnEventInAPauseKeepsItsAlertFromEnding(t *testing.T) {
+	w := newWorld(t)
+	w.job("am", onLines)
+	w.start()
+	w.send("am", `["web is down"]`)
+	w.send("am", `[]`)
+	w.must(w.engine.Pause(w.ctx, owner, w.now().Add(time.Hour), "am"))
+	w.send("am", `["web is down"]`)
+	w.steps(2, time.Hour)
+	assert.Equal(t, "alerts", len(w.alerts()), 1)
+}
+
+func TestAnAlertOpensAfreshWhenItsJobMovesToADM(t *testing.T) {
+	w := newWorld(t)
+	w.job("fleet", onHosts, `delivery.to = "#ops"`)
+	w.start()
+	w.show("fleet", hosts(1, 1), "posted")
+	w.job("fleet", strings.Replace(onHosts, "is down", "has a secret", 1))
+	w.reload()
+	w.show("fleet", hosts(1, 1), "posted")
+	w.wantPosts("web0 is down.", "web0 has a secret.")
+}
+
+func TestAnAlertDoesNotJoinAPostThatWasGivenUp(t *testing.T) {
+	w := newWorld(t)
+	w.job("fleet", onHosts, `alert.group = "5m"`, `delivery.to = "#ops"`)
+	w.start()
+	w.chat.fail(&fault.Error{Cause: message.Quote("not in the channel")})
+	w.show("fleet", hosts(2, 1), "failed/delivery")
+	w.chat.fail(nil)
+	w.show("fleet", hosts(2, 2), "posted")
+	w.wantPosts("web1 is down.")
+}
+
+func TestEachItemsAlertStartsTheJobThatFollows(t *testing.T) {
+	w := newWorld(t)
+	w.job("fleet", onHosts, `delivery.to = "#ops"`)
+	w.job("next", `after = "fleet"`, `payload = { kind = "message", text = "Then: {{ event.text }}" }`)
+	w.start()
+	w.show("fleet", hosts(2, 2), "posted")
+	w.settle()
+	w.wantRecords("next", "posted", "posted")
+	assert.Equal(t, "the record's text", w.last("fleet").Text, "web0 is down.\nweb1 is down.")
 }
 
 // send is hook, and lets the server do what follows.

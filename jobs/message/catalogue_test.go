@@ -78,16 +78,14 @@ func uses(t *testing.T) (all []use) {
 // entries returns each id's words, with a plural's forms one after the other.
 func entries(t *testing.T, l Language) map[ID]string {
 	t.Helper()
+	data, _ := catalogue.ReadFile(l.file())
+	file, err := i18n.ParseMessageFileBytes(data, l.file(), map[string]i18n.UnmarshalFunc{"toml": toml.Unmarshal})
+	if err != nil {
+		t.Fatalf("%s: %v", l.file(), err)
+	}
 	words := map[ID]string{}
-	for _, name := range l.files() {
-		data, _ := catalogue.ReadFile(name)
-		file, err := i18n.ParseMessageFileBytes(data, name, map[string]i18n.UnmarshalFunc{"toml": toml.Unmarshal})
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		for _, m := range file.Messages {
-			words[ID(m.ID)] = m.One + m.Other
-		}
+	for _, m := range file.Messages {
+		words[ID(m.ID)] = m.One + m.Other
 	}
 	return words
 }

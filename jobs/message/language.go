@@ -3,7 +3,6 @@ package message
 import (
 	"embed"
 	"errors"
-	"io/fs"
 	"strings"
 	"sync"
 
@@ -38,19 +37,14 @@ func loadOnce(l Language) func() *i18n.Localizer {
 	return sync.OnceValue(func() *i18n.Localizer {
 		bundle := i18n.NewBundle(language.Make(string(l)))
 		bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
-		for _, file := range l.files() {
-			if _, err := bundle.LoadMessageFileFS(catalogue, file); err != nil {
-				panic(err)
-			}
+		if _, err := bundle.LoadMessageFileFS(catalogue, l.file()); err != nil {
+			panic(err)
 		}
 		return i18n.NewLocalizer(bundle)
 	})
 }
 
-func (l Language) files() []string {
-	names, _ := fs.Glob(catalogue, "catalogue/*"+string(l)+".toml") // The pattern is valid.
-	return names
-}
+func (l Language) file() string { return "catalogue/" + string(l) + ".toml" }
 
 // nearest returns the language of the catalogue that serves a reader of l.
 func (l Language) nearest() Language {

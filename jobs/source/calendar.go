@@ -5,9 +5,12 @@ import (
 	"context"
 	"reflect"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source/calendar"
 	"github.com/vigil/vigil/jobs/web"
 )
@@ -93,7 +96,20 @@ func (c calendarConfig) read(ctx context.Context, r request) (Look, error) {
 	if err != nil {
 		return v.stamp(Look{}, err)
 	}
-	return v.stamp(itemsOf(events, func(e calendar.Event) string { return e.ID }))
+	look, err := itemsOf(events, func(e calendar.Event) string { return e.ID })
+	look.Warnings = unreadableEvents(events)
+	return v.stamp(look, err)
+}
+
+// unreadableEvents tells of each event whose times may be wrong.
+func unreadableEvents(events []calendar.Event) (warnings []record.Warning) {
+	for _, e := range events {
+		key := "unreadable " + e.Title
+		if e.Unreadable != "" && !slices.ContainsFunc(warnings, func(w record.Warning) bool { return w.Key == key }) {
+			warnings = append(warnings, record.Warning{Key: key, Occasional: true, Message: message.New("reading.unreadableEvent", "title", e.Title, "line", e.Unreadable)})
+		}
+	}
+	return warnings
 }
 
 // calendarFold matches where a calendar's long line is broken, which may be inside a character.

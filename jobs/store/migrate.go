@@ -87,8 +87,6 @@ func (db *DB) applyMigrations(ctx context.Context) error {
 			w := &Tx{Reader{ctx: ctx, tx: tx, db: db, err: err}}
 			w.exec(schema.words.Replace(string(script)))
 			if number == 3 {
-				more, _ := migrations.ReadFile("migrations/003-chat.sql")
-				w.exec(schema.words.Replace(string(more)) + "SELECT 1")
 				upgradeTo3(w)
 			}
 			Fact[int64]("format").Set(w, number)

@@ -68,7 +68,7 @@ func (c *Client) isPublic(ctx context.Context, channel string) (bool, error) {
 	return info.IsChannel && !info.IsPrivate && !info.IsMpIM, nil
 }
 
-// Thread returns the message at ts and its latest 200 replies, of the first 10,000.
+// Thread returns the message at ts and its first 10,000 replies.
 func (c *Client) Thread(ctx context.Context, channel, ts string) ([]post.Said, error) {
 	self, err := c.identity(ctx)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// usualNews is what a forecast supposes that a source without maxTokens, or an event, brings at most.
+// usualNews is what a forecast supposes that a source, or an event, usually brings at most.
 const usualNews = 2000
 
 // Outline is the size of a run's turn, known without reading a source or calling a model.
@@ -45,13 +45,15 @@ func OutlineOf(ctx context.Context, r *Run, deps Deps) (Outline, error) {
 	o := Outline{Prompt: turn.Request().Tokens(), Idle: isIdleBeat(r), Unbounded: r.Job.HasEvents()}
 
 	const framing = 40
+	mostNews := 0
 	for _, s := range r.Job.Sources {
 		if s.Spec.Show != manifest.ShowNone || r.Job.Text != nil && r.Job.Text.Uses(s.Name) {
-			o.Sources += cmp.Or(s.Spec.MaxTokens, usualNews) + framing
+			limit := cmp.Or(s.Spec.MaxTokens, usualNews)
+			o.Sources, mostNews = o.Sources+min(limit, usualNews)+framing, mostNews+limit+framing
 			o.Unbounded = o.Unbounded || s.Spec.MaxTokens == 0
 		}
 	}
-	first := o.Prompt - llm.Estimate(p.background) + o.Sources + roomBeyondSources(r) + framing
+	first := o.Prompt - llm.Estimate(p.background) + mostNews + roomBeyondSources(r) + framing
 	steps, growth := 1, spec.MaxOutputTokens+framing
 	switch {
 	case len(spec.Payload.Tools)+len(spec.Payload.Skills) > 0:
