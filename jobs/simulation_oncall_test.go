@@ -169,8 +169,14 @@ func (s *simRun) auditReplays() {
 		}
 		for _, run := range s.records {
 			ownPost := run.Job == job.id && run.Outcome == record.Posted && job.kind != simEventBeat && !run.StartedAt.Before(replay.From.Add(2*time.Hour))
-			if ownPost && !slices.ContainsFunc(replay.Posts, func(p jobs.ReplayedPost) bool { return p.Text == run.Text }) && replay.Runs > 0 {
-				s.Errorf("the replay of %s lacks its post %q", job.id, run.Text)
+			texts := []string{run.Text}
+			if snapshot.Job(job.name).AlertEach != nil { // The record has a line for each item's post.
+				texts = strings.Split(run.Text, "\n")
+			}
+			for _, text := range texts {
+				if ownPost && !slices.ContainsFunc(replay.Posts, func(p jobs.ReplayedPost) bool { return p.Text == text }) && replay.Runs > 0 {
+					s.Errorf("the replay of %s lacks its post %q", job.id, text)
+				}
 			}
 		}
 		runs, posts = runs+replay.Runs, posts+replay.PostedAfter

@@ -11,7 +11,7 @@ type Settings struct {
 	Retention  Duration             `toml:"retention" rule:"positive" doc:"How long records of runs are kept. Default 30d."`
 	Env        map[string]string    `toml:"env" doc:"Variables that are no secret, for ${NAME} and for commands."`
 	People     map[string]string    `toml:"people" doc:"Slack user ids by name, for mention() in a message."`
-	Days       map[string]Days      `toml:"days" doc:"Tables of days, such as an exchange's trading days, for schedule.on."`
+	Days       map[string]Days      `toml:"days" doc:"Tables of days, such as an exchange's trading days, for schedule.on. Name each date: there are no ranges."`
 	History    History              `toml:"history" doc:"How much is kept of what runs read, for replay and why --about."`
 	Providers  map[string]Provider  `toml:"providers" doc:"OpenAI-compatible servers, by name. Built in: openai, anthropic, gemini, openrouter, deepseek, moonshot, groq, mistral, ollama."`
 	Models     map[string]Model     `toml:"models" doc:"Aliases for models, with their prices and fallbacks."`

@@ -71,7 +71,7 @@ func TestDecide(t *testing.T) {
 		"force passes for":              {alerting, Past{}, Finding{Holds: true, Forced: true, Made: true}, opening},
 		"no post, no alert":             {Rules{Alert: &manifest.Alert{}}, Past{}, before, Decision{}},
 		"an open alert posts no more":   {alerting, clearFor(time.Minute), before, silent(record.AlertOpen, AlertHolds)},
-		"it starts to clear":            {alerting, Past{Alert: firing}, Finding{}, silent(record.When, AlertClears)},
+		"it starts to clear":            {alerting, Past{Alert: firing}, Finding{}, Decision{Outcome: record.Silent, Reason: record.When, Alert: AlertClears, Until: night.Add(2 * time.Minute)}},
 		"it has been clear long enough": {alerting, clearFor(2 * time.Minute), Finding{}, silent(record.When, AlertEnds)},
 		"one key too many":              {alerting, Past{OtherAlerts: MaxAlerts}, before, Decision{Outcome: record.Skipped, Reason: record.AlertLimit}},
 	} {
