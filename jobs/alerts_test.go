@@ -259,7 +259,7 @@ func TestAnEventEndsItsAlertEvenInAPause(t *testing.T) {
 		}
 	}
 	send("db", true, "posted")
-	w.must(w.engine.Pause(w.ctx, "", w.now().Add(time.Hour), "hook"))
+	w.must(w.engine.Holds().Pause(w.ctx, "", w.now().Add(time.Hour), "hook"))
 	send("web", true, "skipped/paused")
 	send("db", false, "silent/when")
 	send("db", true, "skipped/paused")
@@ -293,7 +293,7 @@ func TestAPreferenceForAManifestReachesAllItsJobs(t *testing.T) {
 	w.job("news", asks, `each = { east.n = "1", west.n = "2" }`)
 	w.start()
 	w.replies(llmtest.Use("remember", map[string]string{"kind": "preference", "job": "news", "text": "No hats."}), llmtest.Say("Noted."))
-	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "Less of this."}))
+	w.must(w.engine.Conversations().Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "Less of this."}))
 	w.settle()
 	w.answer("NO_REPLY")
 	for _, job := range []string{"news/east", "news/west"} {
@@ -312,7 +312,7 @@ func TestLookTellsOfAPageLeftUnread(t *testing.T) {
 	w.job("list", fmt.Sprintf(`sources.s = { kind = "http", url = %q }`, paged.URL), says)
 	w.start()
 	w.replies(llmtest.Use("look", map[string]string{"job": "list"}), llmtest.Say("One so far."))
-	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "How many?"}))
+	w.must(w.engine.Conversations().Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "How many?"}))
 	w.settle()
 	w.wantIn(w.lastCall().Prompt(), "more pages")
 }

@@ -125,7 +125,7 @@ func TestASpentBudgetLosesNoNewsAndStopsNoFreeWorkOrChat(t *testing.T) {
 	w.start()
 	w.run("news", "skipped/budget")
 	w.run("free", "posted")
-	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "Are you there?"}))
+	w.must(w.engine.Conversations().Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "Are you there?"}))
 	w.settle()
 	w.wantMainSession("Are you there?", "An answer.")
 

@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"context"
-
-	"github.com/vigil/vigil/jobs/store"
 )
 
 // Database describes where an engine keeps its state.
@@ -19,14 +17,6 @@ func (e *Engine) Database() Database { return Database{Name: e.db.Name(), Shared
 
 // Running reports whether some process, this one or another, carries out the database's work.
 func (e *Engine) Running(ctx context.Context) bool { return e.Serving() || e.db.HasLeader(ctx) }
-
-// CheckDatabase reads the whole database, and returns an error if it is damaged or refuses writes.
-func (e *Engine) CheckDatabase(ctx context.Context) error {
-	if err := e.db.Inspect(ctx); err != nil {
-		return err
-	}
-	return e.db.Write(ctx, func(*store.Tx) {})
-}
 
 // Backup writes a consistent copy of the database to a file that must not exist yet. A Server may be running.
 func (e *Engine) Backup(ctx context.Context, file string) error { return e.db.Backup(ctx, file) }

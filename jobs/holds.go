@@ -9,12 +9,16 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 )
 
-// This file is the ways in which people keep jobs from running or from posting.
+// Holds are the ways in which people keep jobs from running or from posting.
+type Holds struct{ engine *Engine }
+
+// Holds returns the engine's holds.
+func (e *Engine) Holds() Holds { return Holds{e} }
 
 // Pause has all of these jobs, or on an error none, skip their slots and events until then. It replaces any
 // earlier pause, so the zero time resumes them. store.Forever pauses them until they are resumed.
-func (e *Engine) Pause(ctx context.Context, by string, until time.Time, jobs ...string) error {
-	return e.Change(ctx, func(w *store.Tx) {
+func (h Holds) Pause(ctx context.Context, by string, until time.Time, jobs ...string) error {
+	return h.engine.Change(ctx, func(w *store.Tx) {
 		for _, job := range jobs {
 			w.Pause(job, until, by)
 		}
@@ -22,35 +26,35 @@ func (e *Engine) Pause(ctx context.Context, by string, until time.Time, jobs ...
 }
 
 // Quiet holds the posts and reminders for an owner's DM until then. The zero time ends it.
-func (e *Engine) Quiet(ctx context.Context, owner string, until time.Time) error {
-	return e.changeHolds(ctx, func(w *store.Tx) {
+func (h Holds) Quiet(ctx context.Context, owner string, until time.Time) error {
+	return h.change(ctx, func(w *store.Tx) {
 		w.SetQuiet(owner, until)
-		alert.Reconcile(w, e.Snapshot(), e.Now())
+		alert.Reconcile(w, h.engine.Snapshot(), h.engine.Now())
 	})
 }
 
 // Mute stores mutes.
-func (e *Engine) Mute(ctx context.Context, mutes ...store.Mute) error {
-	return e.changeHolds(ctx, func(w *store.Tx) {
+func (h Holds) Mute(ctx context.Context, mutes ...store.Mute) error {
+	return h.change(ctx, func(w *store.Tx) {
 		for _, m := range mutes {
-			w.AddMute(m, e.Now())
+			w.AddMute(m, h.engine.Now())
 		}
 	})
 }
 
 // Unmute ends the mutes of these jobs, or those of one key, and reports whether there were any.
-func (e *Engine) Unmute(ctx context.Context, key string, jobs ...string) (found bool, err error) {
-	err = e.changeHolds(ctx, func(w *store.Tx) {
+func (h Holds) Unmute(ctx context.Context, key string, jobs ...string) (found bool, err error) {
+	err = h.change(ctx, func(w *store.Tx) {
 		for _, job := range jobs {
-			found = w.Unmute(job, key, e.Now()) || found
+			found = w.Unmute(job, key, h.engine.Now()) || found
 		}
 	})
 	return found, err
 }
 
 // Discard drops the held posts of these jobs, and counts them.
-func (e *Engine) Discard(ctx context.Context, jobs ...string) (count int, err error) {
-	err = e.Change(ctx, func(w *store.Tx) {
+func (h Holds) Discard(ctx context.Context, jobs ...string) (count int, err error) {
+	err = h.engine.Change(ctx, func(w *store.Tx) {
 		for _, job := range jobs {
 			count += outbox.Discard(w, job)
 		}
@@ -58,9 +62,9 @@ func (e *Engine) Discard(ctx context.Context, jobs ...string) (count int, err er
 	return count, err
 }
 
-func (e *Engine) changeHolds(ctx context.Context, change func(*store.Tx)) error {
-	return e.Change(ctx, func(w *store.Tx) {
+func (h Holds) change(ctx context.Context, change func(*store.Tx)) error {
+	return h.engine.Change(ctx, func(w *store.Tx) {
 		change(w)
-		outbox.Rehold(w, e.Snapshot(), e.Now())
+		outbox.Rehold(w, h.engine.Snapshot(), h.engine.Now())
 	})
 }

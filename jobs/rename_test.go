@@ -130,7 +130,7 @@ func TestARenameWithAnEditKeepsThePauseAndTheItems(t *testing.T) {
 	w.site.serve(http.StatusOK, `[{"id": 1}]`)
 	w.start()
 	w.wantRecords("old", "posted")
-	w.must(w.engine.Pause(w.ctx, owner, store.Forever(), "old", "other"))
+	w.must(w.engine.Holds().Pause(w.ctx, owner, store.Forever(), "old", "other"))
 	w.remove("old")
 	w.remove("other")
 	w.job("new", hourly, lists, `when = "len(site.new) > 0"`, `payload = { kind = "message", text = "edited" }`)

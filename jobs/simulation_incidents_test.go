@@ -152,9 +152,9 @@ func (s *simRun) pauseJob() {
 
 func (s *simRun) pauseAlerts() {
 	job := s.pick(func(j *simJob) bool { return j.isAlert() })
-	s.must(s.engine.Pause(s.Context(), "", store.Forever(), job.name))
+	s.must(s.engine.Holds().Pause(s.Context(), "", store.Forever(), job.name))
 	s.after(time.Minute, 2*time.Hour, func() {
-		s.must(s.engine.Pause(s.Context(), "", time.Time{}, job.name))
+		s.must(s.engine.Holds().Pause(s.Context(), "", time.Time{}, job.name))
 	})
 }
 
@@ -196,6 +196,6 @@ func (s *simRun) misbehave() {
 
 // askForQuiet sometimes lets the quiet run out, and sometimes ends it.
 func (s *simRun) askForQuiet() {
-	s.must(s.engine.Quiet(s.Context(), simOwner, s.world.now().Add(s.between(time.Hour, 3*time.Hour))))
-	s.after(time.Minute, 4*time.Hour, func() { s.must(s.engine.Quiet(s.Context(), simOwner, time.Time{})) })
+	s.must(s.engine.Holds().Quiet(s.Context(), simOwner, s.world.now().Add(s.between(time.Hour, 3*time.Hour))))
+	s.after(time.Minute, 4*time.Hour, func() { s.must(s.engine.Holds().Quiet(s.Context(), simOwner, time.Time{})) })
 }

@@ -52,9 +52,9 @@ func simFleetAnswer(at time.Time) string {
 
 func (s *simRun) muteFleet() {
 	now := s.world.now()
-	s.must(s.engine.Mute(s.Context(), store.Mute{Job: "fleet0", From: now, Until: now.Add(s.between(10*time.Minute, 2*time.Hour))}))
+	s.must(s.engine.Holds().Mute(s.Context(), store.Mute{Job: "fleet0", From: now, Until: now.Add(s.between(10*time.Minute, 2*time.Hour))}))
 	s.after(time.Minute, 3*time.Hour, func() {
-		_, err := s.engine.Unmute(s.Context(), "", "fleet0")
+		_, err := s.engine.Holds().Unmute(s.Context(), "", "fleet0")
 		s.must(err)
 	})
 }
@@ -83,7 +83,7 @@ func (s *simRun) onCallActs() {
 	}
 	if posts := s.topsOf(simFleetChannel); len(posts) > 0 && s.dice.IntN(4) == 0 {
 		token := simAlertName(posts[max(len(posts)-1-s.dice.IntN(2), 0)].Part)
-		if _, err := s.engine.Press(s.Context(), jobs.Press{User: simMember, Name: simTaker, Token: token, Action: "fix"}); err == nil {
+		if _, err := s.engine.Buttons().Press(s.Context(), jobs.Press{User: simMember, Name: simTaker, Token: token, Action: "fix"}); err == nil {
 			s.presses[token]++
 		}
 	}

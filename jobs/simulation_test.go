@@ -257,9 +257,9 @@ func (s *simRun) peopleAct() {
 			Text: fmt.Sprintf("«ask:%s:%d» %s", person, n, simProse(10+s.dice.IntN(60))),
 		}
 		s.asked[person] = append(s.asked[person], turn)
-		s.must(s.engine.Hear(s.Context(), turn))
+		s.must(s.engine.Conversations().Hear(s.Context(), turn))
 		if s.dice.IntN(3) == 0 {
-			s.must(s.engine.Hear(s.Context(), s.asked[person][max(0, n-s.dice.IntN(2))]))
+			s.must(s.engine.Conversations().Hear(s.Context(), s.asked[person][max(0, n-s.dice.IntN(2))]))
 		}
 	}
 	s.settle()

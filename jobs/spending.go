@@ -18,23 +18,23 @@ type Spending struct {
 }
 
 // Spending returns the totals from the day of since on, in the settings' zone. The zero time gives all of them.
-func (e *Engine) Spending(ctx context.Context, since time.Time) (Spending, error) {
-	zone := e.Snapshot().Settings.Zone
+func (rs Reports) Spending(ctx context.Context, since time.Time) (Spending, error) {
+	zone := rs.engine.Snapshot().Settings.Zone
 	var spending Spending
-	err := e.db.Read(ctx, func(r *store.Reader) {
+	err := rs.engine.db.Read(ctx, func(r *store.Reader) {
 		spending.Tallies = r.Tallies(store.DayOf(since.In(zone)))
-		spending.BudgetUsed = r.Charged(store.DayOf(e.Now().In(zone)), "").Tokens
+		spending.BudgetUsed = r.Charged(store.DayOf(rs.engine.Now().In(zone)), "").Tokens
 	})
 	return spending, err
 }
 
 // DailyTokens returns the tokens used on each day from that of since to today, in the settings' zone.
 // A day with none has a point too, but for those before the first that has any.
-func (e *Engine) DailyTokens(ctx context.Context, since time.Time) ([]post.Point, error) {
-	zone := e.Snapshot().Settings.Zone
+func (rs Reports) DailyTokens(ctx context.Context, since time.Time) ([]post.Point, error) {
+	zone := rs.engine.Snapshot().Settings.Zone
 	var tokens map[store.Day]int
-	err := e.db.Read(ctx, func(r *store.Reader) { tokens = r.TokensByDay(store.DayOf(since.In(zone))) })
-	today := store.DayOf(e.Now().In(zone))
+	err := rs.engine.db.Read(ctx, func(r *store.Reader) { tokens = r.TokensByDay(store.DayOf(since.In(zone))) })
+	today := store.DayOf(rs.engine.Now().In(zone))
 	// Dates are counted in UTC, where no day is skipped or repeated.
 	year, month, first := since.In(zone).Date()
 	var points []post.Point

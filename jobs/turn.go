@@ -37,11 +37,11 @@ type Tool struct {
 
 // Hear stores a person's message, to be answered in its turn. Hearing one again does nothing.
 // An earlier turn of the session stops waiting for consent, since this one is held up behind it.
-func (e *Engine) Hear(ctx context.Context, turn store.Turn) error {
-	turn.At, turn.Waiting = e.Now(), true
+func (cs Conversations) Hear(ctx context.Context, turn store.Turn) error {
+	turn.At, turn.Waiting = cs.engine.Now(), true
 	var withdrawn bool
-	err := e.Change(ctx, func(w *store.Tx) { withdrawn = w.AddTurn(turn) && w.WithdrawCalls(turn.Session, turn.At) })
-	if s := e.server.Load(); s != nil && withdrawn {
+	err := cs.engine.Change(ctx, func(w *store.Tx) { withdrawn = w.AddTurn(turn) && w.WithdrawCalls(turn.Session, turn.At) })
+	if s := cs.engine.server.Load(); s != nil && withdrawn {
 		s.desk.Decided.Send()
 	}
 	return err

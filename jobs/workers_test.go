@@ -139,7 +139,7 @@ func TestWorkersReadAndRunWithTheirOwnFilesAndSecrets(t *testing.T) {
 	w.wantPosts("hello", "[secret] 3", "east [secret]\nits own")
 	w.wantIn(w.run("fails", "failed/command").Detail.String(), "3", "no [secret]")
 	w.wantIn(w.run("unset", "failed/source").Detail.String(), "NOWHERE is not set", "worker office")
-	w.must(w.engine.CheckCommand(t.Context(), w.find("acts")))
+	w.must(w.engine.Checks().Command(t.Context(), w.find("acts")))
 	if left := w.orders(); left != "" {
 		t.Errorf("the queue still holds %s", left)
 	}
@@ -202,7 +202,7 @@ func TestWorkersServeTryAndLook(t *testing.T) {
 		t.Errorf("the rehearsal gives %q: %v", tried.Text, err)
 	}
 	w.replies(llmtest.Use("look", map[string]string{"job": "agenda", "day": "2027-02-02"}), llmtest.Say("Done."))
-	w.must(w.engine.Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "What is on?"}))
+	w.must(w.engine.Conversations().Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "What is on?"}))
 	w.settle()
 	w.wantIn(fmt.Sprint(w.lastCall()), "Dentist", "01:00:00+08:00")
 }

@@ -74,7 +74,7 @@ func (b *bot) hear(ctx context.Context, m view.Incoming) error {
 	if b.holding {
 		turn.Due = b.engine.Now().Add(longestHold)
 	}
-	return b.engine.Hear(ctx, turn)
+	return b.engine.Conversations().Hear(ctx, turn)
 }
 
 // turnOf gives a DM its user's main session, and a thread a session of its own. In a channel
@@ -93,7 +93,7 @@ func (b *bot) turnOf(ctx context.Context, m view.Incoming) (turn store.Turn, mea
 	if m.Direct || m.Mentioned || m.NamesOthers || m.Thread == "" {
 		return turn, m.Direct || m.Mentioned, nil
 	}
-	meant, err = b.engine.TakesPart(ctx, m.Channel, m.Thread)
+	meant, err = b.engine.Conversations().TakesPart(ctx, m.Channel, m.Thread)
 	return turn, meant, err
 }
 

@@ -83,7 +83,7 @@ func (b *bot) acknowledge(ctx context.Context, user string, button post.Button) 
 }
 
 func (b *bot) fewer(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	job, err := b.engine.MarkUnwanted(ctx, user, button.Value)
+	job, err := b.engine.Buttons().MarkUnwanted(ctx, user, button.Value)
 	return view.Clicked{Answer: b.text(message.New("click.fewer", "job", job))}, err
 }
 
@@ -95,11 +95,11 @@ func (b *bot) mute(ctx context.Context, user string, button post.Button) (view.C
 
 // settleReminder answers nothing, since the reminder's own post shows what has become of it.
 func (b *bot) settleReminder(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	return view.Clicked{}, b.engine.SettleReminder(ctx, user, button.Value, button.Action == post.Later)
+	return view.Clicked{}, b.engine.Buttons().SettleReminder(ctx, user, button.Value, button.Action == post.Later)
 }
 
 func (b *bot) press(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
 	name := strings.TrimPrefix(string(button.Action), string(post.JobAction))
-	job, err := b.engine.Press(ctx, jobs.Press{User: user, Name: b.nameOf(ctx, user), Token: button.Value, Action: name})
+	job, err := b.engine.Buttons().Press(ctx, jobs.Press{User: user, Name: b.nameOf(ctx, user), Token: button.Value, Action: name})
 	return view.Clicked{Answer: b.text(message.New("click.started", "job", job))}, err
 }

@@ -148,9 +148,9 @@ func (m measures) Collect(out chan<- prometheus.Metric) {
 func (m measures) scrape() scrape {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	outbox, outboxErr := m.engine.Outbox(ctx)
-	statuses, statusesErr := m.engine.JobStatuses(ctx)
-	spending, spendingErr := m.engine.Spending(ctx, time.Time{})
+	outbox, outboxErr := m.engine.Reports().Outbox(ctx)
+	statuses, statusesErr := m.engine.Reports().JobStatuses(ctx)
+	spending, spendingErr := m.engine.Reports().Spending(ctx, time.Time{})
 	return scrape{
 		snapshot: m.engine.Snapshot(), leading: m.engine.Serving(), connected: m.slack.current().State().Connected,
 		readable: errors.Join(outboxErr, statusesErr, spendingErr) == nil, outbox: outbox, statuses: statuses, tallies: spending.Tallies,

@@ -230,7 +230,7 @@ func (b *bot) holdTurns(ctx context.Context, hold bool) {
 	b.holdingMu.Lock()
 	defer b.holdingMu.Unlock()
 	if b.holding && !hold {
-		_ = b.engine.ReleaseTurns(ctx) // If this fails, their wait ends by itself.
+		_ = b.engine.Conversations().ReleaseTurns(ctx) // If this fails, their wait ends by itself.
 	}
 	b.holding = hold
 }

@@ -44,19 +44,19 @@ func (b *bot) pair(ctx context.Context, m view.Incoming) error {
 	defer b.pairing.mu.Unlock()
 	turn := store.Turn{Session: store.MainSession(m.User), Speaker: m.User, Channel: m.Channel, TS: m.TS, Thread: m.Thread}
 	if b.paired() {
-		return b.engine.Dismiss(ctx, turn, message.Message{})
+		return b.engine.Conversations().Dismiss(ctx, turn, message.Message{})
 	}
 	given := strings.ToUpper(strings.Trim(m.Text, " \n`*_\"."))
 	if b.pairing.code == "" || subtle.ConstantTimeCompare([]byte(b.pairing.code), []byte(given)) != 1 {
-		return b.engine.Dismiss(ctx, turn, message.New("pairing.whereIsTheCode"))
+		return b.engine.Conversations().Dismiss(ctx, turn, message.New("pairing.whereIsTheCode"))
 	}
 	profile, err := b.profile(ctx, m.User)
 	if err != nil {
 		b.engine.Log().Warn("the new owner's language and time zone are not known", "error", err)
 	}
 	if err := b.editor.Pair(ctx, m.User, profile.Locale, profile.Zone); err != nil {
-		return b.engine.Dismiss(ctx, turn, message.New("pairing.notWritten", "problem", err))
+		return b.engine.Conversations().Dismiss(ctx, turn, message.New("pairing.notWritten", "problem", err))
 	}
 	b.pairing.code = ""
-	return b.engine.Dismiss(ctx, turn, message.New("pairing.paired"))
+	return b.engine.Conversations().Dismiss(ctx, turn, message.New("pairing.paired"))
 }

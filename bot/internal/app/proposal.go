@@ -15,7 +15,7 @@ func (b *bot) decide(ctx context.Context, user string, button post.Button) (view
 		return view.Clicked{Answer: b.text(message.New("click.ownersDecide"))}, nil
 	}
 	approve := button.Action == post.Approve
-	before, err := b.engine.Decide(ctx, user, button.Value, approve)
+	before, err := b.engine.Proposals().Decide(ctx, user, button.Value, approve)
 	var outcome message.Message
 	switch {
 	case err != nil:

@@ -90,7 +90,7 @@ func (c Caller) shown(job *workspace.Job, run record.Run) record.Run {
 }
 
 func (c Caller) describeAll(ctx context.Context) ([]jobInfo, error) {
-	statuses, err := c.JobStatuses(ctx)
+	statuses, err := c.Reports().JobStatuses(ctx)
 	snapshot := c.Snapshot()
 	infos := []jobInfo{}
 	loaded := map[string]bool{}
@@ -233,7 +233,7 @@ func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
 	if !c.reads(job) {
 		return Answer{View: answer, JSON: details}, nil
 	}
-	charts, err := c.Charts(ctx, job)
+	charts, err := c.Reports().Charts(ctx, job)
 	for _, chart := range charts {
 		answer = append(answer, view.Chart(chart))
 	}
@@ -242,7 +242,7 @@ func (c Caller) show(ctx context.Context, job *workspace.Job) (Answer, error) {
 
 // lookUp returns how a job stands, and its latest records.
 func (c Caller) lookUp(ctx context.Context, job *workspace.Job, records int) (jobInfo, []record.Run, error) {
-	jobStatus, err := c.JobStatus(ctx, job.ID, records)
+	jobStatus, err := c.Reports().JobStatus(ctx, job.ID, records)
 	runs := []record.Run{}
 	for _, run := range jobStatus.Runs {
 		runs = append(runs, c.shown(job, run))

@@ -12,7 +12,7 @@ import (
 type memory struct{}
 
 func (memory) Answer(ctx context.Context, c Caller) (Answer, error) {
-	notes, err := c.Notes(ctx, c.User)
+	notes, err := c.Conversations().Notes(ctx, c.User)
 	answer := view.View{c.heading(message.New("notes.title"))}
 	for _, n := range notes {
 		answer = append(answer, c.noteEntry(n))
@@ -52,7 +52,7 @@ type forget struct {
 }
 
 func (f forget) Answer(ctx context.Context, c Caller) (Answer, error) {
-	found, err := c.Forget(ctx, c.User, f.ID)
+	found, err := c.Conversations().Forget(ctx, c.User, f.ID)
 	if err == nil && !found {
 		err = message.Error("notes.unknown", "number", f.ID)
 	}
@@ -67,5 +67,5 @@ func (fresh) Answer(ctx context.Context, c Caller) (Answer, error) {
 		said = message.New("notes.freshKeeping")
 	}
 	out := map[string]store.Session{"restarted": store.MainSession(c.User)}
-	return Answer{View: view.View{c.text(said)}, JSON: out}, c.RestartSession(ctx, c.User)
+	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Conversations().RestartSession(ctx, c.User)
 }

@@ -91,11 +91,11 @@ func (c Caller) pause(ctx context.Context, chosen choice, until time.Time, chang
 	}{chosen.ids, until}
 	ids := chosen.ids
 	if chosen.all && !until.IsZero() { // Pausing everything shortens no pause.
-		statuses, err := c.JobStatuses(ctx)
+		statuses, err := c.Reports().JobStatuses(ctx)
 		if err != nil {
 			return Answer{}, err
 		}
 		ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return statuses[id].State.PausedUntil.After(until) })
 	}
-	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Pause(ctx, c.actor(), until, ids...)
+	return Answer{View: view.View{c.text(said)}, JSON: out}, c.Holds().Pause(ctx, c.actor(), until, ids...)
 }

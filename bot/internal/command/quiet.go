@@ -31,13 +31,13 @@ func (q quiet) Answer(ctx context.Context, c Caller) (Answer, error) {
 		said = message.New("quiet.on", "time", c.roughly(until))
 	case text == "off":
 		until, said = time.Time{}, message.New("quiet.off")
-		err = c.Quiet(ctx, c.User, until)
+		err = c.Holds().Quiet(ctx, c.User, until)
 	default:
 		if until, err = parseUntil(text, now); err != nil {
 			return Answer{}, err
 		}
 		said = message.New("quiet.until", "time", c.roughly(until))
-		err = c.Quiet(ctx, c.User, until)
+		err = c.Holds().Quiet(ctx, c.User, until)
 	}
 	out := struct {
 		QuietUntil time.Time `json:"quietUntil,omitzero"`
@@ -63,7 +63,7 @@ func (d discard) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if len(ids) == 0 && !chosen.all {
 		return Answer{}, message.Error("cmd.notYours", "job", chosen.subject)
 	}
-	count, err := c.Discard(ctx, ids...)
+	count, err := c.Holds().Discard(ctx, ids...)
 	said := message.New("quiet.discarded", "job", chosen.subject, "count", count)
 	if count == 0 {
 		said = message.New("quiet.noneHeld")
@@ -101,7 +101,7 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 		mutes = append(mutes, store.Mute{Job: id, Key: m.Key, From: from, Until: until, By: c.actor()})
 	}
 	if m.Key == "" {
-		return Answer{View: view.View{c.text(c.muteWords(chosen.subject, from, until))}, JSON: mutes}, c.Mute(ctx, mutes...)
+		return Answer{View: view.View{c.text(c.muteWords(chosen.subject, from, until))}, JSON: mutes}, c.Holds().Mute(ctx, mutes...)
 	}
 	open, err := c.alertsOf(ctx, c.Snapshot().Jobs...)
 	if err != nil {
@@ -111,7 +111,7 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if !slices.ContainsFunc(open, func(a alertInfo) bool { return a.Key == m.Key && slices.Contains(chosen.ids, a.Job) }) {
 		answer = append(answer, c.note(message.New("quiet.unknownKey")))
 	}
-	return Answer{View: answer, JSON: mutes}, c.Mute(ctx, mutes...)
+	return Answer{View: answer, JSON: mutes}, c.Holds().Mute(ctx, mutes...)
 }
 
 // MutePost mutes the alerts that the post with this token has opened, and no others.
@@ -132,7 +132,7 @@ func (c Caller) MutePost(ctx context.Context, token, length string) (view.View, 
 	for _, a := range alerts {
 		mutes = append(mutes, store.Mute{Job: a.Job, Key: a.Key, From: now, Until: until, By: c.actor()})
 	}
-	return view.View{c.text(c.muteWords(message.New("quiet.thisAlert"), now, until))}, c.Mute(ctx, mutes...)
+	return view.View{c.text(c.muteWords(message.New("quiet.thisAlert"), now, until))}, c.Holds().Mute(ctx, mutes...)
 }
 
 type unmute struct {
@@ -145,7 +145,7 @@ func (u unmute) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	found, err := c.Unmute(ctx, u.Key, chosen.ids...)
+	found, err := c.Holds().Unmute(ctx, u.Key, chosen.ids...)
 	said := message.New("quiet.notMuted", "subject", chosen.subject)
 	if found {
 		said = message.New("quiet.unmuted", "subject", chosen.subject)

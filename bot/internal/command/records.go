@@ -104,7 +104,7 @@ func (c Caller) latestRuns(ctx context.Context, jobs []*workspace.Job, limit int
 // orphans returns the records of a job that is not loaded, or else notFound.
 func (c Caller) orphans(ctx context.Context, id string, limit int, notFound error) ([]record.Run, error) {
 	runs := []record.Run{}
-	jobStatus, err := c.JobStatus(ctx, id, limit)
+	jobStatus, err := c.Reports().JobStatus(ctx, id, limit)
 	for _, run := range jobStatus.Runs {
 		runs = append(runs, run.In(c.Snapshot().Settings.Zone))
 	}

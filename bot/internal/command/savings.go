@@ -101,7 +101,7 @@ func (c Caller) byReuse(ctx context.Context, job *workspace.Job) (saving, error)
 	if job.Spec.Reuse > 0 || job.Schedule == nil || job.Schedule.MaxPerDay() < frequent {
 		return saving{}, nil
 	}
-	jobStatus, err := c.JobStatus(ctx, job.ID, silenceSample)
+	jobStatus, err := c.Reports().JobStatus(ctx, job.ID, silenceSample)
 	var turns, silent int
 	for _, run := range jobStatus.Runs {
 		if run.Outcome == record.Silent && run.Reason == record.Model {

@@ -88,7 +88,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 		}
 	}
 	if c.isOwner() {
-		if s.FailingModels, err = c.FailingModels(ctx); err != nil {
+		if s.FailingModels, err = c.Reports().FailingModels(ctx); err != nil {
 			return Answer{}, err
 		}
 	}
@@ -111,8 +111,8 @@ func (c Caller) status(ctx context.Context) (statusInfo, error) {
 	s := statusInfo{Running: c.Running(ctx), Database: c.Database().Name, Jobs: len(snapshot.Jobs), ContextCap: snapshot.Settings.Chat.ContextTokens}
 	s.Build, s.WorkspaceCommit = c.Build, workspaceCommit(ctx, snapshot.Dir)
 	var outboxErr, sessionErr, connectionErr, gitErr error
-	s.Outbox, outboxErr = c.Outbox(ctx)
-	s.ContextTokens, sessionErr = c.SessionTokens(ctx, c.User)
+	s.Outbox, outboxErr = c.Reports().Outbox(ctx)
+	s.ContextTokens, sessionErr = c.Conversations().SessionTokens(ctx, c.User)
 	if s.Running {
 		s.Connection, connectionErr = ConnectionFact.Get(ctx, c.Engine)
 	}

@@ -44,7 +44,7 @@ func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	info.ContextTokens, err = c.SessionTokens(ctx, c.User)
+	info.ContextTokens, err = c.Conversations().SessionTokens(ctx, c.User)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -52,7 +52,7 @@ func (u usage) Answer(ctx context.Context, c Caller) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	daily, err := c.DailyTokens(ctx, c.firstOf(days))
+	daily, err := c.Reports().DailyTokens(ctx, c.firstOf(days))
 	if err != nil {
 		return Answer{}, err
 	}
@@ -109,7 +109,7 @@ func (c Caller) firstOf(days int) time.Time {
 // usageOver adds up the last days, today included.
 func (c Caller) usageOver(ctx context.Context, days int) (usageInfo, error) {
 	settings := c.Snapshot().Settings
-	spending, err := c.Spending(ctx, c.firstOf(days))
+	spending, err := c.Reports().Spending(ctx, c.firstOf(days))
 	info := usageInfo{Days: days, ContextCap: settings.Chat.ContextTokens, BudgetUsed: spending.BudgetUsed, DailyTokens: *settings.Budget.DailyTokens}
 	info.Total.Usage = record.NewUsage(0, 0, 0, 0, 0)
 	byKind := map[string]record.Tally{}

@@ -145,13 +145,13 @@ func (c Caller) hints(ctx context.Context, job *workspace.Job, info jobInfo) ([]
 	}
 	beat := snapshot.Heartbeat(job.Owner)
 	if beat != nil && job.Spec.WakeMode == manifest.WakeNextHeartbeat {
-		jobStatus, err := c.JobStatus(ctx, beat.ID, 1)
+		jobStatus, err := c.Reports().JobStatus(ctx, beat.ID, 1)
 		if err != nil {
 			return nil, err
 		}
 		hints = append(hints, message.New("why.eventsWait", "heartbeat", beat.ID, "coming", c.describe(beat, jobStatus).coming(c.Now())))
 	}
-	outbox, err := c.Outbox(ctx)
+	outbox, err := c.Reports().Outbox(ctx)
 	if !outbox.Problem.IsZero() && info.Last != nil && info.Last.Reason == record.Delivery {
 		hints = append(hints, message.New("why.postsWait", "problem", outbox.Problem.Message))
 	}

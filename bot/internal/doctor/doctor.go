@@ -112,8 +112,8 @@ func (c Checkup) database(ctx context.Context) Findings {
 			"folder", cmp.Or(c.Snapshot.Env.Get(workspace.StateDirVar), store.Folder), "folderVariable", workspace.StateDirVar)
 		return Findings{judge(message.New("doctor.database"), Error, message.Lines(message.Of(c.OpenErr), where))}
 	}
-	checkErr := c.Engine.CheckDatabase(ctx)
-	outbox, outboxErr := c.Engine.Outbox(ctx)
+	checkErr := c.Engine.Checks().Database(ctx)
+	outbox, outboxErr := c.Engine.Reports().Outbox(ctx)
 	gitTrouble, gitErr := edit.GitTrouble.Get(ctx, c.Engine)
 	found := Findings{
 		judge(message.New("doctor.databaseOfKind", "kind", c.Engine.Database().Name), Error, message.Of(cmp.Or(checkErr, outboxErr, gitErr))),
@@ -147,14 +147,14 @@ func (c Checkup) models(ctx context.Context) (found Findings) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(inUse)) {
 		subject := message.New("doctor.model", "model", id)
-		if doubt, err := c.Engine.CheckModel(ctx, inUse[id]); doubt != "" {
+		if doubt, err := c.Engine.Checks().Model(ctx, inUse[id]); doubt != "" {
 			found = append(found, judge(subject, Warning, message.New("doctor.unlisted", "detail", doubt)))
 		} else {
 			found = append(found, judge(subject, Error, message.Of(err)))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.MCP)) {
-		tools, err := c.Engine.CheckServer(ctx, name)
+		tools, err := c.Engine.Checks().Server(ctx, name)
 		found = append(found, judge(message.New("doctor.server", "name", name, "count", tools), Error, message.Of(err)))
 	}
 	return found
@@ -214,7 +214,7 @@ func (c Checkup) job(ctx context.Context, job *workspace.Job, onWorker bool) (fo
 		found = append(found, judge(message.New("doctor.source", "name", look.Name, "job", job.ID), bad, trouble))
 	}
 	if job.Spec.Payload.Kind == manifest.Command {
-		found = append(found, judge(message.New("doctor.command", "job", job.ID), Error, message.Of(c.Engine.CheckCommand(ctx, job))))
+		found = append(found, judge(message.New("doctor.command", "job", job.ID), Error, message.Of(c.Engine.Checks().Command(ctx, job))))
 	}
 	return found, err
 }

@@ -32,7 +32,7 @@ func (e *Editor) Decided(ctx context.Context, user string, p store.Approval, app
 
 // closeCard shows an outcome in place of a card's buttons. It returns that outcome if no open card is stored.
 func (e *Editor) closeCard(ctx context.Context, p store.Approval, outcome message.Message) (unshown message.Message, err error) {
-	closed, err := e.engine.CloseCard(context.WithoutCancel(ctx), p.Token, e.engine.Snapshot().Say(outcome))
+	closed, err := e.engine.Proposals().CloseCard(context.WithoutCancel(ctx), p.Token, e.engine.Snapshot().Say(outcome))
 	if closed {
 		return message.Message{}, err
 	}
@@ -60,7 +60,7 @@ func whyClosed(status store.ApprovalStatus) message.Message {
 // Resume finishes what a crash interrupted.
 func (e *Editor) Resume(ctx context.Context) error {
 	recoverErr := e.exclusively(ctx, func() error { return patch.Recover(e.dir, e.engine.Folders().Journal()) })
-	approved, err := e.engine.Proposals(ctx, store.Approved)
+	approved, err := e.engine.Proposals().List(ctx, store.Approved)
 	err = errors.Join(recoverErr, err)
 	for _, p := range slices.Backward(approved) {
 		_, failure := e.carryOut(ctx, p, message.New("editing.inForce"))
@@ -136,5 +136,5 @@ func (e *Editor) apply(ctx context.Context, p store.Approval, beforeWrite func(t
 	} else if err != nil {
 		status = store.Proposed
 	}
-	return trouble, cmp.Or(e.engine.FinishProposal(ctx, p, status), err)
+	return trouble, cmp.Or(e.engine.Proposals().Finish(ctx, p, status), err)
 }

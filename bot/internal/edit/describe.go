@@ -38,7 +38,7 @@ type findings struct {
 func (t transition) consult(ctx context.Context, engine *jobs.Engine, viewer string) (findings, error) {
 	f := findings{now: engine.Now(), forecasts: map[string]jobs.Forecast{}}
 	var err error
-	if f.statuses, err = engine.JobStatuses(ctx); err != nil {
+	if f.statuses, err = engine.Reports().JobStatuses(ctx); err != nil {
 		return f, err
 	}
 	forecasts, err := engine.Forecast(ctx, t.after, t.touched(), forecastSpan)
@@ -48,7 +48,7 @@ func (t transition) consult(ctx context.Context, engine *jobs.Engine, viewer str
 	for _, forecast := range forecasts {
 		f.forecasts[forecast.Job] = forecast
 	}
-	notes, err := engine.Notes(ctx, viewer)
+	notes, err := engine.Conversations().Notes(ctx, viewer)
 	if err != nil {
 		return f, err
 	}

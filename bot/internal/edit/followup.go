@@ -85,7 +85,7 @@ func (e *Editor) followUp(ctx context.Context) error {
 	}
 	var kept []owed
 	for i, o := range all {
-		p, err := e.engine.Proposal(ctx, o.Token)
+		p, err := e.engine.Proposals().Get(ctx, o.Token)
 		if err != nil {
 			return err
 		}

@@ -104,12 +104,12 @@ func (t transition) tryModels(ctx context.Context, engine *jobs.Engine) []modelT
 		case slices.ContainsFunc(listedModels(t.after), func(m workspace.Model) bool { return m.ID == model.ID }):
 			tries.Go(func() {
 				var doubt string
-				if doubt, trial.err = engine.CheckModel(ctx, model); doubt != "" {
+				if doubt, trial.err = engine.Checks().Model(ctx, model); doubt != "" {
 					trial.err = errors.New(doubt)
 				}
 			})
 		default:
-			tries.Go(func() { trial.err = engine.TryModel(ctx, model) })
+			tries.Go(func() { trial.err = engine.Checks().TryModel(ctx, model) })
 		}
 	}
 	tries.Wait()

@@ -133,7 +133,7 @@ func (e *Editor) propose(ctx context.Context, turn jobs.OwnerTurn, r request) (s
 
 // openFor returns the open proposals that change any of the same files.
 func (e *Editor) openFor(ctx context.Context, changes []patch.Change) ([]store.Approval, error) {
-	open, err := e.engine.Proposals(ctx, store.Proposed)
+	open, err := e.engine.Proposals().List(ctx, store.Proposed)
 	paths := patch.Paths(changes)
 	return slices.DeleteFunc(open, func(p store.Approval) bool {
 		stored, _ := decodeChanges(p) // One that cannot be read cannot be applied either.
@@ -158,7 +158,7 @@ func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t tra
 	card := t.card(p, found)
 	card.Channel, card.Thread = turn.Channel, turn.Thread
 	card.Withdraws, card.Withdrawal = older, t.say(message.New("editing.withdrawn"))
-	_, err = e.engine.Propose(ctx, p, card)
+	_, err = e.engine.Proposals().Add(ctx, p, card)
 	return err
 }
 

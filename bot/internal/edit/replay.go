@@ -176,7 +176,7 @@ func replayButtons(snapshot *workspace.Snapshot, token string, replays map[strin
 // PayReplay has the model decide the latest undecided turns of an open proposal, and posts the result in its
 // thread. Only the first call for a proposal does so: any other returns the reason why not.
 func (e *Editor) PayReplay(ctx context.Context, token string) (refusal message.Message, err error) {
-	p, err := e.engine.Proposal(ctx, token)
+	p, err := e.engine.Proposals().Get(ctx, token)
 	switch {
 	case err != nil:
 		return refusal, err
@@ -193,7 +193,7 @@ func (e *Editor) PayReplay(ctx context.Context, token string) (refusal message.M
 	if err != nil {
 		return refusal, err
 	}
-	if taken, err := e.engine.TakeButton(ctx, token, post.Replay); !taken {
+	if taken, err := e.engine.Proposals().TakeButton(ctx, token, post.Replay); !taken {
 		return message.New("editing.replayedAlready"), err
 	}
 	found := findings{now: e.engine.Now(), replays: map[string]replayed{}}
@@ -211,5 +211,5 @@ func (e *Editor) PayReplay(ctx context.Context, token string) (refusal message.M
 		}
 	}
 	result := cmp.Or(paragraphs(parts...), message.New("replay.none"))
-	return refusal, e.engine.ReplyToCard(context.WithoutCancel(ctx), token, t.say(result))
+	return refusal, e.engine.Proposals().ReplyToCard(context.WithoutCancel(ctx), token, t.say(result))
 }

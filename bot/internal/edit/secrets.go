@@ -88,7 +88,7 @@ func (e *Editor) checkSecrets(ctx context.Context, names []string) error {
 		return message.Error("secrets.readOnly")
 	}
 	named := e.engine.Snapshot().Secrets()
-	open, err := e.engine.Proposals(ctx, store.Proposed)
+	open, err := e.engine.Proposals().List(ctx, store.Proposed)
 	if err != nil {
 		return err
 	}

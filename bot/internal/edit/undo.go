@@ -34,7 +34,7 @@ func (e *Editor) Undo(ctx context.Context, user string, skip bool) (Undone, erro
 	if p.Changes, err = json.Marshal(reverse); err != nil {
 		return Undone{}, err
 	}
-	if p.ID, err = e.engine.Propose(ctx, p, jobs.Card{}); err != nil {
+	if p.ID, err = e.engine.Proposals().Add(ctx, p, jobs.Card{}); err != nil {
 		return Undone{}, err
 	}
 	trouble, err := e.apply(context.WithoutCancel(ctx), p, nil)
@@ -57,7 +57,7 @@ func (e *Editor) undoing(p store.Approval) string {
 
 // lastApplied returns the latest change that is still in force, and the changes that undo it.
 func (e *Editor) lastApplied(ctx context.Context, skip bool) (store.Approval, []patch.Change, error) {
-	applied, err := e.engine.Proposals(ctx, store.Applied)
+	applied, err := e.engine.Proposals().List(ctx, store.Applied)
 	if err != nil {
 		return store.Approval{}, nil, err
 	}

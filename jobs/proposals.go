@@ -7,15 +7,17 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/chat"
-	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/internal/outbox"
-	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/post"
-	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
-	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
+
+// Proposals are the changes and the tools' calls that wait for a person's word, and the cards that show them.
+type Proposals struct{ engine *Engine }
+
+// Proposals returns the engine's proposals.
+func (e *Engine) Proposals() Proposals { return Proposals{e} }
 
 // Card is the post that shows a proposal to its asker. It is stored under the proposal's token.
 type Card struct {
@@ -28,15 +30,15 @@ type Card struct {
 	Withdrawal string
 }
 
-// Propose stores a proposal with the status that it has, and returns its id. Its card, unless
+// Add stores a proposal with the status that it has, and returns its id. Its card, unless
 // that has no text, is queued in the same transaction, with secrets redacted.
 //
 // The engine keeps proposals, but does not read or apply their changes.
-func (e *Engine) Propose(ctx context.Context, p store.Approval, card Card) (int64, error) {
-	now := e.Now()
+func (ps Proposals) Add(ctx context.Context, p store.Approval, card Card) (int64, error) {
+	now := ps.engine.Now()
 	p.Action, p.ChangedAt = store.EditFiles, now
 	var id int64
-	err := e.Change(ctx, func(w *store.Tx) {
+	err := ps.engine.Change(ctx, func(w *store.Tx) {
 		id = w.AddApproval(p)
 		for _, older := range card.Withdraws {
 			if w.MoveApproval(older.ID, store.Proposed, store.Withdrawn, now) {
@@ -60,8 +62,8 @@ func (e *Engine) Propose(ctx context.Context, p store.Approval, card Card) (int6
 
 // CloseCard shows an outcome in place of a card's buttons, and reports whether the card was stored and open.
 // That of an applied proposal keeps its button for secrets.
-func (e *Engine) CloseCard(ctx context.Context, token, outcome string) (closed bool, err error) {
-	err = e.Change(ctx, func(w *store.Tx) { closed = closeCard(w, token, outcome, e.Now()) })
+func (ps Proposals) CloseCard(ctx context.Context, token, outcome string) (closed bool, err error) {
+	err = ps.engine.Change(ctx, func(w *store.Tx) { closed = closeCard(w, token, outcome, ps.engine.Now()) })
 	return closed && err == nil, err
 }
 
@@ -96,77 +98,67 @@ func addToCard(w *store.Tx, token, text string, buttons []post.Button, now time.
 }
 
 // TakeButton takes a button off a card, and reports whether it was there. So of any number of calls one reports true.
-func (e *Engine) TakeButton(ctx context.Context, token string, action post.Action) (taken bool, err error) {
-	err = e.Change(ctx, func(w *store.Tx) {
+func (ps Proposals) TakeButton(ctx context.Context, token string, action post.Action) (taken bool, err error) {
+	err = ps.engine.Change(ctx, func(w *store.Tx) {
 		card, _ := w.PostWith(token)
 		at := slices.IndexFunc(card.Buttons, func(b post.Button) bool { return b.Action == action })
 		if taken = at >= 0; taken {
 			card.Buttons = slices.Delete(card.Buttons, at, at+1)
-			outbox.Update(w, card, e.Now())
+			outbox.Update(w, card, ps.engine.Now())
 		}
 	})
 	return taken && err == nil, err
 }
 
 // ReplyToCard posts in a card's thread, if the card is still stored.
-func (e *Engine) ReplyToCard(ctx context.Context, token, text string) error {
-	return e.Change(ctx, func(w *store.Tx) {
+func (ps Proposals) ReplyToCard(ctx context.Context, token, text string) error {
+	return ps.engine.Change(ctx, func(w *store.Tx) {
 		if card, found := w.PostWith(token); found {
-			outbox.Reply(w, card, text, store.Extras{}, e.Now())
+			outbox.Reply(w, card, text, store.Extras{}, ps.engine.Now())
 		}
 	})
 }
 
-// TryModel asks a model for one word, with no fallback, and returns why it gave none. It counts as an owner's chat.
-func (e *Engine) TryModel(ctx context.Context, model workspace.Model) error {
-	const timeout, maxOutputTokens = 30 * time.Second, 2000 // Reasoning counts as output.
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	account := &meter.Account{Meter: e.services.Meter, Snapshot: e.Snapshot(), Models: []workspace.Model{model}, Kind: record.ChatWork, Exempt: true}
-	_, err := account.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: prompts.Phrase("modelTrial")}}, MaxOutputTokens: maxOutputTokens})
-	return err
-}
-
-// Proposal returns the one with this token, or the zero Approval.
-func (e *Engine) Proposal(ctx context.Context, token string) (store.Approval, error) {
+// Get returns the one with this token, or the zero Approval.
+func (ps Proposals) Get(ctx context.Context, token string) (store.Approval, error) {
 	var p store.Approval
-	err := e.db.Read(ctx, func(r *store.Reader) { p, _ = r.Approval(token) })
+	err := ps.engine.db.Read(ctx, func(r *store.Reader) { p, _ = r.Approval(token) })
 	return p, err
 }
 
-// Proposals returns those with this status, the one that reached it last first.
-func (e *Engine) Proposals(ctx context.Context, status store.ApprovalStatus) ([]store.Approval, error) {
+// List returns those with this status, the one that reached it last first.
+func (ps Proposals) List(ctx context.Context, status store.ApprovalStatus) ([]store.Approval, error) {
 	var proposals []store.Approval
-	err := e.db.Read(ctx, func(r *store.Reader) { proposals = r.Approvals(store.EditFiles, status) })
+	err := ps.engine.db.Read(ctx, func(r *store.Reader) { proposals = r.Approvals(store.EditFiles, status) })
 	return proposals, err
 }
 
 // Decide approves or rejects the open approval with this token, and returns it as it was before.
 // So of any number of calls one gets the status store.Proposed, and that one has decided. A token
 // that is not known gives the zero Approval, and so does a tool's call in another person's turn.
-func (e *Engine) Decide(ctx context.Context, user, token string, approve bool) (store.Approval, error) {
+func (ps Proposals) Decide(ctx context.Context, user, token string, approve bool) (store.Approval, error) {
 	var a store.Approval
-	err := e.db.Write(ctx, func(w *store.Tx) { a = chat.Decide(w, user, token, approve, e.Now()) })
-	if s := e.server.Load(); s != nil {
+	err := ps.engine.db.Write(ctx, func(w *store.Tx) { a = chat.Decide(w, user, token, approve, ps.engine.Now()) })
+	if s := ps.engine.server.Load(); s != nil {
 		s.desk.Decided.Send()
 	}
 	return a, err
 }
 
-// FinishProposal records what became of an approved proposal: it is applied, outdated,
+// Finish records what became of an approved proposal: it is applied, outdated,
 // or proposed again. Applying one that undoes another makes that one undone. A
 // proposal that is no longer approved is left as it is.
-func (e *Engine) FinishProposal(ctx context.Context, p store.Approval, status store.ApprovalStatus) error {
-	return e.db.Write(ctx, func(w *store.Tx) {
-		moved := w.MoveApproval(p.ID, store.Approved, status, e.Now())
+func (ps Proposals) Finish(ctx context.Context, p store.Approval, status store.ApprovalStatus) error {
+	return ps.engine.db.Write(ctx, func(w *store.Tx) {
+		moved := w.MoveApproval(p.ID, store.Approved, status, ps.engine.Now())
 		if !moved || status != store.Applied {
 			return
 		}
 		if p.Undoes != 0 {
-			w.MoveApproval(p.Undoes, store.Applied, store.Undone, e.Now())
+			w.MoveApproval(p.Undoes, store.Applied, store.Undone, ps.engine.Now())
 		}
 		if _, shown := w.PostWith(p.Token); shown { // Unless it is told, the model goes on taking the proposal for open.
-			w.AddMessage(store.ChatMessage{Session: store.MainSession(p.Asker), Role: store.User, At: e.Now(), Text: prompts.Phrase("approved", p.Summary)})
+			w.AddMessage(store.ChatMessage{Session: store.MainSession(p.Asker), Role: store.User, At: ps.engine.Now(), Text: prompts.Phrase("approved", p.Summary)})
 		}
 	})
 }
