@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"github.com/vigil/vigil/bot/internal/dev/slacktest"
 	"github.com/vigil/vigil/jobs/assert"
@@ -139,27 +137,21 @@ alert.resolved = "«recovered»"`)
 	}
 }
 
-var timeOfDay = regexp.MustCompile(`\d\d:\d\d`)
-
-// reusedSilence stands after the upgrade, unless there is something else to ask: this build words the prompt differently, or the day has changed.
+// reusedSilence may be asked for once more after the upgrade, since a silence is known by its prompt. It is then reused again.
 func (w *livedIn) reusedSilence() use {
 	const task = "Is the garden dry?"
 	w.job("calm", fmt.Sprintf("reuse = \"4h\"\npayload = { kind = \"agentTurn\", message = %q }", task))
+	untilReused := func() {
+		w.untilEvery(commandPoll, "a reused silence", func() bool { return w.run("calm").Label() == "silent/unchanged" })
+	}
 	return use{
 		before: func() {
 			w.runSilent("calm", "model")
-			w.untilEvery(commandPoll, "a reused silence", func() bool { return w.run("calm").Label() == "silent/unchanged" })
+			untilReused()
 		},
 		after: func() {
 			assert.Equal(w.T, "the outcome of the job that reuses", w.run("calm").Outcome, "silent")
-			asked := map[string]bool{}
-			for _, call := range w.Model.Calls() {
-				prompt := timeOfDay.ReplaceAllString(call.Prompt(), "")
-				if strings.Contains(prompt, task) && asked[prompt] {
-					w.Errorf("the model was asked again:\n%s", prompt)
-				}
-				asked[prompt] = true
-			}
+			untilReused()
 		},
 	}
 }
