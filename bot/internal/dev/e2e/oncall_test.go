@@ -27,37 +27,39 @@ const fleetChannel, mutedChannel = "C0FLEET000", "C0MUTED000"
 // Each step waits for what it should bring about, so what is lost stops its story. What came twice is counted at the end.
 func TestKillsOnCall(t *testing.T) {
 	tr := newTrial(t)
-	o := onCall{tr, tr.listenForHooks()}
+	o := onCall{tr, tr.listenForHooks(), &atomic.Bool{}}
 	o.writeJobs()
 	p := o.serve()
 	o.untilConnections(1)
 
-	var over atomic.Bool
 	var outages, maintenances, quiets int
 	var stories sync.WaitGroup
 	t.Cleanup(stories.Wait)
-	repeat := func(name string, rounds *int, story func(onCall, int)) {
+	repeat := func(name, job string, rounds *int, story func(onCall, int)) {
 		stories.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				own := *tr
+				own := o
+				own.trial = new(*tr)
 				own.T = t
-				for ; *rounds == 0 || !over.Load(); *rounds++ {
-					story(onCall{&own, o.hooks}, *rounds)
+				defer own.explainFailure(job)
+				for ; *rounds == 0 || !o.killsOver.Load(); *rounds++ {
+					story(own, *rounds)
 				}
 			})
 		})
 	}
 	func() {
-		defer over.Store(true)
-		repeat("outage", &outages, onCall.outage)
-		repeat("maintenance", &maintenances, onCall.maintenance)
-		repeat("quiet", &quiets, onCall.quiet)
+		defer o.killsOver.Store(true)
+		repeat("outage", "fleet", &outages, onCall.outage)
+		repeat("maintenance", "serviced", &maintenances, onCall.maintenance)
+		repeat("quiet", "report", &quiets, onCall.quiet)
 		p = o.killOften(p)
 	}()
 	stories.Wait()
 	if t.Failed() {
 		return
 	}
+	o.must(os.Remove(filepath.Join(o.Dir, "manifests/pulse.toml")))
 	o.until("the work to be done", func() (done bool) {
 		o.read(func(r *store.Reader) { done = len(r.Tasks(store.Forever(), 0)) == 0 })
 		return done
@@ -74,7 +76,24 @@ func TestKillsOnCall(t *testing.T) {
 // onCall is a team whose monitors send webhooks.
 type onCall struct {
 	*trial
-	hooks hookAddress
+	hooks     hookAddress
+	killsOver *atomic.Bool
+}
+
+func (o onCall) until(what string, done func() bool) {
+	o.Helper()
+	o.untilEvery(50*time.Millisecond, what, done)
+}
+
+// untilEvery starts its timeout only once the kills are over, since they and Slack's faults can put off a post for minutes.
+func (o onCall) untilEvery(interval time.Duration, what string, done func() bool) {
+	o.Helper()
+	for poll := time.Tick(interval); !o.killsOver.Load(); <-poll {
+		if done() {
+			return
+		}
+	}
+	o.trial.untilEvery(interval, what, done)
 }
 
 func (o onCall) writeJobs() {
@@ -96,12 +115,29 @@ actions.restart = { label = "Restart", job = "restart", by = "members" }`,
 		// Each start of the command leaves a file, whose name begins with the outage's number.
 		"restart": `delivery.to = "` + fleetChannel + `"
 payload = { kind = "command", run = 'mktemp "ran/$(cat outage).XXXXXXXXXX"; sleep 0.3' }`,
+		// Its posts take their share of Slack's faults. Without it, every story could be backing off at once.
+		"pulse": `schedule.every = "1s"
+payload = { kind = "message", text = "Pulse." }
+delivery.to = "#general"`,
 		"serviced": onHosts + `delivery.to = "` + mutedChannel + `"`,
 		"report": `webhook.tokenEnv = "HOOK_TOKEN"
 payload = { kind = "message", text = "{{ event.text }}" }`,
 	} {
 		o.must(o.Write("manifests/"+id+".toml", manifest))
 	}
+}
+
+// explainFailure shows where a story has stopped, which the end of the log no longer does.
+func (o onCall) explainFailure(job string) {
+	if !o.Failed() {
+		return
+	}
+	o.read(func(r *store.Reader) {
+		o.Logf("the alerts are %+v, the mutes %+v, and the outbox %+v", r.AlertsOf(job), r.Mutes(job), r.Outbox())
+		for _, run := range r.History(job, 6) {
+			o.Logf("%v, by %s: %s: %s", run.StartedAt, run.Trigger, run.Label(), run.Detail.String())
+		}
+	})
 }
 
 func hostsOf(round int) []string {
