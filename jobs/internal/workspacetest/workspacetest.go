@@ -7,8 +7,12 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-// Owner is the one owner of every snapshot, and Secret the value of its variable TOKEN.
-const Owner, Secret = "U0OWNER000", "a-secret-for-the-tests"
+const (
+	// Owner is the one owner of every snapshot.
+	Owner = "U0OWNER000"
+	// Secret is the value of its variable TOKEN.
+	Secret = "a-secret-for-the-tests"
+)
 
 // The zone is UTC. No test reaches the provider.
 const settings = `timezone = "UTC"
