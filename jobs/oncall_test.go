@@ -275,6 +275,14 @@ func TestEachItemsAlertStartsTheJobThatFollows(t *testing.T) {
 	assert.Equal(t, "the record's text", w.last("fleet").Text, "web0 is down.\nweb1 is down.")
 }
 
+func TestAMessagePingsSomeoneByName(t *testing.T) {
+	w := newWorld(t, `people.ada = "U0ADA00000"`)
+	w.job("ping", `payload = { kind = "message", text = '{{ mention("ada") }} It is down.' }`)
+	w.start()
+	w.run("ping", "posted")
+	assert.Equal(t, "pings", w.chat.posts()[0].Mention, []string{"U0ADA00000"})
+}
+
 // send is hook, and lets the server do what follows.
 func (w *world) send(id, body string) {
 	w.t.Helper()

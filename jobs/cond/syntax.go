@@ -130,7 +130,7 @@ func isConstant(root ast.Node) bool {
 		case *ast.CallNode:
 			callee = calleeOf(n)
 		case *ast.IdentifierNode:
-			if n != callee {
+			if n != callee || n.Value != moduloName && !strings.HasSuffix(n.Value, declaredSuffix) {
 				return false
 			}
 		case *ast.BuiltinNode:

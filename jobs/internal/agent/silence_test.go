@@ -73,3 +73,18 @@ func TestAnAlertIsNeverSwallowed(t *testing.T) {
 		}
 	}
 }
+
+// FuzzSilence wants a reply with words of its own and no token never to be taken for silence, nor changed.
+func FuzzSilence(f *testing.F) {
+	for _, reply := range []string{"NO_REPLY", "**HEARTBEAT_OK**.", "磁碟滿了。NO_REPLY", "```\nNO_REPLY until 09:00\n```", `{"reply": "NO_REPLY"}`, "The disk is full."} {
+		f.Add(reply)
+	}
+	f.Fuzz(func(t *testing.T, reply string) {
+		text, silent := Silence(reply)
+		lower := strings.ToLower(reply)
+		mayHaveToken := strings.Contains(lower, "reply") || strings.Contains(lower, "heartbeat") || strings.Contains(reply, `\u`)
+		if !mayHaveToken && (silent || text != strings.TrimSpace(reply)) {
+			t.Errorf("%q gives %q, silent: %t", reply, text, silent)
+		}
+	})
+}

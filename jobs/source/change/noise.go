@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vigil/vigil/jobs/message"
 )
@@ -13,6 +14,8 @@ import (
 const (
 	// maxLearnt bounds each list of a Noise. The oldest entries make room.
 	maxLearnt = 64
+	// longestCache is for how long the same text may be a cached copy, which does not show that its links stay the same.
+	longestCache = time.Hour
 	// mask stands for noise in a key. No page's text has a control character.
 	mask = "\x00"
 )
@@ -36,7 +39,9 @@ func (n Noise) Learn(before, after Version) Noise {
 		return n
 	}
 	if before.Text == after.Text {
-		n.SuspectTokens = nil
+		if after.At.Sub(before.At) > longestCache {
+			n.SuspectTokens = nil
+		}
 		return n.withoutStoppedClocks(after)
 	}
 	return n.learnTokens(before, after).withoutStoppedClocks(after).learnClocks(before, after)

@@ -132,3 +132,17 @@ func TestNoiseIsStableAndSmall(t *testing.T) {
 	})
 	assert.Equal(t, "tokens", len(n.Tokens), maxLearnt)
 }
+
+func TestACachedCopyDoesNotHideAToken(t *testing.T) {
+	start := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+	for rest, want := range map[time.Duration]int{time.Minute: 1, 24 * time.Hour: 0} {
+		look := func(value string, at time.Duration) Version {
+			return Version{Page: true, Text: "[Help](https://example.com/help?x=" + value + ")", At: start.Add(at)}
+		}
+		second := look("9b1e44c7d0", 0)
+		noise := Noise{}.Learn(look("3fa85f6457", 0), second).Learn(second, look("9b1e44c7d0", rest)).Learn(second, look("c0ffee12ab", 2*rest))
+		if len(noise.Tokens) != want {
+			t.Errorf("after the same page %v later, the tokens are %q", rest, noise.Tokens)
+		}
+	}
+}
