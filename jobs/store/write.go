@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"sync/atomic"
+	"time"
 )
 
 // largestBatch bounds the changes that share one commit, and so how long the first of them waits.
@@ -19,6 +20,10 @@ type writeLine struct {
 	// waiting counts the callers that want the turn. The last of them commits.
 	waiting atomic.Int64
 	open    *batch
+	// refusal is why a transaction could not begin after a long wait, which ended at refusedAt.
+	// Those who were in line by then get it too, or each would wait as long in turn.
+	refusal   error
+	refusedAt time.Time
 	// gone reports whether a commit has gone into a file that nobody will read again.
 	gone func() bool
 }
@@ -37,12 +42,13 @@ type batch struct {
 // not wait for the network. If ctx ends before change returns, it leaves nothing.
 // Once another process has taken the leader lock from this one, Write returns ErrNotLeader.
 func (db *DB) Write(ctx context.Context, change func(*Tx)) error {
+	arrived := time.Now()
 	err := db.awaitTurn(ctx)
 	if err != nil {
 		return failed(ctx, writing, err)
 	}
 	// A statement that was cut off would break the transaction for all who share it.
-	joined, err := db.takeTurn(context.WithoutCancel(ctx), func(w *Tx) {
+	joined, err := db.takeTurn(context.WithoutCancel(ctx), arrived, func(w *Tx) {
 		change(w)
 		w.err = cmp.Or(w.err, ctx.Err())
 	})
@@ -78,12 +84,19 @@ func (db *DB) awaitTurn(ctx context.Context) error {
 }
 
 // takeTurn adds a change to the open batch, or to a new one, and passes the turn on, also if the change panics.
-func (db *DB) takeTurn(ctx context.Context, change func(*Tx)) (*batch, error) {
+func (db *DB) takeTurn(ctx context.Context, arrived time.Time, change func(*Tx)) (*batch, error) {
 	line := &db.writes
 	defer line.passTurn()
 	if line.open == nil {
+		if line.refusedAt.After(arrived) {
+			return nil, line.refusal
+		}
+		began := time.Now()
 		tx, err := db.begin(ctx)
 		if err != nil {
+			if time.Since(began) > troubleAfter {
+				line.refusal, line.refusedAt = err, time.Now()
+			}
 			return nil, err
 		}
 		line.open = &batch{tx: tx, done: make(chan struct{})}
