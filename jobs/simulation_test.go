@@ -32,13 +32,17 @@ func TestSimulation(t *testing.T) {
 		}
 	})
 	s := simNew(t, *simSeed, *simDays)
-	incidents := simIncidents(s)
+	incidents, nextReport := simIncidents(s), s.start.AddDate(0, 0, 10)
 	for step := 1; s.world.now().Before(s.end); step++ {
 		s.advance()
 		s.peopleAct()
 		s.onCallActs()
 		if step%simStepsPerIncident == 0 {
 			incidents()
+		}
+		if !s.world.now().Before(nextReport) {
+			s.reportSize()
+			nextReport = nextReport.AddDate(0, 0, 10)
 		}
 	}
 	s.calmDown()
@@ -298,4 +302,11 @@ func (s *simRun) copyRecords() {
 			s.points[job.id] = r.Points(job.name, "load", time.Time{})
 		}
 	}))
+}
+
+// reportSize logs how large the database is, where that is a file.
+func (s *simRun) reportSize() {
+	if file, err := os.Stat(filepath.Join(s.dir, ".vigil", "vigil.db")); err == nil {
+		s.Logf("day %.0f: the database has %.1f MiB", s.world.now().Sub(s.start).Hours()/24, float64(file.Size())/(1<<20))
+	}
 }

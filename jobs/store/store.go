@@ -72,7 +72,7 @@ func OpenIn(ctx context.Context, folder, url string) (*DB, error) {
 	if url != "" {
 		db.dialect = postgres{url: url}
 	}
-	opened, err := db.dialect.open(ctx)
+	opened, err := db.open(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("opening the %s database: %w", db.name(), explained(err))
 	}

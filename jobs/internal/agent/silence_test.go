@@ -80,7 +80,7 @@ func FuzzSilence(f *testing.F) {
 		f.Add(reply)
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
-		text, silent := Silence(reply)
+		text, silent := agent.Silence(reply)
 		lower := strings.ToLower(reply)
 		mayHaveToken := strings.Contains(lower, "reply") || strings.Contains(lower, "heartbeat") || strings.Contains(reply, `\u`)
 		if !mayHaveToken && (silent || text != strings.TrimSpace(reply)) {

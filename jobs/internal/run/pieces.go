@@ -148,7 +148,7 @@ func (pr *pieceReader) judge(ctx context.Context, p prompt, s section, lines []s
 		count := max(llm.Fit(lines, max(pr.limit-rest, leastPiece)), 1)
 		s.text = strings.Join(lines[:count], "\n")
 		one := p
-		one.material = append(p.material, s)
+		one.material = append(slices.Clip(one.material), s)
 		answer, err := pr.ask(ctx, one, false)
 		if err == nil {
 			judged := piece{Lines: count, First: reuse.Fingerprint(lines[0]), Digest: digest(count), Answer: answer}

@@ -39,7 +39,7 @@ func (n Noise) Learn(before, after Version) Noise {
 		return n
 	}
 	if before.Text == after.Text {
-		if after.At.Sub(before.At) > longestCache {
+		if after.At.Sub(before.At) >= longestCache {
 			n.SuspectTokens = nil
 		}
 		return n.withoutStoppedClocks(after)
