@@ -166,7 +166,7 @@ func (d *decoder) field(key string, value any, f field, into reflect.Value) {
 	case f.is("unsigned") && negative:
 		d.addf(key, "%s cannot be negative", key)
 	case f.is("path"):
-		d.report.path(key, into.String())
+		d.path(key, into.String())
 	case f.is("variable"):
 		d.variable(key, into.String())
 	case f.is("channel"):

@@ -8,8 +8,12 @@ import (
 	"github.com/vigil/vigil/jobs/store"
 )
 
-// MaxAlerts is how many keys of one job may be pending or open at once. With alert.each it is MaxItems, which is also the longest list.
-const MaxAlerts, MaxItems = 100, 1000
+const (
+	// MaxAlerts is how many keys of one job may be pending or open at once.
+	MaxAlerts = 100
+	// MaxItems takes its place with alert.each, and is also the longest list.
+	MaxItems = 1000
+)
 
 // MaxAlerts returns the limit that holds for a job.
 func (r Rules) MaxAlerts() int {
