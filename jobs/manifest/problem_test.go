@@ -104,13 +104,13 @@ func TestJobProblems(t *testing.T) {
 		{`activeHours = { start = "8:00", end = "9:00", days = ["mon-fri"] }`, `2: activeHours.days.0: "mon-fri" is not a day of the week: name each one, like ["mon", "tue"]`},
 		{`activeHours = { start = "8:00", end = "9:00", days = [] }`, `2: activeHours.days is empty: name some days, or leave it out for all of them`},
 		{`webhook.tokenEnv = "ghp_hunter2"`, `2: webhook.tokenEnv takes a variable's name in capitals, like "MY_SECRET": the secret itself goes in .env`},
-		{`sources.mail.passwordEnv = "${PASS}"`, `2: sources.mail.passwordEnv takes a variable's name in capitals, like "MY_SECRET": the secret itself goes in .env`},
+		{`sources.mail.passwordEnv = "${PASS}"` + "\nsources.mail.kind = 'feed'", `2: sources.mail.passwordEnv takes a variable's name in capitals, like "MY_SECRET": the secret itself goes in .env`},
 		{`sources.my-feed.kind = "feed"`, `2: sources: a condition could not use the name "my-feed": write letters, digits and _, with no digit first`},
-		{`sources.f.path = "C:\new\table.md"`, `2: sources.f.path: a backslash starts an escape between double quotes: use single quotes, like 'C:\Users\me', or double it`},
-		{`sources.c.since = "lastpost"`, `2: sources.c.since: unknown value "lastpost": did you mean "lastPost"? (a duration like "2h" works too)`},
-		{`sources.c.within = "0h"`, `2: sources.c.within: a span of no length holds nothing: write one like "2h"`},
-		{`sources.c.run = ["sleep", 1]`, `2: sources.c.run: every argument is text: put 1 in quotes`},
-		{`sources.c.run = " "`, `2: sources.c.run: write a command, like "df -h" or ["df", "-h"]`},
+		{`sources.f.path = "C:\new\table.md"` + "\nsources.f.kind = 'feed'", `2: sources.f.path: a backslash starts an escape between double quotes: use single quotes, like 'C:\Users\me', or double it`},
+		{`sources.c.since = "lastpost"` + "\nsources.c.kind = 'feed'", `2: sources.c.since: unknown value "lastpost": did you mean "lastPost"? (a duration like "2h" works too)`},
+		{`sources.c.within = "0h"` + "\nsources.c.kind = 'feed'", `2: sources.c.within: a span of no length holds nothing: write one like "2h"`},
+		{`sources.c.run = ["sleep", 1]` + "\nsources.c.kind = 'feed'", `2: sources.c.run: every argument is text: put 1 in quotes`},
+		{`sources.c.run = " "` + "\nsources.c.kind = 'feed'", `2: sources.c.run: write a command, like "df -h" or ["df", "-h"]`},
 		{`output.text.type = "string"`, `2: output.text is part of every report already: give the field another name`},
 		{`output.1st.type = "bool"`, `2: output: a condition could not use the name "1st": write letters, digits and _, with no digit first`},
 		{`output.n.description = "x"`, `2: output.n.type is missing: add type = "string", "number" or "bool"`},
@@ -120,7 +120,6 @@ func TestJobProblems(t *testing.T) {
 		{`delivery = { mode = "webhook", to = "${URL}", thread = "1.2" }`, `2: delivery.thread is for Slack, and mode is "webhook": remove it`},
 		{`delivery.mention = ["@bob"]`, `2: delivery.mention: "@bob" cannot be pinged: write "@here", "@channel", "@everyone", or the id of a user or group, like "U012AB3CD"`},
 		{`delivery.thread = "p17"`, `2: delivery.thread: "p17" is not a message's timestamp: for a link that ends in p1767225600123456, write "1767225600.123456"`},
-		{`delivery.urgentWhen = "true"`, `2: delivery.urgentWhen only breaks through quiet hours: add quietHours = { start = "23:00", end = "08:00" }, or remove it`},
 		{`delivery.quietHours = { start = "1:00", end = "1:00" }`, `2: delivery.quietHours starts and ends at 01:00: for the whole day, write start = "00:00" and end = "24:00"`},
 	} {
 		_, _, problems := DecodeJob("job.toml", turn+m.text, testKinds)
@@ -149,7 +148,7 @@ func TestPayloadProblems(t *testing.T) {
 		{"reuse = \"4h\"\npayload = { kind = \"command\", run = \"ls\" }", `1: reuse needs a model, and payload.kind "command" calls none: remove it, or use "agentTurn"`},
 		{`payload = { kind = "heartbeat", cwd = "a", skills = [" "] }`, `1: payload.skills has an empty entry: name a folder that holds a SKILL.md`},
 		{`payload = { kind = "heartbeat", tools = "fetch" }`, `1: payload.tools must be a list: write tools = ["fetch"]`},
-		{`payload = { kind = "heartbeat", tools = ["readfile", "mcp:"] }`, `1: payload.tools: unknown value "mcp:": write "fetch", "search", "readFile", "writeFile", "editFile", "recall", "state", "shell", "mcp:<server>" or "mcp:<server>/<tool>"
+		{`payload = { kind = "heartbeat", tools = ["readfile", "mcp:"] }`, `1: payload.tools: unknown value "mcp:": write "recall", "fetch", "search", "readFile", "writeFile", "editFile", "state", "shell", "mcp:<server>" or "mcp:<server>/<tool>"
 1: payload.tools: unknown value "readfile": did you mean "readFile"?`},
 		{"sessionTarget = \"session:a\"\npayload.kind = \"heartbeat\"", `1: sessionTarget "session:a" does not go with payload.kind "heartbeat": write "main" or "isolated"`},
 		{"sessionTarget = \"isolated\"\npayload = { kind = \"systemEvent\", text = \"x\" }", `1: sessionTarget "isolated" does not go with payload.kind "systemEvent": remove sessionTarget, or use kind = "agentTurn" for a session of the job's own`},

@@ -36,7 +36,8 @@ func TestDefaultSettings(t *testing.T) {
 		Model:     "smart",
 		Retention: Duration(720 * time.Hour),
 		Providers: map[string]Provider{"openai": {"https://api.openai.com/v1", "OPENAI_API_KEY", Responses, MaxCompletionTokens, nil, 64}},
-		Chat:      Chat{ContextTokens: 6000, MaxOutputTokens: 16000},
+		Chat:      Chat{ContextTokens: 6000, MaxSteps: 24, MaxOutputTokens: 16000},
+		History:   History{Keep: Duration(14 * 24 * time.Hour), MaxMiB: 256},
 		Budget:    Budget{DailyTokens: new(500000)},
 	}
 	if d := diff(want, mustSettings(t, "")); d != "" {

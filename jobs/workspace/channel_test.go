@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/vigil/vigil/jobs/source"
 )
 
 const (
@@ -46,15 +44,20 @@ func TestWhoMayHearOfAPrivateChannel(t *testing.T) {
 }
 
 func TestResultsAreLinked(t *testing.T) {
-	digest := func(s *Snapshot) []source.Peer { return s.LinksOf(s.Job("b")).Jobs([]string{"a", "a/x"}) }
+	digest := func(s *Snapshot) (ids []string) {
+		for _, peer := range s.LinksOf(s.Job("b")).Jobs([]string{"a", "a/x"}) {
+			ids = append(ids, peer.ID)
+		}
+		return ids
+	}
 	s := hasProblems(t, texts{aPath: sayEach + eachX + eachY, bPath: say + readsA}.compile())
-	equal(t, "instances", digest(s), []source.Peer{{ID: "a/x"}, {ID: "a/y"}})
+	equal(t, "instances", digest(s), []string{"a/x", "a/y"})
 
 	hasProblems(t, texts{bPath: say + readsA}.compile(), bPath+`:2: sources.r.jobs: unknown job "a"…`)
 	hasProblems(t, texts{aPath: say + readsA}.compile(), aPath+`:2: sources.r.jobs: a job cannot read its own results…`)
 
 	private := texts{aPath: ask + "memory = true", bPath: say + readsA}
-	equal(t, "to the owner", digest(hasProblems(t, private.compile())), []source.Peer{{ID: "a"}})
+	equal(t, "to the owner", digest(hasProblems(t, private.compile())), []string{"a"})
 	s = hasProblems(t, private.with(texts{bPath: say + readsA + toAll}).compile(), bPath+":2: sources.r.jobs would pass what a knows…")
 	equal(t, "to others", digest(s), nil)
 	hasProblems(t, private.with(texts{cPath: say + "after = 'b'\n" + toAll}).compile(), cPath+":2: after would pass what b knows…")

@@ -89,7 +89,7 @@ func TestSecrets(t *testing.T) {
 	assert.NoError(t, err)
 	equal(t, "server", server, mcp.Server{
 		Name: "git", Argv: []string{"serve"}, Dir: "/workspace", Headers: map[string]string{},
-		Env: []string{"FEED=feed-key", "GIT=git-key", "HOME=/home/me", "HOOK=hook-key", "TOKEN=git-key"},
+		Env: []string{"HOME=/home/me", "TOKEN=git-key"},
 	})
 	for name, want := range map[string]string{
 		"github": "UNSET is not set: run `vigil secret set UNSET`, or press \"Set the secret\" where Slack offers it\n" +

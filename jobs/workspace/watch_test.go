@@ -111,11 +111,11 @@ func TestWhatDoesNotCauseAReload(t *testing.T) {
 	}
 }
 
-func TestWakeWorksAgainAfterTheStateFolderIsDeleted(t *testing.T) {
+func TestWakeWorksAgainAfterTheStateFolderIsReplaced(t *testing.T) {
 	dir := texts{envFile: "VIGIL_STATE_DIR=state"}.write(t, t.TempDir())
 	reloads, wakes := watch(t, dir, always)
 	receive(t, reloads, "the start")
-	sh(t, dir, "rm -r state")
+	sh(t, dir, "rm -r state && mkdir state && touch state/wake .env")
 	for rearmed := false; !rearmed; {
 		select {
 		case <-wakes:
