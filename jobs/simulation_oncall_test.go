@@ -74,7 +74,7 @@ func (s *simRun) onCallActs() {
 		for n := range simFleetHosts {
 			name := fmt.Sprint("web", n)
 			if _, found := r.Alert("fleet0", name); found != simIsDown(name, latest[0].StartedAt) {
-				s.Errorf("after the look at %v, whether %s has an alert is %t", latest[0].StartedAt, name, found)
+				s.Errorf("after the look at %v, whether %s has an alert is %t: %+v", latest[0].StartedAt, name, found, r.History("fleet0", 3))
 			}
 		}
 	}))

@@ -47,6 +47,7 @@ func TestSimulation(t *testing.T) {
 	}
 	s.calmDown()
 	s.auditOnCall()
+	s.lastBeat()
 	s.auditReplays()
 	s.audit()
 }
@@ -282,6 +283,10 @@ func (s *simRun) calmDown() {
 		s.move(step)
 		s.settle()
 	}
+}
+
+// lastBeat takes up the events that wait for the heartbeat. The clock must not move after it.
+func (s *simRun) lastBeat() {
 	_, err := s.engine.RunNow(s.Context(), s.engine.Snapshot().Job("heartbeat"), "", false)
 	s.must(err)
 	s.settle()

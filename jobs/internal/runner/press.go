@@ -51,6 +51,8 @@ func QueuePress(w *store.Tx, snapshot *workspace.Snapshot, press Press, now time
 		return "", message.Error("request.actionGone", "path", job.Path) // The post is from before the job moved to its owner's DM.
 	case !slices.ContainsFunc(p.Buttons, isIt):
 		return "", message.Error("request.pressedAlready")
+	case p.Waiting && p.TS == "": // Slack's answer was lost, so the thread for the result is not known yet.
+		return "", message.Error("request.pressTooSoon")
 	}
 	about := pressEvent{User: press.User, Job: job.ID, Channel: cmp.Or(p.Channel, p.Target), Thread: cmp.Or(p.Thread, p.TS)}
 	posts := []store.Post{p}
