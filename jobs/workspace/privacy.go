@@ -42,6 +42,9 @@ func (j *Job) Private() bool {
 	return j.private() != "" || overhears || inherits && !j.leaks()
 }
 
+// Public reports whether the job is not private, and does not post to its owner's DM.
+func (j *Job) Public() bool { return !j.Private() && post.UserOf(j.Target()) != j.Owner }
+
 // leaks reports whether what the job knows could reach others than its owner, without their consent.
 func (j *Job) leaks() bool {
 	return !j.Spec.Delivery.SharePrivate && j.Spec.Delivery.Mode != manifest.DeliverNone && !j.PostsToOwnerAlone()

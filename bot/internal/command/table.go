@@ -15,7 +15,6 @@ import (
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -87,7 +86,7 @@ func (c Caller) may(command *kong.Node) bool { return c.isOwner() || command.Tag
 
 // reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
-	return c.Shell || c.User == job.Owner || c.isOwner() && isPublic(job)
+	return c.Shell || c.User == job.Owner || c.isOwner() && job.Public()
 }
 
 // viewer is whom the privacy of earlier runs is judged for.
@@ -96,10 +95,6 @@ func (c Caller) viewer() string {
 		return ""
 	}
 	return c.User
-}
-
-func isPublic(job *workspace.Job) bool {
-	return !job.Private() && post.UserOf(job.Target()) != job.Owner
 }
 
 // Line answers a line such as "why news".
