@@ -45,7 +45,7 @@ type look struct {
 
 func (l *look) run(ctx context.Context, b *process, dial web.DialFunc) (_ Page, err error) {
 	deadline, _ := ctx.Deadline()
-	l.cutoff = deadline.Add(-min(maxReserve, time.Until(deadline)/4))
+	l.cutoff = deadline.Add(-l.timing.reserve(time.Until(deadline)))
 	l.page.Cookies = l.Cookies
 
 	var relay *tlsRelay

@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -130,28 +132,33 @@ func TestFailures(t *testing.T) {
 	}
 }
 
-// runOutOfTime looks at a page with a short timeout. If the machine was too busy
-// for its script to begin in the first half of that, it looks again with a longer one.
-func runOutOfTime(t *testing.T, script, waitFor string) (page Page, err error) {
-	for timeout := 5 * time.Second; timeout < ample; timeout *= 2 {
+// runOutOfTime looks at a page for a few seconds more than spare. If the machine was too
+// busy for its script to begin in the first half of those, or to watch it, it looks again for longer.
+func runOutOfTime(t *testing.T, p *Pool, spare time.Duration, script, waitFor string) (page Page, err error) {
+	for watch := 4 * time.Second; watch < ample; watch *= 2 {
 		var inTime atomic.Bool
-		half := time.Now().Add(timeout / 2)
+		began := time.Now()
 		server := serve(t, routes{
 			"/":      show(`<p id=p></p><script>const x = new XMLHttpRequest(); x.open("GET", "/began", false); x.send();` + script + `</script>`),
-			"/began": func(http.ResponseWriter, *http.Request) { inTime.CompareAndSwap(false, time.Now().Before(half)) },
+			"/began": func(http.ResponseWriter, *http.Request) { inTime.CompareAndSwap(false, time.Since(began) < watch/2) },
 			"/never": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 		})
-		if page, err = lookIn(t, shared, timeout, Request{URL: server.URL, WaitFor: waitFor}); inTime.Load() {
+		page, err = lookIn(t, p, watch+spare, Request{URL: server.URL, WaitFor: waitFor})
+		unwatched := errors.Is(err, context.DeadlineExceeded) && time.Since(began) < spare
+		if inTime.Load() && !unwatched {
 			return page, err
 		}
 	}
-	t.Fatalf("the script never began: %v", err)
+	t.Fatalf("the page was never watched: %v", err)
 	return page, err
 }
 
-func TestTimeouts(t *testing.T) {
-	fine := Request{URL: serve(t, routes{"/": show("Fine")}).URL}
-	mustLook(t, fine) // The browser's start is not to count against the short timeouts.
+func TestAPageThatNeverSettlesIsReadAsItStands(t *testing.T) {
+	// The time for reading is ample here, so that the machine's speed decides nothing.
+	p := ownPool(t)
+	p.timing.reserve = func(time.Duration) time.Duration { return ample }
+	_, err := lookIn(t, p, 2*ample, Request{URL: serve(t, routes{"/": show("Started")}).URL})
+	assert.NoError(t, err)
 	type outcome struct{ script, waitFor, says string }
 	together(t, map[string]outcome{
 		"never settles":        {script: `setInterval(() => p.textContent = "Tick " + Date.now(), 50)`},
@@ -159,10 +166,8 @@ func TestTimeouts(t *testing.T) {
 		"reloads without end":  {script: `p.textContent = "Tick"; setTimeout(() => location.reload(), 2000)`},
 		"a script never comes": {script: `p.textContent = "Tick"; document.write("<script src=/never><\/script>")`},
 		"never shows waitFor":  {waitFor: "#list", says: `matched "#list"`},
-		"hangs":                {script: `for (;;) {}`, says: "in time"},
-		"dialogs without end":  {script: `for (;;) alert(1)`, says: "in time"},
 	}, func(t *testing.T, test outcome) {
-		page, err := runOutOfTime(t, test.script, test.waitFor)
+		page, err := runOutOfTime(t, p, ample, test.script, test.waitFor)
 		if test.says != "" {
 			assert.Equal(t, "retryable", failure(t, err, test.says).Retryable, true)
 			return
@@ -170,7 +175,22 @@ func TestTimeouts(t *testing.T) {
 		assert.NoError(t, err)
 		assert.Contains(t, page.HTML, "Tick")
 	})
+}
+
+func TestAPageThatHangsTimesOutAlone(t *testing.T) {
+	fine := Request{URL: serve(t, routes{"/": show("Fine")}).URL}
+	mustLook(t, fine) // The browser's start is not to count against the short timeouts.
+	together(t, map[string]string{"hangs": `for (;;) {}`, "dialogs without end": `for (;;) alert(1)`}, func(t *testing.T, script string) {
+		_, err := runOutOfTime(t, shared, 0, script, "")
+		assert.Equal(t, "retryable", failure(t, err, "in time").Retryable, true)
+	})
 	assert.Contains(t, mustLook(t, fine).HTML, "Fine")
+}
+
+func TestALookKeepsBackTimeToRead(t *testing.T) {
+	reserve := NewPool(t.TempDir()).timing.reserve
+	assert.Equal(t, "of 4 s", reserve(4*time.Second), time.Second)
+	assert.Equal(t, "of a minute", reserve(time.Minute), maxReserve)
 }
 
 func TestAPageThatAllocatesWithoutEndFailsAlone(t *testing.T) {

@@ -33,6 +33,8 @@ type timing struct {
 	// restless is how long after loading a page's own timers are waited for. A page
 	// that goes on changing after that may be signed in to, or give way to looks that wait.
 	restless time.Duration
+	// reserve says how much of the time that a look has is kept back, for reading a page that never settles.
+	reserve func(left time.Duration) time.Duration
 }
 
 // Pool shares one browser among looks. It is safe for concurrent use.
@@ -66,8 +68,11 @@ type lease struct {
 func NewPool(dir string) *Pool {
 	sweep(dir)
 	return &Pool{
-		dir:       dir,
-		timing:    timing{idle: time.Minute, hung: 5 * time.Second, quiet: 500 * time.Millisecond, restless: 4 * time.Second},
+		dir: dir,
+		timing: timing{
+			idle: time.Minute, hung: 5 * time.Second, quiet: 500 * time.Millisecond, restless: 4 * time.Second,
+			reserve: func(left time.Duration) time.Duration { return min(maxReserve, left/4) },
+		},
 		newDialer: web.NewGuardedDialer,
 		tabs:      semaphore.NewWeighted(maxTabs),
 		browsers:  map[string]*lease{},
