@@ -61,14 +61,31 @@ func TestMissed(t *testing.T) {
 	equal(t, got, Missed{Heard: want})
 }
 
-func TestMissedStopsReadingOldHistory(t *testing.T) {
-	r := newRig(t, slacktest.Options{})
-	for range 5 * recentThreads {
-		r.say(slacktest.Message{Text: "old"})
+func TestHowFarBackMissedLooksForReplies(t *testing.T) {
+	for name, test := range map[string]struct {
+		age          time.Duration
+		later, heard int
+	}{
+		"an old thread in a quiet channel":     {age: 10 * threadAge, later: minThreads - 1, heard: 1},
+		"an old thread in a busy channel":      {age: 10 * threadAge, later: minThreads},
+		"a recent thread in a busy channel":    {age: threadAge - time.Hour, later: maxThreads - 1, heard: 1},
+		"a recent thread in a flooded channel": {age: time.Hour, later: maxThreads},
+	} {
+		t.Run(name, func(t *testing.T) {
+			now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
+			r := newRig(t, slacktest.Options{Now: func() time.Time { return now }})
+			thread := r.say(slacktest.Message{Text: "first"})
+			for range test.later {
+				r.say(slacktest.Message{Text: "later"})
+			}
+			since := now.Add(test.age)
+			now = since.Add(time.Minute)
+			r.say(slacktest.Message{Text: "a reply", Thread: thread})
+			got, err := r.client.Missed(r.ctx, slacktest.Owner, since, isOwner)
+			r.ok(err)
+			equal(t, len(got.Heard), test.heard)
+		})
 	}
-	got, err := r.client.Missed(r.ctx, slacktest.Owner, time.Now().Add(time.Hour), isOwner)
-	r.ok(err)
-	equal(t, []int{len(got.Heard), r.slack.Calls("conversations.history")}, []int{0, 1})
 }
 
 func isOwner(user string) bool { return user == slacktest.Owner }

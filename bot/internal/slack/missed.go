@@ -13,8 +13,12 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 )
 
-// recentThreads is how many earlier messages Missed looks under for new replies.
-const recentThreads = 200
+// Slack lists no replies by their time, so Missed looks for them under earlier messages:
+// under those of the last threadAge, but at least minThreads and at most maxThreads.
+const (
+	threadAge              = 7 * 24 * time.Hour
+	minThreads, maxThreads = 200, 2000
+)
 
 // Missed is what was written in one channel or DM over a stretch of time, oldest first.
 type Missed struct {
@@ -28,7 +32,7 @@ type Missed struct {
 }
 
 // Missed returns what was written after since in a channel or, given a user's id, in their DM. It has the replies in
-// threads that are new or among the 200 messages before, and nothing from before the bot joined. Only the words of
+// threads that are new or recent, and nothing from before the bot joined. Only the words of
 // someone whom admits accepts are for the bot.
 func (c *Client) Missed(ctx context.Context, target string, since time.Time, admits func(user string) bool) (Missed, error) {
 	self, err := c.identity(ctx)
@@ -97,7 +101,7 @@ func (g *gap) keep(msg wireMessage, part threadPart) bool {
 
 // readTopLevel returns the threads that have new replies.
 func (g *gap) readTopLevel(ctx context.Context) (threads []string, err error) {
-	earlier := 0
+	earlier, recent := 0, timestamp(TimeOf(g.after).Add(-threadAge))
 	err = g.scan(ctx, reading{channel: g.channel}, func(msg wireMessage) bool {
 		if msg.SubType == slackapi.MsgSubTypeChannelJoin && msg.User == g.bot.user {
 			g.after = max(g.after, msg.Timestamp)
@@ -108,7 +112,7 @@ func (g *gap) readTopLevel(ctx context.Context) (threads []string, err error) {
 		if msg.Timestamp <= g.after {
 			earlier++
 		}
-		return g.keep(msg, noPart) && earlier < recentThreads
+		return g.keep(msg, noPart) && earlier < maxThreads && (earlier < minThreads || msg.Timestamp > recent)
 	})
 	return threads, err
 }
