@@ -89,7 +89,8 @@ func (s *simRun) sendEvent(host int, down bool) {
 func (s *simRun) takeAlert() {
 	var offered []post.Part
 	s.world.locked(func() {
-		for _, m := range s.world.messages {
+		const lately = 2000
+		for _, m := range s.world.messages[max(len(s.world.messages)-lately, 0):] {
 			if hasAck(m.Part) && (m.Channel == simAlertChannel || m.Channel == simOnCallChannel) {
 				offered = append(offered, m.Part)
 			}

@@ -45,6 +45,9 @@ func (simSlack) Resolve(_ context.Context, target string) (string, error) { retu
 func (s simSlack) Send(ctx context.Context, m post.Part) (ts string, err error) {
 	err = s.request(ctx, m, func() {
 		ts = strconv.Itoa(len(s.messages) + 1)
+		if m.Thread == "" {
+			s.tops[m.Channel] = append(s.tops[m.Channel], len(s.messages))
+		}
 		s.messages = append(s.messages, simMessageSent{m, ts, s.latest})
 	})
 	if err != nil {
@@ -56,11 +59,9 @@ func (s simSlack) Send(ctx context.Context, m post.Part) (ts string, err error) 
 func (s simSlack) Update(ctx context.Context, ts string, m post.Part) error {
 	return s.request(ctx, m, func() {
 		s.seen["update"]++
-		for i, sent := range s.messages {
-			if sent.ts == ts && sent.Channel == m.Channel {
-				m.Thread = sent.Thread
-				s.messages[i].Part = m
-			}
+		if n, err := strconv.Atoi(ts); err == nil && s.messages[n-1].Channel == m.Channel {
+			m.Thread = s.messages[n-1].Thread
+			s.messages[n-1].Part = m
 		}
 	})
 }
@@ -113,7 +114,10 @@ func (s simSlack) Find(_ context.Context, m post.Part, since time.Time) (string,
 		return "", simProxyRefusal()
 	}
 	for _, sent := range slices.Backward(s.messages) {
-		if sent.Key == m.Key && sent.Channel == m.Channel && sent.Thread == m.Thread && !sent.at.Before(since) {
+		if sent.at.Before(since) {
+			break
+		}
+		if sent.Key == m.Key && sent.Channel == m.Channel && sent.Thread == m.Thread {
 			return sent.ts, nil
 		}
 	}

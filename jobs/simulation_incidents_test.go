@@ -52,6 +52,9 @@ func simIncidents(s *simRun) (next func()) {
 		}
 		kind := kinds[deck[0]]
 		deck = deck[1:]
+		if s.isUnbroken() && slices.Contains([]string{"trap", "restart", "file renamed with runs waiting"}, kind.name) {
+			return
+		}
 		s.world.count(kind.name)
 		kind.cause()
 		s.settle()

@@ -14,6 +14,8 @@ const (
 	simDailyTokens   = 55000
 	simJobTokens     = 1500
 	simCooldown      = 5 * time.Hour
+	// simListed is how many of its latest items a feed or a file lists.
+	simListed = 200
 	// Quiet hours, as hours of the day.
 	simQuietFrom, simQuietUntil = 22, 7
 )
@@ -261,11 +263,12 @@ payload = { kind = "message", text = '{{ join(map(inbox.new, .title), " ") }}' }
 func (s *simRun) addItem(job *simJob) {
 	item := fmt.Sprintf("«item:%s:%d»", job.id, len(job.items))
 	job.items, s.written = append(job.items, item), append(s.written, item)
+	listed := job.items[max(len(job.items)-simListed, 0):]
 	if job.kind == simFile {
-		s.write("notes/"+job.id+".md", "- [ ] "+strings.Join(job.items, "\n- [ ] ")+"\n")
+		s.write("notes/"+job.id+".md", "- [ ] "+strings.Join(listed, "\n- [ ] ")+"\n")
 		return
 	}
-	s.world.locked(func() { s.world.feedItems[job.id] = slices.Clone(job.items) })
+	s.world.locked(func() { s.world.feedItems[job.id] = slices.Clone(listed) })
 }
 
 const simWatchedNews = "Something is amiss."

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,15 +75,15 @@ func (s *simRun) onCallActs() {
 		for n := range simFleetHosts {
 			name := fmt.Sprint("web", n)
 			if _, found := r.Alert("fleet0", name); found != simIsDown(name, latest[0].StartedAt) {
-				s.Errorf("after the look at %v, whether %s has an alert is %t: %+v", latest[0].StartedAt, name, found, r.History("fleet0", 3))
+				s.Errorf("at %v, after the look at %v, whether %s has an alert is %t: %+v", s.world.now(), latest[0].StartedAt, name, found, r.History("fleet0", 3))
 			}
 		}
 	}))
 	if s.dice.IntN(4) == 0 {
 		s.sendTimed(s.dice.IntN(simHosts), s.dice.IntN(2) == 0)
 	}
-	if posts := s.topsOf(simFleetChannel); len(posts) > 0 && s.dice.IntN(4) == 0 {
-		token := simAlertName(posts[max(len(posts)-1-s.dice.IntN(2), 0)].Part)
+	if posts := s.latestTopsOf(simFleetChannel, 2); len(posts) > 0 && s.dice.IntN(4) == 0 {
+		token := simAlertName(posts[s.dice.IntN(len(posts))].Part)
 		if _, err := s.engine.Buttons().Press(s.Context(), jobs.Press{User: simMember, Name: simTaker, Token: token, Action: "fix"}); err == nil {
 			s.presses[token]++
 		}
@@ -90,12 +91,14 @@ func (s *simRun) onCallActs() {
 	s.settle()
 }
 
-func (s *simRun) topsOf(channel string) (tops []simMessageSent) {
+func (s *simRun) topsOf(channel string) []simMessageSent { return s.latestTopsOf(channel, math.MaxInt) }
+
+// latestTopsOf returns a channel's last n messages that are in no thread, oldest first.
+func (s *simRun) latestTopsOf(channel string, n int) (tops []simMessageSent) {
 	s.world.locked(func() {
-		for _, m := range s.world.messages {
-			if m.Channel == channel && m.Thread == "" {
-				tops = append(tops, m)
-			}
+		places := s.world.tops[channel]
+		for _, i := range places[max(len(places)-n, 0):] {
+			tops = append(tops, s.world.messages[i])
 		}
 	})
 	return tops

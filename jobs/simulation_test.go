@@ -32,7 +32,7 @@ func TestSimulation(t *testing.T) {
 		}
 	})
 	s := simNew(t, *simSeed, *simDays)
-	incidents, nextReport := simIncidents(s), s.start.AddDate(0, 0, 10)
+	incidents := simIncidents(s)
 	for step := 1; s.world.now().Before(s.end); step++ {
 		s.advance()
 		s.peopleAct()
@@ -40,11 +40,9 @@ func TestSimulation(t *testing.T) {
 		if step%simStepsPerIncident == 0 {
 			incidents()
 		}
-		if !s.world.now().Before(nextReport) {
-			s.reportSize()
-			nextReport = nextReport.AddDate(0, 0, 10)
-		}
+		s.watchGrowth()
 	}
+	s.auditGrowth()
 	s.calmDown()
 	s.auditOnCall()
 	s.lastBeat()
@@ -77,9 +75,9 @@ type simRun struct {
 	taken  map[string]time.Time
 	// setBacks are the stretches of time that the clock has gone through twice.
 	setBacks []simStretch
-	// stoppedAt is when the engine last ended, and downtimes are the stretches in which none ran.
-	stoppedAt time.Time
-	downtimes []simStretch
+	// startedAt and stoppedAt are when an engine last began and ended, and downtimes are the stretches in which none ran.
+	startedAt, stoppedAt time.Time
+	downtimes            []simStretch
 	// tokens are those of the runs' posts, and presses the buttons that were pressed and taken, by their posts' tokens.
 	tokens  map[int64]string
 	presses map[string]int
@@ -87,6 +85,8 @@ type simRun struct {
 	morning time.Time
 	// points are the tracked numbers at the end, by job.
 	points map[string][]store.Point
+	// sizes are those taken so far, in a simulation that is long enough.
+	sizes []simSize
 	// undo holds what ends the incidents in progress.
 	undo []simUndo
 }
@@ -161,6 +161,7 @@ func (s *simRun) startServer() {
 	if !s.stoppedAt.IsZero() {
 		s.downtimes = append(s.downtimes, simStretch{s.stoppedAt, s.world.now()})
 	}
+	s.startedAt = s.world.now()
 	var err error
 	s.server, err = s.engine.Start(s.Context(), jobs.Host{Messenger: simSlack{s.world}})
 	s.must(err)
@@ -295,6 +296,7 @@ func (s *simRun) lastBeat() {
 
 func (s *simRun) copyRecords() {
 	s.copiedAt = s.world.now()
+	s.world.provider.Forget()
 	s.must(s.engine.DB().Read(s.Context(), func(r *store.Reader) {
 		for _, job := range s.jobs {
 			for _, run := range r.History(job.name, store.QuietRecords) {
@@ -307,11 +309,4 @@ func (s *simRun) copyRecords() {
 			s.points[job.id] = r.Points(job.name, "load", time.Time{})
 		}
 	}))
-}
-
-// reportSize logs how large the database is, where that is a file.
-func (s *simRun) reportSize() {
-	if file, err := os.Stat(filepath.Join(s.dir, ".vigil", "vigil.db")); err == nil {
-		s.Logf("day %.0f: the database has %.1f MiB", s.world.now().Sub(s.start).Hours()/24, float64(file.Size())/(1<<20))
-	}
 }

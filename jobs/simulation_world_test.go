@@ -48,6 +48,8 @@ type simWorld struct {
 
 	seen     map[string]int
 	messages []simMessageSent
+	// tops are the places in messages of those that are in no thread, by channel.
+	tops map[string][]int
 	// unsettled are the marks that the model has answered with since the engine last settled, which a crash may lose. The rest are owed.
 	unsettled, owed []string
 	// billed is by day, for each job and, under "", for all work that has a budget.
@@ -60,6 +62,7 @@ func simNewWorld(t *testing.T, seed uint64, start time.Time) *simWorld {
 	w := &simWorld{
 		provider: llmtest.New(), sprung: make(chan struct{}, 1), dice: rand.New(rand.NewPCG(seed, 1)), clock: start, latest: start,
 		mishaps: map[string]string{}, traps: map[simTrap]int{}, feedItems: map[string][]string{}, seen: map[string]int{}, billed: map[simBill]int{},
+		tops: map[string][]int{},
 	}
 	w.provider.Script(w.answer)
 	w.feeds = httptest.NewServer(http.HandlerFunc(w.serveFeed))
@@ -172,8 +175,8 @@ func (w *simWorld) serveFeed(out http.ResponseWriter, r *http.Request) {
 
 func simRSS(items []string) string {
 	feed := `<rss version="2.0"><channel><title>News</title>`
-	for i, item := range items {
-		feed += fmt.Sprintf("<item><guid>%d</guid><title>%s</title></item>", i, item)
+	for _, item := range items {
+		feed += fmt.Sprintf("<item><guid>%[1]s</guid><title>%[1]s</title></item>", item)
 	}
 	return feed + "</channel></rss>"
 }
