@@ -8,14 +8,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/source/change"
 	"github.com/vigil/vigil/jobs/source/feed"
 	"github.com/vigil/vigil/jobs/source/link"
 	"github.com/vigil/vigil/jobs/source/page"
@@ -76,11 +78,26 @@ func (a *Answer) digest() string {
 // Feeds returns the addresses of the feeds that the page announces.
 func (a *Answer) Feeds() []string { return feed.Announced(string(a.Body), a.base()) }
 
-// pageCache holds the page that a source last read, since most looks bring the same bytes again.
+// pageCache holds what a source has made of its last page, since most looks bring the same one again.
 type pageCache struct {
-	mu      sync.Mutex
-	digest  string
-	content page.Content
+	page.Cache
+	ignored atomic.Pointer[ignored]
+}
+
+// ignored is what a Noise leaves out of a page's text.
+type ignored struct {
+	text  string
+	noise change.Noise
+	words message.Message
+}
+
+func (c *pageCache) ignoredIn(v change.Version, noise change.Noise) message.Message {
+	last := c.ignored.Load()
+	if last == nil || last.text != v.Text || !reflect.DeepEqual(last.noise, noise) {
+		last = &ignored{v.Text, noise, noise.Ignored(v)}
+		c.ignored.Store(last)
+	}
+	return last.words
 }
 
 // pageKeys returns the keys that say how a page is read. They are zero for another kind of source.
@@ -95,21 +112,8 @@ func (s *Source) selects() bool {
 }
 
 func (s *Source) readPage(ctx context.Context, answer *Answer) (page.Content, error) {
-	cache, sum := s.pages, answer.digest()
-	cache.mu.Lock()
-	content, cached := cache.content, cache.digest == sum
-	cache.mu.Unlock()
-	if cached {
-		return content, nil
-	}
 	options, charset := s.pageKeys()
-	content, err := answer.forReader(charset).Read(ctx, options)
-	if err == nil && content.HTML {
-		cache.mu.Lock()
-		defer cache.mu.Unlock()
-		cache.digest, cache.content = sum, content
-	}
-	return content, err
+	return s.pages.Read(ctx, answer.forReader(charset), options)
 }
 
 // lookOf keeps the answer of a page, also of one that could not be read. Any other answer is its own text.

@@ -52,7 +52,7 @@ func (a *Assessed) Remarks() []message.Message {
 		remarks = append(remarks, message.New("reading.expired", "count", a.expired))
 	}
 	if a.comparesPage() {
-		remarks = append(remarks, a.state.Noise.Ignored(a.Look.version()))
+		remarks = append(remarks, a.pages.ignoredIn(a.Look.version(), a.state.Noise))
 	}
 	if options, _ := a.pageKeys(); len(options.Ignore) > 0 {
 		remarks = append(remarks, message.New("reading.ignores", "selectors", post.InlineList(options.Ignore)))

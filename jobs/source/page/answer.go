@@ -57,11 +57,7 @@ type Content struct {
 // If a selector matches nothing, the error comes with all of Content but Text, which may say why.
 // Once ctx is done, Read soon returns its error.
 func (a Answer) Read(ctx context.Context, o Options) (Content, error) {
-	content, err := a.decode(o)
-	if err != nil || !content.HTML {
-		return content, err
-	}
-	return readPage(ctx, content.Text, a.Base, o)
+	return new(Cache).Read(ctx, a, o)
 }
 
 // decode returns the answer as UTF-8. If it is a page, Text is its source.

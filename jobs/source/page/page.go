@@ -5,7 +5,6 @@ package page
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -15,11 +14,9 @@ import (
 	"github.com/vigil/vigil/jobs/source/link"
 )
 
-func readPage(ctx context.Context, source string, base link.Base, o Options) (Content, error) {
-	root, err := parse(ctx, source)
-	if errors.Is(err, errTangled) {
-		return readTangled(ctx, source, o)
-	}
+// readMarkup reads what prune has left of a page.
+func readMarkup(ctx context.Context, markup []byte, base link.Base, o Options) (Content, error) {
+	root, err := parseMarkup(ctx, markup)
 	if err != nil {
 		return Content{}, err
 	}

@@ -35,7 +35,11 @@ func parse(ctx context.Context, source string) (*html.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := html.Parse(cancelable{ctx, bytes.NewReader(slim)})
+	return parseMarkup(ctx, slim)
+}
+
+func parseMarkup(ctx context.Context, markup []byte) (*html.Node, error) {
+	root, err := html.Parse(cancelable{ctx, bytes.NewReader(markup)})
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
