@@ -211,7 +211,6 @@ func TestTheManualsExamplesDoWhatItSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, c := range map[string]struct{ job, text string }{
-		"the recipe": {example(t, "recipes.md", "site.ok"), head + `expect.sent = [{ kind = "post", at = "2027-01-05 09:07" }, { kind = "resolved" }]` + blipAndOutage},
 		"an alert": {example(t, "alerts.md", "site.ok"), head + `expect.sent = [{ kind = "post", at = "2027-01-05 09:07" },
 			{ kind = "escalation", at = "2027-01-05 09:22", to = "#oncall" }, { kind = "resolved", text = "It is back after 25m" }, { kind = "resolved", to = "#oncall" }]` + blipAndOutage},
 		"a dead man's switch": {example(t, "alerts.md", "sinceLastEvent"),

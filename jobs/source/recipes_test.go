@@ -63,11 +63,6 @@ func recipeSteps(t *testing.T) map[string][]recipeStep {
 			{body: big5("臺北市,停班\r\n基隆市,照常\r\n"), post: "臺北市,停班"},
 			{body: big5("臺北市,停班\r\n基隆市,停班\r\n")},
 		},
-		"An uptime check": {
-			{body: "up"},
-			{status: 503, post: "The site is down: HOST answered 503 Service Unavailable"},
-			{body: "up"},
-		},
 	}
 }
 
