@@ -35,9 +35,9 @@ func uses(t *testing.T) (all []use) {
 		}
 		return text
 	}
-	visit := func(node ast.Node) {
+	visit := func(node ast.Node, makers []string) {
 		call, ok := node.(*ast.CallExpr)
-		if !ok || !slices.Contains([]string{"message.New", "message.Error"}, types.ExprString(call.Fun)) {
+		if !ok || !slices.Contains(makers, types.ExprString(call.Fun)) {
 			return
 		}
 		u := use{place: positions.Position(call.Pos()).String(), id: ID(literal(call.Args[0]))}
@@ -58,8 +58,12 @@ func uses(t *testing.T) (all []use) {
 			if err != nil {
 				return err
 			}
+			makers := []string{"message.New", "message.Error"}
+			if file.Name.Name == "message" && filepath.Base(path) != "error.go" { // Error hands its own id on to New.
+				makers = []string{"New"}
+			}
 			for node := range ast.Preorder(file) {
-				visit(node)
+				visit(node, makers)
 			}
 			return nil
 		})
@@ -67,11 +71,7 @@ func uses(t *testing.T) (all []use) {
 			t.Fatal(err)
 		}
 	}
-	// The package's own calls have no package name before them.
-	for _, unit := range []ID{"days", "hours", "minutes", "seconds", "milliseconds"} {
-		all = append(all, use{id: "length." + unit, names: []string{"count"}})
-	}
-	all = append(all, use{id: "length.both", names: []string{"larger", "smaller"}})
+	// These are passed to join, not to New.
 	return append(all, use{id: "join.list"}, use{id: "join.clauses"}, use{id: "join.lines"})
 }
 

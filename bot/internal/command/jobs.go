@@ -119,13 +119,13 @@ func (j jobInfo) coming(now time.Time) message.Message {
 	case j.State == paused && j.PausedUntil.Equal(store.Forever()):
 		return message.New("list.pausedForever")
 	case j.State == paused:
-		return message.New("list.pausedUntil", "time", view.Moment(j.PausedUntil.Truncate(time.Minute), now))
+		return message.New("list.pausedUntil", "time", message.Moment(j.PausedUntil.Truncate(time.Minute), now))
 	case j.Next.IsZero():
 		return message.New("list.waits")
 	case !j.Next.After(now):
 		return message.New("list.due")
 	}
-	return message.New("list.next", "time", view.Moment(j.Next, now))
+	return message.New("list.next", "time", message.Moment(j.Next, now))
 }
 
 func (j jobInfo) tone() view.Tone {

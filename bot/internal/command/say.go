@@ -28,7 +28,7 @@ func (c Caller) field(label, value message.Message) view.Field {
 	return view.Field{Label: c.say(label), Value: c.say(value)}
 }
 
-func (c Caller) moment(t time.Time) message.Message { return view.Moment(t, c.Now()) }
+func (c Caller) moment(t time.Time) message.Message { return message.Moment(t, c.Now()) }
 
 // titled says "title: detail".
 func titled(title, detail message.Message) message.Message {

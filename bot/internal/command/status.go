@@ -148,7 +148,7 @@ func (s statusInfo) editsWait() message.Message {
 }
 
 func (s statusInfo) running(now time.Time) message.Message {
-	since := view.Moment(s.Connection.Since.In(now.Location()), now)
+	since := message.Moment(s.Connection.Since.In(now.Location()), now)
 	switch {
 	case !s.Running:
 		return message.New("status.notRunning")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )
@@ -79,7 +78,7 @@ func parseUntil(text string, now time.Time) (time.Time, error) {
 	}
 	until := moment.In(now.Location())
 	if !until.After(now) {
-		return time.Time{}, message.Error("pause.past", "time", view.Moment(until, now))
+		return time.Time{}, message.Error("pause.past", "time", message.Moment(until, now))
 	}
 	return until, nil
 }

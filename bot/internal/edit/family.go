@@ -350,7 +350,7 @@ func nextRuns(job *workspace.Job, state store.JobState, now time.Time) (words me
 	var next []message.Message
 	for _, slot := range jobs.NextSlots(job, state, now, 3) {
 		if slot.After(now) {
-			next = append(next, view.Moment(slot, now))
+			next = append(next, message.Moment(slot, now))
 		} else {
 			next = append(next, message.New("proposal.atOnce"))
 		}

@@ -107,7 +107,7 @@ func (f family) replayWords(found findings) message.Message {
 	}
 	span := message.New("proposal.lastWeek")
 	if r.Shortened {
-		span = message.New("proposal.shortened", "time", view.Moment(r.From.Truncate(time.Minute), found.now))
+		span = message.New("proposal.shortened", "time", message.Moment(r.From.Truncate(time.Minute), found.now))
 	}
 	clauses := []message.Message{message.New("proposal.postedBefore", "span", span, "count", r.PostedBefore)}
 	switch {
@@ -146,7 +146,7 @@ func (f family) replayedPosts(found findings) message.Message {
 	}
 	for _, p := range r.Posts[earlier:] {
 		quoted := "> " + strings.ReplaceAll(shortened(strings.TrimSpace(p.Text), replayedWidth), "\n", "\n> ")
-		parts = append(parts, message.Lines(view.Moment(p.At.Truncate(time.Second), found.now), message.Quote(quoted)))
+		parts = append(parts, message.Lines(message.Moment(p.At.Truncate(time.Second), found.now), message.Quote(quoted)))
 	}
 	if !r.Problem.IsZero() {
 		parts = append(parts, message.New("proposal.replayProblem", "job", post.Inline(id), "problem", r.Problem.Message))

@@ -36,7 +36,7 @@ func reminderTimes(before, after *time.Location, found findings) message.Message
 	const textWidth = 40
 	next := slices.MinFunc(found.reminders, func(a, b store.Note) int { return a.Expires.Compare(b.Expires) })
 	return message.New("proposal.reminders", "count", len(found.reminders), "text", post.Inline(shortened(oneLine(next.Text), textWidth)),
-		"was", view.Moment(next.Expires.In(before), found.now), "now", view.Moment(next.Expires.In(after), found.now))
+		"was", message.Moment(next.Expires.In(before), found.now), "now", message.Moment(next.Expires.In(after), found.now))
 }
 
 // daysChange says which days each table of [days] gains and loses.

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -50,29 +49,6 @@ func CostWords(u record.Usage) message.Message {
 		return message.New("amount.partlyPriced", "tokens", tokens, "cost", Dollars(*u.CostUSD), "unpriced", Number(u.UnpricedTokens))
 	}
 	return message.New("amount.priced", "tokens", tokens, "cost", Dollars(*u.CostUSD))
-}
-
-// Moment says a time in its own zone, with only as much as tells it from now.
-func Moment(t, now time.Time) message.Message {
-	clock := t.Format("15:04")
-	if t.Second() != 0 {
-		clock = t.Format(time.TimeOnly)
-	}
-	dateIn := func(days int) string { return now.In(t.Location()).AddDate(0, 0, days).Format(time.DateOnly) }
-	date := t.Format(time.DateOnly)
-	switch date {
-	case dateIn(0):
-		return message.New("moment.today", "time", clock)
-	case dateIn(-1):
-		return message.New("moment.yesterday", "time", clock)
-	case dateIn(1):
-		return message.New("moment.tomorrow", "time", clock)
-	}
-	weekdays := []message.Message{
-		message.New("moment.sun"), message.New("moment.mon"), message.New("moment.tue"), message.New("moment.wed"),
-		message.New("moment.thu"), message.New("moment.fri"), message.New("moment.sat"),
-	}
-	return message.New("moment.dated", "weekday", weekdays[t.Weekday()], "date", date, "time", clock)
 }
 
 // Failure shows an error in a language.

@@ -18,7 +18,7 @@ func (t *turn) withReceipts(text string, notes []store.Note) string {
 	for _, note := range notes {
 		switch note.Kind {
 		case store.Reminder:
-			set = append(set, message.New("chat.reminderSet", "time", inWords(note.Expires, now)))
+			set = append(set, message.New("chat.reminderSet", "time", toTheMinute(note.Expires, now)))
 		case store.Watch:
 			set = append(set, t.watchReceipt(note, now))
 		default:
@@ -30,7 +30,7 @@ func (t *turn) withReceipts(text string, notes []store.Note) string {
 func (t *turn) watchReceipt(watch store.Note, now time.Time) message.Message {
 	line := message.New("chat.watchSet")
 	if !watch.Expires.IsZero() {
-		line = message.New("chat.watchSetUntil", "time", inWords(watch.Expires, now))
+		line = message.New("chat.watchSetUntil", "time", toTheMinute(watch.Expires, now))
 	}
 	switch {
 	case len(t.snapshot.Watchers(watch.Owner)) == 0:
@@ -41,19 +41,7 @@ func (t *turn) watchReceipt(watch store.Note, now time.Time) message.Message {
 	return line
 }
 
-// inWords says a time to come, in now's zone.
-func inWords(at, now time.Time) message.Message {
-	at = at.In(now.Location())
-	date, clock := at.Format(time.DateOnly), at.Format("15:04")
-	switch date {
-	case now.Format(time.DateOnly):
-		return message.New("moment.today", "time", clock)
-	case now.AddDate(0, 0, 1).Format(time.DateOnly):
-		return message.New("moment.tomorrow", "time", clock)
-	}
-	weekdays := []message.Message{
-		message.New("moment.sun"), message.New("moment.mon"), message.New("moment.tue"), message.New("moment.wed"),
-		message.New("moment.thu"), message.New("moment.fri"), message.New("moment.sat"),
-	}
-	return message.New("moment.dated", "weekday", weekdays[at.Weekday()], "date", date, "time", clock)
+// toTheMinute says a time in now's zone, without its seconds.
+func toTheMinute(at, now time.Time) message.Message {
+	return message.Moment(at.In(now.Location()).Truncate(time.Minute), now)
 }
