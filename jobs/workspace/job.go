@@ -1,14 +1,9 @@
 package workspace
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/cond"
@@ -73,22 +68,6 @@ func (j *Job) Uses(path string) bool {
 // HasEvents reports whether a webhook, a message or another job can start it.
 func (j *Job) HasEvents() bool {
 	return j.Spec.Webhook != nil || j.Spec.OnMessage != "" || j.Spec.After != ""
-}
-
-// Fingerprint stands for what the manifest says, less its comments and its description. It survives a rename of the file,
-// and a change to the manifest's other instances.
-func (j *Job) Fingerprint() string {
-	if j.digest != "" {
-		return j.instance() + " " + j.digest
-	}
-	digest := sha256.New()
-	for line := range strings.Lines(strings.TrimPrefix(j.Inputs[j.Path], "\ufeff")) {
-		line = strings.Join(strings.Fields(line), " ")
-		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "description =") {
-			_, _ = io.WriteString(digest, line+"\n") // A hash takes any write.
-		}
-	}
-	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
 // Kind is the sort of work that the job's tokens count as.
@@ -200,27 +179,4 @@ func (j *Job) Command() source.Command {
 // SourcesNamed returns those of the job's sources that have one of these names.
 func (j *Job) SourcesNamed(names []string) []*source.Source {
 	return slices.DeleteFunc(slices.Clone(j.Sources), func(s *source.Source) bool { return !slices.Contains(names, s.Name) })
-}
-
-// Likenesses are what a job shares with its own earlier version under another name, though it has been edited too.
-// Each is enough: the same sources, or the same description and task or, with no sources, either of those.
-func (j *Job) Likenesses() (likenesses []string) {
-	add := func(parts ...string) {
-		if !slices.Contains(parts, "") {
-			likenesses = append(likenesses, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", j.instance(), parts))))
-		}
-	}
-	p := j.Spec.Payload
-	task := p.Text + p.Message + p.File + p.Run.String()
-	var sources []string
-	for _, s := range j.Sources {
-		sources = append(sources, s.Signature())
-	}
-	if sources == nil {
-		add("task", task)
-		add("description", j.Spec.Description)
-	}
-	add("sources", strings.Join(slices.Sorted(slices.Values(sources)), " "))
-	add("both", j.Spec.Description, task)
-	return likenesses
 }

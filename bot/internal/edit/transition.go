@@ -24,25 +24,18 @@ type transition struct {
 	renamed map[string]*workspace.Job
 }
 
-// newTransition knows a renamed job as the scheduler will: it says the same as one that goes, or is like only one.
+// newTransition knows a renamed job by the scheduler's own rule.
 func newTransition(before, after *workspace.Snapshot, changes []patch.Change) transition {
-	t := transition{before: before, after: after, changes: changes, renamed: map[string]*workspace.Job{}}
-	gone := slices.DeleteFunc(slices.Clone(before.Jobs), func(job *workspace.Job) bool { return after.Job(job.ID) != nil })
+	gone := map[string][]string{}
+	for _, job := range before.Jobs {
+		if after.Job(job.ID) == nil {
+			gone[job.ID] = job.Identity()
+		}
+	}
 	added := slices.DeleteFunc(slices.Clone(after.Jobs), func(job *workspace.Job) bool { return before.Job(job.ID) != nil })
-	pair := func(job *workspace.Job, onlyIfAlone bool, like func(old *workspace.Job) bool) {
-		alike := slices.DeleteFunc(slices.Clone(gone), func(old *workspace.Job) bool { return !like(old) })
-		if t.renamed[job.ID] == nil && (len(alike) == 1 || len(alike) > 1 && !onlyIfAlone) {
-			t.renamed[job.ID] = alike[0]
-			gone = slices.DeleteFunc(gone, func(old *workspace.Job) bool { return old == alike[0] })
-		}
-	}
-	for _, job := range added {
-		pair(job, false, func(old *workspace.Job) bool { return old.Fingerprint() == job.Fingerprint() })
-	}
-	for _, job := range added {
-		for _, likeness := range job.Likenesses() {
-			pair(job, true, func(old *workspace.Job) bool { return slices.Contains(old.Likenesses(), likeness) })
-		}
+	t := transition{before: before, after: after, changes: changes, renamed: map[string]*workspace.Job{}}
+	for id, oldID := range workspace.MatchRenames(gone, added) {
+		t.renamed[id] = before.Job(oldID)
 	}
 	return t
 }

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -48,29 +47,20 @@ func (t *Timetable) followRenames(w *store.Tx, snapshot *workspace.Snapshot, now
 		delete(states, r.from)
 	}
 	for _, job := range snapshot.Jobs {
-		if fingerprint := fingerprintOf(job); fingerprint != states[job.ID].Fingerprint && !involves(waiting, job.ID) {
+		if fingerprint := strings.Join(job.Identity(), "\n"); fingerprint != states[job.ID].Fingerprint && !involves(waiting, job.ID) {
 			w.SaveFingerprint(job.ID, fingerprint, awaitsEventsFrom(job, now))
 		}
 	}
 	return states, waiting
 }
 
-// fingerprintOf has a line for all that a job says, and then one for each of its likenesses.
-func fingerprintOf(job *workspace.Job) string {
-	return strings.Join(append([]string{job.Fingerprint()}, job.Likenesses()...), "\n")
-}
-
-// findRenames pairs each new job with one that has just gone and said the same or, failing that, with
-// the only one that is like it. A copy has no such partner, since its original is still there.
+// findRenames pairs the new jobs with those that have just gone. A copy has no such partner, since its original is still there.
 func findRenames(snapshot *workspace.Snapshot, states map[string]store.JobState, now time.Time) (renames []rename) {
 	gone := map[string][]string{}
-	for _, id := range slices.Sorted(maps.Keys(states)) {
-		state := states[id]
+	for id, state := range states {
 		lately := state.VanishedAt.IsZero() || now.Sub(state.VanishedAt) < renameWindow
 		if state.Fingerprint != "" && lately && snapshot.Job(id) == nil && !snapshot.Broken(id) {
-			for line := range strings.SplitSeq(state.Fingerprint, "\n") {
-				gone[line] = append(gone[line], id)
-			}
+			gone[id] = strings.Split(state.Fingerprint, "\n")
 		}
 	}
 	if len(gone) == 0 {
@@ -83,21 +73,10 @@ func findRenames(snapshot *workspace.Snapshot, states map[string]store.JobState,
 		isNew := said == "" && state.Timing == "" || !state.VanishedAt.IsZero() && said != job.Fingerprint()
 		return !isNew
 	})
-	paired := map[string]bool{}
-	pair := func(job *workspace.Job, line string, onlyIfAlone bool) {
-		alike := slices.DeleteFunc(gone[line], func(id string) bool { return paired[id] })
-		gone[line] = alike
-		if !paired[job.ID] && (len(alike) == 1 || len(alike) > 1 && !onlyIfAlone) {
-			renames = append(renames, rename{from: alike[0], to: job.ID, after: job.Spec.After})
-			paired[job.ID], paired[alike[0]] = true, true
-		}
-	}
+	oldIDs := workspace.MatchRenames(gone, added)
 	for _, job := range added {
-		pair(job, job.Fingerprint(), false)
-	}
-	for _, job := range added {
-		for _, likeness := range job.Likenesses() {
-			pair(job, likeness, true)
+		if from, renamed := oldIDs[job.ID]; renamed {
+			renames = append(renames, rename{from: from, to: job.ID, after: job.Spec.After})
 		}
 	}
 	return renames

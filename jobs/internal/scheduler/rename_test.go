@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func TestFindRenames(t *testing.T) {
 	} {
 		states := map[string]store.JobState{}
 		for _, job := range workspacetest.Snapshot(t, c.before).Jobs {
-			state := store.JobState{Fingerprint: fingerprintOf(job)}
+			state := store.JobState{Fingerprint: strings.Join(job.Identity(), "\n")}
 			if c.goneFor > 0 {
 				state.VanishedAt = noon().Add(-c.goneFor)
 			}
