@@ -60,7 +60,7 @@ linters:
             - pkg: github.com/vigil/vigil/jobs/internal/
               desc: the running engine imports the types and libraries, never the other way
         plumbing-below-manifests:
-          files: ["${base-path}/jobs/{browser,fault,limit,llm,mcp,message,post,proc,record,search,secret,store,text,web}/**", "${base-path}/jobs/source/*/**"]
+          files: ["${base-path}/jobs/{browser,fault,git,limit,llm,mcp,message,post,proc,record,search,secret,store,text,web}/**", "${base-path}/jobs/source/*/**"]
           deny:
             - { pkg: github.com/vigil/vigil/jobs/manifest, desc: &plumbing "plumbing and formats know nothing of manifests" }
             - { pkg: github.com/vigil/vigil/jobs/source$, desc: *plumbing }

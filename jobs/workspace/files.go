@@ -22,6 +22,7 @@ const (
 	SettingsPath = "manifests/settings.toml"
 	manifestsDir = "manifests"
 	promptsDir   = "prompts"
+	NotesDir     = "notes"
 	envFile      = ".env"
 )
 

@@ -2,8 +2,13 @@ package workspace
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"os"
 	"path/filepath"
 
+	"github.com/vigil/vigil/jobs/git"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
 )
@@ -23,3 +28,31 @@ func (o Origin) Folders() (Folders, error) {
 func (f Folders) Journal() string { return filepath.Join(f.State, "applying.json") }
 
 func (f Folders) wakeFile() string { return filepath.Join(f.State, "wake") }
+
+// Busy names the operation that is rewriting the workspace's files. It is zero when they can be trusted.
+func (f Folders) Busy() message.Message {
+	if _, err := os.Stat(f.Journal()); err == nil {
+		return message.New("workspaceBusy.applying")
+	}
+	dir, _ := filepath.Abs(f.Dir) // Only an absolute path has parents to search.
+	gitDir := git.Dir(dir)
+	if gitDir == "" {
+		return message.Message{}
+	}
+	if git.Locked(gitDir) {
+		return message.New("workspaceBusy.gitLocked")
+	}
+	if operation := git.Unfinished(gitDir); operation != "" {
+		return message.New("workspaceBusy.gitUnfinished", "operation", operation)
+	}
+	return message.Message{}
+}
+
+// Protect puts the state folder and the notes out of the reach of `git clean -fdx`.
+// It reports whether the workspace is in a repository at all. If not, it is worth calling again.
+func (f Folders) Protect(ctx context.Context) (inGit bool, err error) {
+	if git.Dir(f.Dir) == "" {
+		return false, nil
+	}
+	return true, errors.Join(git.Protect(ctx, f.State), git.Protect(ctx, filepath.Join(f.Dir, NotesDir)))
+}

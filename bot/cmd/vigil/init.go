@@ -13,9 +13,9 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/command"
 	"github.com/vigil/vigil/bot/internal/dotenv"
-	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/slack"
 	"github.com/vigil/vigil/bot/internal/view"
+	"github.com/vigil/vigil/jobs/git"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/manifests"

@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/bot/internal/edit"
 	"github.com/vigil/vigil/bot/internal/view"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/git"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
@@ -109,7 +110,7 @@ func (status) Answer(ctx context.Context, c Caller) (Answer, error) {
 func (c Caller) status(ctx context.Context) (statusInfo, error) {
 	snapshot := c.Snapshot()
 	s := statusInfo{Running: c.Running(ctx), Database: c.Database().Name, Jobs: len(snapshot.Jobs), ContextCap: snapshot.Settings.Chat.ContextTokens}
-	s.Build, s.WorkspaceCommit = c.Build, workspaceCommit(ctx, snapshot.Dir)
+	s.Build, s.WorkspaceCommit = c.Build, shortCommit(git.Head(ctx, snapshot.Dir))
 	var outboxErr, sessionErr, connectionErr, gitErr error
 	s.Outbox, outboxErr = c.Reports().Outbox(ctx)
 	s.ContextTokens, sessionErr = c.Conversations().SessionTokens(ctx, c.User)

@@ -3,8 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"os"
-	"os/exec"
 	"runtime/debug"
 	"strings"
 
@@ -54,16 +52,5 @@ type Version struct{}
 
 // Answer names the program that the caller has reached.
 func (Version) Answer(_ context.Context, c Caller) (Answer, error) { return c.Build.Answer(), nil }
-
-// workspaceCommit returns the commit that a workspace has checked out, or "" if it has none.
-func workspaceCommit(ctx context.Context, dir string) string {
-	git := exec.CommandContext(ctx, "git", "rev-parse", "--verify", "--quiet", "HEAD")
-	git.Dir, git.Env = dir, []string{"HOME=" + os.Getenv("HOME")}
-	out, err := git.Output()
-	if err != nil {
-		return ""
-	}
-	return shortCommit(strings.TrimSpace(string(out)))
-}
 
 func shortCommit(hash string) string { return hash[:min(len(hash), commitLength)] }

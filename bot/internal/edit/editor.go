@@ -13,9 +13,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/git"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/workspace"
 )

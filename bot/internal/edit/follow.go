@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/jobs"
 	"github.com/vigil/vigil/jobs/fault"
+	"github.com/vigil/vigil/jobs/git"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/bot/internal/git"
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/git"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"

@@ -113,7 +113,7 @@ func wantFault(t *testing.T, err error, cause string, retryable bool) *fault.Err
 	t.Helper()
 	f, ok := errors.AsType[*fault.Error](err)
 	if !ok || f.Cause.String() != cause || f.Retryable != retryable || f.Hint.String() == "" {
-		t.Fatalf("got %#v, want a fault %q with a cure and Passing %v", err, cause, retryable)
+		t.Fatalf("got %#v, want a fault %q with a hint and Retryable %v", err, cause, retryable)
 	}
 	return f
 }

@@ -65,7 +65,24 @@ func TestBusyWhileFilesAreWritten(t *testing.T) {
 	dir := diverged(t)
 	texts{".git/index.lock": ""}.write(t, dir)
 	equal(t, "with git's lock", foldersOf(dir).Busy().String(), "git is at work, and holds its index.lock: try again in a moment")
-	assert.NoError(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*staleLock)))
+	assert.NoError(t, os.Chtimes(filepath.Join(dir, ".git/index.lock"), time.Time{}, time.Now().Add(-2*time.Minute)))
 	equal(t, "with a lock that a crash left", foldersOf(dir).Busy().String(), "")
 	equal(t, "with a journal", foldersOf(texts{".vigil/applying.json": "[]"}.write(t, t.TempDir())).Busy().String(), "an approved change is being written")
+}
+
+// A hook that deploys the bot has GIT_DIR set to its own repository.
+func TestProtectIgnoresTheRepositoryThatGitDirNames(t *testing.T) {
+	dir, other := t.TempDir(), t.TempDir()
+	for _, folder := range []string{dir, other} {
+		assert.NoError(t, exec.CommandContext(t.Context(), "git", "init", "-q", "--template=", folder).Run())
+	}
+	t.Setenv("GIT_DIR", filepath.Join(other, ".git"))
+
+	_, err := Folders{Dir: dir, State: filepath.Join(dir, ".vigil")}.Protect(t.Context())
+	assert.NoError(t, err)
+
+	own, _ := os.ReadFile(filepath.Join(dir, ".git/info/exclude"))
+	assert.Equal(t, "the workspace's exclusions", string(own), "\n/.vigil/\n\n/notes/\n")
+	others, _ := os.ReadFile(filepath.Join(other, ".git/info/exclude"))
+	assert.Equal(t, "the other repository's exclusions", string(others), "")
 }

@@ -1,7 +1,7 @@
 // Package git keeps a workspace's history by running the git program.
 //
 // No call waits for a person, each run of git has a time limit, and every error
-// is a *fault.Error. Paths are literal, relative to the workspace, and have
+// of a Repo is a *fault.Error. Paths are literal, relative to the workspace, and have
 // forward slashes.
 package git
 
@@ -87,19 +87,19 @@ func (r *Repo) has(gitFile string) bool {
 
 // checkIdle refuses while the user is in the middle of something.
 func (r *Repo) checkIdle() error {
-	for _, state := range []struct{ file, verb string }{
-		{"rebase-merge", "rebase"},
-		{"rebase-apply/applying", "am"},
-		{"rebase-apply", "rebase"},
-		{"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"},
-		{"REVERT_HEAD", "revert"},
-	} {
-		if r.has(state.file) {
-			return r.refusal(message.New("git.unfinished", "verb", state.verb), message.New("git.unfinishedCure", "verb", state.verb))
-		}
+	if verb := Unfinished(r.gitDir); verb != "" {
+		return r.refusal(message.New("git.unfinished", "verb", verb), message.New("git.unfinishedCure", "verb", verb))
 	}
 	return nil
+}
+
+// Head returns the commit that is checked out where dir is, or "" if there is none.
+func Head(ctx context.Context, dir string) string {
+	commit, err := (&Repo{dir: dir}).git(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	if err != nil {
+		return ""
+	}
+	return commit
 }
 
 // Uncommitted returns those of the paths that are new, changed or deleted,
