@@ -33,24 +33,29 @@ var aboutTheWorld = regexp.MustCompile(`(?i)https?://|\b(news|headlines|weather|
 var writtenPing = regexp.MustCompile(`<(@[UW]|!here|!channel|!everyone|!subteam)`)
 
 // Advice returns what loads and runs, but is likely to cost more than it need, or not to work.
-func (s *Snapshot) Advice() (advice []manifest.Problem) {
+func (s *Snapshot) Advice() []manifest.Problem { return advisor{s}.all() }
+
+// advisor looks a snapshot over for Advice.
+type advisor struct{ *Snapshot }
+
+func (a advisor) all() (advice []manifest.Problem) {
 	unset := map[string]bool{}
 	given := map[manifest.Problem]bool{}
 	need := func(path, name, what string) {
-		if name != "" && s.Env.Get(name) == "" && !unset[name] {
+		if name != "" && a.Env.Get(name) == "" && !unset[name] {
 			unset[name] = true
 			advice = append(advice, manifest.Problem{Path: path, Message: fmt.Sprintf("%s is not set, so %s will fail: run `vigil secret set %s`", name, what, name)})
 		}
 	}
-	need(SettingsPath, s.Settings.ChatModels[0].Provider.APIKeyEnv, "chat and jobs that use that provider")
-	for _, job := range s.Jobs {
+	need(SettingsPath, a.Settings.ChatModels[0].Provider.APIKeyEnv, "chat and jobs that use that provider")
+	for _, job := range a.Jobs {
 		if !job.Spec.Enabled {
 			continue
 		}
-		for _, name := range job.Needs(s.Settings) {
+		for _, name := range job.Needs(a.Settings) {
 			need(job.Path, name, "this job")
 		}
-		for _, message := range slices.Concat(s.adviceFor(job), s.workerAdvice(job), s.folderAdvice(job)) {
+		for _, message := range slices.Concat(a.jobAdvice(job), a.workerAdvice(job), a.folderAdvice(job)) {
 			one := manifest.Problem{Path: job.Path, Message: message}
 			if !given[one] { // A manifest's instances mostly get the same advice.
 				given[one] = true
@@ -58,16 +63,16 @@ func (s *Snapshot) Advice() (advice []manifest.Problem) {
 			}
 		}
 	}
-	return slices.Concat(advice, s.strayManifests(), s.upgradeAdvice())
+	return slices.Concat(advice, a.strayManifests(), a.upgradeAdvice())
 }
 
 // strayManifests tells of the manifests in subfolders, which are not loaded.
-func (s *Snapshot) strayManifests() (advice []manifest.Problem) {
-	if s.Dir == "" {
+func (a advisor) strayManifests() (advice []manifest.Problem) {
+	if a.Dir == "" {
 		return nil
 	}
 	// A folder that cannot be read only goes without advice.
-	_ = fs.WalkDir(os.DirFS(s.Dir), manifestsDir, func(name string, entry fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(os.DirFS(a.Dir), manifestsDir, func(name string, entry fs.DirEntry, _ error) error {
 		if entry == nil {
 			return nil
 		}
@@ -85,7 +90,7 @@ func (s *Snapshot) strayManifests() (advice []manifest.Problem) {
 	return advice
 }
 
-func (s *Snapshot) adviceFor(job *Job) (advice []string) {
+func (a advisor) jobAdvice(job *Job) (advice []string) {
 	spec := job.Spec
 	beat := spec.Payload.Kind == manifest.Heartbeat
 	if job.NeedlesslyMain() {
@@ -95,10 +100,10 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	if job.Ungated() {
 		advice = append(advice, fmt.Sprintf("it calls a model up to %d times a day and has no when: add a source and a when, or reuse = \"4h\", so that a check that finds nothing is free", job.Schedule.MaxPerDay()))
 	}
-	alias := s.Settings.Cheaper(job)
+	alias := a.Settings.Cheaper(job)
 	if beat && job.Scheduled() && alias != "" {
 		advice = append(advice, fmt.Sprintf("the heartbeat runs on the expensive model %s: add model = %q", job.Models[0].ID, alias))
-	} else if beat && job.Scheduled() && spec.Model == "" && len(s.Settings.Models) < 2 {
+	} else if beat && job.Scheduled() && spec.Model == "" && len(a.Settings.Models) < 2 {
 		advice = append(advice, "the heartbeat runs on the same model as chat, which may be expensive: give it a cheaper model")
 	}
 	if llm.Estimate(job.Checklist) > ChecklistTokens {
@@ -107,16 +112,16 @@ func (s *Snapshot) adviceFor(job *Job) (advice []string) {
 	if job.instance() != "" && spec.Payload.File != "" && strings.Contains(job.Inputs[job.promptPath()], "${each.") {
 		advice = append(advice, fmt.Sprintf("${each.<key>} is replaced only in the manifest, and not in %s: move those instructions to payload.message", job.promptPath()))
 	}
-	if spec.Webhook != nil && s.Settings.HTTP.Listen == "" {
+	if spec.Webhook != nil && a.Settings.HTTP.Listen == "" {
 		advice = append(advice, "its webhook cannot be reached: set listen under [http] in "+SettingsPath)
 	}
 	if job.Text != nil && spec.Payload.Kind == manifest.Message && writtenPing.MatchString(job.Text.Literal()) {
 		advice = append(advice, `a <@…> in a text pings nobody: add the person to [people] in `+SettingsPath+` and write {{ mention("name") }}, or use delivery.mention`)
 	}
-	for _, name := range s.Env.Found(job.Inputs[job.Path]) {
+	for _, name := range a.Env.Found(job.Inputs[job.Path]) {
 		advice = append(advice, fmt.Sprintf("its text holds the value of %s, which git would keep: write ${%s} in its place or, if that is no secret, move it from .env to [env] in %s", name, name, SettingsPath))
 	}
-	if spec.Schedule == nil && !job.HasEvents() && s.pressedFrom[job.ID] == nil {
+	if spec.Schedule == nil && !job.HasEvents() && a.pressedFrom[job.ID] == nil {
 		advice = append(advice, "nothing starts it but `run`: add a [schedule] if it should run by itself")
 	}
 	if spec.WakeMode == manifest.WakeNextHeartbeat && hasOwnTurn(spec) {
@@ -133,18 +138,18 @@ func hasOwnTurn(spec manifest.Job) bool {
 }
 
 // folderAdvice looks for a job's cwd and skills. A missing one is no error, since the job may run on another machine.
-func (s *Snapshot) folderAdvice(job *Job) (advice []string) {
+func (a advisor) folderAdvice(job *Job) (advice []string) {
 	p := job.Spec.Payload
 	for _, skill := range p.Skills {
-		if _, err := os.Stat(filepath.Join(source.Path(s.Dir, skill), "SKILL.md")); err != nil {
+		if _, err := os.Stat(filepath.Join(source.Path(a.Dir, skill), "SKILL.md")); err != nil {
 			advice = append(advice, fmt.Sprintf("the skill %s has no SKILL.md on this machine, so a run here will fail: put it there, or correct payload.skills", skill))
 		}
 	}
 	if p.Cwd == "" || p.Kind == manifest.Command && job.Spec.RunsOn != "" {
 		return advice
 	}
-	cwd := source.Path(s.Dir, p.Cwd)
-	name, _ := filepath.Rel(s.Dir, cwd)
+	cwd := source.Path(a.Dir, p.Cwd)
+	name, _ := filepath.Rel(a.Dir, cwd)
 	info, err := os.Stat(cwd)
 	usesFiles := p.Tools.Any(func(tool manifest.Tool) bool { return tool.Files })
 	switch {
@@ -192,4 +197,16 @@ func (s *Settings) Cheaper(job *Job) string {
 		return "cheap"
 	}
 	return best
+}
+
+// workerAdvice says where runsOn cannot work, or does nothing.
+func (a advisor) workerAdvice(job *Job) []string {
+	switch name := job.Spec.RunsOn; {
+	case name == "":
+	case a.Env.Get(DatabaseURLVar) == "":
+		return []string{fmt.Sprintf("runsOn = %q needs PostgreSQL, and with SQLite there are no workers: run `vigil secret set %s`, or remove runsOn", name, DatabaseURLVar)}
+	case !job.NeedsWorker():
+		return []string{"runsOn does nothing here, since workers take only a command payload, and http, feed, calendar, imap, file and command sources: remove it"}
+	}
+	return nil
 }

@@ -56,19 +56,6 @@ func (o Origin) Getenv(name string) (string, error) {
 	return secret.New(o.Environ, values, nil, nil).Get(name), nil
 }
 
-func (s *Snapshot) compileEnv(previous *Snapshot) {
-	values, problems := parseDotenv(s.Dotenv)
-	s.dotenv = values
-	if problems != nil && previous != nil {
-		s.dotenv = previous.dotenv
-	}
-	s.Problems = append(s.Problems, problems...)
-
-	keys, named := s.secrets()
-	withheld := slices.Concat(keys, []string{BotTokenVar, AppTokenVar, DatabaseURLVar, "OPENAI_API_KEY"})
-	s.Env = secret.New(s.Environ, s.dotenv, named, withheld).WithPlain(s.Settings.Env)
-}
-
 // Secrets returns the variables that the settings and the manifests name, sorted.
 func (s *Snapshot) Secrets() []string {
 	keys, named := s.secrets()

@@ -96,3 +96,9 @@ func (s *Snapshot) Watchers(owner string) []*Job {
 		return j.Owner != owner || !j.Spec.Enabled || !started || !j.ReadsMemory() || len(j.Looks()) == 0
 	})
 }
+
+// Heartbeat returns the job that takes up an owner's queued events, or nil.
+func (s *Snapshot) Heartbeat(owner string) *Job { return s.beats[owner] }
+
+// Followers returns the enabled jobs that run after this one.
+func (s *Snapshot) Followers(id string) []*Job { return s.followers[id] }

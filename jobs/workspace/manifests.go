@@ -22,28 +22,28 @@ type compiledFile struct {
 	problems []manifest.Problem
 }
 
-func (s *Snapshot) compileJobs(paths []string, past Past) {
-	if s.LostSettings() != nil {
+func (b builder) compileJobs(paths []string) {
+	if b.LostSettings() != nil {
 		// Under the defaults, a job would run in the wrong zone and on the wrong model, unless it has run under them all along.
 		paths = slices.DeleteFunc(paths, func(path string) bool {
-			settings, ran := past.lastGood(path)[SettingsPath]
+			settings, ran := b.past.lastGood(path)[SettingsPath]
 			return !ran || settings != ""
 		})
 	}
-	files := s.lend(paths, past)
+	files := b.lend(paths)
 	count := 0
 	for i := range files {
 		if i%compileBatch == 0 {
-			s.compileFiles(files[i:min(i+compileBatch, len(files))], past)
+			b.compileFiles(files[i:min(i+compileBatch, len(files))])
 		}
 		count += max(len(files[i].jobs), 1)
 		if count > MaxJobs {
-			s.Problems = append(s.Problems, tooManyJobs(files[i].path, count+len(files[i+1:])))
+			b.Problems = append(b.Problems, tooManyJobs(files[i].path, count+len(files[i+1:])))
 			break
 		}
-		s.adopt(files[i])
+		b.adopt(files[i])
 	}
-	s.listJobs()
+	b.listJobs()
 }
 
 func tooManyJobs(path string, count int) manifest.Problem {
@@ -54,11 +54,11 @@ func tooManyJobs(path string, count int) manifest.Problem {
 
 // lend gives each unchanged manifest its jobs from the earlier snapshot. Those come first, then the
 // changed ones and then the new, so that the jobs that run already keep their places under MaxJobs.
-func (s *Snapshot) lend(paths []string, past Past) []compiledFile {
-	outdated := func(job *Job) bool { return job.Stale || !job.current(s.Files, s.Settings) }
+func (b builder) lend(paths []string) []compiledFile {
+	outdated := func(job *Job) bool { return job.Stale || !job.current(b.Files, b.Settings) }
 	var unchanged, changed, added []compiledFile
 	for _, path := range paths {
-		earlier := past.jobs(path)
+		earlier := b.past.jobs(path)
 		switch {
 		case len(earlier) == 0:
 			added = append(added, compiledFile{path: path})
@@ -72,7 +72,7 @@ func (s *Snapshot) lend(paths []string, past Past) []compiledFile {
 }
 
 // compileFiles compiles, side by side, the manifests that have no jobs yet.
-func (s *Snapshot) compileFiles(files []compiledFile, past Past) {
+func (b builder) compileFiles(files []compiledFile) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range files {
@@ -81,9 +81,9 @@ func (s *Snapshot) compileFiles(files []compiledFile, past Past) {
 			continue
 		}
 		group.Go(func() error {
-			file.jobs, file.problems = compileManifest(file.path, s.Files, s.Settings)
+			file.jobs, file.problems = compileManifest(file.path, b.Files, b.Settings)
 			if file.jobs == nil {
-				file.jobs = s.staleJobs(file.path, past.lastGood(file.path))
+				file.jobs = b.staleJobs(file.path, b.past.lastGood(file.path))
 			}
 			return nil
 		})
@@ -91,34 +91,34 @@ func (s *Snapshot) compileFiles(files []compiledFile, past Past) {
 	_ = group.Wait() // None of them fails.
 }
 
-func (s *Snapshot) adopt(file compiledFile) {
-	s.Problems = append(s.Problems, file.problems...)
+func (b builder) adopt(file compiledFile) {
+	b.Problems = append(b.Problems, file.problems...)
 	for _, p := range file.problems {
 		if p.Path != file.path {
-			s.fromPrompt[file.path] = p
+			b.fromPrompt[file.path] = p
 		}
 	}
 	if len(file.jobs) > 0 {
-		s.compiled[file.path] = file.jobs
+		b.compiled[file.path] = file.jobs
 	}
 }
 
 // listJobs sets Jobs to all that are compiled, as they are before linking.
-func (s *Snapshot) listJobs() {
-	s.Jobs = make([]*Job, 0, len(s.compiled))
-	for _, jobs := range s.compiled {
-		s.Jobs = append(s.Jobs, jobs...)
+func (b builder) listJobs() {
+	b.Jobs = make([]*Job, 0, len(b.compiled))
+	for _, jobs := range b.compiled {
+		b.Jobs = append(b.Jobs, jobs...)
 	}
-	slices.SortFunc(s.Jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(b.Jobs, func(a, b *Job) int { return strings.Compare(a.ID, b.ID) })
 }
 
 // staleJobs compiles a manifest's last good files under today's settings or, if those are what broke it, under its own.
-func (s *Snapshot) staleJobs(path string, inputs map[string]string) []*Job {
+func (b builder) staleJobs(path string, inputs map[string]string) []*Job {
 	if inputs == nil {
 		return nil
 	}
 	files := FilesOf(inputs)
-	jobs, _ := compileManifest(path, files, s.Settings)
+	jobs, _ := compileManifest(path, files, b.Settings)
 	if jobs == nil {
 		earlier, _ := compileSettings(files[SettingsPath])
 		if earlier == nil {
@@ -127,11 +127,11 @@ func (s *Snapshot) staleJobs(path string, inputs map[string]string) []*Job {
 		jobs, _ = compileManifest(path, files, earlier)
 	}
 	// Switching a job off must work even while another file keeps it from loading.
-	spec, _, _ := manifest.DecodeJob(path, s.Files[path].Text, source.Kinds())
+	spec, _, _ := manifest.DecodeJob(path, b.Files[path].Text, source.Kinds())
 	switchedOff := spec != nil && !spec.Enabled
 	for _, job := range jobs {
 		job.Stale = true
 		job.Spec.Enabled = job.Spec.Enabled && !switchedOff
 	}
-	return slices.DeleteFunc(jobs, func(job *Job) bool { return !s.Settings.IsOwner(job.Owner) })
+	return slices.DeleteFunc(jobs, func(job *Job) bool { return !b.Settings.IsOwner(job.Owner) })
 }

@@ -75,14 +75,14 @@ func (c *compiler) privacy() {
 }
 
 // checkSharedKnowledge follows what is private along `after`, into digests and through named sessions.
-func (s *Snapshot) checkSharedKnowledge() {
+func (b builder) checkSharedKnowledge() {
 	type session struct {
 		owner string
 		name  manifest.Session
 	}
 	var knowing []string
 	heirs, sharers := map[string][]string{}, map[session][]string{}
-	for _, job := range s.Jobs {
+	for _, job := range b.Jobs {
 		if job.private() != "" && !job.Spec.Delivery.SharePrivate {
 			knowing = append(knowing, job.ID)
 		}
@@ -94,26 +94,26 @@ func (s *Snapshot) checkSharedKnowledge() {
 			sharers[key] = append(sharers[key], job.ID)
 		}
 	}
-	for s.knowledge = map[string]record.Privacy{}; len(knowing) > 0; knowing = knowing[1:] {
-		from := s.Job(knowing[0])
-		if s.knowledge[from.ID] != record.Public {
+	for b.knowledge = map[string]record.Privacy{}; len(knowing) > 0; knowing = knowing[1:] {
+		from := b.Job(knowing[0])
+		if b.knowledge[from.ID] != record.Public {
 			continue
 		}
-		s.knowledge[from.ID] = record.Personal
+		b.knowledge[from.ID] = record.Personal
 		// pass reports whether the job of this id may learn what from knows, and cuts its link if not.
 		pass := func(key, id string, change func(*manifest.Job)) bool {
-			to := s.Job(id)
+			to := b.Job(id)
 			switch {
 			case to.Spec.Delivery.SharePrivate && to.Owner == from.Owner:
 			case to.leaks() || to.Owner != from.Owner:
-				s.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
+				b.cut(to, key, fmt.Sprintf("%s would pass what %s knows of its owner on to others: post to that owner, or add sharePrivate = true under [delivery] in %s", key, from.ID, from.Path), change)
 				return false
 			default:
 				knowing = append(knowing, id)
 			}
 			return true
 		}
-		beat := s.beats[from.Owner]
+		beat := b.beats[from.Owner]
 		if beat != nil && from.Spec.WakeMode == manifest.WakeNextHeartbeat && !beat.Spec.Delivery.SharePrivate {
 			knowing = append(knowing, beat.ID)
 		}
@@ -124,21 +124,21 @@ func (s *Snapshot) checkSharedKnowledge() {
 		for _, id := range sharers[key] {
 			pass("sessionTarget", id, func(j *manifest.Job) { j.SessionTarget = manifest.Isolated })
 		}
-		for _, digest := range s.digests[from.ID] {
-			s.withheld[reading{digest.ID, from.ID}] = !pass(keyThatNames(digest, from), digest.ID, leaveAsIs)
+		for _, digest := range b.digests[from.ID] {
+			b.withheld[reading{digest.ID, from.ID}] = !pass(keyThatNames(digest, from), digest.ID, leaveAsIs)
 		}
 		delete(sharers, key)
 	}
 }
 
 // followChannels notes the jobs that may quote a private channel.
-func (s *Snapshot) followChannels() {
-	for _, reader := range s.Jobs {
+func (b builder) followChannels() {
+	for _, reader := range b.Jobs {
 		if len(reader.channels()) == 0 {
 			continue
 		}
-		for _, job := range s.bound(reader, reader.Owner) {
-			s.knowledge[job.ID] = cmp.Or(s.knowledge[job.ID], record.Overheard)
+		for _, job := range b.bound(reader, reader.Owner) {
+			b.knowledge[job.ID] = cmp.Or(b.knowledge[job.ID], record.Overheard)
 		}
 	}
 }

@@ -26,22 +26,22 @@ func (j *Job) resultSources() (sources []*source.Source) {
 }
 
 // checkResults finds the jobs that each digest reads.
-func (s *Snapshot) checkResults() {
-	s.digests = map[string][]*Job{}
-	s.withheld = map[reading]bool{}
-	for _, digest := range s.Jobs {
+func (b builder) checkResults() {
+	b.digests = map[string][]*Job{}
+	b.withheld = map[reading]bool{}
+	for _, digest := range b.Jobs {
 		for _, results := range digest.resultSources() {
 			key := jobsKey(results.Name)
 			for _, id := range results.Jobs {
-				jobs := s.named(id)
+				jobs := b.named(id)
 				switch {
 				case id == digest.ID:
-					s.cut(digest, key, key+": a job cannot read its own results: remove "+id+" from the list", leaveAsIs)
-				case len(jobs) == 0 && !s.Broken(id):
-					s.cut(digest, key, key+": "+s.notOneJob(id).Error(), leaveAsIs)
+					b.cut(digest, key, key+": a job cannot read its own results: remove "+id+" from the list", leaveAsIs)
+				case len(jobs) == 0 && !b.Broken(id):
+					b.cut(digest, key, key+": "+b.notOneJob(id).Error(), leaveAsIs)
 				}
 				for _, job := range jobs {
-					s.digests[job.ID] = slices.Compact(append(s.digests[job.ID], digest))
+					b.digests[job.ID] = slices.Compact(append(b.digests[job.ID], digest))
 				}
 			}
 		}

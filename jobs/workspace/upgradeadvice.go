@@ -20,8 +20,8 @@ const (
 	earlierBeatContext = 320
 )
 
-func (s *Snapshot) upgradeAdvice() (advice []manifest.Problem) {
-	for _, job := range s.Jobs {
+func (a advisor) upgradeAdvice() (advice []manifest.Problem) {
+	for _, job := range a.Jobs {
 		if job.Spec.Enabled {
 			advice = append(advice, rationAdvice(job)...)
 		}
@@ -32,7 +32,7 @@ func (s *Snapshot) upgradeAdvice() (advice []manifest.Problem) {
 		seen[p] = true
 		return repeated
 	})
-	return slices.Concat(advice, s.serverAdvice(), s.toneAdvice())
+	return slices.Concat(advice, a.serverAdvice(), a.toneAdvice())
 }
 
 // rationAdvice tells of a cap that was raised when there was one by default, and is now all that makes news wait.
@@ -58,12 +58,12 @@ func rationAdvice(job *Job) (advice []manifest.Problem) {
 }
 
 // serverAdvice tells of an MCP server that names no variable, while .env has some that nothing else uses.
-func (s *Snapshot) serverAdvice() (advice []manifest.Problem) {
-	for _, name := range slices.Sorted(maps.Keys(s.Settings.MCP)) {
-		if server := s.Settings.MCP[name]; len(server.Command) == 0 || server.Env != nil {
+func (a advisor) serverAdvice() (advice []manifest.Problem) {
+	for _, name := range slices.Sorted(maps.Keys(a.Settings.MCP)) {
+		if server := a.Settings.MCP[name]; len(server.Command) == 0 || server.Env != nil {
 			continue
 		}
-		if unused := s.unusedVariables(); len(unused) > 0 {
+		if unused := a.unusedVariables(); len(unused) > 0 {
 			advice = append(advice, manifest.Problem{Path: SettingsPath, Message: fmt.Sprintf(
 				`the MCP server %s gets only the variables that its table names, and so not %s from .env: add those that it needs, as env = { %[3]s = "${%[3]s}" }, or env = {} if it needs none`,
 				name, strings.Join(unused, ", "), unused[0])})
@@ -73,21 +73,21 @@ func (s *Snapshot) serverAdvice() (advice []manifest.Problem) {
 }
 
 // unusedVariables returns those of .env that are not Vigil's own, and that neither the settings nor a job names.
-func (s *Snapshot) unusedVariables() []string {
-	named := append(s.Secrets(), "OPENAI_API_KEY")
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.dotenv)), func(name string) bool {
+func (a advisor) unusedVariables() []string {
+	named := append(a.Secrets(), "OPENAI_API_KEY")
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.dotenv)), func(name string) bool {
 		inCommand := func(job *Job) bool { return strings.Contains(job.Inputs[job.Path], name) }
-		return strings.HasPrefix(name, "SLACK_") || strings.HasPrefix(name, "VIGIL_") || slices.Contains(named, name) || slices.ContainsFunc(s.Jobs, inCommand)
+		return strings.HasPrefix(name, "SLACK_") || strings.HasPrefix(name, "VIGIL_") || slices.Contains(named, name) || slices.ContainsFunc(a.Jobs, inCommand)
 	})
 }
 
 // toneAdvice tells of a USER.md that some job's model no longer sees, in a workspace that has no STYLE.md.
-func (s *Snapshot) toneAdvice() []manifest.Problem {
-	if _, hasStyle := s.Files[stylePath]; hasStyle || s.User() == "" {
+func (a advisor) toneAdvice() []manifest.Problem {
+	if _, hasStyle := a.Files[stylePath]; hasStyle || a.User() == "" {
 		return nil
 	}
-	for _, job := range s.Jobs {
-		if job.Spec.Enabled && job.Spec.Payload.Kind.UsesModel() && !s.ReachesOwnersAlone(job) {
+	for _, job := range a.Jobs {
+		if job.Spec.Enabled && job.Spec.Payload.Kind.UsesModel() && !a.ReachesOwnersAlone(job) {
 			return []manifest.Problem{{Path: userPath, Message: fmt.Sprintf(
 				"it is private, so %s, whose posts others read, does not see it: move its language and tone to %s, or create that file empty", job.ID, stylePath)}}
 		}

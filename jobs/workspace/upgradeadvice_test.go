@@ -34,7 +34,7 @@ func TestUpgradeAdvice(t *testing.T) {
 		"with posts to a DM":  {texts{aPath: ask, userPath: "Be brief."}, ""},
 		"with no model there": {texts{aPath: say + "delivery.to = '#general'", userPath: "Be brief."}, ""},
 	} {
-		advice := hasProblems(t, c.files.compile()).upgradeAdvice()
+		advice := (advisor{hasProblems(t, c.files.compile())}).upgradeAdvice()
 		if len(advice) != min(len(c.want), 1) || !strings.Contains(fmt.Sprint(advice), c.want) {
 			t.Errorf("%s: got %v, want %q", name, advice, c.want)
 		}

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -24,16 +23,4 @@ func (j *Job) LeaderSecrets() []string {
 		onLeader.Spec.Payload.Env = nil
 	}
 	return onLeader.Secrets()
-}
-
-// workerAdvice says where runsOn cannot work, or does nothing.
-func (s *Snapshot) workerAdvice(job *Job) []string {
-	switch name := job.Spec.RunsOn; {
-	case name == "":
-	case s.Env.Get(DatabaseURLVar) == "":
-		return []string{fmt.Sprintf("runsOn = %q needs PostgreSQL, and with SQLite there are no workers: run `vigil secret set %s`, or remove runsOn", name, DatabaseURLVar)}
-	case !job.NeedsWorker():
-		return []string{"runsOn does nothing here, since workers take only a command payload, and http, feed, calendar, imap, file and command sources: remove it"}
-	}
-	return nil
 }
