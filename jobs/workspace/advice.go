@@ -3,7 +3,6 @@ package workspace
 import (
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -177,26 +176,6 @@ func (j *Job) Ungated() bool {
 	idle := j.Spec.Payload.Kind == manifest.Heartbeat && j.Checklist == ""
 	gated := j.When != nil || j.Spec.Reuse > 0
 	return j.Spec.Payload.Kind.UsesModel() && !gated && !idle && j.Schedule != nil && j.Schedule.MaxPerDay() >= often
-}
-
-// Cheaper returns the alias of the cheapest model, or "" unless that is cheaper than the job's.
-// Where prices do not tell, an alias named cheap is taken at its word.
-func (s *Settings) Cheaper(job *Job) string {
-	if len(job.Models) == 0 {
-		return ""
-	}
-	best, lowest := "", job.Models[0].Price
-	for _, alias := range slices.Sorted(maps.Keys(s.Models)) {
-		m := s.Models[alias]
-		if m.Price != nil && m.Price.Output > 0 && lowest != nil && m.Price.Input < lowest.Input {
-			best, lowest = alias, m.Price
-		}
-	}
-	cheap, defined := s.Models["cheap"]
-	if best == "" && defined && cheap.ID != job.Models[0].ID && (cheap.Price == nil || lowest == nil) {
-		return "cheap"
-	}
-	return best
 }
 
 // workerAdvice says where runsOn cannot work, or does nothing.

@@ -1,10 +1,8 @@
 package workspace
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -95,14 +93,4 @@ func (j *Job) AlertRule() string {
 func (j *Job) Probes(s *source.Source) bool {
 	asks := func(field string) bool { return j.When.Uses(s.Name + "." + field) }
 	return j.Spec.Alert != nil && j.Spec.Sources[s.Name].OnError == "" && slices.ContainsFunc([]string{"ok", "error", "status", "exitCode"}, asks)
-}
-
-// Person returns the Slack id that [people] has for a name, in whatever case, or "".
-func (s *Settings) Person(name string) string {
-	for _, known := range slices.Sorted(maps.Keys(s.People)) {
-		if strings.EqualFold(known, name) {
-			return cmp.Or(s.People[name], s.People[known])
-		}
-	}
-	return ""
 }

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/schedule"
-	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
 )
 
@@ -118,39 +116,6 @@ func (j *Job) Target() string {
 	return j.Spec.Delivery.To
 }
 
-// Secrets returns the variables that the job's own keys need, sorted.
-func (j *Job) Secrets() []string {
-	names := append(secret.References(j.Spec.Delivery.To), j.Command().Variables()...)
-	for _, s := range j.Sources {
-		names = append(names, s.Secrets...)
-	}
-	if j.Spec.Webhook != nil {
-		names = append(names, j.Spec.Webhook.TokenEnv)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// Needs returns LeaderSecrets, and the variables that the job's model, searches and MCP servers need.
-func (j *Job) Needs(s *Settings) []string {
-	names := j.LeaderSecrets()
-	if len(j.Models) > 0 {
-		names = append(names, providerNeeds(j.Models[0].Provider)...)
-	}
-	if j.Searches() > 0 || j.Spec.Payload.Tools.Has(manifest.SearchWeb) {
-		names = append(names, s.searchNeeds()...)
-	}
-	for name, server := range s.MCP {
-		listed := func(tool manifest.Tool) bool { return tool.Server == name }
-		read := func(s *source.Source) bool { return s.Server == name }
-		if j.Spec.Payload.Tools.Any(listed) || slices.ContainsFunc(j.Sources, read) {
-			names = append(names, serverSecrets(server)...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Searches counts the job's sources that search the web.
 func (j *Job) Searches() int {
 	count := 0
@@ -160,10 +125,6 @@ func (j *Job) Searches() int {
 		}
 	}
 	return count
-}
-
-func serverSecrets(s manifest.MCPServer) []string {
-	return secret.References(slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.URL})...)
 }
 
 func (j *Job) problem(key, message string) manifest.Problem {
@@ -179,4 +140,12 @@ func (j *Job) Command() source.Command {
 // SourcesNamed returns those of the job's sources that have one of these names.
 func (j *Job) SourcesNamed(names []string) []*source.Source {
 	return slices.DeleteFunc(slices.Clone(j.Sources), func(s *source.Source) bool { return !slices.Contains(names, s.Name) })
+}
+
+// OnWorker reports whether one of the job's sources is read by a worker.
+func (j *Job) OnWorker(s *source.Source) bool { return j.Spec.RunsOn != "" && s.Portable() }
+
+// NeedsWorker reports whether a run of the job has anything for a worker to do.
+func (j *Job) NeedsWorker() bool {
+	return j.Spec.RunsOn != "" && j.Spec.Payload.Kind == manifest.Command || slices.ContainsFunc(j.Sources, j.OnWorker)
 }

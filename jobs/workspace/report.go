@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -54,4 +55,12 @@ func (r *report) server(key string, s *Settings, name string) {
 	if _, ok := s.MCP[name]; !ok {
 		r.addf(key, "%v", unknown("MCP server", name, slices.Sorted(maps.Keys(s.MCP)), "add [mcp."+name+"] to "+SettingsPath))
 	}
+}
+
+// unknown says that a name is not among those known, with the likely one or else the hint.
+func unknown(what, name string, known []string, hint string) error {
+	if meant := manifest.Suggest(name, known); meant != "" {
+		return fmt.Errorf("unknown %s %q: did you mean %q?", what, name, meant)
+	}
+	return fmt.Errorf("unknown %s %q: %s", what, name, hint)
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/vigil/vigil/jobs/manifest"
@@ -75,3 +76,14 @@ func (s *Snapshot) Language() message.Language { return message.Language(s.Setti
 
 // Say puts a message into words for a person: in the settings' language, and with secrets redacted.
 func (s *Snapshot) Say(m message.Message) string { return s.Env.Redact(m.In(s.Language())) }
+
+// ReadOrigin reads all that a snapshot is compiled from.
+func ReadOrigin(dir string, environ []string) (Origin, error) {
+	files, err := Read(dir)
+	return Origin{Dir: dir, Files: files, Dotenv: readDotenv(dir), Environ: environ}, err
+}
+
+// Same reports whether both would compile to the same snapshot.
+func (o Origin) Same(other Origin) bool {
+	return o.Dotenv == other.Dotenv && maps.Equal(o.Files, other.Files)
+}
