@@ -17,8 +17,6 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const testsDir = "manifests/tests"
-
 // emptyDir is where, in the scratch folder, the empty database is.
 const emptyDir = "empty"
 
@@ -34,7 +32,7 @@ type Report struct {
 
 // Run runs the cases of these jobs or, with none named, of all. A file with problems runs none of its cases.
 func Run(ctx context.Context, snapshot *workspace.Snapshot, jobs []string) (results []Report, problems []manifest.Problem, err error) {
-	entries, err := os.ReadDir(filepath.Join(snapshot.Dir, testsDir))
+	entries, err := os.ReadDir(filepath.Join(snapshot.Dir, workspace.TestsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
@@ -52,7 +50,7 @@ func Run(ctx context.Context, snapshot *workspace.Snapshot, jobs []string) (resu
 		if !isCases || workspace.Litter(entry.Name()) || !namesAnyOf(jobs, id) {
 			continue
 		}
-		cases, wrong := load(snapshot, id, path.Join(testsDir, entry.Name()))
+		cases, wrong := load(snapshot, id, path.Join(workspace.TestsDir, entry.Name()))
 		problems = append(problems, wrong...)
 		for _, c := range cases {
 			if len(jobs) > 0 && !slices.Contains(jobs, id) && !slices.Contains(jobs, c.job.ID) {

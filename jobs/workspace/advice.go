@@ -71,15 +71,15 @@ func (a advisor) strayManifests() (advice []manifest.Problem) {
 		return nil
 	}
 	// A folder that cannot be read only goes without advice.
-	_ = fs.WalkDir(os.DirFS(a.Dir), manifestsDir, func(name string, entry fs.DirEntry, _ error) error {
+	_ = fs.WalkDir(os.DirFS(a.Dir), ManifestsDir, func(name string, entry fs.DirEntry, _ error) error {
 		if entry == nil {
 			return nil
 		}
-		ignored := Litter(entry.Name()) || name == manifestsDir+"/tests"
+		ignored := Litter(entry.Name()) || name == TestsDir
 		switch {
 		case entry.IsDir() && ignored:
 			return fs.SkipDir
-		case !entry.IsDir() && !ignored && path.Dir(name) != manifestsDir && strings.EqualFold(path.Ext(name), ".toml"):
+		case !entry.IsDir() && !ignored && path.Dir(name) != ManifestsDir && strings.EqualFold(path.Ext(name), ".toml"):
 			advice = append(advice, manifest.Problem{
 				Path: name, Message: "a manifest in a subfolder is not loaded: move it to manifests/ if it should run, and use [each.<name>] for jobs that are alike",
 			})
@@ -106,10 +106,10 @@ func (a advisor) jobAdvice(job *Job) (advice []string) {
 		advice = append(advice, "the heartbeat runs on the same model as chat, which may be expensive: give it a cheaper model")
 	}
 	if llm.Estimate(job.Checklist) > ChecklistTokens {
-		advice = append(advice, fmt.Sprintf("a beat is shown only the first %d tokens of its checklist: shorten %s, or move a part to a job of its own", ChecklistTokens, job.promptPath()))
+		advice = append(advice, fmt.Sprintf("a beat is shown only the first %d tokens of its checklist: shorten %s, or move a part to a job of its own", ChecklistTokens, job.PromptPath()))
 	}
-	if job.instance() != "" && spec.Payload.File != "" && strings.Contains(job.Inputs[job.promptPath()], "${each.") {
-		advice = append(advice, fmt.Sprintf("${each.<key>} is replaced only in the manifest, and not in %s: move those instructions to payload.message", job.promptPath()))
+	if job.instance() != "" && spec.Payload.File != "" && strings.Contains(job.Inputs[job.PromptPath()], "${each.") {
+		advice = append(advice, fmt.Sprintf("${each.<key>} is replaced only in the manifest, and not in %s: move those instructions to payload.message", job.PromptPath()))
 	}
 	if spec.Webhook != nil && a.Settings.HTTP.Listen == "" {
 		advice = append(advice, "its webhook cannot be reached: set listen under [http] in "+SettingsPath)
@@ -152,10 +152,10 @@ func (a advisor) folderAdvice(job *Job) (advice []string) {
 	info, err := os.Stat(cwd)
 	usesFiles := p.Tools.Any(func(tool manifest.Tool) bool { return tool.Files })
 	switch {
-	case name == "notes" && p.Kind.UsesModel(): // Vigil makes this folder on first use.
+	case name == NotesDir && p.Kind.UsesModel(): // Vigil makes this folder on first use.
 	case err != nil || !info.IsDir():
 		advice = append(advice, fmt.Sprintf("the folder %s is not on this machine, so a run here will fail: create it, or correct payload.cwd", p.Cwd))
-	case usesFiles && filepath.IsLocal(name) && !strings.HasPrefix(name, "notes/"):
+	case usesFiles && filepath.IsLocal(name) && !strings.HasPrefix(name, NotesDir+"/"):
 		advice = append(advice, fmt.Sprintf("its folder %s is in this workspace, where the file tools reach only notes/: move it under notes/, or out of the workspace", p.Cwd))
 	}
 	return advice

@@ -19,7 +19,7 @@ func TestAdviceOnFoldersSkillsAndReuse(t *testing.T) {
 		often + "reuse = '1h'": "",
 	} {
 		dir := texts{
-			"manifests/a.toml": "payload.kind = 'agentTurn'\npayload.message = 'Go.'\n" + keys, "skills/tides/SKILL.md": "", envFile: "OPENAI_API_KEY=is-set",
+			"manifests/a.toml": "payload.kind = 'agentTurn'\npayload.message = 'Go.'\n" + keys, "skills/tides/SKILL.md": "", EnvFile: "OPENAI_API_KEY=is-set",
 		}.write(t, t.TempDir())
 		advice := hasProblems(t, load(t, dir, Past{})).Advice()
 		if len(advice) != min(len(want), 1) || !strings.Contains(fmt.Sprint(advice), want) {

@@ -54,7 +54,7 @@ func Compile(origin Origin, past Past) *Snapshot {
 	for _, path := range slices.Sorted(maps.Keys(b.Files)) {
 		if _, isJob := JobID(path); isJob {
 			jobs = append(jobs, path)
-		} else if path == userPath || path == stylePath || strings.HasPrefix(path, builtinDir) {
+		} else if path == UserPath || path == StylePath || strings.HasPrefix(path, BuiltinDir+"/") {
 			b.compilePrompt(path)
 		}
 	}

@@ -256,16 +256,14 @@ func (c *compiler) payload() {
 		c.Text, err = cond.ParseTemplate(text, c.Before)
 	}
 	if wrong, ok := errors.AsType[*cond.TemplateError](err); ok && p.File != "" {
-		c.problems = append(c.problems, manifest.Problem{Path: c.promptPath(), Line: wrong.Line, Message: "for " + c.Path + ": " + err.Error()})
+		c.problems = append(c.problems, manifest.Problem{Path: c.PromptPath(), Line: wrong.Line, Message: "for " + c.Path + ": " + err.Error()})
 	} else if err != nil {
 		c.addf(key, "%s: %v", key, err)
 	}
 }
 
-func (j *Job) promptPath() string { return promptsDir + "/" + j.Spec.Payload.File }
-
 func (c *compiler) promptFile() string {
-	path := c.promptPath()
+	path := c.PromptPath()
 	file, found := c.files[path]
 	text, problems := promptText(path, file)
 	c.problems = append(c.problems, problems...)
@@ -289,5 +287,5 @@ func (j *Job) current(files Files, settings *Settings) bool {
 		text, had := j.Inputs[path]
 		return found == had && file == File{Text: text}
 	}
-	return j.Inputs[SettingsPath] == settings.text && same(j.Path) && (j.Spec.Payload.File == "" || same(j.promptPath()))
+	return j.Inputs[SettingsPath] == settings.text && same(j.Path) && (j.Spec.Payload.File == "" || same(j.PromptPath()))
 }

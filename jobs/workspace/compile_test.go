@@ -127,7 +127,7 @@ func TestFind(t *testing.T) {
 
 func TestShippedWorkspaceLoads(t *testing.T) {
 	dir := t.TempDir()
-	for folder, files := range map[string]fs.FS{manifestsDir: manifests.Files, promptsDir: prompts.Files} {
+	for folder, files := range map[string]fs.FS{ManifestsDir: manifests.Files, PromptsDir: prompts.Files} {
 		assert.NoError(t, os.CopyFS(filepath.Join(dir, folder), files))
 	}
 	s := hasProblems(t, load(t, dir, Past{}))

@@ -17,7 +17,7 @@ import (
 
 // readDotenv returns the zero File if there is none.
 func readDotenv(dir string) File {
-	path := filepath.Join(dir, envFile)
+	path := filepath.Join(dir, EnvFile)
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return File{}
 	}
@@ -35,7 +35,7 @@ func (o Origin) Getenv(name string) (string, error) {
 
 // parseDotenv never quotes the file, as the library's errors do. With a faulty line, it gives the others' values.
 func parseDotenv(file File) (map[string]string, []manifest.Problem) {
-	text, problems := promptText(envFile, file)
+	text, problems := promptText(EnvFile, file)
 	if problems != nil {
 		return nil, problems
 	}
@@ -60,7 +60,7 @@ func parseDotenv(file File) (map[string]string, []manifest.Problem) {
 		}
 	}
 	return values, []manifest.Problem{{
-		Path: envFile, Line: 1 + strings.Count(text[:start], "\n"),
+		Path: EnvFile, Line: 1 + strings.Count(text[:start], "\n"),
 		Message: "this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`",
 	}}
 }

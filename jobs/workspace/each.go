@@ -11,7 +11,7 @@ import (
 // ManifestPath returns the path of the manifest that makes the job, or the jobs, of this id.
 func ManifestPath(id string) string {
 	file, _, _ := strings.Cut(id, "/")
-	return manifestsDir + "/" + file + ".toml"
+	return ManifestsDir + "/" + file + ".toml"
 }
 
 // instance returns the name of the job's [each.<name>], or "".
@@ -27,7 +27,7 @@ func (j *Job) OwnInputs() map[string]string {
 	}
 	inputs := map[string]string{j.Path: j.digest, SettingsPath: j.Inputs[SettingsPath]}
 	if j.Spec.Payload.File != "" {
-		inputs[j.promptPath()] = j.Inputs[j.promptPath()]
+		inputs[j.PromptPath()] = j.Inputs[j.PromptPath()]
 	}
 	return inputs
 }

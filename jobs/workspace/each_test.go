@@ -108,7 +108,7 @@ func TestAfterNamesOneInstance(t *testing.T) {
 
 func TestAdviceOnInstancesAndSubfolders(t *testing.T) {
 	dir := texts{
-		aPath: sayEach + eachX + eachY, envFile: "OPENAI_API_KEY=k",
+		aPath: sayEach + eachX + eachY, EnvFile: "OPENAI_API_KEY=k",
 		"manifests/old/api.toml": say, "manifests/tests/a.toml": "", "manifests/.git/x.toml": "",
 	}.write(t, t.TempDir())
 	var paths []string

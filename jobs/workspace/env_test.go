@@ -21,12 +21,12 @@ func TestDotenvProblemsGiveTheLineAndNotTheText(t *testing.T) {
 		"KEY='one\ntwo\nthree'\nB=\"hunter2\nC=3\n": 4,
 	} {
 		want := fmt.Sprintf(".env:%d: this line is not NAME=value: mend it, or delete it and use `vigil secret set NAME`", line)
-		hasProblems(t, texts{envFile: text}.compile(), want)
+		hasProblems(t, texts{EnvFile: text}.compile(), want)
 	}
 }
 
 func TestAFaultyLineOfDotenvHidesOnlyItsOwnValue(t *testing.T) {
-	s := hasProblems(t, texts{envFile: "A=1\nDATABASE='open\nB=2\n"}.compile(), ".env:2: …")
+	s := hasProblems(t, texts{EnvFile: "A=1\nDATABASE='open\nB=2\n"}.compile(), ".env:2: …")
 	equal(t, "the other values", s.Env.Get("A")+s.Env.Get("B"), "12")
 	_, err := s.Getenv("ABSENT")
 	assert.NoError(t, err)
@@ -35,7 +35,7 @@ func TestAFaultyLineOfDotenvHidesOnlyItsOwnValue(t *testing.T) {
 }
 
 func TestDotenv(t *testing.T) {
-	dir := texts{envFile: "\ufeffA=file\r\nexport B='密碼 two'\r\n"}.write(t, t.TempDir())
+	dir := texts{EnvFile: "\ufeffA=file\r\nexport B='密碼 two'\r\n"}.write(t, t.TempDir())
 	origin, err := ReadOrigin(dir, []string{"A=real"})
 	assert.NoError(t, err)
 	s := hasProblems(t, Compile(origin, Past{}))
@@ -44,7 +44,7 @@ func TestDotenv(t *testing.T) {
 	equal(t, "values", []string{s.Env.Get("A"), s.Env.Get("B"), early}, []string{"real", "密碼 two", "密碼 two"})
 
 	for range 2 {
-		s = hasProblems(t, texts{envFile: "B='open"}.after(Past{Snapshot: s}), ".env:1: …")
+		s = hasProblems(t, texts{EnvFile: "B='open"}.after(Past{Snapshot: s}), ".env:1: …")
 		equal(t, "the last good value", s.Env.Get("A"), "file")
 	}
 	equal(t, "a deleted value", texts{}.after(Past{Snapshot: s}).Env.Get("A"), "")
@@ -61,13 +61,13 @@ func TestADollarIsKeptUnlessItNamesAnEarlierVariable(t *testing.T) {
 		`'${HOST}'`:            `${HOST}`,
 		`\${HOST}\$X`:          `${HOST}$X`,
 	} {
-		s := hasProblems(t, texts{envFile: "export HOST=a$B\nKEY=" + written + "\nLATER=1\n"}.compile())
+		s := hasProblems(t, texts{EnvFile: "export HOST=a$B\nKEY=" + written + "\nLATER=1\n"}.compile())
 		equal(t, written, s.Env.Get("KEY"), want)
 	}
 }
 
 func TestProblemsHideSecrets(t *testing.T) {
-	hasProblems(t, texts{envFile: "KEY=sk-hunter2", aPath: ask + "model = 'sk-hunter2'"}.compile(),
+	hasProblems(t, texts{EnvFile: "KEY=sk-hunter2", aPath: ask + "model = 'sk-hunter2'"}.compile(),
 		`manifests/a.toml:2: unknown model "[secret]": write "provider/id", or add [models.[secret]] to manifests/settings.toml`)
 }
 

@@ -19,11 +19,15 @@ import (
 
 // The places in a workspace.
 const (
-	SettingsPath = "manifests/settings.toml"
-	manifestsDir = "manifests"
-	promptsDir   = "prompts"
+	ManifestsDir = "manifests"
+	SettingsPath = ManifestsDir + "/settings.toml"
+	TestsDir     = ManifestsDir + "/tests"
+	PromptsDir   = "prompts"
+	UserPath     = PromptsDir + "/USER.md"
+	StylePath    = PromptsDir + "/STYLE.md"
+	BuiltinDir   = PromptsDir + "/builtin"
 	NotesDir     = "notes"
-	envFile      = ".env"
+	EnvFile      = ".env"
 )
 
 // litter matches the names of hidden files, and of the copies that editors, merge tools and sync services leave.
@@ -51,7 +55,7 @@ func FilesOf(texts map[string]string) Files {
 // Read reads manifests/*.toml and the .md files under prompts/. A missing folder is an empty one.
 func Read(dir string) (Files, error) {
 	files := Files{}
-	err := errors.Join(files.add(dir, manifestsDir, ".toml", 0), files.add(dir, promptsDir, ".md", promptDepth))
+	err := errors.Join(files.add(dir, ManifestsDir, ".toml", 0), files.add(dir, PromptsDir, ".md", promptDepth))
 	return files, err
 }
 
@@ -84,7 +88,7 @@ func (f Files) add(dir, folder, suffix string, depth int) error {
 func (f Files) prompts() []string {
 	var paths []string
 	for name := range f {
-		if strings.HasPrefix(name, promptsDir+"/") {
+		if strings.HasPrefix(name, PromptsDir+"/") {
 			paths = append(paths, name)
 		}
 	}
@@ -118,7 +122,7 @@ func ReadFile(name string) File {
 // JobID returns the id of the job that a path holds, and whether it holds one.
 func JobID(name string) (string, bool) {
 	folder, base := path.Split(name)
-	return strings.TrimSuffix(base, path.Ext(base)), folder == manifestsDir+"/" && strings.EqualFold(path.Ext(base), ".toml") && name != SettingsPath
+	return strings.TrimSuffix(base, path.Ext(base)), folder == ManifestsDir+"/" && strings.EqualFold(path.Ext(base), ".toml") && name != SettingsPath
 }
 
 // Litter reports whether a file of this name is ignored.

@@ -31,7 +31,7 @@ func TestLitterIsIgnored(t *testing.T) {
 
 func TestMissingFoldersAreEmpty(t *testing.T) {
 	equal(t, "files", len(hasProblems(t, load(t, t.TempDir(), Past{})).Files), 0)
-	if _, err := Read(texts{manifestsDir: ""}.write(t, t.TempDir())); err == nil || !strings.HasPrefix(err.Error(), "manifests/ cannot be read") {
+	if _, err := Read(texts{ManifestsDir: ""}.write(t, t.TempDir())); err == nil || !strings.HasPrefix(err.Error(), "manifests/ cannot be read") {
 		t.Errorf("with a file in the folder's place: %v", err)
 	}
 }
@@ -42,7 +42,7 @@ func TestWindowsFilesAndChineseNames(t *testing.T) {
 		"manifests/早報 一.toml": "\ufeff[payload]\r\nkind = 'agentTurn'\r\nfile = '新聞/早報.md'\r\n",
 		"manifests/晚報.toml":   "\ufeffafter = '早報 一'\r\n[payload]\r\nkind = 'message'\r\ntext = '''\r\n晚安\r\n{{ hour }}'''\r\n",
 		"prompts/新聞/早報.md":    "\ufeff早安\r\n{{ hour }}",
-		userPath:              "\ufeff請用中文。\r\n簡短。\r\n",
+		UserPath:              "\ufeff請用中文。\r\n簡短。\r\n",
 	}.write(t, t.TempDir()), Past{}))
 	equal(t, "followers", idsOf(s.Followers("早報 一")), "晚報")
 	equal(t, "USER.md", s.User(), "請用中文。\n簡短。")
@@ -57,7 +57,7 @@ func TestWindowsFilesAndChineseNames(t *testing.T) {
 func TestFilesThatCannotBeRead(t *testing.T) {
 	dir := texts{SettingsPath: twoOwners, aPath: say, "elsewhere.toml": say}.write(t, t.TempDir())
 	good := load(t, dir, Past{})
-	for _, name := range []string{SettingsPath, aPath, envFile} {
+	for _, name := range []string{SettingsPath, aPath, EnvFile} {
 		assert.NoError(t, os.RemoveAll(filepath.Join(dir, name)))
 		assert.NoError(t, os.Symlink("nowhere", filepath.Join(dir, name)))
 	}
@@ -67,7 +67,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 
 	const missing = ": the file cannot be read (no such file or directory): check that it exists, and its permissions"
 	s := hasProblems(t, load(t, dir, Past{Snapshot: good}),
-		envFile+missing, aPath+missing, bPath+": this is not a plain file: replace it with one", "manifests/huge.toml: the file is over the limit…", SettingsPath+missing)
+		EnvFile+missing, aPath+missing, bPath+": this is not a plain file: replace it with one", "manifests/huge.toml: the file is over the limit…", SettingsPath+missing)
 	equal(t, "jobs", idsOf(s.Jobs), "a* c")
 	equal(t, "bytes read", len(s.Files["manifests/huge.toml"].Text), manifest.MaxFileBytes+1)
 }
@@ -96,7 +96,7 @@ func TestSame(t *testing.T) {
 		{texts{aPath: say}, false},
 		{texts{aPath: say, "notes/a.md": "x"}, true},
 		{texts{aPath: ask}, false},
-		{texts{envFile: "A=1"}, false},
+		{texts{EnvFile: "A=1"}, false},
 	} {
 		before := load(t, dir, Past{}).Origin
 		equal(t, "the same", load(t, c.write.write(t, dir), Past{}).Same(before), c.same)

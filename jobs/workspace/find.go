@@ -47,7 +47,7 @@ func (s *Snapshot) FindAll(name string) ([]*Job, error) {
 	if jobs := s.named(name); len(jobs) > 0 {
 		return jobs, nil
 	}
-	name = strings.TrimSuffix(strings.TrimPrefix(name, manifestsDir+"/"), ".toml")
+	name = strings.TrimSuffix(strings.TrimPrefix(name, ManifestsDir+"/"), ".toml")
 	for _, id := range s.ids() {
 		if strings.EqualFold(norm.NFC.String(id), norm.NFC.String(name)) {
 			return s.named(id), nil

@@ -45,8 +45,8 @@ func (x texts) compile() *Snapshot { return x.after(Past{}) }
 
 func (x texts) after(past Past) *Snapshot {
 	files := FilesOf(x)
-	delete(files, envFile)
-	return Compile(Origin{Files: files, Dotenv: File{Text: x[envFile]}}, past)
+	delete(files, EnvFile)
+	return Compile(Origin{Files: files, Dotenv: File{Text: x[EnvFile]}}, past)
 }
 
 func (x texts) write(t testing.TB, dir string) string {

@@ -149,3 +149,6 @@ func (j *Job) OnWorker(s *source.Source) bool { return j.Spec.RunsOn != "" && s.
 func (j *Job) NeedsWorker() bool {
 	return j.Spec.RunsOn != "" && j.Spec.Payload.Kind == manifest.Command || slices.ContainsFunc(j.Sources, j.OnWorker)
 }
+
+// PromptPath is where the file is that payload.file names.
+func (j *Job) PromptPath() string { return PromptsDir + "/" + j.Spec.Payload.File }

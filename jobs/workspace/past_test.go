@@ -105,11 +105,11 @@ func TestSettingsThatNeverLoaded(t *testing.T) {
 }
 
 func TestLastGoodPrompts(t *testing.T) {
-	const chatPath = builtinDir + "chat.md"
+	const chatPath = BuiltinDir + "/chat.md"
 	bothWays(t, func(t *testing.T, since func(*Snapshot) Past) {
-		s := texts{userPath: "Be kind.<!-- a hint -->", chatPath: "Chat."}.compile()
+		s := texts{UserPath: "Be kind.<!-- a hint -->", chatPath: "Chat."}.compile()
 		for range 2 {
-			s = texts{userPath: conflict, chatPath: "\xff"}.after(since(s))
+			s = texts{UserPath: conflict, chatPath: "\xff"}.after(since(s))
 			hasProblems(t, s, "prompts/USER.md:2: a git conflict…", "prompts/builtin/chat.md: the text is in another encoding…")
 			equal(t, "prompts", s.User()+s.Prompt(ChatPrompt), "Be kind.Chat.")
 		}
@@ -120,7 +120,7 @@ func TestOnlyWhatChangedIsCompiledAgain(t *testing.T) {
 	files := texts{aPath: brief, bPath: beat, cPath: say, briefPath: "Be brief."}
 	before := hasProblems(t, files.compile())
 	for want, changes := range map[string]texts{
-		"":      {userPath: "Be kind.", envFile: "A=1"},
+		"":      {UserPath: "Be kind.", EnvFile: "A=1"},
 		"a":     {briefPath: "Be briefer."},
 		"b":     {"prompts/HEARTBEAT.md": "- Check"},
 		"c":     {cPath: ask},

@@ -11,12 +11,6 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-const (
-	userPath   = promptsDir + "/USER.md"
-	stylePath  = promptsDir + "/STYLE.md"
-	builtinDir = promptsDir + "/builtin/"
-)
-
 // Prompt names one of Vigil's own prompts. A file prompts/builtin/<name>.md takes its place.
 type Prompt string
 
@@ -40,7 +34,7 @@ var (
 
 // Prompt returns a built-in prompt, or the workspace's override of it.
 func (s *Snapshot) Prompt(name Prompt) string {
-	if text := s.prompts[builtinDir+string(name)+".md"]; text != "" {
+	if text := s.prompts[BuiltinDir+"/"+string(name)+".md"]; text != "" {
 		return text
 	}
 	text, _ := prompts.Files.ReadFile("builtin/" + string(name) + ".md") // a test holds that each is there
@@ -52,7 +46,7 @@ func (s *Snapshot) Prompt(name Prompt) string {
 }
 
 // User returns USER.md, less its comments.
-func (s *Snapshot) User() string { return s.prompts[userPath] }
+func (s *Snapshot) User() string { return s.prompts[UserPath] }
 
 // promptText returns a prompt file's text without BOM and CRLF.
 func promptText(path string, file File) (string, []manifest.Problem) {
@@ -84,4 +78,4 @@ func substance(text string) string {
 }
 
 // Style returns STYLE.md, less its comments.
-func (s *Snapshot) Style() string { return s.prompts[stylePath] }
+func (s *Snapshot) Style() string { return s.prompts[StylePath] }

@@ -37,7 +37,7 @@ func TestBuiltInPrompts(t *testing.T) {
 		if plain.Prompt(name) == "" {
 			t.Errorf("there is no built-in prompt %q", name)
 		}
-		path := builtinDir + string(name) + ".md"
+		path := BuiltinDir + "/" + string(name) + ".md"
 		equal(t, path, texts{path: "Mine.\n"}.compile().Prompt(name), "Mine.")
 		equal(t, "an empty "+path, texts{path: "<!-- later -->"}.compile().Prompt(name), plain.Prompt(name))
 	}

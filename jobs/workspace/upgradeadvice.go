@@ -83,13 +83,13 @@ func (a advisor) unusedVariables() []string {
 
 // toneAdvice tells of a USER.md that some job's model no longer sees, in a workspace that has no STYLE.md.
 func (a advisor) toneAdvice() []manifest.Problem {
-	if _, hasStyle := a.Files[stylePath]; hasStyle || a.User() == "" {
+	if _, hasStyle := a.Files[StylePath]; hasStyle || a.User() == "" {
 		return nil
 	}
 	for _, job := range a.Jobs {
 		if job.Spec.Enabled && job.Spec.Payload.Kind.UsesModel() && !a.ReachesOwnersAlone(job) {
-			return []manifest.Problem{{Path: userPath, Message: fmt.Sprintf(
-				"it is private, so %s, whose posts others read, does not see it: move its language and tone to %s, or create that file empty", job.ID, stylePath)}}
+			return []manifest.Problem{{Path: UserPath, Message: fmt.Sprintf(
+				"it is private, so %s, whose posts others read, does not see it: move its language and tone to %s, or create that file empty", job.ID, StylePath)}}
 		}
 	}
 	return nil

@@ -23,16 +23,16 @@ func TestUpgradeAdvice(t *testing.T) {
 		"a limit with its reason": {texts{aPath: feed + "sources.news.limit = 30 # a page's worth"}, ""},
 		"the shipped heartbeat":   {texts{aPath: beat + hourly + "contextTokens = 320"}, "a beat forgets"},
 		"another heartbeat":       {texts{aPath: beat + hourly + "contextTokens = 500"}, ""},
-		"a server with no env":    {texts{SettingsPath: server, envFile: "ISSUES_KEY=its-value"}, `env = { ISSUES_KEY = "${ISSUES_KEY}" }`},
-		"one that needs none":     {texts{SettingsPath: server + "mcp.issues.env = {}", envFile: "ISSUES_KEY=its-value"}, ""},
+		"a server with no env":    {texts{SettingsPath: server, EnvFile: "ISSUES_KEY=its-value"}, `env = { ISSUES_KEY = "${ISSUES_KEY}" }`},
+		"one that needs none":     {texts{SettingsPath: server + "mcp.issues.env = {}", EnvFile: "ISSUES_KEY=its-value"}, ""},
 		"variables with a use": {texts{
-			SettingsPath: server, envFile: "SLACK_BOT_TOKEN=xoxb-1\nOPENAI_API_KEY=a-key\nHOST=db.example",
+			SettingsPath: server, EnvFile: "SLACK_BOT_TOKEN=xoxb-1\nOPENAI_API_KEY=a-key\nHOST=db.example",
 			aPath: "payload = { kind = 'command', run = 'ping $HOST' }",
 		}, ""},
-		"tone in USER.md":     {texts{aPath: channel, userPath: "Be brief."}, "move its language and tone"},
-		"with a STYLE.md":     {texts{aPath: channel, userPath: "I live in Taipei.", stylePath: ""}, ""},
-		"with posts to a DM":  {texts{aPath: ask, userPath: "Be brief."}, ""},
-		"with no model there": {texts{aPath: say + "delivery.to = '#general'", userPath: "Be brief."}, ""},
+		"tone in USER.md":     {texts{aPath: channel, UserPath: "Be brief."}, "move its language and tone"},
+		"with a STYLE.md":     {texts{aPath: channel, UserPath: "I live in Taipei.", StylePath: ""}, ""},
+		"with posts to a DM":  {texts{aPath: ask, UserPath: "Be brief."}, ""},
+		"with no model there": {texts{aPath: say + "delivery.to = '#general'", UserPath: "Be brief."}, ""},
 	} {
 		advice := (advisor{hasProblems(t, c.files.compile())}).upgradeAdvice()
 		if len(advice) != min(len(c.want), 1) || !strings.Contains(fmt.Sprint(advice), c.want) {

@@ -17,7 +17,7 @@ const UserTokens = 4000
 
 // Warnings returns what the first owner is to hear of once, though every file loads.
 func (s *Snapshot) Warnings(now time.Time) (warnings []record.Warning) {
-	for _, path := range []string{userPath, stylePath} {
+	for _, path := range []string{UserPath, StylePath} {
 		if llm.Estimate(s.prompts[path]) > UserTokens {
 			warnings = append(warnings, record.Warning{Key: path, Message: message.New("notice.longPrompt", "path", path, "tokens", UserTokens)})
 		}

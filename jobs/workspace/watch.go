@@ -47,10 +47,10 @@ func (f Folders) NewWatcher() (*Watcher, error) {
 
 // arm watches the folders as they now are, since git replaces whole ones. One that cannot be watched is left to the rescan.
 func (w *Watcher) arm() {
-	for _, path := range []string{w.folders.Dir, w.folders.wakeFile(), filepath.Join(w.folders.Dir, manifestsDir)} {
+	for _, path := range []string{w.folders.Dir, w.folders.wakeFile(), filepath.Join(w.folders.Dir, ManifestsDir)} {
 		_ = w.fs.Add(path)
 	}
-	_ = filepath.WalkDir(filepath.Join(w.folders.Dir, promptsDir)+"/", func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(filepath.Join(w.folders.Dir, PromptsDir)+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = w.fs.Add(path)
 		}
@@ -91,5 +91,5 @@ func (w *Watcher) Run(ctx context.Context, reload func() bool, woken func()) {
 func (w *Watcher) matters(event fsnotify.Event) bool {
 	name, _ := filepath.Rel(w.folders.Dir, event.Name)
 	top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
-	return name == envFile || (top == manifestsDir || top == promptsDir) && !litter.MatchString(filepath.Base(name))
+	return name == EnvFile || (top == ManifestsDir || top == PromptsDir) && !litter.MatchString(filepath.Base(name))
 }

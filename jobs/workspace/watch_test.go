@@ -98,7 +98,7 @@ func TestWakeAndSaveInTheCurrentFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	reloads, wakes := watch(t, ".", always)
 	receive(t, reloads, "the start")
-	texts{envFile: "A=1"}.write(t, ".")
+	texts{EnvFile: "A=1"}.write(t, ".")
 	receive(t, reloads, "a save")
 	assert.NoError(t, foldersOf(".").Wake())
 	receive(t, wakes, "Wake")
@@ -112,7 +112,7 @@ func TestWhatDoesNotCauseAReload(t *testing.T) {
 }
 
 func TestWakeWorksAgainAfterTheStateFolderIsReplaced(t *testing.T) {
-	dir := texts{envFile: "VIGIL_STATE_DIR=state"}.write(t, t.TempDir())
+	dir := texts{EnvFile: "VIGIL_STATE_DIR=state"}.write(t, t.TempDir())
 	reloads, wakes := watch(t, dir, always)
 	receive(t, reloads, "the start")
 	sh(t, dir, "rm -r state && mkdir state && touch state/wake .env")

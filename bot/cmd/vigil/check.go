@@ -47,7 +47,7 @@ func (c check) answer(_ context.Context, sh *shell) (command.Answer, error) {
 		answer = append(append(answer, view.Heading("Advice")), command.ProblemEntries(out.Advice, view.Warning)...)
 	}
 	for _, path := range paths {
-		if _, loaded := snapshot.Files[path]; !loaded && path != ".env" {
+		if _, loaded := snapshot.Files[path]; !loaded && path != workspace.EnvFile {
 			answer = append(answer, view.Note(path+" is not a file that the bot loads, so it was not checked."))
 		}
 	}

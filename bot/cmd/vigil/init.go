@@ -84,7 +84,7 @@ func (i initialise) files(ctx context.Context, sh *shell) (map[string][]byte, er
 	if err != nil {
 		return nil, err
 	}
-	isManifest := func(name string) bool { return strings.HasPrefix(name, "manifests/") }
+	isManifest := func(name string) bool { return strings.HasPrefix(name, workspace.ManifestsDir+"/") }
 	if slices.ContainsFunc(slices.Collect(maps.Keys(existing)), isManifest) {
 		if i.Provider != "" || i.Model != "" {
 			return nil, fmt.Errorf("--provider and --model are for a new workspace, and this one has manifests: set model in %s", workspace.SettingsPath)
@@ -106,7 +106,7 @@ func (i initialise) files(ctx context.Context, sh *shell) (map[string][]byte, er
 func starterFiles() (map[string][]byte, error) {
 	files := workspace.Schemas()
 	files[appManifestPath] = []byte(slack.AppManifest())
-	for folder, from := range map[string]fs.FS{"manifests": manifests.Files, "prompts": prompts.Files} {
+	for folder, from := range map[string]fs.FS{workspace.ManifestsDir: manifests.Files, workspace.PromptsDir: prompts.Files} {
 		err := fs.WalkDir(from, ".", func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "builtin/") {
 				files[folder+"/"+name], err = fs.ReadFile(from, name)
@@ -134,5 +134,5 @@ func scaffold(dir string, files map[string][]byte) ([]string, error) {
 		}
 		created = append(created, name)
 	}
-	return created, dotenv.Ignore(dir, ".env", store.Folder+"/", "/notes/")
+	return created, dotenv.Ignore(dir, workspace.EnvFile, store.Folder+"/", "/"+workspace.NotesDir+"/")
 }

@@ -36,7 +36,7 @@ func (sh *shell) need() error {
 	if isWorkspace(sh.dir) {
 		return nil
 	}
-	for _, folder := range []string{"manifests", "manifests/tests", "prompts", "notes"} {
+	for _, folder := range []string{workspace.ManifestsDir, workspace.TestsDir, workspace.PromptsDir, workspace.NotesDir} {
 		if above, inside := strings.CutSuffix(sh.dir, "/"+folder); inside && isWorkspace(above) {
 			return fmt.Errorf("%s is inside the workspace %s: go there, or name it with -C DIR", sh.dir, above)
 		}
@@ -45,7 +45,7 @@ func (sh *shell) need() error {
 }
 
 func isWorkspace(dir string) bool {
-	info, err := os.Stat(filepath.Join(dir, "manifests"))
+	info, err := os.Stat(filepath.Join(dir, workspace.ManifestsDir))
 	return err == nil && info.IsDir()
 }
 

@@ -69,7 +69,7 @@ func (t test) answer(ctx context.Context, sh *shell) (command.Answer, error) {
 // lacksCases returns a problem if nothing was tested of a job that was named, unless its file of cases has one already.
 func lacksCases(snapshot *workspace.Snapshot, name string, results []jobtest.Report, problems []manifest.Problem) (manifest.Problem, bool) {
 	jobs, _ := snapshot.FindAll(name) // It has been found before.
-	file := "manifests/tests/" + path.Base(jobs[0].Path)
+	file := path.Join(workspace.TestsDir, path.Base(jobs[0].Path))
 	tested := slices.ContainsFunc(results, func(r jobtest.Report) bool {
 		return slices.ContainsFunc(jobs, func(job *workspace.Job) bool { return job.ID == r.Job })
 	})

@@ -19,7 +19,7 @@ type selection struct {
 
 // NamesFamily reports whether name, by which job was found, is that of its manifest with [each] and not its own.
 func NamesFamily(name string, job *workspace.Job) bool {
-	name = strings.TrimSuffix(strings.TrimPrefix(name, "manifests/"), ".toml")
+	name = strings.TrimSuffix(strings.TrimPrefix(name, workspace.ManifestsDir+"/"), ".toml")
 	return strings.Count(job.ID, "/") > strings.Count(name, "/")
 }
 

@@ -24,8 +24,7 @@ type why struct {
 func (w why) Answer(ctx context.Context, c Caller) (Answer, error) {
 	found, err := c.find(w.Job)
 	if err != nil && c.isOwner() && c.Snapshot().Broken(w.Job) {
-		file, _, _ := strings.Cut(w.Job, "/")
-		info := jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf("manifests/" + file + ".toml")}
+		info := jobInfo{ID: w.Job, State: broken, Problems: c.Snapshot().ProblemsOf(workspace.ManifestPath(w.Job))}
 		return Answer{View: view.View{c.jobEntry(info)}, JSON: info}, nil
 	}
 	if err != nil {

@@ -66,8 +66,8 @@ func (c Checkup) files() Findings {
 		problems = append(problems, message.Of(p))
 	}
 	found := Findings{judge(message.New("doctor.files"), Error, message.Lines(problems...))}
-	if info, err := os.Stat(filepath.Join(c.Snapshot.Dir, ".env")); err == nil && info.Mode().Perm()&0o077 != 0 {
-		found = append(found, judge(message.Quote(".env"), Warning, message.New("doctor.envReadable")))
+	if info, err := os.Stat(filepath.Join(c.Snapshot.Dir, workspace.EnvFile)); err == nil && info.Mode().Perm()&0o077 != 0 {
+		found = append(found, judge(message.Quote(workspace.EnvFile), Warning, message.New("doctor.envReadable")))
 	}
 	folders, _ := c.Snapshot.Folders() // A fault in .env is among the snapshot's problems.
 	if busy := folders.Busy(); !busy.IsZero() {

@@ -112,13 +112,13 @@ func (t transition) describeFile(change patch.Change, found findings) *section {
 		return s
 	case change.Path == workspace.SettingsPath:
 		return describeSettings(t.before, t.after, found)
-	case !strings.HasPrefix(change.Path, "prompts/"):
+	case !strings.HasPrefix(change.Path, workspace.PromptsDir+"/"):
 		return &section{heading: message.New("proposal.file", "path", path)}
-	case strings.HasPrefix(change.Path, "prompts/builtin/"):
+	case strings.HasPrefix(change.Path, workspace.BuiltinDir+"/"):
 		s.add(warning, message.New("proposal.ownInstructions", "path", path))
-	case change.Path == "prompts/USER.md":
+	case change.Path == workspace.UserPath:
 		s.heading = message.New("proposal.aboutYou")
-	case change.Path == "prompts/STYLE.md":
+	case change.Path == workspace.StylePath:
 		s.heading = message.New("proposal.style")
 	default:
 		s.heading = message.New("proposal.instructions", "path", path)

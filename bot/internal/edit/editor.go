@@ -46,7 +46,7 @@ func New(engine *jobs.Engine, name func(ctx context.Context, user string) string
 
 // Writable returns an error that says so if the bot cannot edit a workspace.
 func Writable(dir string) error {
-	if isReadOnly(dir) || isReadOnly(filepath.Join(dir, "manifests")) {
+	if isReadOnly(dir) || isReadOnly(filepath.Join(dir, workspace.ManifestsDir)) {
 		return message.Error("proposal.readOnly")
 	}
 	return nil

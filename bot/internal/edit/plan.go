@@ -47,7 +47,7 @@ func NewPlan(ctx context.Context, dir string, environ []string, ref string) (Pla
 
 // isLoaded reports whether a snapshot holds the file at a path.
 func isLoaded(path string) bool {
-	return patch.CheckPath(path) == nil && !strings.HasPrefix(path, testsDir) && !slices.ContainsFunc(strings.Split(path, "/"), workspace.Litter)
+	return patch.CheckPath(path) == nil && !holdsCases(path) && !slices.ContainsFunc(strings.Split(path, "/"), workspace.Litter)
 }
 
 // differences takes no note of line endings, which git may change at checkout.

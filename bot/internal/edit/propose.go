@@ -210,7 +210,7 @@ func unfit(changes []patch.Change) error {
 		case c.After == nil:
 		case slices.ContainsFunc(strings.Split(c.Path, "/"), workspace.Litter):
 			return fmt.Errorf("%s would be ignored, since editors leave files named like that: choose a plain name", c.Path)
-		case strings.HasPrefix(c.Path, testsDir):
+		case holdsCases(c.Path):
 			if problems := jobtest.Check(c.Path, *c.After); problems != nil {
 				return problemsError(problems)
 			}

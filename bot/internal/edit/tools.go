@@ -53,7 +53,7 @@ func (e *Editor) Tools(turn jobs.OwnerTurn) []jobs.Tool {
 
 func (e *Editor) read(name string) (string, error) {
 	switch strings.TrimSuffix(path.Base(name), ".md") {
-	case ".", "/", "manifests", "prompts":
+	case ".", "/", workspace.ManifestsDir, workspace.PromptsDir:
 		return e.overview()
 	case string(workspace.ReferencePrompt):
 		if _, own := e.engine.Snapshot().Files[name]; !own {

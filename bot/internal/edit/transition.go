@@ -14,7 +14,8 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const testsDir = "manifests/tests/"
+// holdsCases reports whether a file is one of `vigil test`, which no snapshot holds.
+func holdsCases(path string) bool { return strings.HasPrefix(path, workspace.TestsDir+"/") }
 
 // transition is the workspace as it is on disk, and as it would be.
 type transition struct {
@@ -65,7 +66,7 @@ func (e *Editor) preview(changes []patch.Change) (transition, []manifest.Problem
 	for _, change := range changes {
 		if change.After == nil {
 			delete(origin.Files, change.Path)
-		} else if !strings.HasPrefix(change.Path, testsDir) {
+		} else if !holdsCases(change.Path) {
 			origin.Files[change.Path] = workspace.File{Text: *change.After}
 		}
 	}
@@ -90,7 +91,7 @@ func (t transition) touched() []*workspace.Job {
 	was, is := t.before.Settings.Env, t.after.Settings.Env
 	sameEnv := maps.Equal(was, is)
 	return slices.DeleteFunc(slices.Clone(t.after.Jobs), func(job *workspace.Job) bool {
-		return !slices.Contains(paths, job.Path) && !slices.Contains(paths, "prompts/"+job.Spec.Payload.File) &&
+		return !slices.Contains(paths, job.Path) && !slices.Contains(paths, job.PromptPath()) &&
 			(sameEnv || !slices.ContainsFunc(job.Secrets(), func(name string) bool { return was[name] != is[name] }))
 	})
 }

@@ -85,7 +85,7 @@ func mode(t *testing.T, dir, name string) os.FileMode {
 
 func TestApplyRepeatAndUndo(t *testing.T) {
 	before, after, changes := scenario()
-	dir := workspace(t, before)
+	dir := newWorkspace(t, before)
 	assert.NoError(t, os.Chmod(filepath.Join(dir, job), 0o662))
 	for range 2 {
 		assert.NoError(t, Apply(dir, journalIn(dir), changes))
@@ -100,7 +100,7 @@ func TestApplyKeepsHandEdits(t *testing.T) {
 	before, _, changes := scenario()
 	for _, name := range Paths(changes) {
 		for _, editAt := range []int{1, journalStep} {
-			dir := workspace(t, before)
+			dir := newWorkspace(t, before)
 			err := applyFaulty(dir, changes, func(step int) bool {
 				if step == editAt {
 					put(t, dir, files{name: "by hand"})
@@ -117,7 +117,7 @@ func TestApplyKeepsHandEdits(t *testing.T) {
 }
 
 func TestApplyChecksPaths(t *testing.T) {
-	dir := workspace(t, nil)
+	dir := newWorkspace(t, nil)
 	refused(t, Apply(dir, journalIn(dir), []Change{{Path: job, After: new("")}, {Path: ".env", After: new("")}}), "with a dot")
 	equal(t, snapshot(t, dir), files{})
 }
@@ -125,7 +125,7 @@ func TestApplyChecksPaths(t *testing.T) {
 func TestFailureAtEachStep(t *testing.T) {
 	before, _, changes := scenario()
 	for failure := 1; failure <= lastStep; failure++ {
-		dir := workspace(t, before)
+		dir := newWorkspace(t, before)
 		assert.NoError(t, os.Chmod(filepath.Join(dir, "manifests/gone.toml"), 0o600))
 		err := applyFaulty(dir, changes, func(step int) bool { return step == failure })
 		equal(t, errors.Is(err, errDisk), true)
@@ -137,7 +137,7 @@ func TestFailureAtEachStep(t *testing.T) {
 func TestDeathAtEachStep(t *testing.T) {
 	before, after, changes := scenario()
 	for death := 1; death <= lastStep+1; death++ {
-		dir := workspace(t, before)
+		dir := newWorkspace(t, before)
 		equal(t, applyFaulty(dir, changes, diesAt(death)) == nil, death > lastStep)
 
 		want := before
@@ -157,7 +157,7 @@ func TestDeathAtEachStep(t *testing.T) {
 func TestDeathOnTheWayBack(t *testing.T) {
 	before, after, changes := scenario()
 	for death := lastStep + 1; death <= 2*lastStep; death++ {
-		dir := workspace(t, before)
+		dir := newWorkspace(t, before)
 		err := applyFaulty(dir, changes, func(step int) bool { return step == lastStep || step >= death })
 		equal(t, errors.Is(err, errDisk), true)
 		assert.NoError(t, Recover(dir, journalIn(dir)))
@@ -172,7 +172,7 @@ func TestDeathOnTheWayBack(t *testing.T) {
 func TestRecoverKeepsHandEdits(t *testing.T) {
 	before, after, changes := scenario()
 	for _, name := range Paths(changes) {
-		dir := workspace(t, before)
+		dir := newWorkspace(t, before)
 		refused(t, applyFaulty(dir, changes, diesAt(journalStep+2)), "could not be taken back")
 		put(t, dir, files{name: "by hand"})
 		assert.NoError(t, Recover(dir, journalIn(dir)))
@@ -183,6 +183,6 @@ func TestRecoverKeepsHandEdits(t *testing.T) {
 }
 
 func TestRecoverNamesADamagedJournal(t *testing.T) {
-	dir := workspace(t, files{journalName: "[{"})
+	dir := newWorkspace(t, files{journalName: "[{"})
 	refused(t, Recover(dir, journalIn(dir)), ".vigil/applying.json is damaged")
 }

@@ -11,15 +11,11 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const (
-	manifestsDir = "manifests"
-	testsDir     = "manifests/tests"
-	promptsDir   = "prompts"
-
-	maxNameBytes = 255
-)
+const maxNameBytes = 255
 
 // CheckPath refuses every path but a .toml file in manifests/ or
 // manifests/tests/, and a .md file under prompts/. It does not look at the disk.
@@ -48,8 +44,8 @@ func pathProblem(name string) string {
 		}
 	}
 	dir, ext := path.Dir(name), path.Ext(name)
-	manifest := ext == ".toml" && (dir == manifestsDir || dir == testsDir)
-	prompt := ext == ".md" && strings.HasPrefix(name, promptsDir+"/")
+	manifest := ext == ".toml" && (dir == workspace.ManifestsDir || dir == workspace.TestsDir)
+	prompt := ext == ".md" && strings.HasPrefix(name, workspace.PromptsDir+"/")
 	if !manifest && !prompt {
 		return "is neither a manifest nor a prompt"
 	}

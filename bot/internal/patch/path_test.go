@@ -30,7 +30,7 @@ func TestCheckPath(t *testing.T) {
 }
 
 func TestReadAndList(t *testing.T) {
-	dir := workspace(t, files{
+	dir := newWorkspace(t, files{
 		"manifests/a.toml": bom + "a = 1\r\n", "manifests/tests/a.toml": "", "prompts/x/y.md": "",
 		"manifests/.b.toml": "", "manifests/a.toml~": "", "manifests/old/c.toml": "", "notes/n.md": "", ".env": "",
 	})
@@ -49,9 +49,9 @@ func TestReadAndList(t *testing.T) {
 }
 
 func TestSymlinksAreRefused(t *testing.T) {
-	outside := workspace(t, files{"a.toml": "outside"})
+	outside := newWorkspace(t, files{"a.toml": "outside"})
 	before := files{".env": "KEY=1", "notes/n.md": "note", "manifests/real.toml": ""}
-	dir := workspace(t, before)
+	dir := newWorkspace(t, before)
 	for link, target := range map[string]string{
 		"manifests/env.toml": "../.env", "manifests/dangling.toml": "../new", "manifests/tests": outside, "prompts": "notes",
 	} {

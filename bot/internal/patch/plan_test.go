@@ -43,7 +43,7 @@ func TestPlan(t *testing.T) {
 		"mixed endings are kept": {"a\r\nb\nc\r\nd\n", `{"old": "c", "new": "x"}`, new("a\r\nb\nx\r\nd\n")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := workspace(t, files{job: tc.before})
+			dir := newWorkspace(t, files{job: tc.before})
 			changes, err := plan(t, dir, tc.edits)
 			assert.NoError(t, err)
 			equal(t, changes, []Change{{Path: job, Before: &tc.before, After: tc.after}})
@@ -53,13 +53,13 @@ func TestPlan(t *testing.T) {
 }
 
 func TestPlanLeavesOutUnchangedFiles(t *testing.T) {
-	changes, err := plan(t, workspace(t, files{job: "a"}), `{"content": "a"}, {"path": "prompts/p.md", "content": "p"}`)
+	changes, err := plan(t, newWorkspace(t, files{job: "a"}), `{"content": "a"}, {"path": "prompts/p.md", "content": "p"}`)
 	assert.NoError(t, err)
 	equal(t, changes, []Change{{Path: "prompts/p.md", After: new("p")}})
 }
 
 func TestPlanRefuses(t *testing.T) {
-	dir := workspace(t, files{
+	dir := newWorkspace(t, files{
 		job: "one\nxxx\none\n", "prompts/sub/caf\u00e9.md": "", "prompts/big5.md": "\xa4\xa4",
 		"prompts/full.md": "!" + strings.Repeat(" ", maxFileBytes-1),
 	})

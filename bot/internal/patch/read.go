@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 const maxFileBytes = 256 << 10
@@ -66,10 +68,10 @@ func find(root *os.Root, match func(name string) bool) ([]string, error) {
 
 func searched(dir string) bool {
 	switch dir {
-	case ".", manifestsDir, testsDir, promptsDir:
+	case ".", workspace.ManifestsDir, workspace.TestsDir, workspace.PromptsDir:
 		return true
 	}
-	return strings.HasPrefix(dir, promptsDir+"/") && !strings.HasPrefix(path.Base(dir), ".")
+	return strings.HasPrefix(dir, workspace.PromptsDir+"/") && !strings.HasPrefix(path.Base(dir), ".")
 }
 
 // loadText returns a file's checked text, or nil if there is no such file.

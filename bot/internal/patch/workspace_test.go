@@ -15,7 +15,7 @@ import (
 // files maps paths to contents.
 type files map[string]string
 
-func workspace(t *testing.T, content files) string {
+func newWorkspace(t *testing.T, content files) string {
 	t.Helper()
 	dir := t.TempDir()
 	put(t, dir, content)

@@ -41,7 +41,7 @@ func (k *Toolset) locate(given string) (dir, path string) {
 		return k.cwd, source.Path(k.cwd, given)
 	}
 	dir = k.ownNotes()
-	return dir, source.Path(dir, strings.TrimPrefix(filepath.Clean(given)+"/", notesDir+"/"))
+	return dir, source.Path(dir, strings.TrimPrefix(filepath.Clean(given)+"/", workspace.NotesDir+"/"))
 }
 
 // open finds a path in the folder of the file tools.
@@ -81,7 +81,7 @@ func (k *Toolset) readsOnlySkills() bool {
 // folderName is what the model is told of the folder of the file tools.
 func (k *Toolset) folderName() string {
 	if k.cwd == "" {
-		return notesDir + "/"
+		return workspace.NotesDir + "/"
 	}
 	return k.cwd
 }
@@ -150,7 +150,7 @@ func followLinks(path string) (string, error) {
 // case on a disk that ignores case, or a part of the workspace that is a link, changes nothing.
 func (k *Toolset) isVigils(path, top string) bool {
 	var own []fs.FileInfo
-	for _, name := range []string{".", "manifests", "prompts", notesDir, ".env", store.Folder, k.Snapshot.Env.Get(workspace.StateDirVar)} {
+	for _, name := range []string{".", workspace.ManifestsDir, workspace.PromptsDir, workspace.NotesDir, workspace.EnvFile, store.Folder, k.Snapshot.Env.Get(workspace.StateDirVar)} {
 		if info, err := os.Stat(k.absolute(name)); err == nil {
 			own = append(own, info)
 		}

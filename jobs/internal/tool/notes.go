@@ -8,8 +8,6 @@ import (
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
-const notesDir = "notes"
-
 // NotesOwner is whose folder notes/ itself is. Each other owner's is a hidden one in it, which no tool can name.
 const NotesOwner = store.Fact[string]("notesOwner")
 
@@ -22,7 +20,7 @@ func ClaimNotes(w *store.Tx, settings *workspace.Settings) {
 
 // ownNotes returns the folder that holds the notes of the turn's owner. It may not exist yet.
 func (k *Toolset) ownNotes() string {
-	dir := k.absolute(notesDir)
+	dir := k.absolute(workspace.NotesDir)
 	if k.Memory.Owner != cmp.Or(k.NotesOwner, k.Snapshot.Settings.FirstOwner()) {
 		return filepath.Join(dir, "."+k.Memory.Owner)
 	}
