@@ -108,6 +108,31 @@ func TestWhatStillFiresAtTheEndOfAMuteIsPostedThen(t *testing.T) {
 	assert.Equal(t, "posts", slices.Sorted(slices.Values(texts)), []string{"hello", "web0 is down."})
 }
 
+func TestAnItemThatCannotBeJudgedStopsNoOther(t *testing.T) {
+	w := newWorld(t)
+	w.job("fleet", strings.Replace(onHosts, "item.down", "item.load * 2 > 10", 1))
+	w.start()
+	w.show("fleet", `[{"name": "a", "load": 9}, {"name": "b", "load": 1}]`, "posted")
+	w.show("fleet", `[{"name": "a", "load": {}}, {"load": 9}, {"name": "b", "load": 9}]`, "posted")
+	w.wantPosts("a is down.", "b is down.")
+	assert.Equal(t, "open alerts", len(w.alerts()), 2)
+	assert.Contains(t, strings.Join(w.chat.notices(), "\n"), "The item `a` was passed over (2 in all)", "The item `#2`")
+	w.show("fleet", `[{"name": "a", "load": {}}]`, "failed/condition")
+}
+
+func TestAnEventWaitsWhileThereIsNoNetwork(t *testing.T) {
+	w := newWorld(t)
+	w.job("site", `webhook.tokenEnv = "HOOK"`, `sources.site = { kind = "http", url = "SITE" }`, `when = "!site.ok"`, says, `alert.repeat = "1h"`)
+	w.start()
+	w.site.Close()
+	w.chat.fail(&fault.Error{Cause: message.Quote("no network"), Retryable: true})
+	w.send("site", "deployed")
+	assert.Equal(t, "alerts with no network", len(w.alerts()), 0)
+	w.chat.fail(nil)
+	w.advance(time.Minute)
+	w.wantRecords("site", "posted")
+}
+
 func TestALookWithNoNetworkChangesNoAlert(t *testing.T) {
 	w := newWorld(t)
 	w.job("site", `sources.site = { kind = "http", url = "SITE" }`, `when = "!site.ok"`, says, `alert.repeat = "1h"`)

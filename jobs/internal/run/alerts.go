@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vigil/vigil/jobs/cond"
@@ -55,11 +56,11 @@ func itemsOf(ctx context.Context, r *Run, v *variables) ([]*variables, ending) {
 		item := *v
 		item.values, item.isItem = maps.Clone(v.values), true
 		item.values["item"] = list.Index(i).Interface()
-		if item.key, err = keyOf(ctx, r, &item); err != nil {
-			return []*variables{v}, badExpression(ctx, r, "alert.key", err)
-		}
+		item.key, item.keyErr = keyOf(ctx, r, &item)
 		switch earlier, taken := keys[item.key]; {
 		case r.OnlyKey != nil && *r.OnlyKey != item.key:
+		case item.keyErr != nil:
+			item.key, items = "#"+strconv.Itoa(i+1), append(items, &item)
 		case !taken:
 			keys[item.key], items = len(items), append(items, &item)
 		case !holds(items[earlier]): // Of the items that share a key, one for which `when` holds is the one that counts.
@@ -74,6 +75,13 @@ func itemsOf(ctx context.Context, r *Run, v *variables) ([]*variables, ending) {
 		return []*variables{v}, ending{}
 	}
 	return items, ending{}
+}
+
+// badItem is an item of alert.each for which an expression has failed. Its alert stays as it is.
+type badItem struct {
+	// key is the item's place in the list, such as #3, if it has no key.
+	key string
+	finding
 }
 
 // comesFromEvent reports whether an expression reads what a sender chose to mention, and not how everything stands.
@@ -120,11 +128,14 @@ func alertKeys(ctx context.Context, r *Run, v *variables, holds bool) (keys []st
 }
 
 // leftoverSteps clears the alerts whose items have gone, and those whose keys an earlier manifest made in another way.
-func leftoverSteps(ctx context.Context, r *Run, v *variables, findings []finding) (steps []alert.Step) {
+func leftoverSteps(ctx context.Context, r *Run, v *variables, findings []finding, bad []badItem) (steps []alert.Step) {
 	if len(r.Past.Alerts) == 0 || v.anyFailed() {
 		return nil
 	}
 	touched, holds, reopened := map[string]bool{}, false, false
+	for _, item := range bad {
+		touched[item.key] = true
+	}
 	for _, f := range findings {
 		for _, step := range f.gate.alerts {
 			touched[step.Key] = true

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/cond"
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
@@ -25,7 +26,11 @@ func check(ctx context.Context, r *Run, v *variables) (map[string]float64, endin
 		return nil, failure(ctx, r, record.Condition, message.Error("run.badEvent", "error", v.eventErr))
 	}
 	if r.Offline {
-		return nil, ending{verdict: record.Skipped.For(record.Offline, message.New("run.offline"))}
+		end := ending{verdict: record.Skipped.For(record.Offline, message.New("run.offline"))}
+		if r.Record.Event != "" { // A slot comes again by itself, but an event has to wait.
+			end.err = fault.Error{Retryable: true}.Saying(message.New("run.offline"))
+		}
+		return nil, end
 	}
 	mustBeRead := func(s *source.Source) bool {
 		return r.Looks[s.Name].Lacks != "" || s.Spec.OnError == manifest.Fail && !r.Job.Probes(s)

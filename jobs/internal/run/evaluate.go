@@ -35,14 +35,21 @@ func Evaluate(ctx context.Context, r *Run, deps Deps) Result {
 	}
 	for _, subject := range subjects {
 		f := judge(ctx, r, deps, subject, stopped, &result.Trace)
+		if subject.isItem && f.end.verdict.Reason == record.Condition {
+			result.badItems = append(result.badItems, badItem{subject.key, f})
+			continue
+		}
 		result.findings = append(result.findings, f)
 		if f.end.err != nil {
 			break
 		}
 	}
+	if len(result.findings) == 0 { // What fails for every item is a fault of the job's.
+		result.findings, result.badItems = []finding{result.badItems[0].finding}, nil
+	}
 	result.finding = slices.MaxFunc(result.findings, func(a, b finding) int { return a.weight() - b.weight() })
 	if !stopped.ends() && result.end.err == nil {
-		result.leftovers = leftoverSteps(ctx, r, v, result.findings)
+		result.leftovers = leftoverSteps(ctx, r, v, result.findings, result.badItems)
 	}
 	return conclude(r, v, result)
 }
@@ -58,6 +65,9 @@ type finding struct {
 
 // judge goes through the stages from the gate on. stopped is how an earlier one has ended the job's own work, if it has.
 func judge(ctx context.Context, r *Run, deps Deps, v *variables, stopped ending, trace *Trace) finding {
+	if v.keyErr != nil {
+		return finding{end: badExpression(ctx, r, "alert.key", v.keyErr)}
+	}
 	f := finding{gate: gate{ending: stopped}}
 	if !stopped.ends() {
 		f.gate = passGate(ctx, r, v)
@@ -126,6 +136,8 @@ type Result struct {
 	// finding speaks for the run. With alert.each it is one of several findings.
 	finding
 	findings []finding
+	// badItems are set aside, so that they do not keep the others from their alerts.
+	badItems []badItem
 	// leftovers are the steps of the alerts that no finding is about.
 	leftovers []alert.Step
 	// failingReads is the next value of Progress.FailingReads.

@@ -29,6 +29,8 @@ type variables struct {
 	// isItem says that these are for one item of alert.each, whose alert has this key. noItems says that the list is empty.
 	isItem, noItems bool
 	key             string
+	// keyErr is why an item has no key.
+	keyErr error
 }
 
 // assess weighs each look against what its source remembers.

@@ -16,6 +16,9 @@ import (
 // failuresToTell is how many runs in a row a tool's read may fail in before the owner hears of it.
 const failuresToTell = 3
 
+// maxBadItems is how many of the items that were set aside are named.
+const maxBadItems = 3
+
 // warningsOf gathers what a run has left unread, unshown or unfound, and counts the reads that keep failing.
 func warningsOf(r *Run, v *variables, result Result) (failingReads map[string]int, warnings []record.Warning) {
 	for _, look := range v.seen {
@@ -29,6 +32,10 @@ func warningsOf(r *Run, v *variables, result Result) (failingReads map[string]in
 		warnings = append(warnings, record.Warning{
 			Key: "gone " + strings.Join(gone, " "), Message: message.New("run.fieldsGone", "fields", post.InlineList(gone), "path", r.Job.Path),
 		})
+	}
+	for _, item := range result.badItems[:min(len(result.badItems), maxBadItems)] {
+		bad := message.New("run.badItem", "key", post.InlineList([]string{item.key}), "count", len(result.badItems), "error", item.end.err)
+		warnings = append(warnings, record.Warning{Key: "item " + item.key, Message: bad})
 	}
 	if llm.Estimate(r.Job.Checklist) > workspace.ChecklistTokens {
 		warnings = append(warnings, record.Warning{Key: "checklist", Message: message.New("run.longChecklist", "tokens", workspace.ChecklistTokens, "file", r.Job.Spec.Payload.File)})

@@ -144,7 +144,7 @@ func (a attempt) evaluate(ctx context.Context) (result run.Result) {
 
 // isOffline reports whether a look for an alert has had no answer, and Slack gives none either.
 func (a attempt) isOffline(ctx context.Context) bool {
-	if a.Witness == nil || a.run.Job.Spec.Alert == nil || a.run.Record.Event != "" {
+	if a.Witness == nil || a.run.Job.Spec.Alert == nil {
 		return false
 	}
 	for _, look := range a.run.Looks {
