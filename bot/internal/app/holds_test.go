@@ -58,6 +58,16 @@ func TestQuietHoldsPostsAndSendsThemAsOne(t *testing.T) {
 	equal(s, "posts that were discarded", len(s.Slack.Saying("News of dropped")), 0)
 }
 
+func TestMutingAllCutsNoMuteShort(t *testing.T) {
+	s := newScene(t)
+	s.job("site", diskAlerts)
+	s.serve()
+	s.command(owner, "mute site 5h")
+	s.has(s.command(owner, "mute all 1h"), "site is muted until today 14:00")
+	s.has(s.command(owner, "why site"), "muted until today 14:00")
+	s.has(s.command(owner, "mute site 1h"), "site is muted until today 10:00")
+}
+
 func TestWhatStillFiresAfterAMuteIsPosted(t *testing.T) {
 	s := newScene(t)
 	s.job("site", diskAlerts)

@@ -101,7 +101,15 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 		mutes = append(mutes, store.Mute{Job: id, Key: m.Key, From: from, Until: until, By: c.actor()})
 	}
 	if m.Key == "" {
-		return Answer{View: view.View{c.text(c.muteWords(chosen.subject, from, until))}, JSON: mutes}, c.Holds().Mute(ctx, mutes...)
+		answer := view.View{c.text(c.muteWords(chosen.subject, from, until))}
+		if chosen.all {
+			longer, err := jobs.Read(ctx, c.Engine, func(r *store.Reader) []store.Mute { return keepLonger(r, mutes) })
+			if err != nil {
+				return Answer{}, err
+			}
+			answer = append(answer, c.muteEntries(ctx, longer)...)
+		}
+		return Answer{View: answer, JSON: mutes}, c.Holds().Mute(ctx, mutes...)
 	}
 	open, err := c.alertsOf(ctx, c.Snapshot().Jobs...)
 	if err != nil {
@@ -112,6 +120,17 @@ func (m mute) Answer(ctx context.Context, c Caller) (Answer, error) {
 		answer = append(answer, c.note(message.New("quiet.unknownKey")))
 	}
 	return Answer{View: answer, JSON: mutes}, c.Holds().Mute(ctx, mutes...)
+}
+
+// keepLonger extends each mute to the end of one that it would cut short, and returns those that it has extended.
+func keepLonger(r *store.Reader, mutes []store.Mute) (extended []store.Mute) {
+	for i, m := range mutes {
+		if until := r.Mutes(m.Job).Of("").Until(m.Until); !until.IsZero() {
+			mutes[i].Until = until.In(m.Until.Location())
+			extended = append(extended, mutes[i])
+		}
+	}
+	return extended
 }
 
 // MutePost mutes the alerts that the post with this token has opened, and no others.
