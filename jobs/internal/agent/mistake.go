@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,9 +25,11 @@ const (
 )
 
 var (
-	// callMarkup matches, at the start of a line, the marks with which models' own templates open a call.
-	callMarkup = regexp.MustCompile(`(?m)^\s*(?:<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?|invoke name=|function=)|<[|｜][^<>]*(?i:tool|function|python_tag|dsml|channel)|\[TOOL_CALLS\])`)
-	codeBlock  = regexp.MustCompile("(?s)```.*?```")
+	// callMarkup matches the marks with which models' own templates open a call.
+	callMarkup = regexp.MustCompile(`<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?)>|<(?:\w+:)?(?:invoke name=|function=)|<[|｜][^<>]*(?i:tool|function|python_tag|dsml|channel)|\[TOOL_CALLS\]`)
+	code       = regexp.MustCompile("(?s)```.*?```|`[^`\n]+`")
+	// callLine matches a line that is a name with arguments, in one of the notations that models fall back on.
+	callLine = regexp.MustCompile(`(?m)^\s*(?:\[?(?:print\()?([\w.]+)\(.*\)\]?|([\w.]+) ?\{.*\}|<([\w.]+) \w+=.*>|Action: *([\w.]+)\s+Action Input:.*)\s*$`)
 )
 
 // mistakeIn finds the mistakes of a reply that has only text.
@@ -42,28 +45,55 @@ func (t Turn) mistakeIn(said llm.Message) mistake {
 	return noMistake
 }
 
-// isCallAsText leaves alone a call that a longer answer shows as code.
+// isCallAsText leaves alone a call that a longer answer shows as code, unless it ends on a whole call in JSON.
 func (t Turn) isCallAsText(text string) bool {
+	if strings.Contains(text, "```tool_code") || strings.Contains(text, "```tool_call") {
+		return true
+	}
 	text = unfenced(text)
-	if callMarkup.MatchString(codeBlock.ReplaceAllString(text, "")) {
+	prose := code.ReplaceAllString(text, "")
+	if callMarkup.MatchString(prose) {
 		return true
 	}
-	offered := func(name string) bool {
-		return slices.ContainsFunc(t.Tools, func(tool Tool) bool { return tool.Name == strings.TrimPrefix(name, "functions.") })
+	for _, match := range callLine.FindAllStringSubmatch(prose, -1) {
+		if slices.ContainsFunc(match[1:], t.offers) {
+			return true
+		}
 	}
-	if name, _, opens := strings.Cut(text, "("); opens && strings.HasSuffix(text, ")") && offered(name) {
+	if name, _, opens := strings.Cut(text, "("); opens && strings.HasSuffix(text, ")") && t.offers(name) {
 		return true
 	}
-	if !gjson.Valid(text) {
-		return false
-	}
-	call := gjson.Parse(text)
-	for _, path := range []string{"name", "tool", "function.name", "0.name", "0.function.name", "tool_calls.0.function.name", "tool_calls.0.name"} {
-		if offered(call.Get(path).String()) {
+	call, whole := lastJSON(text)
+	for _, path := range []string{"", "function.", "0.", "0.function.", "tool_calls.0.function.", "tool_calls.0."} {
+		name := cmp.Or(call.Get(path+"name").String(), call.Get(path+"tool").String())
+		hasArguments := call.Get(path+"arguments").Exists() || call.Get(path+"parameters").Exists()
+		if t.offers(name) && (whole || hasArguments) || whole && name != "" && call.Get(path+"arguments").IsObject() {
 			return true
 		}
 	}
 	return false
+}
+
+func (t Turn) offers(name string) bool {
+	name = name[strings.LastIndex(name, ".")+1:] // Some write functions.fetch.
+	return slices.ContainsFunc(t.Tools, func(tool Tool) bool { return tool.Name == name })
+}
+
+// lastJSON returns the JSON that a text ends with, in a code block or not, and whether that is the whole text.
+func lastJSON(text string) (value gjson.Result, whole bool) {
+	const maxTries = 50
+	text = strings.TrimSpace(strings.TrimSuffix(text, "```"))
+	for rest, tries := text, 0; tries < maxTries; tries++ {
+		start := strings.IndexAny(rest, "{[")
+		if start < 0 {
+			break
+		}
+		if rest = rest[start:]; gjson.Valid(rest) {
+			return gjson.Parse(rest), rest == text
+		}
+		rest = rest[1:]
+	}
+	return gjson.Result{}, false
 }
 
 func (m mistake) correction() string {
