@@ -15,8 +15,10 @@ import (
 )
 
 var (
-	// checkbox takes any kind of space, since keyboards and editors put in no-break and full-width ones.
-	checkbox     = regexp.MustCompile(`^[\s\p{Zs}>]*(?:[-*+]|\d+[.)])[\s\p{Zs}]+\[([\p{Zs}xX]?)\][\s\p{Zs}]+([^\s\p{Zs}].*)`)
+	// checkbox takes what keyboards and editors make of "- [ ] ": any kind of space or none, other bullets, and full-width or escaped brackets.
+	// Its groups are the mark in brackets, the mark that is a box itself, and the title. A link such as [x](address) is none.
+	checkbox = regexp.MustCompile(`^[\s\p{Zs}>]*(?:(?:[-*+•–—－＊]|\d+[.)、．])[\s\p{Zs}]*(?:\\?\[|[［【])\p{Zs}*([xXｘＸ✓✔/]?)\p{Zs}*(?:\\?\]|[］】])|(?:[-*+•]\p{Zs}*)?([☐☑☒])\x{FE0F}?)` +
+		`((?:[\s\p{Zs}]+[^\s\p{Zs}]|[^\s\p{Zs}(\[:]).*)`)
 	openingFence = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
 )
 
@@ -88,7 +90,7 @@ func taskOf(line string) (task, bool) {
 	if match == nil {
 		return task{}, false
 	}
-	return task{Title: match[2], Done: strings.EqualFold(match[1], "x")}, true
+	return task{Title: strings.TrimSpace(match[3]), Done: strings.ContainsAny(match[1]+match[2], "xXｘＸ✓✔☑☒")}, true
 }
 
 func doneTasksLast(text string) string {

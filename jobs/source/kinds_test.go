@@ -40,6 +40,9 @@ func TestFile(t *testing.T) {
 	w.write("todo.md", "\uFEFF- [ ] 買牛奶\r\n  * [X] call\r\n- [ ]\r\n- [link](a)\r\n~~~\r\n```\r\n- [ ] code\r\n~~~\r\n```sh``` inline\r\n1. [x] pay \r\n")
 	w.look().has("map(s.items, .title)", "買牛奶, call, pay").has("map(s.items, .done)", "false, true, true").has(`s.text contains "\r"`, "false")
 
+	w.write("todo.md", "- [ ]繳費\n-[x] b\n－［ ］c\n• 【ｘ】 d\n- [  ] e\n- [x ] f\n- [/] g\n☐ h\n- ☑ i\n- \\[ \\] j\n- [x](a)\n- [x][a]\n- [1] a\n")
+	w.look().has(`join(map(s.items, .title + (.done ? "+" : "")), " ")`, "繳費 b+ c d+ e f+ g h i+ j")
+
 	w.write("todo.md", "\xff\xfe[\x001\x00]\x00")
 	w.look().has("s.json[0]", "1")
 
