@@ -104,7 +104,7 @@ func (n Noise) Ignored(v Version) message.Message {
 						names = append(names, p.name)
 					}
 				}
-			case s.key == ageKey && age.IsZero():
+			case (s.key == ageKey || s.key == oldAgeKey) && age.IsZero():
 				age = message.New("webPage.ignoredAge", "example", text)
 			case s.key == clockKey && clock.IsZero():
 				clock = message.New("webPage.ignoredClock", "example", text)
