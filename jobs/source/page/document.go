@@ -21,7 +21,7 @@ type document struct {
 	base  link.Base
 	title string
 
-	hasMain, hasScript bool
+	hasMain, hasScript, hasEmptyMount bool
 	// aboutCookies is nil until isAboutCookies has been asked.
 	aboutCookies *bool
 	// landmarks holds each <main>, <article> and <h1>, and all that encloses one.
@@ -45,14 +45,13 @@ func survey(ctx context.Context, root *html.Node, base link.Base) *document {
 		}
 		switch {
 		case n.DataAtom == atom.Title && title == nil:
-			title = n
+			title, d.title = n, Cut(plainText(n), maxTitle)
 		case n.DataAtom == atom.Base && declaredBase == nil:
 			declaredBase = n
 			d.base = base.Rebase(attribute(n, "href"))
 		}
 		d.note(n)
 	}
-	d.title = Cut(plainText(title), maxTitle)
 	d.unreachable, d.banners = map[*html.Node]bool{}, map[*html.Node]bool{}
 	d.findUnreachable(root)
 	d.findBanners(root, false, maxBannerDepth)
@@ -74,7 +73,7 @@ func (d *document) note(n *html.Node) {
 			d.refreshes = append(d.refreshes, n)
 		}
 	case atom.Input:
-		if strings.EqualFold(attribute(n, "type"), "password") {
+		if strings.EqualFold(attribute(n, "type"), "password") || d.asksWhoSignsIn(n) {
 			d.passwords = append(d.passwords, n)
 		}
 	}
@@ -82,7 +81,7 @@ func (d *document) note(n *html.Node) {
 		d.items = append(d.items, n)
 	}
 	d.noteControl(n)
-	d.hasMain = d.hasMain || isMain(n)
+	d.hasMain, d.hasEmptyMount = d.hasMain || isMain(n), d.hasEmptyMount || isEmptyMount(n)
 	if isMain(n) || n.DataAtom == atom.Article || n.DataAtom == atom.H1 {
 		for ; n != nil && !d.landmarks[n]; n = n.Parent {
 			d.landmarks[n] = true

@@ -25,6 +25,8 @@ func (d *document) findUnreachable(n *html.Node) {
 	for child := range n.ChildNodes() {
 		switch {
 		case child.Type != html.ElementNode, d.ctx.Err() != nil:
+		case child.DataAtom == atom.Template && hasAttribute(child, "shadowrootmode"): // A browser shows it without a script.
+			d.findUnreachable(child)
 		case isNeverShown(child.DataAtom), isHidden(child.DataAtom, child.Attr) && !d.canBeOpened(child):
 			d.unreachable[child] = true
 		default:

@@ -62,8 +62,9 @@ func (d *document) opening(n *html.Node, skip func(*html.Node) bool) string {
 
 // placeholder matches a line that stands in for a page until its scripts have run.
 var placeholder = regexp.MustCompile(`(?i)^\PL*(?:` +
-	`(?:(?:now |page |app |content )?(?:is )?loading(?: (?:the |your )?\pL+)?(?:\.\.|…)|(?:now )?loading|please wait|just a moment|one moment(?:,? please)?|` +
-	`(?:頁面|页面|資料|数据|內容|内容)?(?:正在)?(?:努力)?(?:載入|载入|加載|加载|讀取|读取)中?|[請请]稍[候後后等]|読み込み中|로딩 ?중|chargement(?: en cours)?|wird geladen|cargando|carregando|caricamento)\PL*)+$|` +
+	`(?:(?:now |page |app |content )?(?:is )?(?:loading|fetching|initiali[sz]ing)(?: (?:the |your )?\pL+){0,2}(?:\.\.|…|,? please wait)|(?:now )?loading|please wait|checking your browser[\pL .-]*|just a moment|one moment(?:,? please)?|` +
+	`(?:頁面|页面|資料|数据|內容|内容)?(?:正在)?(?:努力)?(?:載入|载入|加載|加载|讀取|读取)(?:資料|数据|商品|內容|内容)?中?|[請请]稍[候後后等]|読み込み中|로딩 ?중|chargement(?: en cours)?|wird geladen|cargando|carregando|caricamento)\PL*)+$|` +
+	`^\PL*\{\{ ?[\w$.]+[^{}]*\}\}\PL*$|` + // A template that a script has yet to fill.
 	`(?:enabl|turn on|activ|requir|need|without|啟用|启用|開啟|开启|需要).{0,40}javascript|javascript.{0,40}(?:enabl|disabl|requir|turned off|not available|aktivier|有効|啟用|启用|禁用|停用)`)
 
 // isPlaceholder reports whether a text says nothing, or only that the page is yet to come.
@@ -80,7 +81,8 @@ func isPlaceholderLine(line string) bool {
 	return utf8.RuneCountInString(line) <= maxPlaceholder && placeholder.MatchString(strings.TrimSpace(line))
 }
 
-// waitsForScripts reports whether a page has only placeholders, perhaps among its menus and under its own title.
+// waitsForScripts reports whether a page has only placeholders, or the empty element that its scripts fill.
+// Around that may stand its menus, its header and a heading.
 func (d *document) waitsForScripts(seen glance) bool {
 	if isPlaceholder(seen.all) {
 		return true
@@ -88,19 +90,48 @@ func (d *document) waitsForScripts(seen glance) bool {
 	if !d.hasScript || len(seen.content) >= maxGlance {
 		return false
 	}
-	waits := false
+	waits := d.hasEmptyMount
 	for line := range strings.Lines(seen.content) {
-		switch {
-		case isPlaceholderLine(line):
-			waits = true
-		case !strings.Contains(d.title, strings.TrimSpace(line)):
+		waits = waits || isPlaceholderLine(line)
+	}
+	if !waits {
+		return false
+	}
+	for line := range strings.Lines(d.opening(d.root, d.isAroundContent)) {
+		if !isPlaceholderLine(line) && !strings.Contains(d.title, strings.TrimSpace(line)) {
 			return false
 		}
 	}
-	return waits
+	return true
 }
 
-// isSignIn reports whether a page asks for one password, and has few words beside the form that does.
+// isAroundContent reports whether an element is one that a page has before its scripts have brought the content.
+func (d *document) isAroundContent(n *html.Node) bool {
+	const maxName = 60
+	switch {
+	case n.DataAtom == atom.A:
+		return strings.HasPrefix(attribute(n, "href"), "#") // Such as "Skip to content".
+	case n.DataAtom == atom.H1, d.isSiteHeader(n):
+		name := d.opening(n, func(inner *html.Node) bool { return inner.DataAtom == atom.A || d.isMenu(inner, inHeader) })
+		return len(name) <= maxName && !strings.ContainsFunc(name, isDigit)
+	}
+	return d.isMenu(n, inPage)
+}
+
+// isEmptyMount reports whether an element has nothing in it, and is where the common frameworks put a page.
+func isEmptyMount(n *html.Node) bool {
+	if !isMain(n) && n.Data != "app-root" && !slices.Contains([]string{"root", "app", "__next", "__nuxt", "___gatsby"}, attribute(n, "id")) {
+		return false
+	}
+	for child := range n.ChildNodes() {
+		if child.Type == html.ElementNode || child.Type == html.TextNode && strings.TrimSpace(child.Data) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// isSignIn reports whether a page asks for a password, or first for the address that goes with one, and has few words beside the form that does.
 func (d *document) isSignIn() bool {
 	const maxPasswords = 8
 	fields := slices.DeleteFunc(slices.Clone(d.passwords[:min(len(d.passwords), maxPasswords)]), func(n *html.Node) bool { return !d.isInContent(n) })
@@ -129,6 +160,12 @@ func (d *document) isSignIn() bool {
 		return len(otherText) <= maxBesideSignIn
 	}
 	return len(other) == 0 || len(other) == 1 && other[0] == lines[0] && len(otherText) <= 30 && !strings.ContainsFunc(otherText, isDigit) && !strings.ContainsAny(otherText, ".。")
+}
+
+// asksWhoSignsIn reports whether a field is the first step of a sign-in, which has the password on a page of its own.
+func (d *document) asksWhoSignsIn(field *html.Node) bool {
+	return (attribute(field, "type") == "email" || strings.HasPrefix(attribute(field, "autocomplete"), "username")) &&
+		mentions(strings.ToLower(d.title), "sign in", "sign-in", "log in", "login", "登入", "登录", "ログイン")
 }
 
 func speaksOfSigningIn(text string) bool {
