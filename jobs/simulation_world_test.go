@@ -176,7 +176,7 @@ func (w *simWorld) serveFeed(out http.ResponseWriter, r *http.Request) {
 func simRSS(items []string) string {
 	feed := `<rss version="2.0"><channel><title>News</title>`
 	for _, item := range items {
-		feed += fmt.Sprintf("<item><guid>%[1]s</guid><title>%[1]s</title></item>", item)
+		feed += fmt.Sprintf("<item><guid>%s</guid><title>%s</title></item>", strings.Trim(item, "«»"), item)
 	}
 	return feed + "</channel></rss>"
 }
