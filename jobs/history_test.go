@@ -63,6 +63,19 @@ func TestAReplayFollowsTheManifestAsItIsNow(t *testing.T) {
 	assert.Equal(t, "posts", len(w.chat.posts()), 5)
 }
 
+func TestAReplayLeavesOutTheRunsThatNewHoursRuleOut(t *testing.T) {
+	w := newWorld(t)
+	w.job("chime", `schedule.cron = "0 * * * *"`, says)
+	w.start()
+	w.steps(24, time.Hour)
+	assert.Equal(t, "rescheduled before the edit", w.replay("chime", jobs.ReplayOptions{}).Rescheduled, false)
+	w.job("chime", `schedule.cron = "0 * * * *"`, says, `activeHours = { start = "12:00", end = "15:00" }`)
+	w.reload()
+	replay := w.replay("chime", jobs.ReplayOptions{})
+	assert.Equal(t, "posts before and after", []int{replay.PostedBefore, replay.PostedAfter}, []int{len(w.chat.posts()), 3})
+	assert.Equal(t, "rescheduled", replay.Rescheduled, true)
+}
+
 func TestAReplayPaysAModelOnlyWhenAsked(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", lists, `when = "len(site.new) > 0"`, asks)
@@ -76,6 +89,7 @@ func TestAReplayPaysAModelOnlyWhenAsked(t *testing.T) {
 	w.reload()
 	other := w.replay("news", jobs.ReplayOptions{})
 	assert.Equal(t, "with another prompt", []int{other.PostedAfter, other.Undecided}, []int{0, 3})
+	assert.Equal(t, "a post of an undecided run", other.Before[0].Undecided, true)
 	w.wantCalls(3)
 
 	paid := w.replay("news", jobs.ReplayOptions{Pay: 2})

@@ -54,6 +54,12 @@ func (s *Schedule) Due(c Cursor, now time.Time) Due {
 	return due
 }
 
+// RulesOut reports whether a slot at t lies outside the active hours or the open days.
+func (s *Schedule) RulesOut(t time.Time) bool {
+	at := instant(t) - s.spec.delay()
+	return s.window.opening(at) != at || s.days != nil && s.days.opening(at) != at
+}
+
 // TooLate reports whether slot is older at now than CatchUp allows, or the schedule has ended.
 func (s *Schedule) TooLate(slot, now time.Time) bool {
 	return instant(now)-instant(slot) > s.catchUp || instant(now) > s.until+lastSlotGrace

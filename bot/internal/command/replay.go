@@ -84,6 +84,7 @@ func (c Caller) replayView(r jobs.Replay) view.View {
 		}
 	}
 	warn(r.Undecided > 0, message.New("replay.undecided", "count", r.Undecided))
+	warn(r.Rescheduled, message.New("replay.rescheduled"))
 	warn(r.Missing != nil, message.New("replay.missing", "sources", strings.Join(r.Missing, ", ")))
 	warn(r.Damaged > 0, message.New("replay.damaged", "count", r.Damaged))
 	warn(r.Failed > 0, message.New("replay.failed", "count", r.Failed))
@@ -120,7 +121,11 @@ func (c Caller) sideBySide(before, after []jobs.ReplayedPost) (entries view.View
 	for _, p := range before {
 		if unmatched[key(p)] > 0 {
 			unmatched[key(p)]--
-			rows = append(rows, row{p, view.Quiet, message.New("replay.dropped")})
+			label := message.New("replay.dropped")
+			if p.Undecided {
+				label = message.New("replay.open")
+			}
+			rows = append(rows, row{p, view.Quiet, label})
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return a.At.Compare(b.At) })

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/workspace"
 )
 
 // entry is one attempt at a run: its inputs, and what came of them.
@@ -25,7 +26,9 @@ type entry struct {
 	JobOwner string            `json:"jobOwner"`
 	Privacy  record.Privacy    `json:"privacy,omitempty"`
 	// Manifest is the fingerprint of a job that has an alert.
-	Manifest  string          `json:"manifest,omitempty"`
+	Manifest string `json:"manifest,omitempty"`
+	// Timing is the timingOf the job.
+	Timing    string          `json:"timing,omitempty"`
 	Downtimes []store.Stretch `json:"downtimes,omitempty"`
 
 	Verdict record.Verdict `json:"verdict"`
@@ -40,10 +43,19 @@ type entry struct {
 	retried bool
 }
 
+// timingOf changes with all that can move a job's slots.
+func timingOf(job *workspace.Job) string {
+	if job.Schedule == nil {
+		return ""
+	}
+	return job.Schedule.Key() + job.Schedule.DaysKey()
+}
+
 func entryOf(r *run.Run, result run.Result) entry {
 	e := entry{Inputs: r.Inputs, JobOwner: r.Record.Owner, Privacy: r.Record.Privacy, Verdict: result.Verdict, Shown: result.Shown()}
 	e.Subjects, e.Items = map[string]string{}, map[string][]source.Item{}
 	e.Trace, e.Record.Verdict, e.Downtimes = result.Trace, record.Verdict{}, r.Past.Progress.Downtimes
+	e.Timing = timingOf(r.Job)
 	if r.Job.Spec.Alert != nil {
 		e.Manifest = r.Job.Fingerprint()
 	}

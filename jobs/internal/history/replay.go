@@ -55,6 +55,8 @@ type Replay struct {
 	Posts  []Post `json:"posts"`
 	Before []Post `json:"before"`
 
+	// Rescheduled says that some runs were on another schedule. Those outside today's hours and days post nothing.
+	Rescheduled bool `json:"rescheduled,omitempty"`
 	// Missing names the sources of which some run has kept no look.
 	Missing []string `json:"missing,omitempty"`
 	// Damaged counts the inputs that could not be read, and Failed the runs that would have failed and did not.
@@ -72,6 +74,8 @@ type Replay struct {
 type Post struct {
 	At   time.Time `json:"at"`
 	Text string    `json:"text"`
+	// Undecided marks a post that was made by a run which the replay could not decide.
+	Undecided bool `json:"undecided,omitempty"`
 }
 
 // Replayer replays one job. It reaches no source, runs no command, and writes only to a database of its own.
@@ -124,9 +128,9 @@ type playing struct {
 	mayPay  int
 	payFrom time.Time
 
-	manifest string
-	w        *store.Tx
-	out      Replay
+	manifest, timing string
+	w                *store.Tx
+	out              Replay
 	// played counts the inputs that have been gone through, and latest is the last that could be replayed.
 	played    int
 	outOfTime bool
@@ -146,7 +150,8 @@ type turn struct {
 
 func (p *playing) play(ctx context.Context, ids []int64) error {
 	p.out = Replay{Job: p.Job.ID, Posts: []Post{}, Before: []Post{}}
-	p.manifest, p.finished, p.counted = p.Job.Fingerprint(), map[int64]bool{}, map[int64]bool{}
+	p.manifest, p.timing = p.Job.Fingerprint(), timingOf(p.Job)
+	p.finished, p.counted = map[int64]bool{}, map[int64]bool{}
 	if len(ids) == 0 {
 		return nil
 	}
@@ -188,6 +193,7 @@ func (p *playing) take(ctx context.Context, e entry) {
 			alert.ShiftWaits(p.w, p.Job.ID, down)
 		}
 	}
+	first := len(p.out.Before)
 	for _, text := range e.Posts {
 		p.out.Before = append(p.out.Before, Post{At: e.Now.In(p.Job.Zone), Text: text})
 	}
@@ -201,8 +207,18 @@ func (p *playing) take(ctx context.Context, e entry) {
 	if e.OnlyKey != nil { // Load finds the timer's event by its key.
 		e.Record.Event = string(plainJSON(e.OnlyKey))
 	}
+	if e.Record.Trigger == record.BySchedule && e.Timing != p.timing {
+		p.out.Rescheduled = true
+		if p.Job.Schedule == nil || p.Job.Schedule.RulesOut(e.Record.ScheduledAt) {
+			return
+		}
+	}
+	undecidedBefore := p.out.Undecided
 	if !p.finished[e.Record.ID] {
 		p.finished[e.Record.ID] = p.run(ctx, e, e.Record, e.Now)
+	}
+	for i := first; i < len(p.out.Before); i++ {
+		p.out.Before[i].Undecided = p.out.Undecided > undecidedBefore
 	}
 }
 
