@@ -18,6 +18,9 @@ import (
 // ChecklistTokens is how much of its checklist a beat is shown.
 const ChecklistTokens = 12_000
 
+// SkillTokens is the most that one skill's instructions may take in a prompt.
+const SkillTokens = 12_000
+
 // often is how many slots a day make a job frequent enough to want a `when`.
 const often = 12
 
@@ -140,7 +143,9 @@ func hasOwnTurn(spec manifest.Job) bool {
 func (a advisor) folderAdvice(job *Job) (advice []string) {
 	p := job.Spec.Payload
 	for _, skill := range p.Skills {
-		if _, err := os.Stat(filepath.Join(source.Path(a.Dir, skill), "SKILL.md")); err != nil {
+		if file := ReadFile(filepath.Join(source.Path(a.Dir, skill), "SKILL.md")); llm.Estimate(file.Text) > SkillTokens {
+			advice = append(advice, fmt.Sprintf("the skill %s is over %d tokens, so a run will fail: move a part of its SKILL.md to another file in its folder", skill, SkillTokens))
+		} else if file.Unreadable != "" {
 			advice = append(advice, fmt.Sprintf("the skill %s has no SKILL.md on this machine, so a run here will fail: put it there, or correct payload.skills", skill))
 		}
 	}

@@ -11,6 +11,7 @@ func TestAdviceOnFoldersSkillsAndReuse(t *testing.T) {
 	for keys, want := range map[string]string{
 		daily + "payload.cwd = 'gone'":                                  "the folder gone is not on this machine",
 		daily + "payload.skills = ['skills/tides', 'skills/bread']":     "the skill skills/bread has no SKILL.md",
+		daily + "payload.skills = ['skills/long']":                      "the skill skills/long is over 12000 tokens",
 		daily + "payload.cwd = 'skills'\npayload.tools = ['editFile']":  "reach only notes/",
 		daily + "payload.cwd = 'skills'\npayload.tools = ['shell']":     "",
 		daily + "payload.cwd = 'notes'\npayload.tools = ['writeFile']":  "",
@@ -19,7 +20,8 @@ func TestAdviceOnFoldersSkillsAndReuse(t *testing.T) {
 		often + "reuse = '1h'": "",
 	} {
 		dir := texts{
-			"manifests/a.toml": "payload.kind = 'agentTurn'\npayload.message = 'Go.'\n" + keys, "skills/tides/SKILL.md": "", EnvFile: "OPENAI_API_KEY=is-set",
+			"manifests/a.toml": "payload.kind = 'agentTurn'\npayload.message = 'Go.'\n" + keys, "skills/tides/SKILL.md": "",
+			"skills/long/SKILL.md": strings.Repeat("word ", 20_000), EnvFile: "OPENAI_API_KEY=is-set",
 		}.write(t, t.TempDir())
 		advice := hasProblems(t, load(t, dir, Past{})).Advice()
 		if len(advice) != min(len(want), 1) || !strings.Contains(fmt.Sprint(advice), want) {

@@ -23,7 +23,7 @@ const (
 func (a advisor) upgradeAdvice() (advice []manifest.Problem) {
 	for _, job := range a.Jobs {
 		if job.Spec.Enabled {
-			advice = append(advice, rationAdvice(job)...)
+			advice = slices.Concat(advice, rationAdvice(job), expressionAdvice(job))
 		}
 	}
 	seen := map[manifest.Problem]bool{} // A manifest's instances get the same advice.
@@ -38,8 +38,7 @@ func (a advisor) upgradeAdvice() (advice []manifest.Problem) {
 // rationAdvice tells of a cap that was raised when there was one by default, and is now all that makes news wait.
 func rationAdvice(job *Job) (advice []manifest.Problem) {
 	raised := func(key string, value, earlier int) {
-		unexplained := regexp.MustCompile(`(?m)^[^#\n]*\b` + key + `\s*=[^#\n]*$`)
-		if value > earlier && unexplained.MatchString(job.Inputs[job.Path]) {
+		if value > earlier && job.hasUnexplained(key) {
 			advice = append(advice, manifest.Problem{Path: job.Path, Message: fmt.Sprintf(
 				"%s = %d makes news wait, and without it a run shows all that is new: remove it, or keep it with a comment on its line", key, value)})
 		}
@@ -53,6 +52,40 @@ func rationAdvice(job *Job) (advice []manifest.Problem) {
 	if job.Spec.Payload.Kind == manifest.Heartbeat && job.Spec.ContextTokens == earlierBeatContext {
 		advice = append(advice, manifest.Problem{Path: job.Path, Message: fmt.Sprintf(
 			"with contextTokens = %d, as it was once shipped, a beat forgets what was said a few messages ago: remove it", earlierBeatContext)})
+	}
+	return advice
+}
+
+// hasUnexplained reports whether the manifest sets a key on a line with no comment.
+func (j *Job) hasUnexplained(key string) bool {
+	return regexp.MustCompile(`(?m)^[^#\n]*\b` + key + `\s*=[^#\n]*$`).MatchString(j.Inputs[j.Path])
+}
+
+// These match a comparison of order with a price or a version in quotes, whose other side is not the result of a function.
+var (
+	orderedPrice   = regexp.MustCompile(`[\w\]] *[<>]=? *["'](?:[A-Z]*[$€£¥] ?\d[\d,.]*|\d{1,3}(?:,\d{3})+)["']`)
+	orderedVersion = regexp.MustCompile(`[\w\]] *[<>]=? *["'](?:v\d+\.\d+|\d+\.\d+\.\d+)[\w.-]*["']`)
+)
+
+// expressionAdvice tells of the conditions and alerts that meant something else in an earlier release.
+func expressionAdvice(job *Job) (advice []manifest.Problem) {
+	add := func(text string) { advice = append(advice, manifest.Problem{Path: job.Path, Message: text}) }
+	spec := job.Spec
+	conditions := spec.When + "\n" + spec.PostWhen + "\n" + spec.Delivery.UrgentWhen
+	if orderedPrice.MatchString(conditions) {
+		add(`prices have no order as text: compare them as numbers, like number(s.json.price) < 999`)
+	}
+	if orderedVersion.MatchString(conditions) {
+		add(`versions have no order as text: compare them like version(s.json.tag) > "v1.9.0"`)
+	}
+	if spec.Alert == nil {
+		return advice
+	}
+	if key := job.AlertKey; key != nil && job.AlertEach == nil && !key.Uses("event") && !key.Uses("job.lastEvent") && job.hasUnexplained("key") {
+		add("a false when ends all of the job's alerts, whatever their keys: list the things to watch in alert.each, or keep key with a comment on its line")
+	}
+	if (spec.Alert.Repeat > 0 || spec.Alert.Escalate != nil) && spec.Delivery.QuietHours != nil && job.hasUnexplained("urgentWhen") {
+		add("an urgent alert's reminders and escalation come through quiet hours: narrow urgentWhen, or keep it with a comment on its line")
 	}
 	return advice
 }
@@ -72,12 +105,13 @@ func (a advisor) serverAdvice() (advice []manifest.Problem) {
 	return advice
 }
 
-// unusedVariables returns those of .env that are not Vigil's own, and that neither the settings nor a job names.
+// unusedVariables returns those of .env that are not Vigil's own, and that neither the settings nor a job that is on names.
 func (a advisor) unusedVariables() []string {
-	named := append(a.Secrets(), "OPENAI_API_KEY")
+	keys, _ := a.secrets()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.dotenv)), func(name string) bool {
-		inCommand := func(job *Job) bool { return strings.Contains(job.Inputs[job.Path], name) }
-		return strings.HasPrefix(name, "SLACK_") || strings.HasPrefix(name, "VIGIL_") || slices.Contains(named, name) || slices.ContainsFunc(a.Jobs, inCommand)
+		usesIt := func(job *Job) bool { return job.Spec.Enabled && strings.Contains(job.Inputs[job.Path], name) }
+		return strings.HasPrefix(name, "SLACK_") || strings.HasPrefix(name, "VIGIL_") || name == "OPENAI_API_KEY" ||
+			slices.Contains(keys, name) || strings.Contains(a.Files[SettingsPath].Text, name) || slices.ContainsFunc(a.Jobs, usesIt)
 	})
 }
 

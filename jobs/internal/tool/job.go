@@ -16,9 +16,6 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// skillTokens is how much of one skill's instructions a prompt carries.
-const skillTokens = 12_000
-
 // frontMatter matches the head of a SKILL.md. It serves to choose a skill, and the job has chosen already.
 var frontMatter = regexp.MustCompile(`(?s)\A---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\z)`)
 
@@ -70,8 +67,8 @@ func (k *Toolset) readSkill(dir string) (string, error) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 	text = strings.TrimSpace(frontMatter.ReplaceAllString(text, ""))
 	text = strings.ReplaceAll(text, "{baseDir}", dir)
-	if size := llm.Estimate(text); size > skillTokens {
-		return "", message.Error("files.longSkill", "size", size, "limit", skillTokens)
+	if size := llm.Estimate(text); size > workspace.SkillTokens {
+		return "", message.Error("files.longSkill", "size", size, "limit", workspace.SkillTokens)
 	}
 	return k.Snapshot.Env.Redact(text), nil
 }
