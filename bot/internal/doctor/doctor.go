@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -247,11 +246,7 @@ func Slack(ctx context.Context, config slack.Config, targets []string) (found Fi
 	client := slack.New(config)
 	defer client.Close()
 	for _, f := range client.Check(ctx, targets) {
-		var trouble message.Message
-		if f.Problem != "" {
-			trouble = message.New("doctor.slackRefuses", "detail", strings.TrimSuffix(f.Problem+": "+f.Hint, ": "))
-		}
-		found = append(found, judge(message.Quote("Slack: "+strings.TrimPrefix(f.Subject, "Slack ")), Error, trouble))
+		found = append(found, judge(f.Subject, Error, f.Problem))
 	}
 	return found
 }

@@ -40,15 +40,14 @@ func CreateAppURL() string {
 	return "https://api.slack.com/apps?new_app=1&manifest_yaml=" + strings.ReplaceAll(url.QueryEscape(manifest.String()), "+", "%20")
 }
 
-// Finding is how one thing stands. Problem and Hint are "" when it is fine.
-type Finding struct{ Subject, Problem, Hint string }
+// Finding is how one thing stands. Problem is zero when it is fine.
+type Finding struct{ Subject, Problem message.Message }
 
-func finding(subject string, err error) Finding {
+func finding(subject message.Message, err error) Finding {
 	if err == nil {
 		return Finding{Subject: subject}
 	}
-	f := classify(err)
-	return Finding{Subject: subject, Problem: f.Cause.String(), Hint: f.Hint.String()}
+	return Finding{Subject: subject, Problem: classify(err).Message()}
 }
 
 // Check tests both tokens, the app's scopes if Slack states them, and that each
@@ -56,15 +55,15 @@ func finding(subject string, err error) Finding {
 // does not work, the tokens are all that it reports.
 func (c *Client) Check(ctx context.Context, targets []string) []Finding {
 	self, err := c.identify(ctx)
-	findings := []Finding{finding("Slack bot token", err), finding("Slack app token", c.checkAppToken(ctx))}
+	findings := []Finding{finding(message.New("doctor.botToken"), err), finding(message.New("doctor.appToken"), c.checkAppToken(ctx))}
 	if err != nil {
 		return findings
 	}
 	if granted := self.Header.Get("X-OAuth-Scopes"); granted != "" {
-		findings = append(findings, finding("Slack scopes", checkScopes(granted)))
+		findings = append(findings, finding(message.New("doctor.scopes"), checkScopes(granted)))
 	}
 	for _, target := range slices.Compact(slices.Sorted(slices.Values(targets))) {
-		findings = append(findings, finding(target, c.checkTarget(ctx, target)))
+		findings = append(findings, finding(message.Quote("Slack: "+target), c.checkTarget(ctx, target)))
 	}
 	return findings
 }

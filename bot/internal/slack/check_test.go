@@ -91,28 +91,36 @@ func TestProfile(t *testing.T) {
 	equal(t, got, Profile{Name: "Person U1", Zone: "Asia/Taipei", Locale: "zh-TW"})
 }
 
+// check returns each finding as a line.
+func (r *rig) check(targets ...string) (lines []string) {
+	for _, f := range r.client.Check(r.ctx, targets) {
+		lines = append(lines, strings.TrimSpace(f.Subject.String()+" "+f.Problem.String()))
+	}
+	return lines
+}
+
 func TestReadingFilesIsOptional(t *testing.T) {
 	r := newRig(t, manifestWithout(t, "files:read"))
-	equal(t, r.client.Check(r.ctx, nil), []Finding{{Subject: "Slack bot token"}, {Subject: "Slack app token"}, {Subject: "Slack scopes"}})
+	equal(t, r.check(), []string{"Slack: bot token", "Slack: app token", "Slack: scopes"})
 }
 
 func TestCheck(t *testing.T) {
 	r := newRig(t, manifestWithout(t, "reactions:write"))
-	equal(t, r.client.Check(r.ctx, []string{"#markets", "#closed", slacktest.Closed, "#markets", slacktest.Private, "U1"}), []Finding{
-		{Subject: "Slack bot token"},
-		{Subject: "Slack app token"},
-		{"Slack scopes", "the app lacks reactions:write", message.New("slack.cureScopes").String()},
-		{"#closed", "the bot is not in a channel #closed", message.New("slack.cureName").String()},
-		{Subject: "#markets"},
-		{slacktest.Closed, "the bot is not in a channel #" + slacktest.Closed, message.New("slack.cureName").String()},
-		{Subject: slacktest.Private},
-		{Subject: "U1"},
+	equal(t, r.check("#markets", "#closed", slacktest.Closed, "#markets", slacktest.Private, "U1"), []string{
+		"Slack: bot token",
+		"Slack: app token",
+		"Slack: scopes the app lacks reactions:write: " + message.New("slack.cureScopes").String(),
+		"Slack: #closed the bot is not in a channel #closed: " + message.New("slack.cureName").String(),
+		"Slack: #markets",
+		"Slack: " + slacktest.Closed + " the bot is not in a channel #" + slacktest.Closed + ": " + message.New("slack.cureName").String(),
+		"Slack: " + slacktest.Private,
+		"Slack: U1",
 	})
 	equal(t, []int{r.slack.Calls("chat.postMessage"), r.slack.Connections()}, []int{0, 0})
 
 	r.use(slacktest.AppToken, slacktest.BotToken)
-	equal(t, r.client.Check(r.ctx, []string{"#markets"}), []Finding{
-		{"Slack bot token", "SLACK_BOT_TOKEN is not a bot's token", message.New("slack.cureBotToken").String()},
-		{"Slack app token", "Slack refused the app token (not_allowed_token_type)", message.New("slack.cureAppToken").String()},
+	equal(t, r.check("#markets"), []string{
+		"Slack: bot token SLACK_BOT_TOKEN is not a bot's token: " + message.New("slack.cureBotToken").String(),
+		"Slack: app token Slack refused the app token (not_allowed_token_type): " + message.New("slack.cureAppToken").String(),
 	})
 }
