@@ -41,6 +41,9 @@ func recipeSteps(t *testing.T) map[string][]recipeStep {
 			{body: "<p>In stock", post: "Back in stock: SITE/kettle"},
 			{body: "<p>In stock<p>A review"},
 			{body: "<p>Sold out"},
+			{body: "<p>Back in stock soon"},
+			{body: "<p>Not currently in stock"},
+			{body: "<p>0 in stock"},
 			{body: "<p>In stock", post: "Back in stock: SITE/kettle"},
 		},
 		"A page's section": {
