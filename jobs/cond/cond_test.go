@@ -80,7 +80,7 @@ func TestCompileErrors(t *testing.T) {
 		`site.text % 2`:                `site.text % 2: % takes numbers, not a string`,
 		`hour = 9`:                     `unexpected "=" at character 6 of hour = 9: compare with ==`,
 		`contains(weekday, "a")`:       `unexpected "contains" at character 1 of contains(weekday, "a"): it is an operator, so write text contains "word"`,
-		`duration("30")`:               `duration("30"): 30 has no unit: write "30s", "30m" or "30h"`,
+		`duration("30")`:               `duration("30"): 30 has no unit: write "30s", "30m", "30h" or "30d"`,
 		`date("soon")`:                 `date("soon"): "soon" is not a date: write it like "2027-01-05" or "2027-01-05 15:00", or pass a layout`,
 		`news.new`:                     `news.new is a list, not true or false: test its length, as in "len(x) > 0"`,
 		`nil`:                          `nil is nil, not true or false: compare it with something, as in "x > 0" or "x != nil"`,

@@ -3,6 +3,7 @@ package manifest
 import (
 	"encoding/json"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -37,6 +38,9 @@ func DecodeSettings(path, text string) (*Settings, *Doc, []Problem) {
 	return settings, doc, nil
 }
 
+// hostAndPort matches a name or an IP address, with or without a port.
+var hostAndPort = regexp.MustCompile(`^[\w.:%\[\]-]+$`)
+
 func (r *report) settings(s *Settings) {
 	for i, id := range s.Owners {
 		r.userID(entry("owners", i), id)
@@ -45,8 +49,8 @@ func (r *report) settings(s *Settings) {
 		r.userID(entry("members", i), id)
 	}
 	for i, host := range s.AllowHosts {
-		if host == "" || strings.Contains(host, "://") {
-			r.addf(entry("allowHosts", i), `allowHosts takes hosts, not URLs: write one like "nas.local"`)
+		if !hostAndPort.MatchString(host) {
+			r.addf(entry("allowHosts", i), `allowHosts takes hosts, not URLs, patterns or ranges: write each by itself, like "nas.local" or "192.168.1.5:8080"`)
 		}
 	}
 	for name, provider := range s.Providers {

@@ -6,7 +6,10 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
 	_ "time/tzdata" // Zones must load on machines that have no zone database.
+
+	"golang.org/x/text/width"
 )
 
 // TimeOfDay is a wall-clock time as its distance from midnight, up to 24:00.
@@ -25,7 +28,7 @@ func (t TimeOfDay) String() string {
 
 // UnmarshalTOML implements toml.Unmarshaler.
 func (t *TimeOfDay) UnmarshalTOML(value any) error {
-	text := written(value)
+	text := width.Fold.String(written(value))
 	parts := timeOfDayForm.FindStringSubmatch(text)
 	if parts == nil {
 		return fmt.Errorf(`%s is not a time of day: write it like "08:00" or "17:30", up to "24:00"`, quoted(value))

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 const day = 24 * time.Hour
@@ -27,9 +29,10 @@ var (
 // ParseDuration reads numbers with the units ms, s, m, h, d and w. A number
 // with no unit is an error, and so is a negative one.
 func ParseDuration(text string) (Duration, error) {
+	text = width.Fold.String(text)
 	switch {
 	case plainNumber.MatchString(text):
-		return 0, fmt.Errorf(`%[1]s has no unit: write "%[1]ss", "%[1]sm" or "%[1]sh"`, text)
+		return 0, fmt.Errorf(`%[1]s has no unit: write "%[1]ss", "%[1]sm", "%[1]sh" or "%[1]sd"`, text)
 	case strings.HasPrefix(text, "-"):
 		return 0, fmt.Errorf("%q is negative: a duration counts forward", text)
 	case !durationForm.MatchString(text):

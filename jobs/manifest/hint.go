@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/BurntSushi/toml"
 )
 
 // unknown reports a key that table lacks, with the best guess at what was meant.
@@ -106,7 +108,7 @@ func wanted(key string, value any, t reflect.Type) string {
 		}
 		return like("text in quotes", strconv.Quote(text))
 	case reflect.Slice:
-		if t.Elem().Kind() == reflect.Struct {
+		if t.Elem().Kind() == reflect.Struct && !reflect.PointerTo(t.Elem()).Implements(reflect.TypeFor[toml.Unmarshaler]()) {
 			return fmt.Sprintf("a list of tables: start each one with [[%s]]", key)
 		}
 		return like("a list", "["+quoted(value)+"]")

@@ -2,10 +2,12 @@ package schedule
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	cronlib "github.com/netresearch/go-cron"
+	"golang.org/x/text/width"
 
 	"github.com/vigil/vigil/jobs/lunar"
 )
@@ -55,9 +57,12 @@ func parseCron(text string, zone *time.Location, moon *lunar.Calendar) (*cron, e
 	}, nil
 }
 
+// spacedComma matches a comma as it is typed in prose. No field ends in one, so the spaces mean nothing.
+var spacedComma = regexp.MustCompile(` *[,、] *`)
+
 // cronFields returns the five fields that text stands for.
 func cronFields(text string) ([]string, error) {
-	line := strings.ToLower(strings.TrimSpace(text))
+	line := spacedComma.ReplaceAllString(strings.ToLower(strings.TrimSpace(width.Fold.String(text))), ",")
 	switch line {
 	case "@yearly", "@annually":
 		line = "0 0 1 1 *"
@@ -78,6 +83,8 @@ func cronFields(text string) ([]string, error) {
 		return nil, fmt.Errorf(`cron %q is unknown: use @hourly, @daily, @weekly, @monthly or @yearly, or every = "30m" for an interval`, text)
 	case strings.Contains(line, "tz="):
 		return nil, fmt.Errorf("cron %q holds a time zone: move it to the key tz", text)
+	case len(fields) >= 2*fieldCount-1:
+		return nil, fmt.Errorf(`cron %q holds several expressions: write them as a list, like ["30 8 * * *", "0 14 * * *"]`, text)
 	case len(fields) == fieldCount+1:
 		return nil, fmt.Errorf(`cron %q has six fields and takes five: drop the seconds or the year, or use every = "30s"`, text)
 	case len(fields) != fieldCount:

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -202,4 +203,14 @@ func BenchmarkRareSlots(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestACronAsPeopleTypeIt(t *testing.T) {
+	for _, typed := range []string{"0 8, 14 * * *", "０　8，14 ＊ ＊ ＊"} {
+		fields, err := cronFields(typed)
+		assert.NoError(t, err)
+		assert.Equal(t, typed, fields, []string{"0", "8,14", "*", "*", "*"})
+	}
+	_, err := cronFields("30 8 * * *, 0 14 * * *")
+	assert.Contains(t, fmt.Sprint(err), "write them as a list")
 }

@@ -150,5 +150,6 @@ func TestTCP(t *testing.T) {
 	assert.NoError(t, listener.Close())
 	w.look().fails(listener.Addr().String()+" refused the connection").has("s.changed", "true")
 
+	watch(t, `kind = "tcp"; address = " %s　"`, listener.Addr()).look().fails("refused the connection")
 	watch(t, `kind = "tcp"; address = "${PIN}"`).look().fails("${PIN} does not give a host and a port")
 }

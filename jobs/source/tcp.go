@@ -4,7 +4,9 @@ import (
 	"context"
 	"net"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -35,9 +37,9 @@ func (c tcpConfig) check(complain complaint) {
 }
 
 func isHostAndPort(address string) bool {
-	host, port, err := net.SplitHostPort(address)
+	host, port, err := net.SplitHostPort(strings.TrimSpace(address))
 	number, notNumber := strconv.ParseUint(port, 10, 16)
-	return err == nil && notNumber == nil && host != "" && number > 0
+	return err == nil && notNumber == nil && host != "" && !strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) && number > 0
 }
 
 // read connects, and hangs up without sending anything.
@@ -50,7 +52,7 @@ func (c tcpConfig) read(ctx context.Context, r request) (Look, error) {
 		return Look{}, message.Error("reading.notHostAndPort", "address", c.Address)
 	}
 	began := time.Now()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimSpace(address))
 	look := Look{Elapsed: time.Since(began)}
 	if err != nil {
 		return look, web.NetworkFault(ctx, address, err)

@@ -70,7 +70,7 @@ func (v *visit) expanded() (string, error) {
 		}
 		query = strings.ReplaceAll(query, "${"+name+"}", url.QueryEscape(value))
 	}
-	return withQuery(address, query), nil
+	return withQuery(strings.TrimSpace(address), query), nil
 }
 
 // request returns a GET of the source's address, with a cookie jar of its own.

@@ -41,7 +41,7 @@ type cli struct {
 	command.Table `group:"Look and steer, also as /vigil in Slack"`
 
 	Check    check    `cmd:"" group:"Write jobs" help:"Load every file offline, and report on all or on these. Errors exit 1; advice does not."`
-	Next     next     `cmd:"" group:"Write jobs" help:"Print a job's next slots."`
+	Next     next     `cmd:"" group:"Write jobs" help:"Print when a job will run next."`
 	Forecast forecast `cmd:"" group:"Write jobs" help:"Say what each job is likely to cost, and can cost at most."`
 	Test     test     `cmd:"" group:"Write jobs" help:"Run the cases in manifests/tests/, offline."`
 	Plan     plan     `cmd:"" group:"Write jobs" help:"Say in Markdown how the files differ from a git commit, offline."`

@@ -15,8 +15,8 @@ import (
 
 type next struct {
 	Job   string `arg:"" help:"The job's id."`
-	From  string `placeholder:"TIME" help:"Give the slots after this time, such as 2027-01-05 15:00. Default: now."`
-	Count int    `short:"n" default:"5" help:"How many slots to give."`
+	From  string `placeholder:"TIME" help:"List the runs after this time, such as 2027-01-05 15:00. Default: now."`
+	Count int    `short:"n" default:"5" help:"How many runs to list."`
 }
 
 func (n next) answer(_ context.Context, sh *shell) (command.Answer, error) {

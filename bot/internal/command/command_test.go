@@ -55,6 +55,7 @@ func TestWhenAPauseEnds(t *testing.T) {
 		"friday":               "2027-03-19T00:00:00-04:00",
 		"週一":                   "2027-03-15T00:00:00-04:00",
 		"星期天":                  "2027-03-14T00:00:00-05:00",
+		"明天 8：00":              "2027-03-13T08:00:00-05:00",
 		"tomorrow 08:00":       "2027-03-13T08:00:00-05:00",
 	} {
 		if got, err := parseUntil(text, now); err != nil || got.Format(time.RFC3339) != want {

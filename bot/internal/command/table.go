@@ -23,12 +23,12 @@ import (
 type Table struct {
 	List    list    `cmd:"" members:"" help:"List the jobs, with their next run and last outcome."`
 	Show    show    `cmd:"" members:"" help:"Show one job."`
-	Status  status  `cmd:"" members:"" help:"Show the connection, errors in files, the outbox and the context's size."`
+	Status  status  `cmd:"" members:"" help:"Show the connection, errors in files, unsent posts and the conversation's size."`
 	Why     why     `cmd:"" members:"" help:"Say why a job last posted or did not, and what comes next."`
 	History history `cmd:"" members:"" help:"List a job's records, newest first."`
 	Replay  replay  `cmd:"" help:"Run a job as it is now over what its earlier runs read, and show what it would have posted."`
 	Run     runNow  `cmd:"" changes:"" help:"Run a job now, once, outside its hours too."`
-	Try     try     `cmd:"" help:"Rehearse a job: nothing is posted or stored, and no command payload runs."`
+	Try     try     `cmd:"" help:"Run a job as a trial: nothing is posted or stored, and no command payload runs."`
 	Pause   pause   `cmd:"" changes:"" steers:"" help:"Pause a job, or all."`
 	Resume  resume  `cmd:"" changes:"" steers:"" help:"Resume a job, or all."`
 	Quiet   quiet   `cmd:"" changes:"" help:"Hold the posts and reminders for your DM for a while, or end that with off. Urgent ones pass."`

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/text/width"
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
@@ -47,7 +48,7 @@ func (f *timeFlag) Decode(ctx *kong.DecodeContext) error {
 
 // parseUntil reads a duration, or a day with or without a time, in the zone of now. A day alone means its start.
 func parseUntil(text string, now time.Time) (time.Time, error) {
-	words := strings.Fields(strings.ToLower(plainDashes(text)))
+	words := strings.Fields(strings.ToLower(plainDashes(width.Fold.String(text))))
 	if len(words) == 0 {
 		return time.Time{}, message.Error("pause.unreadable", "text", strconv.Quote(text))
 	}

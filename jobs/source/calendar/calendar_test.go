@@ -71,6 +71,7 @@ func examples() map[string]example {
 		"floating":               gives("a 7 15:00-7 16:30", "DTSTART:20260307T150000|DURATION:PT1H30M"),
 		"Windows zone":           gives("a 7 20:00", "DTSTART;TZID=Taipei Standard Time:20260308T090000"),
 		"custom zone":            gives("a 7 12:00, a 8 12:00, a 9 12:00", `DTSTART;TZID="(UTC-08:00) Pacific, custom":20250101T090000|RRULE:FREQ=DAILY`),
+		"full-width colon":       gives("a 7 12:00, a 8 12:00, a 9 12:00", "DTSTART:20260101T120000|RRULE：FREQ=DAILY"),
 		"Europe waits":           gives("a 7 03:00, a 8 04:00, a 9 04:00", "DTSTART;TZID=Europe/Berlin:20250101T090000|RRULE:FREQ=DAILY"),
 		"skipped time":           gives("a 7 02:30, a 8 03:30, a 9 02:30", "DTSTART:20260101T023000|RRULE:FREQ=DAILY"),
 		"day against 24h":        gives("a 7 12:00-8 12:00, b 7 12:00-8 13:00", "DTSTART:20260307T120000|DURATION:P1D", "UID:b|SUMMARY:b|DTSTART:20260307T120000|DURATION:PT24H"),

@@ -52,6 +52,9 @@ func parse(ctx context.Context, ics []byte) (*document, error) {
 	if !bytes.EqualFold(ics[:min(len(ics), len(begin))], []byte(begin)) {
 		return nil, message.Error("icalendar.notCalendar")
 	}
+	if !bytes.Contains(ics, []byte("\n")) {
+		ics = bytes.ReplaceAll(ics, []byte("\r"), []byte("\n"))
+	}
 	var p parser
 	lines := ical.NewCalendarStream(bytes.NewReader(ics))
 	for ctx.Err() == nil {
@@ -59,7 +62,7 @@ func parse(ctx context.Context, ics []byte) (*document, error) {
 		if line != nil {
 			p.read(string(*line))
 		}
-		if err != nil { // Assessed from memory fails only at the end.
+		if err != nil { // Reading from memory fails only at the end.
 			break
 		}
 	}
@@ -84,6 +87,9 @@ type parser struct {
 // read keeps only the properties that are used. The others make up most of a
 // calendar, and hold most of the mistakes that exporters make.
 func (p *parser) read(line string) {
+	if name, rest, found := strings.Cut(line, "："); found && !strings.Contains(name, ":") { // A Chinese keyboard types this colon.
+		line = name + ":" + rest
+	}
 	nameEnd := max(strings.IndexAny(line, ":;"), 0)
 	name, rest := strings.ToUpper(line[:nameEnd]), line[nameEnd:]
 	switch name {

@@ -61,6 +61,9 @@ func (d *document) read(o Options) (Content, error) {
 	case seen.content == "" && content.Text == "": // A page of menus alone is its menus.
 		content.Text, err = render(d.ctx, menus, d.base)
 	}
+	if content.Text == "" && content.Product == nil && !content.Blank && len(o.Ignore) > 0 && err == nil {
+		return content, fault.New(message.New("webPage.allIgnored", "selector", strings.Join(o.Ignore, ", ")), message.New("webPage.allIgnoredCure"))
+	}
 	content.Text = content.Product.addLine(content.Text)
 	return content, err
 }

@@ -67,7 +67,6 @@ func TestOptions(t *testing.T) {
 		"ignore counts as given": {Options{Ignore: []string{"p:first-child", "p:nth-child(2)"}}, "Buy (disabled)"},
 		"furniture":              {Options{Selector: "nav, footer, #cookie-banner p"}, "Home\n\nLegal\n\nWe use cookies."},
 		"both":                   {Options{Selector: "main p", Ignore: []string{".views"}}, "Tea"},
-		"all ignored":            {Options{Ignore: []string{"main"}}, ""},
 		"selected control":       {Options{Selector: "main button"}, "Buy (disabled)"},
 	} {
 		got, err := read(t, source, test.options)
@@ -76,6 +75,13 @@ func TestOptions(t *testing.T) {
 	}
 	_, err := read(t, source, Options{Ignore: []string{"a["}})
 	assert.Contains(t, fmt.Sprint(err), "not a CSS selector")
+}
+
+func TestSelectorsThatWouldWatchNothingFail(t *testing.T) {
+	_, err := read(t, `<nav>Home</nav><main>Tea</main>`, Options{Ignore: []string{"main"}})
+	assert.Contains(t, fmt.Sprint(err), "ignoring main leaves nothing")
+	assert.Contains(t, fmt.Sprint(CheckSelector(".ad，.views")), "full-width")
+	assert.NoError(t, CheckSelector(`a[title="甲，乙"], p:contains("：")`))
 }
 
 func TestPagesThatCannotBeSeen(t *testing.T) {

@@ -1,7 +1,10 @@
 package page
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
@@ -52,8 +55,13 @@ func (d *document) selection(selector string) ([]*html.Node, error) {
 	return matches, d.ctx.Err()
 }
 
+var quotedText = regexp.MustCompile(`"[^"]*"|'[^']*'|\([^()]*\)`)
+
 func compile(selector string) (cascadia.Matcher, error) {
 	group, err := cascadia.ParseGroup(selector)
+	if strings.ContainsAny(quotedText.ReplaceAllString(selector, ""), "，＃．＞：［］　") { // CSS takes these for letters of a name.
+		err = errors.New("it has full-width punctuation: type that in English")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a CSS selector: %w", selector, err)
 	}
