@@ -203,7 +203,7 @@ func TestTrackedNumbersAreSeenAndDrawn(t *testing.T) {
 	tried, err := w.engine.Try(w.ctx, w.find("price"), jobs.TryOptions{})
 	w.must(err)
 	if tried.Track["price"] != 11 || len(tried.Chart.Points) != 3 {
-		t.Errorf("a rehearsal tracks %v, and draws %v", tried.Track, tried.Chart)
+		t.Errorf("a trial tracks %v, and draws %v", tried.Track, tried.Chart)
 	}
 	w.show("price", "30", "posted")
 	var drawn []float64

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/meter"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -24,7 +24,7 @@ func (e *Engine) Checks() Checks { return Checks{e} }
 
 // Model asks a model's provider for its list of models, which costs nothing. An error says
 // that the provider cannot be used; a warning, that its list lacks the model, which some servers accept anyway.
-func (c Checks) Model(ctx context.Context, model workspace.Model) (warning string, err error) {
+func (c Checks) Model(ctx context.Context, model workspace.Model) (warning message.Message, err error) {
 	provider, id, _ := strings.Cut(model.ID, "/")
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
@@ -34,12 +34,12 @@ func (c Checks) Model(ctx context.Context, model workspace.Model) (warning strin
 	}
 	id = strings.TrimPrefix(id, "models/")
 	if err != nil || slices.Contains(listed, id+":latest") || slices.Contains(listed, id) {
-		return "", err
+		return message.Message{}, err
 	}
 	if meant := manifest.Suggest(id, listed); meant != "" {
-		return fmt.Sprintf("provider %s does not list %q: did you mean %q?", provider, id, meant), nil
+		return message.New("doctor.misspeltModel", "provider", provider, "model", id, "meant", meant), nil
 	}
-	return fmt.Sprintf("provider %s does not list %q: check the id in %s", provider, id, workspace.SettingsPath), nil
+	return message.New("doctor.unlistedModel", "provider", provider, "model", id, "path", workspace.SettingsPath), nil
 }
 
 // Server starts or reaches one of the settings' MCP servers, and counts its tools.

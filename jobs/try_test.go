@@ -17,7 +17,7 @@ func (w *world) try(id string, model bool) jobs.DryRun {
 	return dryRun
 }
 
-func TestARehearsalShowsTheRealRunAndChangesNothing(t *testing.T) {
+func TestATrialShowsTheRealRunAndChangesNothing(t *testing.T) {
 	w := newWorld(t)
 	w.job("news", `when = "len(site.new) > 0"`, lists, asks, `delivery = { to = "#markets", dedupeKey = "result.text" }`)
 	w.job("next", `after = "news"`, `payload = { kind = "command", run = "true" }`)
@@ -41,7 +41,7 @@ func TestARehearsalShowsTheRealRunAndChangesNothing(t *testing.T) {
 	w.run("news", "posted")
 	call := w.lastCall()
 	if got := dry.Prompt[0].Text + "\n" + dry.Prompt[1].Text; got != call.Prompt() {
-		t.Errorf("the rehearsal's prompt is\n%s\nand the run's\n%s", got, call.Prompt())
+		t.Errorf("the trial's prompt is\n%s\nand the run's\n%s", got, call.Prompt())
 	}
 	if dry.PromptTokens < call.Tokens*9/10 || dry.PromptTokens > call.Tokens*3/2 {
 		t.Errorf("it reckoned %d tokens for a prompt of %d", dry.PromptTokens, call.Tokens)
@@ -52,7 +52,7 @@ func TestARehearsalShowsTheRealRunAndChangesNothing(t *testing.T) {
 	w.wantCalls(2)
 }
 
-func TestARehearsalRunsNoCommandAndNoToolWithEffects(t *testing.T) {
+func TestATrialRunsNoCommandAndNoToolWithEffects(t *testing.T) {
 	w := newWorld(t)
 	w.job("command", `payload = { kind = "command", run = "touch ran" }`)
 	w.job("tools", `payload = { kind = "agentTurn", message = "Go.", tools = ["shell", "writeFile", "state"] }`)
@@ -66,7 +66,7 @@ func TestARehearsalRunsNoCommandAndNoToolWithEffects(t *testing.T) {
 	w.wantIn(w.try("tools", true).Text, "Done.")
 	for _, path := range []string{"ran", "notes/a.md"} {
 		if _, err := os.Stat(filepath.Join(w.dir, path)); err == nil {
-			t.Errorf("the rehearsal made %s", path)
+			t.Errorf("the trial made %s", path)
 		}
 	}
 	w.run("tools", "posted")

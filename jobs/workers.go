@@ -22,7 +22,7 @@ type Worker struct {
 }
 
 // Workers returns the workers that are running, by name. Missing has the names that
-// enabled jobs need and no worker has, each with an error that gives the hint.
+// enabled jobs need and no worker has, each with an error that says what to do.
 func (e *Engine) Workers(ctx context.Context) (running []Worker, missing map[string]error, err error) {
 	present, err := e.services.Workers.Workers(ctx)
 	if err != nil {

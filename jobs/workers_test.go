@@ -199,7 +199,7 @@ func TestWorkersServeTryAndLook(t *testing.T) {
 	w.worker("east", "a.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nDTSTART:20270201T170000Z\nSUMMARY:Dentist\nEND:VEVENT\nEND:VCALENDAR\n")
 	tried, err := w.engine.Try(w.ctx, w.find("where"), jobs.TryOptions{})
 	if err != nil || tried.Text != "east" {
-		t.Errorf("the rehearsal gives %q: %v", tried.Text, err)
+		t.Errorf("the trial gives %q: %v", tried.Text, err)
 	}
 	w.replies(llmtest.Use("look", map[string]string{"job": "agenda", "day": "2027-02-02"}), llmtest.Say("Done."))
 	w.must(w.engine.Conversations().Hear(w.ctx, store.Turn{Session: store.MainSession(owner), Speaker: owner, Direct: true, Channel: owner, TS: "1.1", Text: "What is on?"}))

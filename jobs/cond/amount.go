@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // maxBeside is how many bytes on either side of the digits can bear on their meaning.
@@ -53,7 +54,7 @@ func toAmount(value any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := strings.Join(strings.Fields(width.Fold.String(written)), " ")
+	text := plain.Line(width.Fold.String(written))
 	if _, ok := asNumber(text); ok {
 		return keepingDigits(text), nil
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/parser"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -150,7 +152,7 @@ func (t *tree) checkLiterals() error {
 		}
 		if text, ok := arguments[0].(*ast.StringNode); ok {
 			if _, err := d.call(&machine{zone: time.UTC}, []any{text.Value}); err != nil {
-				return fmt.Errorf("%s: %s", t.label(node), cut(err.Error(), maxMessage))
+				return fmt.Errorf("%s: %s", t.label(node), plain.Cut(err.Error(), maxMessage))
 			}
 		}
 	}

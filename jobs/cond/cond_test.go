@@ -134,7 +134,7 @@ func TestExplain(t *testing.T) {
 		`chat.idle > duration("2d")`:              `false: chat.idle = 1h30m`,
 		`weekday in site.json.tags`:               `false: weekday = "tue", site.json.tags = ["a","b"]`,
 		`site.json?.a?.b == 1`:                    `false: site.json?.a?.b = nil`,
-		`state.long == ""`:                        `false: state.long = "` + strings.Repeat("字", maxBrief) + `…"`,
+		`state.long == ""`:                        `false: state.long = "` + strings.Repeat("字", maxBrief-1) + `…"`,
 	} {
 		if got := mustCompile(t, source, env).Explanation(t.Context(), env).String(); got != source+" is "+want {
 			t.Errorf("got  %s\nwant %s is %s", got, source, want)

@@ -14,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/file"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/text/words"
 )
 
@@ -59,7 +60,7 @@ func syntaxError(source string, err error) error {
 	case slices.Contains([]string{"contains", "startsWith", "endsWith", "matches"}, word):
 		hint = fmt.Sprintf(`it is an operator, so write text %s "word"`, word)
 	}
-	return fmt.Errorf("%s at character %d of %s: %s", cut(oneLine(problem), maxMessage), at.From+1, excerpt(source), hint)
+	return fmt.Errorf("%s at character %d of %s: %s", plain.Cut(oneLine(problem), maxMessage), at.From+1, excerpt(source), hint)
 }
 
 // typeError rewords what the checker found, going by the node that it points at.
@@ -212,7 +213,7 @@ func plainWords(text string, env reflect.Type) string {
 		text = strings.ReplaceAll(text, t.String(), string(kindOf(t)))
 	}
 	text = strings.ReplaceAll(text, reflect.TypeFor[version]().String(), "version")
-	text = strings.ReplaceAll(cut(text, 2*maxMessage), "interface {}", string(unknownKind))
+	text = strings.ReplaceAll(plain.Cut(text, 2*maxMessage), "interface {}", string(unknownKind))
 	text = goType.ReplaceAllStringFunc(goNoise.ReplaceAllString(text, ""), func(name string) string {
 		switch {
 		case strings.HasSuffix(name, "("):
@@ -230,7 +231,7 @@ func plainWords(text string, env reflect.Type) string {
 		}
 		return string(numberKind)
 	})
-	return cut(oneLine(text), maxMessage)
+	return plain.Cut(oneLine(text), maxMessage)
 }
 
 func collectStructs(t reflect.Type, found map[reflect.Type]bool) {

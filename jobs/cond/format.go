@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -101,17 +102,15 @@ func formatDuration(d time.Duration) string {
 }
 
 func asJSON(v reflect.Value) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(plain(v)); err != nil {
+	text, err := plain.JSON(jsonable(v))
+	if err != nil {
 		return "(" + err.Error() + ")"
 	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return string(text)
 }
 
-// plain turns a value into JSON's own types, with the field names that expressions use.
-func plain(v reflect.Value) any {
+// jsonable turns a value into JSON's own types, with the field names that expressions use.
+func jsonable(v reflect.Value) any {
 	if v = concrete(v); !v.IsValid() {
 		return nil
 	}
@@ -124,19 +123,19 @@ func plain(v reflect.Value) any {
 	if kindOf(v.Type()) == listKind {
 		list := make([]any, v.Len())
 		for i := range list {
-			list[i] = plain(v.Index(i))
+			list[i] = jsonable(v.Index(i))
 		}
 		return list
 	}
 	object := map[string]any{}
 	if v.Kind() == reflect.Map {
 		for key, value := range v.Seq2() {
-			object[Format(key.Interface())] = plain(value)
+			object[Format(key.Interface())] = jsonable(value)
 		}
 		return object
 	}
 	for name, field := range fields(v.Type()) {
-		object[name] = plain(v.FieldByIndex(field.Index))
+		object[name] = jsonable(v.FieldByIndex(field.Index))
 	}
 	return object
 }
@@ -150,7 +149,7 @@ func brief(value any) message.Message {
 	k := kindOf(v.Type())
 	switch {
 	case k == textKind:
-		return message.Quote(strconv.Quote(cut(v.String(), maxBrief)))
+		return message.Quote(strconv.Quote(plain.Cut(v.String(), maxBrief)))
 	case k == boolKind && v.Bool():
 		return message.New("expression.holds")
 	case k == boolKind:
@@ -158,12 +157,12 @@ func brief(value any) message.Message {
 	case k == timeKind && v.IsZero():
 		return message.New("expression.noTime")
 	case k != listKind && k != objectKind:
-		return message.Quote(cut(Format(value), maxBrief))
+		return message.Quote(plain.Cut(Format(value), maxBrief))
 	}
 	small := meter{left: maxBrief}
 	if small.weigh(value) == nil {
 		if text := asJSON(v); k == objectKind || len(text) <= maxBrief {
-			return message.Quote(cut(text, maxBrief))
+			return message.Quote(plain.Cut(text, maxBrief))
 		}
 	}
 	if k == objectKind {
@@ -175,10 +174,10 @@ func brief(value any) message.Message {
 // label returns a part of an expression as its author would write it.
 func label(node ast.Node) string { return excerpt(node.String()) }
 
-func excerpt(text string) string { return cut(oneLine(text), maxExcerpt) }
+func excerpt(text string) string { return plain.Cut(oneLine(text), maxExcerpt) }
 
 // quoted returns a text from a source as an error shows it.
-func quoted(text string) string { return strconv.Quote(oneLine(cut(text, maxBrief))) }
+func quoted(text string) string { return strconv.Quote(oneLine(plain.Cut(text, maxBrief))) }
 
 func oneLine(text string) string {
 	var lines []string
@@ -186,14 +185,4 @@ func oneLine(text string) string {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.TrimSpace(strings.Join(lines, " "))
-}
-
-// cut keeps the first limit characters of text, and marks that there were more.
-func cut(text string, limit int) string {
-	for i := range text {
-		if limit--; limit < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // moduloName stands in for %, which in expr refuses floats and
@@ -76,7 +77,7 @@ func parseDuration(value any) (time.Duration, error) {
 	if err != nil || text == "0" {
 		return 0, err
 	}
-	text, negative := strings.CutPrefix(cut(text, maxMessage), "-")
+	text, negative := strings.CutPrefix(plain.Cut(text, maxMessage), "-")
 	d, err := manifest.ParseDuration(text)
 	if negative {
 		d = -d

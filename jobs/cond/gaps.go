@@ -14,11 +14,11 @@ import (
 // The zero value is ready to use. It is safe for concurrent use.
 type Gaps struct {
 	mu       sync.Mutex
-	programs []*sightings
+	programs []*presences
 }
 
-// sightings is what has been seen of each of a program's reads.
-type sightings struct {
+// presences is what has been seen of each of a program's reads.
+type presences struct {
 	program *program
 	reads   []read
 	seen    []presence
@@ -53,10 +53,10 @@ func (g *Gaps) Fields() []string {
 func (g *Gaps) note(p *program, reads []read, seen []presence, vars reflect.Value) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	at := slices.IndexFunc(g.programs, func(s *sightings) bool { return s.program == p })
+	at := slices.IndexFunc(g.programs, func(s *presences) bool { return s.program == p })
 	if at < 0 {
 		at = len(g.programs)
-		g.programs = append(g.programs, &sightings{p, reads, make([]presence, len(reads))})
+		g.programs = append(g.programs, &presences{p, reads, make([]presence, len(reads))})
 	}
 	known := g.programs[at].seen
 	for i, r := range reads {

@@ -35,6 +35,14 @@ func Cut(text string, tokens int) (head string, cut bool) {
 	return text, false
 }
 
+// Shorten is Cut with an ellipsis in place of what is left out.
+func Shorten(text string, tokens int) string {
+	if head, cut := Cut(text, tokens); cut {
+		return head + "…"
+	}
+	return text
+}
+
 // Tokens estimates a request's input.
 func (r Request) Tokens() int {
 	total := 0

@@ -3,7 +3,7 @@ package manifest
 import "reflect"
 
 // JobKeys lists every key of a job, tables too, dotted and with * for a name
-// of the user's choosing: "sources.*.url".
+// of the user's choosing: "sources.*.url". Tests hold the manual and the model's reference to it.
 func JobKeys(kinds SourceKinds) []string { return keysOf("", reflect.TypeFor[Job](), kinds) }
 
 // SettingsKeys is JobKeys for the settings.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -98,10 +98,7 @@ func (s Server) quote(words string) string {
 	for _, secret := range s.secrets() {
 		words = strings.ReplaceAll(words, secret, "…")
 	}
-	if head := fmt.Sprintf("%.*s", maxRunes, words); len(head) < len(words) {
-		return head + "…"
-	}
-	return words
+	return plain.Cut(words, maxRunes)
 }
 
 // secrets lists the URL, the headers' values, and their pieces that are long enough to be tokens, longest first.

@@ -6,10 +6,11 @@
 package message
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // ID names an entry of the catalogue, as in "run.timeout".
@@ -136,10 +137,4 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 type Text struct{ Message }
 
 // MarshalJSON gives the message in English.
-func (t Text) MarshalJSON() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(t.String())
-	return out.Bytes(), err
-}
+func (t Text) MarshalJSON() ([]byte, error) { return plain.JSON(t.String()) }

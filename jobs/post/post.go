@@ -91,11 +91,22 @@ const (
 	Done   Action = "done"
 	Later  Action = "later"
 	Replay Action = "replay"
-	// JobAction, followed by a name from a manifest's [actions], starts that job. It carries the post's token.
-	JobAction Action = "action."
 	// Secret opens a dialog for the secrets that are missing.
 	Secret Action = "secret"
 )
+
+const jobActionPrefix = "action."
+
+// JobAction starts the job of an entry in a manifest's [actions]. It carries the post's token.
+func JobAction(name string) Action { return Action(jobActionPrefix + name) }
+
+// JobName returns the name that JobAction was given, and whether this is such an action.
+func (a Action) JobName() (name string, ok bool) {
+	return strings.CutPrefix(string(a), jobActionPrefix)
+}
+
+// StartsJob reports whether the action is a JobAction.
+func (a Action) StartsJob() bool { return strings.HasPrefix(string(a), jobActionPrefix) }
 
 // Button is a choice offered to a person.
 type Button struct {

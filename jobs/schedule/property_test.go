@@ -114,9 +114,9 @@ func TestWindowsAgreeWithTheOracle(t *testing.T) {
 			if open {
 				opening, closing = at, change
 			}
-			if w.Contains(at) != open || !w.NextOpening(at).Equal(opening) || !w.NextClosing(at).Equal(closing) {
+			if w.Contains(at) != open || !w.opening(instant(at)).in(w.zone()).Equal(opening) || !w.NextClosing(at).Equal(closing) {
 				t.Fatalf("%s in %s at %s: got %v, %s, %s; want %v, %s, %s",
-					w, w.Zone, at, w.Contains(at), w.NextOpening(at), w.NextClosing(at), open, opening, closing)
+					w, w.Zone, at, w.Contains(at), w.opening(instant(at)).in(w.zone()), w.NextClosing(at), open, opening, closing)
 			}
 		}
 	}

@@ -25,15 +25,6 @@ func (w Window) Contains(t time.Time) bool {
 	return w.shows(at + periodAt(at, w.zone()).offset)
 }
 
-// NextOpening returns the first instant at or after t that is inside the
-// window, or the zero time if it never opens.
-func (w Window) NextOpening(t time.Time) time.Time {
-	if w.Contains(t) {
-		return t
-	}
-	return w.opening(instant(t)).in(w.zone())
-}
-
 // NextClosing returns the first instant at or after t that is outside the
 // window, or the zero time if it never closes.
 func (w Window) NextClosing(t time.Time) time.Time {

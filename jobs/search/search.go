@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -73,8 +74,8 @@ func (s Service) Search(ctx context.Context, client *web.Client, query string) (
 	for _, p := range slices.Concat(answer.Results, answer.Web.Results) {
 		result := Hit{Title: p.Title, Link: p.URL, Summary: cmp.Or(p.Content, p.Description)}
 		if s.Kind == Brave {
-			result.Title = plain(result.Title)
-			result.Summary = plain(result.Summary)
+			result.Title = withoutMarkup(result.Title)
+			result.Summary = withoutMarkup(result.Summary)
 		}
 		results = append(results, result)
 	}
@@ -147,8 +148,8 @@ func (s Service) explain(err error, response web.Response) error {
 	return failure.Saying(cause, hint)
 }
 
-// plain removes the markup with which Brave highlights the query's words.
-func plain(text string) string {
+// withoutMarkup removes the markup with which Brave highlights the query's words.
+func withoutMarkup(text string) string {
 	return html.UnescapeString(strings.NewReplacer("<strong>", "", "</strong>", "").Replace(text))
 }
 
@@ -163,8 +164,8 @@ func Tidy(found []Hit, redact func(string) string) []Hit {
 		if !isWeb || slices.ContainsFunc(results, func(kept Hit) bool { return kept.Link == r.Link }) {
 			continue
 		}
-		r.Title = cmp.Or(line(redact(r.Title)), u.Host)
-		r.Summary = line(redact(r.Summary))
+		r.Title = cmp.Or(plain.Line(redact(r.Title)), u.Host)
+		r.Summary = plain.Line(redact(r.Summary))
 		results = append(results, r)
 		if len(results) == maxResults {
 			break
@@ -172,5 +173,3 @@ func Tidy(found []Hit, redact func(string) string) []Hit {
 	}
 	return results
 }
-
-func line(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -22,6 +22,7 @@ import (
 	"github.com/vigil/vigil/jobs/source/link"
 	"github.com/vigil/vigil/jobs/source/page"
 	"github.com/vigil/vigil/jobs/text/delta"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -185,7 +186,7 @@ func Page(address string) *Source {
 func (a *Answer) Pack() []byte {
 	head := *a
 	head.Body = nil
-	line, _ := encode(head) // It is made of texts.
+	line, _ := plain.JSON(head) // It is made of texts.
 	return delta.Encode(slices.Concat(line, []byte("\n"), a.Body), nil)
 }
 

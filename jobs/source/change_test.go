@@ -83,7 +83,7 @@ func TestWithCompareOneRunHandlesTheChange(t *testing.T) {
 	w.look().has("s.changed", "false")
 }
 
-// A change is shown in one run, unless maxTokens rations it. Then it stays a change until each of its lines has been shown, once.
+// A change is shown in one run, unless maxTokens caps it. Then it stays a change until each of its lines has been shown, once.
 func TestEachLineOfAChangeIsShownOnce(t *testing.T) {
 	addedLine := regexp.MustCompile(`\[added\] (new \d+)`)
 	for _, keys := range []string{"", "maxTokens = 80"} {
@@ -124,7 +124,7 @@ func TestItemsThatMaxTokensKeepsOutOfATemplateStayNew(t *testing.T) {
 	w.UsedBy(source.Usage{Anywhere: only("s.new"), When: only(), Template: only("s.new"), Model: true})
 	w.see(`[1000, 1001]`).handle()
 	r := w.see(`[1000, 1001, 1002, 1003, 1004, 1005]`)
-	r.Value = r.Rationed()
+	r.Value = r.Capped()
 	r.has("s.new", "1002, 1003").handle()
 	w.look().has("s.new", "1004, 1005")
 }

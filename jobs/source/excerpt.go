@@ -14,7 +14,7 @@ import (
 	"github.com/vigil/vigil/prompts"
 )
 
-// This file is what a model is shown of a source. News is shown whole, unless the manifest's maxTokens rations it.
+// This file is what a model is shown of a source. News is shown whole, unless the manifest's maxTokens caps it.
 
 const (
 	// shortPage is the size of a page that is shown whole beside its change, and backgroundTokens how
@@ -83,8 +83,8 @@ func (a *Assessed) Text() string {
 	return a.Look.readable()
 }
 
-// Rationed returns Value with only those new items that the run takes up.
-func (a *Assessed) Rationed() any {
+// Capped returns Value with only those new items that the run takes up.
+func (a *Assessed) Capped() any {
 	if taken := a.excerpt().items; taken < len(a.New) {
 		return a.variable(a.New[:taken])
 	}
@@ -114,8 +114,8 @@ func (a *Assessed) excerpt() excerpt {
 	return e
 }
 
-// ration is the most tokens that a run takes up.
-func (a *Assessed) ration() int {
+// tokenCap is the most tokens that a run takes up.
+func (a *Assessed) tokenCap() int {
 	if a.Spec.MaxTokens == 0 || a.Condensed() {
 		return math.MaxInt
 	}
@@ -142,16 +142,16 @@ func (a *Assessed) list(items []Item) excerpt {
 	return e
 }
 
-// take returns as many lines as the ration allows, and the rest. A first line that does not fit is cut, or it would block the others for good.
+// take returns as many lines as the cap allows, and the rest. A first line that does not fit is cut, or it would block the others for good.
 func (a *Assessed) take(lines []string) (e excerpt, left []string) {
-	if len(lines) == 0 || a.ration() == math.MaxInt {
+	if len(lines) == 0 || a.tokenCap() == math.MaxInt {
 		return excerpt{text: strings.Join(lines, "\n")}, nil
 	}
-	if fitting := llm.Fit(lines, a.ration()); fitting > 0 {
+	if fitting := llm.Fit(lines, a.tokenCap()); fitting > 0 {
 		return excerpt{text: strings.Join(lines[:fitting], "\n")}, lines[fitting:]
 	}
 	cut := record.Warning{Key: "cut", Message: message.New("reading.cutToRation", "tokens", a.Spec.MaxTokens), Occasional: true}
-	return excerpt{text: clip(lines[0], a.ration()), warnings: []record.Warning{cut}}, lines[1:]
+	return excerpt{text: clip(lines[0], a.tokenCap()), warnings: []record.Warning{cut}}, lines[1:]
 }
 
 // changeAndText shows what has changed, and then as much of the whole text as the job needs.
@@ -162,7 +162,7 @@ func (a *Assessed) changeAndText() excerpt {
 	if differing := a.Change(); differing != "" {
 		lines = slices.Concat(lines, strings.Split(differing, "\n"))
 	}
-	if len(a.Look.Items) > 0 && size <= min(backgroundTokens, a.ration()) { // A short checklist is shown as it stands.
+	if len(a.Look.Items) > 0 && size <= min(backgroundTokens, a.tokenCap()) { // A short checklist is shown as it stands.
 		return excerpt{text: text, whole: true}
 	}
 	var e excerpt
@@ -227,7 +227,7 @@ func (a *Assessed) showChange(lines []string) excerpt {
 		return e
 	}
 	// The change is that of the compared value, and the lines are only an aid.
-	value := clip(cond.Format(a.subject), min(a.ration(), 1<<20))
+	value := clip(cond.Format(a.subject), min(a.tokenCap(), 1<<20))
 	e.text = prompts.Phrase("compared", a.compare, value) + "\n" + e.text
 	return e
 }

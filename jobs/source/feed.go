@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/feed"
 	"github.com/vigil/vigil/jobs/source/link"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 type feedConfig struct {
@@ -82,10 +83,10 @@ func readFeed(ctx context.Context, v *visit, cached Memo) (Look, error) {
 
 func feedItem(item feed.Item, now time.Time) Item {
 	item.Time = inZone(item.Time, now)
-	data, err := encode(item)
+	data, err := plain.JSON(item)
 	if err != nil { // In this zone its time falls outside the years that JSON can hold.
 		item.Time = time.Time{}
-		data, _ = encode(item)
+		data, _ = plain.JSON(item)
 	}
 	return Item{ID: digest(item.ID), Data: data}
 }
@@ -101,6 +102,6 @@ func lineOfFeed(item Item) string {
 		return string(item.Data)
 	}
 	entry.ID = ""
-	line, _ := encode(entry)
+	line, _ := plain.JSON(entry)
 	return string(line)
 }

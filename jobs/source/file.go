@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 var (
@@ -78,7 +79,7 @@ func tasksOf(text string) []Item {
 		} else if match := openingFence.FindStringSubmatch(line); match != nil {
 			fence = match[1] + match[2]
 		} else if t, found := taskOf(line); found {
-			data, _ := encode(t) // A task always encodes.
+			data, _ := plain.JSON(t) // A task always encodes.
 			items = append(items, Item{ID: digest(t.Title), Data: data})
 		}
 	}

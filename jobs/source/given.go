@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/source/change"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Given turns the values that a test case gives for the source into a look. The keys are the source's own fields, and `error`.
@@ -46,7 +47,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 	if s.has(statusField) && values["error"] == nil {
 		given.Status = slices.Concat(expected, statuses{http.StatusOK})[0]
 	}
-	data, err := encode(values)
+	data, err := plain.JSON(values)
 	if err != nil {
 		return Look{}, err
 	}
@@ -85,7 +86,7 @@ func (s *Source) Given(values map[string]any) (Look, error) {
 		if err := decodeStrictly(raw, item); err != nil {
 			return Look{}, fmt.Errorf("item %d: %w: %s", i+1, err, s.itemShape())
 		}
-		data, err := encode(item)
+		data, err := plain.JSON(item)
 		if err != nil {
 			return Look{}, err
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -33,7 +33,7 @@ func (l Look) Glimpse() string {
 func (i Item) Headline() string { return shortLine(inWords(string(i.Data))) }
 
 func shortLine(text string) string {
-	return page.Cut(strings.Join(strings.Fields(text), " "), glimpseLength)
+	return plain.Cut(plain.Line(text), glimpseLength)
 }
 
 // inWords returns the gist of a JSON text, and any other as it is.

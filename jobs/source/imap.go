@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source/mail"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 type imapConfig struct {
@@ -107,7 +108,7 @@ func rememberMail(messages []mail.Message) ([]Item, error) {
 		if m.Key == "" {
 			continue
 		}
-		data, err := encode(rememberedMail{m.ID, m})
+		data, err := plain.JSON(rememberedMail{m.ID, m})
 		if err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/scope"
 	"github.com/vigil/vigil/jobs/source/calendar"
 	"github.com/vigil/vigil/jobs/source/feed"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Item is one thing in a list, as JSON.
@@ -34,7 +35,7 @@ type Item struct {
 func itemsOf[T any](values []T, id func(T) string) (Look, error) {
 	look := Look{Items: make([]Item, len(values))}
 	for i, value := range values {
-		data, err := encode(value)
+		data, err := plain.JSON(value)
 		if err != nil {
 			return Look{}, err
 		}
@@ -86,7 +87,7 @@ func (a *Assessed) extractItems(ctx context.Context, vars scope.Vars) error {
 	values := make([]any, list.Len())
 	for i := range items {
 		values[i] = list.Index(i).Interface()
-		data, err := encode(values[i])
+		data, err := plain.JSON(values[i])
 		if err == nil && !isParsedJSON(values[i]) {
 			values[i], err = ParseJSON(string(data))
 		}

@@ -1,9 +1,6 @@
 package source
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"math"
 	"slices"
@@ -109,26 +106,3 @@ func isParsedJSON(value any) bool {
 	}
 	return false
 }
-
-// encode gives compact JSON that leaves <, > and & readable.
-func encode(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return shorten(sum[:])
-}
-
-// digestOf is the digest of a value's JSON.
-func digestOf(value any) (string, error) {
-	data, err := encode(value)
-	sum := sha256.Sum256(data)
-	return shorten(sum[:]), err
-}
-
-func shorten(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:9]) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 type mcpConfig struct {
@@ -30,7 +31,7 @@ func (c mcpConfig) read(ctx context.Context, r request) (Look, error) {
 	}
 	arguments := json.RawMessage("{}")
 	if c.Arguments != nil {
-		if arguments, err = encode(c.Arguments); err != nil {
+		if arguments, err = plain.JSON(c.Arguments); err != nil {
 			return Look{}, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -75,7 +76,7 @@ func joinPages(texts []string) (string, error) {
 	if !ok {
 		return "", message.Error("reading.pagesWithoutList")
 	}
-	text, err := encode(joined)
+	text, err := plain.JSON(joined)
 	return string(text), err
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source/feed"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Resync marks a state whose digests another reader has made, and whose page was not kept. A migration sets it.
@@ -101,7 +102,7 @@ func otherIDs(item Item) (ids []string) {
 			return text
 		}
 		number, _ := strconv.ParseFloat(numeral, 64)
-		data, _ := encode(number) // An infinite one matches no id.
+		data, _ := plain.JSON(number) // An infinite one matches no id.
 		ids = append(ids, digest(string(data)))
 		return string(data)
 	})

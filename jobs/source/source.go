@@ -18,7 +18,7 @@ import (
 // Source is one [sources.<name>] of a job, compiled. It is safe for concurrent use.
 type Source struct {
 	Name string
-	// Spec has its defaults filled in. Its Limit and MaxTokens are zero where nothing is rationed.
+	// Spec has its defaults filled in. Its Limit and MaxTokens are zero where nothing is capped.
 	Spec manifest.Source
 	Access
 	// Type is the type of the variable Name.

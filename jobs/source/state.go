@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/source/change"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // State is what a source remembers between runs. It is stored as JSON.
@@ -60,7 +61,7 @@ type State struct {
 
 // Encode returns the state as it is stored.
 func (st State) Encode() json.RawMessage {
-	data, _ := encode(st) // It is made of texts, times and valid JSON.
+	data, _ := plain.JSON(st) // It is made of texts, times and valid JSON.
 	return data
 }
 
@@ -112,7 +113,7 @@ func (s *Source) current(state State) State {
 // Unhandled returns the state after a run that handled nothing: the news stays news.
 func (a *Assessed) Unhandled() State { return a.toStore(a.state) }
 
-// Handled returns the state after a run that passed `when` and finished. Only news that the manifest rations stays news.
+// Handled returns the state after a run that passed `when` and finished. Only news that the manifest caps stays news.
 func (a *Assessed) Handled() State {
 	state, shown := a.state, a.excerpt()
 	state.retire(func(place int, _ *waiting) bool { return place < shown.items })

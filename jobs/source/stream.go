@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Decoded JSON takes ten times the memory of its text. Where a job reads nothing of
@@ -54,7 +55,7 @@ func (a *Assessed) streamItems(ctx context.Context) error {
 		var data []byte
 		value, err := fromJSON(member, 1)
 		if err == nil {
-			data, err = encode(value)
+			data, err = plain.JSON(value)
 		}
 		if err != nil {
 			return message.Error("reading.inKey", "key", "items", "error", err)

@@ -2,12 +2,12 @@ package source
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Summary says in a few words what the source gave.
@@ -94,9 +94,5 @@ func (i Item) Sample() string { return sample(string(i.Data)) }
 
 func sample(text string) string {
 	const tokens = 50
-	head, cut := llm.Cut(text, tokens)
-	if cut {
-		head += "…"
-	}
-	return strings.Join(strings.Fields(head), " ")
+	return plain.Line(llm.Shorten(text, tokens))
 }

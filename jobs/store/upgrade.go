@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -10,9 +9,11 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
-// This file rewrites what earlier formats stored, where SQL alone cannot. No other code knows of them.
+// This file rewrites what earlier formats stored, where SQL alone cannot.
+// What needs a fresh look at a source is left marked for jobs/source/resync.go.
 
 // upgradeTo3 follows migrations/003.sql, in the same transaction.
 func upgradeTo3(w *Tx) {
@@ -155,9 +156,6 @@ func (o *jsonObject) set(key string, value any) {
 }
 
 func plainJSON(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It came from JSON.
-	return bytes.TrimSpace(out.Bytes())
+	data, _ := plain.JSON(value) // It came from JSON.
+	return data
 }

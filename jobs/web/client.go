@@ -104,7 +104,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	leave, err := c.servers.Enter(ctx, serverOf(req.URL), maxPerServer)
+	leave, err := c.servers.Enter(ctx, Server(req.URL), maxPerServer)
 	if err != nil {
 		return Response{}, requestFault(ctx, req.URL.Host, err, false)
 	}
@@ -185,7 +185,8 @@ func encodeQuery(u *url.URL) {
 	u.RawQuery = out.String()
 }
 
-func serverOf(u *url.URL) string {
+// Server returns the host:port that is dialled for an http or https address, as allowHosts would name it.
+func Server(u *url.URL) string {
 	port := "80"
 	if u.Scheme == "https" {
 		port = "443"
@@ -235,9 +236,6 @@ func readBody(resp *http.Response) ([]byte, error) {
 	}
 	return nil, fault.New(message.New("web.tooLarge", "host", resp.Request.URL.Host, "size", MaxBytes>>20), message.New("web.tooLargeCure"))
 }
-
-// Server returns the host:port that is dialled for an http or https address, as allowHosts would name it.
-func Server(u *url.URL) string { return serverOf(u) }
 
 // Check returns the error with which Client.Do would refuse to send the request.
 func (r Request) Check() error {

@@ -34,7 +34,7 @@ func (c *Client) AllowHostsFor(address *url.URL) []string {
 	if c.guarded {
 		return c.allowHosts
 	}
-	return []string{serverOf(address), serverOf(&url.URL{Scheme: "https", Host: address.Host})}
+	return []string{Server(address), Server(&url.URL{Scheme: "https", Host: address.Host})}
 }
 
 // NewGuardedDialer returns a dialer that refuses private and local addresses unless

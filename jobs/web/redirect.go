@@ -71,5 +71,5 @@ func bodyNotTaken(host string, status int) error {
 // SameServer reports whether what was meant for one address may go to another.
 // It allows a step from http to https, but not back.
 func SameServer(from, to *url.URL) bool {
-	return serverOf(from) == serverOf(to) && from.Scheme == to.Scheme || strings.EqualFold(from.Host, to.Host) && to.Scheme == "https"
+	return Server(from) == Server(to) && from.Scheme == to.Scheme || strings.EqualFold(from.Host, to.Host) && to.Scheme == "https"
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 )
 
-// MayTellOf returns nil if a job may read a private channel, and otherwise a fault with the hint.
+// MayTellOf returns nil if a job may read a private channel, and otherwise a fault that says what to do.
 // What was said there may reach only that channel and the job's owner, also by way of other jobs, unless one has sharePrivate.
 // name is the channel as the manifest writes it, and id is Slack's id of it.
 func (s *Snapshot) MayTellOf(job *Job, name, id string) error {

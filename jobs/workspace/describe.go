@@ -3,10 +3,10 @@ package workspace
 import (
 	"cmp"
 	"net/url"
-	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // DestinationWords says where the job's posts go. Of an address it gives the host alone, since the rest may be a secret.
@@ -74,7 +74,7 @@ func (j *Job) WorkWords() message.Message {
 		work = message.New("jobWords.asksInSession", "model", j.Models[0].ID, "session", j.Spec.SessionTarget)
 	}
 	if j.When != nil {
-		work = message.New("jobWords.gated", "work", work, "condition", strings.Join(strings.Fields(j.When.String()), " "))
+		work = message.New("jobWords.gated", "work", work, "condition", plain.Line(j.When.String()))
 	}
 	return work
 }

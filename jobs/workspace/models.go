@@ -117,3 +117,24 @@ func (s *Settings) Cheaper(job *Job) string {
 	}
 	return best
 }
+
+// AnsweringModels returns those that write chat's answers and summaries, and the posts of the jobs that are on. One may come twice.
+func (s *Snapshot) AnsweringModels() []Model {
+	models := slices.Concat(s.Settings.ChatModels, s.Settings.SummaryModels)
+	for _, job := range s.Jobs {
+		if job.Spec.Enabled {
+			models = append(models, job.Models...)
+		}
+	}
+	return models
+}
+
+// HelperModels returns those for embeddings and transcripts, which cannot be asked a question.
+func (s *Settings) HelperModels() (models []Model) {
+	for _, model := range []*Model{s.EmbeddingModel, s.TranscriptionModel} {
+		if model != nil {
+			models = append(models, *model)
+		}
+	}
+	return models
+}

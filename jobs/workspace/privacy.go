@@ -14,8 +14,8 @@ import (
 // This file says what makes a job private, and keeps what such a job knows from reaching others.
 // The rule for private Slack channels is in channel.go.
 
-// private says what the job reads that only its owner may see, or "".
-func (j *Job) private() string {
+// privateInput says what the job reads that only its owner may see, or "".
+func (j *Job) privateInput() string {
 	switch {
 	case j.Spec.SessionTarget == manifest.Main, j.readsConversation():
 		return "conversation"
@@ -34,16 +34,16 @@ func (j *Job) readsConversation() bool {
 	return slices.ContainsFunc(j.Sources, func(s *source.Source) bool { return s.Private })
 }
 
-// Private reports whether the job may know what only its owner may see.
-func (j *Job) Private() bool {
+// mayKnowPrivate reports whether the job may know what only its owner may see.
+func (j *Job) mayKnowPrivate() bool {
 	_, named := j.Spec.SessionTarget.Name()
 	inherits := named || j.Spec.After != "" || len(j.resultSources()) > 0
 	overhears := len(j.channels()) > 0 && !j.Spec.Delivery.SharePrivate // The channel may be a private one.
-	return j.private() != "" || overhears || inherits && !j.leaks()
+	return j.privateInput() != "" || overhears || inherits && !j.leaks()
 }
 
-// Public reports whether the job is not private, and does not post to its owner's DM.
-func (j *Job) Public() bool { return !j.Private() && post.UserOf(j.Target()) != j.Owner }
+// OpenToOwners reports whether other owners may see the job's runs: it knows nothing private, and does not post to its owner's DM.
+func (j *Job) OpenToOwners() bool { return !j.mayKnowPrivate() && post.UserOf(j.Target()) != j.Owner }
 
 // leaks reports whether what the job knows could reach others than its owner, without their consent.
 func (j *Job) leaks() bool {
@@ -69,7 +69,7 @@ func (j *Job) PostsToOwnerAlone() bool {
 }
 
 func (c *compiler) privacy() {
-	if what := c.private(); what != "" && c.leaks() {
+	if what := c.privateInput(); what != "" && c.leaks() {
 		c.addf("delivery.to", "this job reads its owner's %s, so it posts only to them: remove delivery.to, or add sharePrivate = true under [delivery]", what)
 	}
 }
@@ -83,7 +83,7 @@ func (b builder) checkSharedKnowledge() {
 	var knowing []string
 	heirs, sharers := map[string][]string{}, map[session][]string{}
 	for _, job := range b.Jobs {
-		if job.private() != "" && !job.Spec.Delivery.SharePrivate {
+		if job.privateInput() != "" && !job.Spec.Delivery.SharePrivate {
 			knowing = append(knowing, job.ID)
 		}
 		if job.Spec.After != "" {
@@ -150,7 +150,7 @@ func (s *Snapshot) PrivacyOf(job *Job) record.Privacy {
 		return record.Personal
 	case s.knowledge[job.ID] != record.Public:
 		return s.knowledge[job.ID]
-	case job.Private() || samePlace(job.Target(), job.Owner):
+	case job.mayKnowPrivate() || samePlace(job.Target(), job.Owner):
 		return record.Unshared
 	}
 	return record.Public

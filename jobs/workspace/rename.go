@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Fingerprint stands for what the manifest says, less its comments and its description. It survives a rename of the file,
@@ -18,7 +20,7 @@ func (j *Job) Fingerprint() string {
 	}
 	digest := sha256.New()
 	for line := range strings.Lines(strings.TrimPrefix(j.Inputs[j.Path], "\ufeff")) {
-		line = strings.Join(strings.Fields(line), " ")
+		line = plain.Line(line)
 		if line != "" && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "description =") {
 			_, _ = io.WriteString(digest, line+"\n") // A hash takes any write.
 		}

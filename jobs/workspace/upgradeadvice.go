@@ -23,7 +23,7 @@ const (
 func (a advisor) upgradeAdvice() (advice []manifest.Problem) {
 	for _, job := range a.Jobs {
 		if job.Spec.Enabled {
-			advice = slices.Concat(advice, rationAdvice(job), expressionAdvice(job))
+			advice = slices.Concat(advice, capAdvice(job), expressionAdvice(job))
 		}
 	}
 	seen := map[manifest.Problem]bool{} // A manifest's instances get the same advice.
@@ -35,8 +35,8 @@ func (a advisor) upgradeAdvice() (advice []manifest.Problem) {
 	return slices.Concat(advice, a.serverAdvice(), a.toneAdvice())
 }
 
-// rationAdvice tells of a cap that was raised when there was one by default, and is now all that makes news wait.
-func rationAdvice(job *Job) (advice []manifest.Problem) {
+// capAdvice tells of a cap that was raised when there was one by default, and is now all that makes news wait.
+func capAdvice(job *Job) (advice []manifest.Problem) {
 	raised := func(key string, value, earlier int) {
 		if value > earlier && job.hasUnexplained(key) {
 			advice = append(advice, manifest.Problem{Path: job.Path, Message: fmt.Sprintf(

@@ -20,7 +20,7 @@ func TestUpgradeAdvice(t *testing.T) {
 		"a raised limit":          {texts{aPath: feed + "sources.news.limit = 30"}, "limit = 30 makes news wait"},
 		"raised maxTokens":        {texts{aPath: feed + "sources.news.maxTokens = 3000"}, "maxTokens = 3000 makes news wait"},
 		"in each instance":        {texts{aPath: feed + "sources.news.limit = 30\neach.x.n = '1'\neach.y.n = '2'"}, "limit = 30"},
-		"a limit to ration":       {texts{aPath: feed + "sources.news.limit = 5"}, ""},
+		"a limit on purpose":      {texts{aPath: feed + "sources.news.limit = 5"}, ""},
 		"a limit with its reason": {texts{aPath: feed + "sources.news.limit = 30 # a page's worth"}, ""},
 		"the shipped heartbeat":   {texts{aPath: beat + hourly + "contextTokens = 320"}, "a beat forgets"},
 		"another heartbeat":       {texts{aPath: beat + hourly + "contextTokens = 500"}, ""},

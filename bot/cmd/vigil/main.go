@@ -25,7 +25,7 @@ Examples:
 	vigil init ~/vigil              make a workspace, and set up Slack
 	vigil serve --console           try it in this terminal, with no account
 	vigil why news                  why did that job post, or not?
-	vigil try news --model          rehearse it, with the would-be post
+	vigil try news --model          try it, and see what it would post
 	vigil pause all 2d              go on holiday`
 
 // version is set by the release build.

@@ -41,7 +41,7 @@ func (b *bot) Click(ctx context.Context, user string, button post.Button) view.C
 		return view.Clicked{Answer: b.notAdmitted()}
 	}
 	handle, known := b.clickHandlers()[button.Action]
-	if strings.HasPrefix(string(button.Action), string(post.JobAction)) {
+	if button.Action.StartsJob() {
 		handle, known = b.press, true
 	}
 	if !known {
@@ -99,7 +99,7 @@ func (b *bot) settleReminder(ctx context.Context, user string, button post.Butto
 }
 
 func (b *bot) press(ctx context.Context, user string, button post.Button) (view.Clicked, error) {
-	name := strings.TrimPrefix(string(button.Action), string(post.JobAction))
+	name, _ := button.Action.JobName()
 	job, err := b.engine.Buttons().Press(ctx, jobs.Press{User: user, Name: b.nameOf(ctx, user), Token: button.Value, Action: name})
 	return view.Clicked{Answer: b.text(message.New("click.started", "job", job))}, err
 }

@@ -130,7 +130,7 @@ payload = { kind = "agentTurn", file = "level.md" }`})
 	s.has(s.command(owner, "undo"), "no change by the bot")
 }
 
-func TestTheModelCannotGiveARehearsalAnEvent(t *testing.T) {
+func TestTheModelCannotGiveATrialAnEvent(t *testing.T) {
 	s := newScene(t)
 	s.job("stretch", stretch)
 	s.serve()

@@ -216,7 +216,7 @@ payload = { kind = "agentTurn", message = "Tell me all." }`)
 		s.pass(time.Hour)
 	}
 	p := s.propose(args{"path": "manifests/news.toml", "old": "me all", "new": "me of shipping"})
-	s.has(p.Text, "last week: 7 posts; with this, 7 runs are undecided")
+	s.has(p.Text, "last week: 7 posts; with this, only 7 runs might post")
 	s.has(fmt.Sprint(p.Buttons), "replay", "$0.0")
 
 	s.replies(llmtest.Say("A ferry strike."), llmtest.Say("NO_REPLY"))

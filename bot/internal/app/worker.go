@@ -28,7 +28,7 @@ func Work(ctx context.Context, engine *jobs.Engine, options jobs.WorkOptions) er
 	options.Behind = func() {
 		catchUp.Do(func() {
 			engine.Log().Warn("work was refused, since this copy of its job differs from the leader's")
-			editor.ExchangeSoon()
+			editor.SyncSoon()
 		})
 	}
 

@@ -52,7 +52,7 @@ func (c Caller) shownAlert(job *workspace.Job, a store.Alert) alertInfo {
 
 // seesKeys reports whether the caller may see a job's alert keys, which come from what it has read.
 func (c Caller) seesKeys(job *workspace.Job) bool {
-	return job.Public() || c.reads(job) && c.Steers == ""
+	return job.OpenToOwners() || c.reads(job) && c.Steers == ""
 }
 
 func alertName(job, key string) message.Message {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/mattn/go-runewidth"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -42,7 +42,7 @@ func (c Caller) recordEntry(ctx context.Context, run record.Run) view.Entry {
 func (c Caller) excerpt(text string) string {
 	const width = 160
 	text = c.Snapshot().Env.Redact(post.StripEscapes(text))
-	return "“" + runewidth.Truncate(strings.Join(strings.Fields(text), " "), width, "…") + "”"
+	return "“" + runewidth.Truncate(plain.Line(text), width, "…") + "”"
 }
 
 type history struct {

@@ -86,7 +86,7 @@ func (c Caller) may(command *kong.Node) bool { return c.isOwner() || command.Tag
 
 // reads reports whether the caller may see what a job's runs saw and said: another owner may, of one that posts in public.
 func (c Caller) reads(job *workspace.Job) bool {
-	return c.Shell || c.User == job.Owner || c.isOwner() && job.Public()
+	return c.Shell || c.User == job.Owner || c.isOwner() && job.OpenToOwners()
 }
 
 // viewer is whom the privacy of earlier runs is judged for.

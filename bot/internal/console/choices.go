@@ -24,7 +24,7 @@ func hints(buttons []post.Button) string {
 
 // onlyButton reports whether an action has no command of the same name.
 func onlyButton(action post.Action) bool {
-	return view.Decides(action) || strings.HasPrefix(string(action), string(post.JobAction)) ||
+	return view.Decides(action) || action.StartsJob() ||
 		slices.Contains([]post.Action{post.Snooze, post.Fewer, post.Secret, post.Done, post.Later}, action)
 }
 

@@ -72,7 +72,7 @@ func TestSecretsAreAskedForAndGoNowhereElse(t *testing.T) {
 func TestButtonsThatCarryAPostCanBeTyped(t *testing.T) {
 	m := post.Part{
 		Channel: "#ops", Text: "It is down.",
-		Buttons: []post.Button{{Action: post.Done, Value: "t1"}, {Action: post.Later, Value: "t1"}, {Action: post.JobAction + "restart", Value: "t1"}},
+		Buttons: []post.Button{{Action: post.Done, Value: "t1"}, {Action: post.Later, Value: "t1"}, {Action: post.JobAction("restart"), Value: "t1"}},
 		Menu:    []post.Button{{Action: post.Mute, Value: "1h t1"}},
 	}
 	for input, want := range map[string]string{

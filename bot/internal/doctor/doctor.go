@@ -132,22 +132,13 @@ func (c Checkup) models(ctx context.Context) (found Findings) {
 		return nil
 	}
 	settings, inUse := c.Snapshot.Settings, map[string]workspace.Model{}
-	models := slices.Concat(settings.ChatModels, settings.SummaryModels)
-	if settings.EmbeddingModel != nil {
-		models = append(models, *settings.EmbeddingModel)
-	}
-	for _, job := range c.Snapshot.Jobs {
-		if job.Spec.Enabled {
-			models = append(models, job.Models...)
-		}
-	}
-	for _, model := range models {
+	for _, model := range append(c.Snapshot.AnsweringModels(), settings.HelperModels()...) {
 		inUse[model.ID] = model
 	}
 	for _, id := range slices.Sorted(maps.Keys(inUse)) {
 		subject := message.New("doctor.model", "model", id)
-		if doubt, err := c.Engine.Checks().Model(ctx, inUse[id]); doubt != "" {
-			found = append(found, judge(subject, Warning, message.New("doctor.unlisted", "detail", doubt)))
+		if doubt, err := c.Engine.Checks().Model(ctx, inUse[id]); !doubt.IsZero() {
+			found = append(found, judge(subject, Warning, doubt))
 		} else {
 			found = append(found, judge(subject, Error, message.Of(err)))
 		}

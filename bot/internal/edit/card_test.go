@@ -174,7 +174,7 @@ func (c cardCase) card(t *testing.T, language string) jobs.Card {
 	c.found.now = now()
 	for _, id := range tr.unread(asker, nil) {
 		if c.glimpse != "" {
-			c.found.seen = append(c.found.seen, sighting{jobs.LookSummary{Name: id.Source, OK: true, Glimpse: c.glimpse}, tr.after.Job(id.Job)})
+			c.found.seen = append(c.found.seen, trialLook{jobs.LookSummary{Name: id.Source, OK: true, Glimpse: c.glimpse}, tr.after.Job(id.Job)})
 		}
 	}
 	return tr.card(store.Approval{Asker: asker, Summary: c.name}, c.found)

@@ -26,7 +26,7 @@ type findings struct {
 	forecasts map[string]jobs.Forecast
 	replays   map[string]replayed
 	reminders []store.Note
-	seen      []sighting
+	seen      []trialLook
 	models    []modelTrial
 	// handEdits are the files whose uncommitted edits would go into the change's commit.
 	handEdits []string

@@ -28,8 +28,8 @@ type Editor struct {
 	engine *jobs.Engine
 	dir    string
 	name   func(ctx context.Context, user string) string
-	// committed tells Follow that there is something to push.
-	committed chan struct{}
+	// syncWanted wakes Follow.
+	syncWanted chan struct{}
 
 	// following is held while the list of follow-ups is read and changed.
 	following sync.Mutex
@@ -41,7 +41,7 @@ type Editor struct {
 
 // New returns an editor. name gives a user's name for commits.
 func New(engine *jobs.Engine, name func(ctx context.Context, user string) string) *Editor {
-	return &Editor{engine: engine, dir: engine.Snapshot().Dir, name: name, committed: make(chan struct{}, 1), askers: map[string]string{}}
+	return &Editor{engine: engine, dir: engine.Snapshot().Dir, name: name, syncWanted: make(chan struct{}, 1), askers: map[string]string{}}
 }
 
 // Writable returns an error that says so if the bot cannot edit a workspace.
@@ -106,10 +106,7 @@ func (e *Editor) write(ctx context.Context, changes []patch.Change, summary, ask
 		if err != nil {
 			trouble = message.New("editing.notCommitted", "problem", err)
 		}
-		select {
-		case e.committed <- struct{}{}:
-		default:
-		}
+		e.SyncSoon()
 	}
 	_ = e.engine.Reload(ctx) // If it must wait, the watcher sees to it.
 	return trouble, nil

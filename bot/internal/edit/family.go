@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -83,7 +84,7 @@ func (f family) describe(found findings) *section {
 	f.addFacts(s, rankIf(f.fresh(), minor, major), detail, work)
 	f.addLifted(s)
 	f.addPowers(s)
-	f.addSightings(s, found.seen)
+	f.addTrialLooks(s, found.seen)
 	s.add(essential, f.afresh())
 	s.add(essential, f.replayWords(found))
 	if words, free := f.cost(found.forecasts); !words.IsZero() {
@@ -109,7 +110,7 @@ func (f family) heading() message.Message {
 	default:
 		heading = message.New("proposal.changes", "job", job)
 	}
-	if description := oneLine(f.is[0].Spec.Description); description != "" {
+	if description := plain.Line(f.is[0].Spec.Description); description != "" {
 		return message.New("proposal.described", "heading", heading, "text", literal(shortened(description, excerptWidth)))
 	}
 	return heading
@@ -205,8 +206,8 @@ func (f family) addPowers(s *section) {
 	s.addPowers(rankIf(f.fresh(), minor, major), had, jobPowers(f.after, f.is, accepted))
 }
 
-func (f family) addSightings(s *section, seen []sighting) {
-	first, others := sightingWords(slices.DeleteFunc(slices.Clone(seen), func(each sighting) bool { return each.job.Path != f.path }))
+func (f family) addTrialLooks(s *section, seen []trialLook) {
+	first, others := trialWords(slices.DeleteFunc(slices.Clone(seen), func(each trialLook) bool { return each.job.Path != f.path }))
 	s.add(essential, first)
 	s.add(detail, others...)
 }
@@ -277,7 +278,7 @@ func work(job *workspace.Job) []message.Message {
 // gates says what a job's conditions decide.
 func gates(job *workspace.Job) (lines []message.Message) {
 	spec := job.Spec
-	switch when := oneLine(spec.When); {
+	switch when := plain.Line(spec.When); {
 	case when == "":
 	case spec.Alert != nil && spec.Alert.Each != "":
 		lines = append(lines, message.New("proposal.alertsForEach"))
@@ -300,7 +301,7 @@ func gates(job *workspace.Job) (lines []message.Message) {
 // expressions quotes a job's conditions.
 func expressions(job *workspace.Job) (lines []message.Message) {
 	spec := job.Spec
-	quote := func(expression string) string { return post.Inline(oneLine(expression)) }
+	quote := func(expression string) string { return post.Inline(plain.Line(expression)) }
 	if spec.When != "" {
 		lines = append(lines, message.New("proposal.condition", "condition", quote(spec.When)))
 	}

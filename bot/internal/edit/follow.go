@@ -46,7 +46,7 @@ func (e *Editor) followGit(ctx context.Context) {
 			return
 		case <-reloaded:
 			continue
-		case <-e.committed:
+		case <-e.syncWanted:
 		case <-next:
 		}
 		err := e.exchange(ctx, settings)
@@ -92,14 +92,17 @@ func (e *Editor) exchange(ctx context.Context, settings manifest.Git) error {
 	return repo.Push(ctx)
 }
 
+// SyncSoon has Follow pull and push without waiting for its next turn. It does not wait.
+func (e *Editor) SyncSoon() {
+	select {
+	case e.syncWanted <- struct{}{}:
+	default:
+	}
+}
+
 // report tells the owner of each new trouble once. A process that stands by only logs it.
 func (e *Editor) report(ctx context.Context, problem error) {
-	trouble := message.Of(problem)
-	// A trouble that holds a secret is stored as cleared English text.
-	inEnglish := message.Quote(e.engine.Snapshot().Env.Redact(trouble.String()))
-	if inEnglish != message.Quote(trouble.String()) {
-		trouble = inEnglish
-	}
+	trouble := e.engine.Snapshot().Env.RedactMessage(message.Of(problem))
 	told, err := GitTrouble.Get(ctx, e.engine)
 	if err != nil || told == trouble {
 		return

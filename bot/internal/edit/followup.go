@@ -128,7 +128,7 @@ type waiting struct {
 }
 
 // readUnread reads sources of an owner's jobs. One that is gone, or whose job is switched off, is forgotten.
-func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID) ([]sighting, waiting, error) {
+func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID) ([]trialLook, waiting, error) {
 	if loaded := len(unread) == 0 || e.engine.Reload(ctx) == nil; !loaded { // The change is not in force until git is done.
 		return nil, waiting{sources: unread}, nil
 	}
@@ -143,7 +143,7 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 	all, err := readEach(theirs, func(job *workspace.Job) ([]jobs.LookSummary, error) {
 		return e.engine.Look(ctx, job, job.SourcesNamed(names[job.ID]))
 	})
-	var seen []sighting
+	var seen []trialLook
 	var w waiting
 	for _, s := range all {
 		if s.Lacks == "" {
@@ -160,8 +160,8 @@ func (e *Editor) readUnread(ctx context.Context, owner string, unread []sourceID
 }
 
 // noticeOf says what was seen, with a turn for the model if a source has failed.
-func (e *Editor) noticeOf(p store.Approval, o owed, seen []sighting, w waiting) jobs.FollowUp {
-	first, others := sightingWords(seen)
+func (e *Editor) noticeOf(p store.Approval, o owed, seen []trialLook, w waiting) jobs.FollowUp {
+	first, others := trialWords(seen)
 	up := jobs.FollowUp{Owner: p.Asker, Buttons: SecretButtons(e.engine.Snapshot(), w.secrets)}
 	if o.Notices == 0 {
 		if len(others) > 0 {

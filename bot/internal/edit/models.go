@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/workspace"
@@ -43,36 +44,20 @@ func modelFailures(trials []modelTrial) error {
 	return errors.Join(errs...)
 }
 
-// conversingModels returns those that a snapshot has an alias for, or that write its answers, summaries and posts.
-func conversingModels(snapshot *workspace.Snapshot) []workspace.Model {
-	settings := snapshot.Settings
-	models := slices.Concat(settings.ChatModels, settings.SummaryModels)
-	for _, alias := range slices.Sorted(maps.Keys(settings.Models)) {
-		chain, _ := settings.Chain(alias) // The settings have loaded, so each alias has one.
+// namedModels returns those that a snapshot uses, or has an alias for.
+func namedModels(snapshot *workspace.Snapshot) []workspace.Model {
+	models := snapshot.AnsweringModels()
+	for _, alias := range slices.Sorted(maps.Keys(snapshot.Settings.Models)) {
+		chain, _ := snapshot.Settings.Chain(alias) // The settings have loaded, so each alias has one.
 		models = append(models, chain...)
 	}
-	for _, job := range snapshot.Jobs {
-		if job.Spec.Enabled {
-			models = append(models, job.Models...)
-		}
-	}
-	return models
-}
-
-// listedModels returns those that cannot be asked a question.
-func listedModels(snapshot *workspace.Snapshot) (models []workspace.Model) {
-	for _, model := range []*workspace.Model{snapshot.Settings.EmbeddingModel, snapshot.Settings.TranscriptionModel} {
-		if model != nil {
-			models = append(models, *model)
-		}
-	}
-	return models
+	return append(models, snapshot.Settings.HelperModels()...)
 }
 
 // newModels returns, each once, those that the workspace does not yet call in this way. A price makes no model new.
 func (t transition) newModels() (models []workspace.Model) {
-	known := append(conversingModels(t.before), listedModels(t.before)...)
-	for _, model := range append(conversingModels(t.after), listedModels(t.after)...) {
+	known := namedModels(t.before)
+	for _, model := range namedModels(t.after) {
 		same := func(other workspace.Model) bool {
 			other.Price = model.Price
 			return reflect.DeepEqual(model, other)
@@ -101,11 +86,11 @@ func (t transition) tryModels(ctx context.Context, engine *jobs.Engine) []modelT
 		*trial = modelTrial{id: model.ID, tried: t.mayTry(model)}
 		switch {
 		case !trial.tried:
-		case slices.ContainsFunc(listedModels(t.after), func(m workspace.Model) bool { return m.ID == model.ID }):
+		case slices.ContainsFunc(t.after.Settings.HelperModels(), func(m workspace.Model) bool { return m.ID == model.ID }):
 			tries.Go(func() {
-				var doubt string
-				if doubt, trial.err = engine.Checks().Model(ctx, model); doubt != "" {
-					trial.err = errors.New(doubt)
+				var doubt message.Message
+				if doubt, trial.err = engine.Checks().Model(ctx, model); !doubt.IsZero() {
+					trial.err = fault.New(doubt)
 				}
 			})
 		default:

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
@@ -150,7 +151,7 @@ func (e *Editor) show(ctx context.Context, turn jobs.OwnerTurn, r request, t tra
 	if err := turn.BeforeEffect(ctx); err != nil {
 		return err
 	}
-	summary := cmp.Or(message.Quote(oneLine(r.summary)), message.New("proposal.untitled", "paths", strings.Join(patch.Paths(r.changes), ", ")))
+	summary := cmp.Or(message.Quote(plain.Line(r.summary)), message.New("proposal.untitled", "paths", strings.Join(patch.Paths(r.changes), ", ")))
 	p := store.Approval{
 		Token: store.NewToken(), Asker: turn.Owner, Summary: shortened(t.say(summary), summaryWidth),
 		Changes: stored, Status: store.Proposed, Undoes: r.undoes,

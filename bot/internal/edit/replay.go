@@ -41,7 +41,7 @@ func (t transition) replayable(viewer string) []*workspace.Job {
 
 // mayRead reports whether an owner may see what a job reads. No viewer stands for someone who has the database.
 func mayRead(viewer string, job *workspace.Job) bool {
-	return viewer == "" || viewer == job.Owner || job.Public()
+	return viewer == "" || viewer == job.Owner || job.OpenToOwners()
 }
 
 // replay shares replayTimeout between the jobs. One that cannot be replayed stops no proposal.

@@ -13,6 +13,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -35,7 +36,7 @@ func reminderTimes(before, after *time.Location, found findings) message.Message
 	}
 	const textWidth = 40
 	next := slices.MinFunc(found.reminders, func(a, b store.Note) int { return a.Expires.Compare(b.Expires) })
-	return message.New("proposal.reminders", "count", len(found.reminders), "text", post.Inline(shortened(oneLine(next.Text), textWidth)),
+	return message.New("proposal.reminders", "count", len(found.reminders), "text", post.Inline(shortened(plain.Line(next.Text), textWidth)),
 		"was", message.Moment(next.Expires.In(before), found.now), "now", message.Moment(next.Expires.In(after), found.now))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vigil/vigil/bot/internal/patch"
 	"github.com/vigil/vigil/jobs"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 	"github.com/vigil/vigil/prompts"
 )
@@ -84,7 +85,7 @@ func (e *Editor) overview() (string, error) {
 		if !anyEnabled(family) {
 			notes += "; enabled = false"
 		}
-		paths[i] = fmt.Sprintf("%s: %s (%s)", name, oneLine(family[0].Spec.Description), notes)
+		paths[i] = fmt.Sprintf("%s: %s (%s)", name, plain.Line(family[0].Spec.Description), notes)
 	}
 	settings := snapshot.Settings
 	return prompts.Phrase("files", settings.Zone, strings.Join(slices.Sorted(maps.Keys(settings.Models)), ", "), strings.Join(paths, "\n")), err

@@ -17,8 +17,8 @@ import (
 // readsAtOnce is how many jobs' sources are read at the same time.
 const readsAtOnce = 8
 
-// maxSightings is how many first looks share a line of a card.
-const maxSightings = 3
+// maxTrialLooks is how many first looks share a line of a card.
+const maxTrialLooks = 3
 
 // sourceID names one source of one job.
 type sourceID struct {
@@ -26,15 +26,15 @@ type sourceID struct {
 	Source string `json:"source"`
 }
 
-// sighting is what one source of a job gave.
-type sighting struct {
+// trialLook is what one source of a job gave.
+type trialLook struct {
 	jobs.LookSummary
 	job *workspace.Job
 }
 
-func (s sighting) id() sourceID { return sourceID{s.job.ID, s.Name} }
+func (s trialLook) id() sourceID { return sourceID{s.job.ID, s.Name} }
 
-func (s sighting) words() message.Message {
+func (s trialLook) words() message.Message {
 	switch {
 	case !s.OK:
 		return message.New("proposal.sawFailure", "job", post.Inline(s.job.ID), "source", post.Inline(s.Name), "error", s.Err)
@@ -45,15 +45,15 @@ func (s sighting) words() message.Message {
 	}
 }
 
-func sourcesOf(seen []sighting) (ids []sourceID) {
+func sourcesOf(seen []trialLook) (ids []sourceID) {
 	for _, s := range seen {
 		ids = append(ids, s.id())
 	}
 	return ids
 }
 
-// sightingWords puts the first few on one line, failures first, and returns the others apart.
-func sightingWords(seen []sighting) (first message.Message, others []message.Message) {
+// trialWords puts the first few on one line, failures first, and returns the others apart.
+func trialWords(seen []trialLook) (first message.Message, others []message.Message) {
 	var failed, worked []message.Message
 	for _, s := range seen {
 		if s.OK {
@@ -63,16 +63,16 @@ func sightingWords(seen []sighting) (first message.Message, others []message.Mes
 		}
 	}
 	all := slices.Concat(failed, worked)
-	cut := min(len(all), maxSightings)
+	cut := min(len(all), maxTrialLooks)
 	return message.Clauses(all[:cut]...), all[cut:]
 }
 
-func failures(seen []sighting) []sighting {
-	return slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return s.OK })
+func failures(seen []trialLook) []trialLook {
+	return slices.DeleteFunc(slices.Clone(seen), func(s trialLook) bool { return s.OK })
 }
 
-// forModel lists sightings in English. It is outside text.
-func forModel(seen []sighting) string {
+// forModel lists the looks in English. It is outside text.
+func forModel(seen []trialLook) string {
 	lines := make([]string, len(seen))
 	for i, s := range seen {
 		lines[i] = strings.TrimSpace(fmt.Sprintf("%s, source %s: %s %s", s.job.ID, s.Name, s.Summary, s.Sample))
@@ -80,16 +80,16 @@ func forModel(seen []sighting) string {
 	return strings.Join(lines, "\n")
 }
 
-// readEach reads for each job, and returns the sightings in the jobs' order.
-func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.LookSummary, error)) ([]sighting, error) {
-	byJob := make([][]sighting, len(all))
+// readEach reads for each job, and returns the looks in the jobs' order.
+func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.LookSummary, error)) ([]trialLook, error) {
+	byJob := make([][]trialLook, len(all))
 	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
 	for i, job := range all {
 		reads.Go(func() error {
 			summaries, err := read(job)
 			for _, s := range summaries {
-				byJob[i] = append(byJob[i], sighting{s, job})
+				byJob[i] = append(byJob[i], trialLook{s, job})
 			}
 			return err
 		})
@@ -99,7 +99,7 @@ func readEach(all []*workspace.Job, read func(*workspace.Job) ([]jobs.LookSummar
 }
 
 // try reads the new sources that the turn's fetch tool could read. A worker's are left out, since this machine sees another network.
-func (t transition) try(ctx context.Context, turn jobs.OwnerTurn) ([]sighting, error) {
+func (t transition) try(ctx context.Context, turn jobs.OwnerTurn) ([]trialLook, error) {
 	return readEach(t.touched(), func(job *workspace.Job) ([]jobs.LookSummary, error) {
 		names := t.newSources(job)
 		if names == nil || job.Spec.RunsOn != "" {
@@ -109,8 +109,8 @@ func (t transition) try(ctx context.Context, turn jobs.OwnerTurn) ([]sighting, e
 	})
 }
 
-// quoteFor gives sightings to the model as outside text. With none, the turn has read nothing, and stays as it was.
-func quoteFor(turn jobs.OwnerTurn, seen []sighting) string {
+// quoteFor gives the looks to the model as outside text. With none, the turn has read nothing, and stays as it was.
+func quoteFor(turn jobs.OwnerTurn, seen []trialLook) string {
 	if len(seen) == 0 {
 		return ""
 	}

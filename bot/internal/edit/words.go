@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/jobs/manifest"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -78,7 +79,7 @@ func (s *section) addTextChange(before, after string) {
 func excerpts(text string) []string {
 	var lines []string
 	for line := range strings.Lines(expression.ReplaceAllString(text, "…")) {
-		if line = oneLine(line); line != "" {
+		if line = plain.Line(line); line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -95,5 +96,3 @@ func length(d manifest.Duration) message.Message { return message.Length(d.Std()
 func literal(text string) string {
 	return strings.NewReplacer("`", "'", "*", "∗", "~~", "～", "](", "] (").Replace(text)
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vigil/vigil/jobs/manifest"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const maxShownRunes = 80
@@ -75,12 +76,7 @@ func (d *draft) show(value string) string {
 	return strconv.Quote(shorten(addressPath.ReplaceAllString(d.secrets.redact(value), "$1$2/…")))
 }
 
-func shorten(text string) string {
-	if runes := []rune(text); len(runes) > maxShownRunes {
-		return string(runes[:maxShownRunes]) + "…"
-	}
-	return text
-}
+func shorten(text string) string { return plain.Cut(text, maxShownRunes) }
 
 // account says what of the job could not be read, or was not asked for.
 func (d *draft) account() {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 var (
@@ -80,7 +82,7 @@ func survivesInFile(text string) bool {
 
 // oneLine makes a text fit for a comment, a description or the terminal.
 func oneLine(text string) string {
-	return strings.Join(strings.Fields(unseen().ReplaceAllString(text, " ")), " ")
+	return plain.Line(unseen().ReplaceAllString(text, " "))
 }
 
 // comments returns the sentences as a list under a heading, or "" if there are none.

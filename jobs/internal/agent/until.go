@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // Until is how long the model said that its silence holds, in its own words:
@@ -21,7 +23,7 @@ func (u Until) Time(now time.Time) (time.Time, error) {
 	if u == "" {
 		return time.Time{}, nil
 	}
-	words := strings.ToLower(strings.Join(strings.Fields(string(u)), " "))
+	words := strings.ToLower(plain.Line(string(u)))
 	words = strings.TrimPrefix(strings.TrimPrefix(words, "until "), "for ")
 	if d, ok := readDuration(words); ok {
 		return now.Add(d), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -105,7 +106,7 @@ func (g group) list() message.Message {
 	room := groupBytes
 	add := func(sign, text string) {
 		if room > 0 {
-			line := sign + " " + agent.Clip(strings.Join(strings.Fields(text), " "), lineTokens)
+			line := sign + " " + agent.Clip(plain.Line(text), lineTokens)
 			lines, room = append(lines, message.Quote(line)), room-len(line)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/store"
 	"github.com/vigil/vigil/jobs/text/docx"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/text/vtt"
 )
 
@@ -58,7 +59,7 @@ func (t *turn) receive(ctx context.Context, account *meter.Account) error {
 		case err != nil:
 			t.notices = append(t.notices, message.New("chat.fileUnread", "name", file.Name, "error", err))
 		case spoken:
-			t.heard = append(t.heard, t.snapshot.Env.Redact(strings.Join(strings.Fields(string(content)), " ")))
+			t.heard = append(t.heard, t.snapshot.Env.Redact(plain.Line(string(content))))
 		case llm.CanSend(file.MediaType):
 			t.files = append(t.files, store.SentFile{Name: file.Name, MediaType: file.MediaType, Data: content})
 		default:

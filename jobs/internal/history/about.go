@@ -15,6 +15,7 @@ import (
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -125,7 +126,7 @@ func (q query) lineOf(text string) string {
 	at := utf8.RuneCountInString(lower[:max(strings.Index(lower, q[0]), 0)])
 	runes := []rune(text)
 	start := min(max(at-before, 0), len(runes))
-	return strings.Join(strings.Fields(string(runes[start:min(start+length, len(runes))])), " ")
+	return plain.Line(string(runes[start:min(start+length, len(runes))]))
 }
 
 // sightings returns where the entry has the words, with only Text and Fate set.

@@ -3,7 +3,6 @@
 package history
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/secret"
 	"github.com/vigil/vigil/jobs/source"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -113,11 +113,8 @@ func (e entry) encode(env *secret.Env) []byte {
 
 // plainJSON leaves <, > and & as they are, so that an item comes back byte for byte.
 func plainJSON[T any](value T) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // If it fails, the input reads as a damaged one.
-	return out.Bytes()
+	data, _ := plain.JSON(value) // If it fails, the input reads as a damaged one.
+	return data
 }
 
 var errDamaged = errors.New("a stored input is damaged")

@@ -12,6 +12,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -118,7 +119,7 @@ func distinct(messages []store.ChatMessage, limit int) []store.ChatMessage {
 // around returns about so many tokens of a text on one line, from just before the query's longest part that it holds.
 func around(text, query string, tokens int) string {
 	const lead = 40
-	text = strings.Join(strings.Fields(text), " ")
+	text = plain.Line(text)
 	if head, cut := llm.Cut(text, tokens); cut {
 		parts := strings.Fields(strings.ToLower(query))
 		slices.SortStableFunc(parts, func(a, b string) int { return len(b) - len(a) })
@@ -133,10 +134,4 @@ func around(text, query string, tokens int) string {
 	return oneLine(text, tokens)
 }
 
-func oneLine(text string, tokens int) string {
-	head, cut := llm.Cut(strings.Join(strings.Fields(text), " "), tokens)
-	if cut {
-		head += "…"
-	}
-	return head
-}
+func oneLine(text string, tokens int) string { return llm.Shorten(plain.Line(text), tokens) }

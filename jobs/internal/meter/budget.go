@@ -34,7 +34,7 @@ type OverBudget struct {
 	figures message.Message
 }
 
-// Message says which budget it is, how much of it is used, and the hint.
+// Message says which budget it is, how much of it is used, and what to do.
 func (e *OverBudget) Message() message.Message {
 	path := workspace.SettingsPath
 	if e.Job != "" {

@@ -67,7 +67,7 @@ func Discard(w *store.Tx, job string) (count int) {
 // One that must stay a message of its own, since it is kept up to date or acts, is left out.
 func gather(w *store.Tx, snapshot *workspace.Snapshot, p store.Post, now time.Time) store.Post {
 	joins := func(other store.Post) bool {
-		acts := slices.ContainsFunc(other.Buttons, func(b post.Button) bool { return strings.HasPrefix(string(b.Action), string(post.JobAction)) })
+		acts := slices.ContainsFunc(other.Buttons, func(b post.Button) bool { return b.Action.StartsJob() })
 		return other.Held && other.Gathered && !other.Alert && !acts && other.Parent == 0 && other.Thread == "" &&
 			other.Target == p.Target && !other.Due.After(now)
 	}

@@ -115,7 +115,7 @@ func (o Outbox) conclude(w *store.Tx, p store.Post, failure *fault.Error) {
 	w.SaveSending(p.ID, p.Sending)
 }
 
-// handBack gives the text of a post that cannot be delivered, and the hint, to the person whose it is.
+// handBack gives the text of a post that cannot be delivered, and what to do, to the person whose it is.
 func (o Outbox) handBack(w *store.Tx, p store.Post, now time.Time) {
 	text := p.Text
 	switch p.Kind {

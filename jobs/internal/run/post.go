@@ -78,7 +78,7 @@ func buttonsOf(r *Run, token string) (buttons []post.Button) {
 	for _, name := range slices.Sorted(maps.Keys(r.Job.Spec.Actions)) {
 		action := r.Job.Spec.Actions[name]
 		buttons = append(buttons, post.Button{
-			Action: post.JobAction + post.Action(name), Label: action.Label, Value: token,
+			Action: post.JobAction(name), Label: action.Label, Value: token,
 			Confirm: r.Snapshot.Say(message.New("post.confirmAction", "job", action.Job)),
 		})
 	}

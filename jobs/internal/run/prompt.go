@@ -109,12 +109,12 @@ func material(r *Run, work assignment) (sections []section) {
 
 // instructions fills in the payload's template. The values that are too long to stand in it are returned as sections.
 func instructions(ctx context.Context, r *Run, work assignment) (text string, values []section, holes []message.Message, err error) {
-	rationed := scope.Values{}
+	capped := scope.Values{}
 	for _, look := range work.seen {
-		rationed[look.Name] = look.Rationed()
+		capped[look.Name] = look.Capped()
 	}
 	room := 2 * inlineTokens
-	text, holes, err = r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(rationed), func(value string) string {
+	text, holes, err = r.Job.Text.Noting(work.gaps).Fill(ctx, work.before(capped), func(value string) string {
 		if size := llm.Estimate(value); size <= min(room, inlineTokens) {
 			room -= size
 			return agent.Value(value)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/vigil/vigil/jobs/internal/agent"
@@ -15,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/record"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/workspace"
 )
 
@@ -98,7 +98,7 @@ func (o overheard) refusal() record.Verdict {
 // listInLoopNotice adds the message to the day's notice of those that were passed over. When that is full, another begins.
 func (o overheard) listInLoopNotice() {
 	const noticeBytes, lineTokens = 8000, 40
-	line := "\n- " + agent.Clip(strings.Join(strings.Fields(o.snapshot.Env.Redact(o.said.Text)), " "), lineTokens) + " " + o.said.Link
+	line := "\n- " + agent.Clip(plain.Line(o.snapshot.Env.Redact(o.said.Text)), lineTokens) + " " + o.said.Link
 	for token := range o.w.Marks(store.LoopNoticeMark, o.job.ID, o.now) {
 		if notice, found := o.w.PostWith(token); found && len(notice.Text) < noticeBytes {
 			notice.Text += line

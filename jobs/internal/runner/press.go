@@ -40,7 +40,7 @@ func QueuePress(w *store.Tx, snapshot *workspace.Snapshot, press Press, now time
 		return "", message.Error("request.postGone")
 	}
 	action, declared := job.Spec.Actions[press.Action]
-	isIt := func(b post.Button) bool { return b.Action == post.JobAction+post.Action(press.Action) }
+	isIt := func(b post.Button) bool { return b.Action == post.JobAction(press.Action) }
 	switch {
 	case !declared || snapshot.Job(action.Job) == nil || !snapshot.Job(action.Job).Spec.Enabled:
 		return "", message.Error("request.actionGone", "path", job.Path)

@@ -26,8 +26,8 @@ type entry struct {
 func (e entry) close() { _ = e.root.Close() }
 
 // absolute resolves a path as a manifest writes it.
-func (k *Toolset) absolute(path string) string {
-	path = source.Path(k.Snapshot.Dir, path)
+func (ts *Toolset) absolute(path string) string {
+	path = source.Path(ts.Snapshot.Dir, path)
 	if absolute, err := filepath.Abs(path); err == nil {
 		return absolute
 	}
@@ -36,54 +36,54 @@ func (k *Toolset) absolute(path string) string {
 
 // locate returns the folder of the file tools, which is the job's cwd or the owner's
 // notes, and the absolute path that the model means.
-func (k *Toolset) locate(given string) (dir, path string) {
-	if k.cwd != "" {
-		return k.cwd, source.Path(k.cwd, given)
+func (ts *Toolset) locate(given string) (dir, path string) {
+	if ts.cwd != "" {
+		return ts.cwd, source.Path(ts.cwd, given)
 	}
-	dir = k.ownNotes()
+	dir = ts.ownNotes()
 	return dir, source.Path(dir, strings.TrimPrefix(filepath.Clean(given)+"/", workspace.NotesDir+"/"))
 }
 
 // open finds a path in the folder of the file tools.
-func (k *Toolset) open(given string) (entry, error) {
-	dir, path := k.locate(given)
-	if _, isNote := within(k.ownNotes(), path); isNote {
-		if err := os.MkdirAll(k.ownNotes(), 0o700); err != nil {
+func (ts *Toolset) open(given string) (entry, error) {
+	dir, path := ts.locate(given)
+	if _, isNote := within(ts.ownNotes(), path); isNote {
+		if err := os.MkdirAll(ts.ownNotes(), 0o700); err != nil {
 			return entry{}, err
 		}
 	}
 	name, inside := within(dir, path)
 	if !inside {
-		return entry{}, fmt.Errorf("%q is outside %s: give a path like todo.md", given, k.folderName())
+		return entry{}, fmt.Errorf("%q is outside %s: give a path like todo.md", given, ts.folderName())
 	}
-	return k.confine(dir, name, given, false)
+	return ts.confine(dir, name, given, false)
 }
 
 // openToRead finds a path in a skill's folder, or else as open does. A job that has
 // readFile only because it has skills reads nothing else.
-func (k *Toolset) openToRead(given string) (entry, error) {
-	_, path := k.locate(given)
-	for _, skill := range k.skills {
+func (ts *Toolset) openToRead(given string) (entry, error) {
+	_, path := ts.locate(given)
+	for _, skill := range ts.skills {
 		if name, inside := within(skill, path); inside {
-			return k.confine(skill, name, given, true)
+			return ts.confine(skill, name, given, true)
 		}
 	}
-	if k.readsOnlySkills() {
-		return entry{}, fmt.Errorf("%q is outside the skills' folders: give a whole path in %s", given, strings.Join(k.skills, " or "))
+	if ts.readsOnlySkills() {
+		return entry{}, fmt.Errorf("%q is outside the skills' folders: give a whole path in %s", given, strings.Join(ts.skills, " or "))
 	}
-	return k.open(given)
+	return ts.open(given)
 }
 
-func (k *Toolset) readsOnlySkills() bool {
-	return len(k.skills) > 0 && !k.job.Spec.Payload.Tools.Has(manifest.ReadFile)
+func (ts *Toolset) readsOnlySkills() bool {
+	return len(ts.skills) > 0 && !ts.job.Spec.Payload.Tools.Has(manifest.ReadFile)
 }
 
 // folderName is what the model is told of the folder of the file tools.
-func (k *Toolset) folderName() string {
-	if k.cwd == "" {
+func (ts *Toolset) folderName() string {
+	if ts.cwd == "" {
 		return workspace.NotesDir + "/"
 	}
-	return k.cwd
+	return ts.cwd
 }
 
 // within returns path relative to dir, and whether it lies there. It may spell dir with its links or without.
@@ -102,7 +102,7 @@ func within(dir, path string) (string, bool) {
 
 // confine opens dir for the entry of this name, unless that is hidden, lies behind a link
 // that leaves dir, or is Vigil's own. A skill's folder may itself lie in Vigil's workspace.
-func (k *Toolset) confine(dir, name, given string, skill bool) (entry, error) {
+func (ts *Toolset) confine(dir, name, given string, skill bool) (entry, error) {
 	if isHidden(name) {
 		return entry{}, fmt.Errorf("%q is hidden, and no file tool reaches it", given)
 	}
@@ -122,7 +122,7 @@ func (k *Toolset) confine(dir, name, given string, skill bool) (entry, error) {
 	if skill {
 		top = dir
 	}
-	if k.isVigils(path, top) {
+	if ts.isVigils(path, top) {
 		return entry{}, fmt.Errorf("%q is among Vigil's own files, of which the file tools reach only the owner's notes", given)
 	}
 	root, err := os.OpenRoot(dir)
@@ -148,14 +148,14 @@ func followLinks(path string) (string, error) {
 // isVigils reports whether path, or a folder above it up to top, is Vigil's workspace or
 // state, other than the owner's notes. It compares files and not names, so that another
 // case on a disk that ignores case, or a part of the workspace that is a link, changes nothing.
-func (k *Toolset) isVigils(path, top string) bool {
+func (ts *Toolset) isVigils(path, top string) bool {
 	var own []fs.FileInfo
-	for _, name := range []string{".", workspace.ManifestsDir, workspace.PromptsDir, workspace.NotesDir, workspace.EnvFile, store.Folder, k.Snapshot.Env.Get(workspace.StateDirVar)} {
-		if info, err := os.Stat(k.absolute(name)); err == nil {
+	for _, name := range []string{".", workspace.ManifestsDir, workspace.PromptsDir, workspace.NotesDir, workspace.EnvFile, store.Folder, ts.Snapshot.Env.Get(workspace.StateDirVar)} {
+		if info, err := os.Stat(ts.absolute(name)); err == nil {
 			own = append(own, info)
 		}
 	}
-	notes := k.ownNotes()
+	notes := ts.ownNotes()
 	notesInfo, _ := os.Stat(notes) // Without the folder this is nil, which is the same as no file.
 	for at := path; ; at = filepath.Dir(at) {
 		info, _ := os.Stat(at)

@@ -26,9 +26,9 @@ type fetchArguments struct {
 	Offset int
 }
 
-func (k *Toolset) fetch() agent.Tool {
+func (ts *Toolset) fetch() agent.Tool {
 	tool := agent.NewTool("fetch", func(ctx context.Context, a fetchArguments) (agent.Output, error) {
-		look, err := k.look(ctx, a.URL)
+		look, err := ts.look(ctx, a.URL)
 		if err != nil {
 			return agent.Output{}, err
 		}
@@ -39,32 +39,32 @@ func (k *Toolset) fetch() agent.Tool {
 }
 
 // look reads a page as an http source does, once in a run or a turn.
-func (k *Toolset) look(ctx context.Context, address string) (*source.Assessed, error) {
-	client, allowed := k.ClientFor(address)
+func (ts *Toolset) look(ctx context.Context, address string) (*source.Assessed, error) {
+	client, allowed := ts.ClientFor(address)
 	if !allowed {
 		return nil, errors.New("this turn has read outside text, so it may fetch only an address that it was shown, exactly as shown")
 	}
 	defer client.Close()
-	if look := k.Reads.Pages[address]; look != nil {
+	if look := ts.Reads.Pages[address]; look != nil {
 		return look, nil
 	}
 	s := source.Page(address)
 	var state source.State
-	if k.PageState != nil {
+	if ts.PageState != nil {
 		var err error
-		if state, err = k.PageState(ctx, address, s); err != nil {
+		if state, err = ts.PageState(ctx, address, s); err != nil {
 			return nil, err
 		}
 	}
-	world := source.World{Now: k.now(), Env: k.Snapshot.Env, Web: client, Browser: k.Browser}
-	look := s.Assess(ctx, s.Read(ctx, world, state), state, scope.At(k.now()), nil)
+	world := source.World{Now: ts.now(), Env: ts.Snapshot.Env, Web: client, Browser: ts.Browser}
+	look := s.Assess(ctx, s.Read(ctx, world, state), state, scope.At(ts.now()), nil)
 	if look.Err != nil {
 		return nil, look.Err
 	}
-	if k.Reads.Pages == nil {
-		k.Reads.Pages = map[string]*source.Assessed{}
+	if ts.Reads.Pages == nil {
+		ts.Reads.Pages = map[string]*source.Assessed{}
 	}
-	k.Reads.Pages[address] = look
+	ts.Reads.Pages[address] = look
 	return look, nil
 }
 
@@ -98,12 +98,12 @@ func showPage(ctx context.Context, look *source.Assessed, offset int) (agent.Out
 }
 
 // ClientFor returns the guarded client with which the turn may fetch an address, and reports whether it may. The caller closes it.
-func (k *Toolset) ClientFor(address string) (*web.Client, bool) {
-	if !k.Trail.allows(address) {
+func (ts *Toolset) ClientFor(address string) (*web.Client, bool) {
+	if !ts.Trail.allows(address) {
 		return nil, false
 	}
-	if k.Memory.Owner == "" {
+	if ts.Memory.Owner == "" {
 		return web.NewGuardedClient(nil), true
 	}
-	return web.NewGuardedClient(k.Snapshot.Settings.AllowHosts), true
+	return web.NewGuardedClient(ts.Snapshot.Settings.AllowHosts), true
 }

@@ -22,39 +22,39 @@ type readArguments struct {
 	Offset int
 }
 
-func (k *Toolset) readFile() agent.Tool {
-	if k.job == nil {
-		tool := agent.NewTool("readFile", k.readInChat)
-		if k.Memory.Owner == "" {
+func (ts *Toolset) readFile() agent.Tool {
+	if ts.job == nil {
+		tool := agent.NewTool("readFile", ts.readInChat)
+		if ts.Memory.Owner == "" {
 			tool.Description = prompts.Phrase("onlySent")
 		}
 		return tool
 	}
-	tool := agent.NewTool("readFile", k.readFromDisk)
+	tool := agent.NewTool("readFile", ts.readFromDisk)
 	tool.Description, tool.Parameters = prompts.Tool("readFile in a job")
-	if k.readsOnlySkills() {
+	if ts.readsOnlySkills() {
 		tool.Description += " " + prompts.Phrase("onlySkills")
 	} else {
-		tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
+		tool.Description += " " + prompts.Phrase("filesUnder", ts.folderName())
 	}
 	return tool
 }
 
-func (k *Toolset) readFromDisk(_ context.Context, a readArguments) (agent.Output, error) {
-	file, err := k.openToRead(a.Path)
+func (ts *Toolset) readFromDisk(_ context.Context, a readArguments) (agent.Output, error) {
+	file, err := ts.openToRead(a.Path)
 	if err != nil {
 		return agent.Output{}, err
 	}
 	defer file.close()
 	if info, err := file.root.Stat(file.name); err == nil && info.IsDir() {
 		names, err := file.list()
-		return k.Data("folder", names), err
+		return ts.Data("folder", names), err
 	}
 	text, err := file.read()
 	if err != nil {
 		return agent.Output{}, err
 	}
-	text = k.Snapshot.Env.Redact(text)
+	text = ts.Snapshot.Env.Redact(text)
 	output, err := linesFrom("file", text, a.Offset, pageTokens)
 	output.Digest = reuse.Fingerprint(text)
 	return output, err
@@ -66,12 +66,12 @@ type writeArguments struct {
 	Append  bool
 }
 
-func (k *Toolset) writeFile() agent.Tool {
+func (ts *Toolset) writeFile() agent.Tool {
 	tool := agent.NewTool("writeFile", func(ctx context.Context, a writeArguments) (string, error) {
 		if a.Content == nil {
 			return "", errors.New("content is missing")
 		}
-		file, err := k.open(a.Path)
+		file, err := ts.open(a.Path)
 		if err != nil {
 			return "", err
 		}
@@ -81,14 +81,14 @@ func (k *Toolset) writeFile() agent.Tool {
 		}
 		content := *a.Content
 		if before, err := file.read(); err == nil && !a.Append { // The model was shown it without its secrets.
-			if content, err = k.Snapshot.Env.Restore(before, content); err != nil {
+			if content, err = ts.Snapshot.Env.Restore(before, content); err != nil {
 				return "", err
 			}
 		}
-		if err := k.BeforeEffect(ctx); err != nil {
+		if err := ts.BeforeEffect(ctx); err != nil {
 			return "", err
 		}
-		k.Trail.wrote(a.Path + " " + *a.Content)
+		ts.Trail.wrote(a.Path + " " + *a.Content)
 		if err := file.root.MkdirAll(filepath.Dir(file.name), 0o700); err != nil {
 			return "", err
 		}
@@ -97,9 +97,9 @@ func (k *Toolset) writeFile() agent.Tool {
 		}
 		return prompts.Phrase("done"), file.replace(content)
 	})
-	if k.job != nil {
+	if ts.job != nil {
 		tool.Description, tool.Parameters = prompts.Tool("writeFile in a job")
-		tool.Description += " " + prompts.Phrase("filesUnder", k.folderName())
+		tool.Description += " " + prompts.Phrase("filesUnder", ts.folderName())
 	}
 	return tool
 }
@@ -109,12 +109,12 @@ type editArguments struct {
 	New       *string
 }
 
-func (k *Toolset) editFile() agent.Tool {
+func (ts *Toolset) editFile() agent.Tool {
 	return agent.NewTool("editFile", func(ctx context.Context, a editArguments) (string, error) {
 		if a.Old == "" || a.New == nil {
 			return "", errors.New("give both old, which cannot be empty, and new")
 		}
-		file, err := k.open(a.Path)
+		file, err := ts.open(a.Path)
 		if err != nil {
 			return "", err
 		}
@@ -123,7 +123,7 @@ func (k *Toolset) editFile() agent.Tool {
 		if err != nil {
 			return "", err
 		}
-		text := k.Snapshot.Env.Redact(original) // The model edits what it was shown.
+		text := ts.Snapshot.Env.Redact(original) // The model edits what it was shown.
 		at := strings.Index(text, a.Old)
 		if at < 0 {
 			return "", fmt.Errorf("old is not in %s: copy it exactly from the file", a.Path)
@@ -131,17 +131,17 @@ func (k *Toolset) editFile() agent.Tool {
 		if at != strings.LastIndex(text, a.Old) {
 			return "", fmt.Errorf("old is in %s more than once: give more of the text around it", a.Path)
 		}
-		edited, err := k.Snapshot.Env.Restore(original, text[:at]+*a.New+text[at+len(a.Old):])
+		edited, err := ts.Snapshot.Env.Restore(original, text[:at]+*a.New+text[at+len(a.Old):])
 		if err != nil {
 			return "", err
 		}
-		if err := k.BeforeEffect(ctx); err != nil {
+		if err := ts.BeforeEffect(ctx); err != nil {
 			return "", err
 		}
 		// An edit can join the model's words to an address that stands beside them, so whole lines count as written.
 		start := strings.LastIndex(text[:at], "\n") + 1
 		rest, _, _ := strings.Cut(text[at+len(a.Old):], "\n")
-		k.Trail.wrote(text[start:at] + *a.New + rest)
+		ts.Trail.wrote(text[start:at] + *a.New + rest)
 		return prompts.Phrase("done"), file.replace(edited)
 	})
 }

@@ -22,40 +22,40 @@ var frontMatter = regexp.MustCompile(`(?s)\A---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n
 // ForJob points the file tools and the shell at the job's cwd, and lets readFile read the
 // folders of its skills. It returns the skills' instructions for the prompt, or an error
 // that names the cwd or skill that is missing. Call it before Tools.
-func (k *Toolset) ForJob(job *workspace.Job) (instructions string, err error) {
+func (ts *Toolset) ForJob(job *workspace.Job) (instructions string, err error) {
 	payload := job.Spec.Payload
-	k.job, k.cwd, k.skills = job, "", nil
+	ts.job, ts.cwd, ts.skills = job, "", nil
 	if payload.Cwd != "" {
-		k.cwd = k.absolute(payload.Cwd)
-		if k.cwd == k.ownNotes() {
-			_ = os.MkdirAll(k.cwd, 0o700) // Vigil makes this folder on first use. A failure shows below.
+		ts.cwd = ts.absolute(payload.Cwd)
+		if ts.cwd == ts.ownNotes() {
+			_ = os.MkdirAll(ts.cwd, 0o700) // Vigil makes this folder on first use. A failure shows below.
 		}
-		if info, err := os.Stat(k.cwd); err != nil || !info.IsDir() {
+		if info, err := os.Stat(ts.cwd); err != nil || !info.IsDir() {
 			return "", message.Error("files.noCwd", "path", payload.Cwd)
 		}
 	}
 	for _, skill := range payload.Skills {
-		dir := k.absolute(skill)
-		if slices.Contains(k.skills, dir) {
+		dir := ts.absolute(skill)
+		if slices.Contains(ts.skills, dir) {
 			continue
 		}
 		if _, err := os.Stat(filepath.Join(dir, "SKILL.md")); errors.Is(err, fs.ErrNotExist) {
 			return "", message.Error("files.noSkill", "path", skill)
 		}
-		text, err := k.readSkill(dir)
+		text, err := ts.readSkill(dir)
 		if err != nil {
 			return "", message.Error("files.unreadableSkill", "path", skill, "cause", err)
 		}
-		k.skills = append(k.skills, dir)
+		ts.skills = append(ts.skills, dir)
 		instructions = agent.Join(instructions, prompts.Phrase("skill", filepath.Base(dir), dir, text))
 	}
-	k.Trail.Show(instructions)
+	ts.Trail.Show(instructions)
 	return instructions, nil
 }
 
 // readSkill returns the instructions of the skill in dir, as the model is shown them.
-func (k *Toolset) readSkill(dir string) (string, error) {
-	file, err := k.confine(dir, "SKILL.md", "SKILL.md", true)
+func (ts *Toolset) readSkill(dir string) (string, error) {
+	file, err := ts.confine(dir, "SKILL.md", "SKILL.md", true)
 	if err != nil {
 		return "", err
 	}
@@ -70,5 +70,5 @@ func (k *Toolset) readSkill(dir string) (string, error) {
 	if size := llm.Estimate(text); size > workspace.SkillTokens {
 		return "", message.Error("files.longSkill", "size", size, "limit", workspace.SkillTokens)
 	}
-	return k.Snapshot.Env.Redact(text), nil
+	return ts.Snapshot.Env.Redact(text), nil
 }

@@ -24,15 +24,15 @@ const (
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // served returns the tools that "server" or "server/tool" names.
-func (k *Toolset) served(ctx context.Context, name string) ([]agent.Tool, error) {
+func (ts *Toolset) served(ctx context.Context, name string) ([]agent.Tool, error) {
 	serverName, only, _ := strings.Cut(name, "/")
-	server, err := k.Snapshot.Server(serverName)
-	if err != nil || k.MCP == nil {
+	server, err := ts.Snapshot.Server(serverName)
+	if err != nil || ts.MCP == nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	offered, err := k.MCP.Tools(ctx, server)
+	offered, err := ts.MCP.Tools(ctx, server)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (k *Toolset) served(ctx context.Context, name string) ([]agent.Tool, error)
 	for _, each := range offered {
 		names = append(names, each.Name)
 		if only == "" || only == each.Name {
-			tools = append(tools, k.mcpTool(server, each))
+			tools = append(tools, ts.mcpTool(server, each))
 		}
 	}
 	if only != "" && tools == nil {
@@ -50,24 +50,24 @@ func (k *Toolset) served(ctx context.Context, name string) ([]agent.Tool, error)
 	return tools, nil
 }
 
-func (k *Toolset) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
+func (ts *Toolset) mcpTool(server mcp.Server, spec mcp.Tool) agent.Tool {
 	return agent.Tool{
 		Tool: llm.Tool{
 			Name:        wireName(server.Name + "__" + spec.Name),
-			Description: agent.Clip(k.Snapshot.Env.Redact(spec.Description), descriptionTokens),
+			Description: agent.Clip(ts.Snapshot.Env.Redact(spec.Description), descriptionTokens),
 			Parameters:  spec.Schema,
 		},
 		Reads: func(json.RawMessage) bool { return spec.ReadOnly },
 		Call: func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 			if !spec.ReadOnly {
-				if err := k.change(ctx, "mcp:"+server.Name+"/"+spec.Name, string(arguments)); err != nil {
+				if err := ts.change(ctx, "mcp:"+server.Name+"/"+spec.Name, string(arguments)); err != nil {
 					return agent.Output{}, err
 				}
 			}
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)
 			defer cancel()
-			result, err := k.MCP.Call(ctx, server, spec.Name, arguments)
-			return k.Data("result", result.Text), err
+			result, err := ts.MCP.Call(ctx, server, spec.Name, arguments)
+			return ts.Data("result", result.Text), err
 		},
 	}
 }

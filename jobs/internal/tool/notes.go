@@ -19,10 +19,10 @@ func ClaimNotes(w *store.Tx, settings *workspace.Settings) {
 }
 
 // ownNotes returns the folder that holds the notes of the turn's owner. It may not exist yet.
-func (k *Toolset) ownNotes() string {
-	dir := k.absolute(workspace.NotesDir)
-	if k.Memory.Owner != cmp.Or(k.NotesOwner, k.Snapshot.Settings.FirstOwner()) {
-		return filepath.Join(dir, "."+k.Memory.Owner)
+func (ts *Toolset) ownNotes() string {
+	dir := ts.absolute(workspace.NotesDir)
+	if ts.Memory.Owner != cmp.Or(ts.NotesOwner, ts.Snapshot.Settings.FirstOwner()) {
+		return filepath.Join(dir, "."+ts.Memory.Owner)
 	}
 	return dir
 }

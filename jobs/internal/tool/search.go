@@ -13,17 +13,17 @@ import (
 
 const searchTimeout = 2 * time.Minute
 
-func (k *Toolset) search() agent.Tool {
+func (ts *Toolset) search() agent.Tool {
 	return agent.NewTool("search", func(ctx context.Context, a struct{ Query string }) (agent.Output, error) {
 		if strings.TrimSpace(a.Query) == "" {
 			return agent.Output{}, errors.New("query is empty")
 		}
-		if k.Search == nil {
+		if ts.Search == nil {
 			return agent.Output{}, errors.New("not run: nothing can be searched here")
 		}
 		ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 		defer cancel()
-		results, err := k.Search(ctx, a.Query)
+		results, err := ts.Search(ctx, a.Query)
 		if err != nil {
 			return agent.Output{}, err
 		}
@@ -31,6 +31,6 @@ func (k *Toolset) search() agent.Tool {
 		for _, result := range results {
 			entries = append(entries, result.Title+"\n"+result.Link+"\n"+result.Summary)
 		}
-		return k.Data("results", cmp.Or(agent.Join(entries...), prompts.Phrase("noMatch"))), nil
+		return ts.Data("results", cmp.Or(agent.Join(entries...), prompts.Phrase("noMatch"))), nil
 	})
 }

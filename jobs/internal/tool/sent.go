@@ -10,6 +10,7 @@ import (
 	"github.com/vigil/vigil/jobs/internal/agent"
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/store"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -21,29 +22,29 @@ var errNoSuchSentFile = fmt.Errorf(`no such file was sent here in the last %d da
 
 // AddSent lets readFile read a file by its name, and returns the file under that name: one
 // line with no slash, and numbered if a file that was added earlier has it already.
-func (k *Toolset) AddSent(file store.SentFile) store.SentFile {
-	name, _ := llm.Cut(agent.Defang(strings.Join(strings.Fields(strings.ReplaceAll(file.Name, "/", "_")), " ")), nameTokens)
+func (ts *Toolset) AddSent(file store.SentFile) store.SentFile {
+	name, _ := llm.Cut(agent.Defang(plain.Line(strings.ReplaceAll(file.Name, "/", "_"))), nameTokens)
 	name = cmp.Or(strings.Trim(name, ". "), "unnamed")
 	file.Name = name
-	for n := 2; k.sentNamed(file.Name) >= 0; n++ {
+	for n := 2; ts.sentNamed(file.Name) >= 0; n++ {
 		file.Name = fmt.Sprintf("%s (%d)", name, n)
 	}
-	k.sent = append(k.sent, file)
+	ts.sent = append(ts.sent, file)
 	return file
 }
 
-func (k *Toolset) sentNamed(name string) int {
-	return slices.IndexFunc(k.sent, func(f store.SentFile) bool { return f.Name == name })
+func (ts *Toolset) sentNamed(name string) int {
+	return slices.IndexFunc(ts.sent, func(f store.SentFile) bool { return f.Name == name })
 }
 
 // HasSent reports whether there is a sent file to read.
-func (k *Toolset) HasSent() bool { return len(k.sent) > 0 }
+func (ts *Toolset) HasSent() bool { return len(ts.sent) > 0 }
 
 // ListSent names as many of the sent files as fit in so many tokens. It is empty if there are none.
-func (k *Toolset) ListSent(tokens int) string {
+func (ts *Toolset) ListSent(tokens int) string {
 	var lines []string
-	for _, f := range k.sent {
-		lines = append(lines, "["+agent.Stamp(f.At, k.now().Location())+"] "+f.Name)
+	for _, f := range ts.sent {
+		lines = append(lines, "["+agent.Stamp(f.At, ts.now().Location())+"] "+f.Name)
 	}
 	if len(lines) == 0 {
 		return ""
@@ -70,10 +71,10 @@ func ShowSent(file store.SentFile, offset, tokens int) (output agent.Output, err
 	return output, err
 }
 
-func (k *Toolset) readSent(ctx context.Context, file store.SentFile, offset int) (agent.Output, error) {
+func (ts *Toolset) readSent(ctx context.Context, file store.SentFile, offset int) (agent.Output, error) {
 	if file.Data == nil {
 		var kept bool
-		if err := k.Memory.DB.Read(ctx, func(r *store.Reader) { file.Data, kept = r.SentFileData(file.ID) }); err != nil || !kept {
+		if err := ts.Memory.DB.Read(ctx, func(r *store.Reader) { file.Data, kept = r.SentFileData(file.ID) }); err != nil || !kept {
 			return agent.Output{}, cmp.Or(err, errNoSuchSentFile)
 		}
 	}
@@ -81,21 +82,21 @@ func (k *Toolset) readSent(ctx context.Context, file store.SentFile, offset int)
 }
 
 // readInChat reads a sent file or else, in an owner's DM alone, their notes.
-func (k *Toolset) readInChat(ctx context.Context, a readArguments) (agent.Output, error) {
-	if at := k.sentNamed(a.Path); at >= 0 {
-		return k.readSent(ctx, k.sent[at], a.Offset)
+func (ts *Toolset) readInChat(ctx context.Context, a readArguments) (agent.Output, error) {
+	if at := ts.sentNamed(a.Path); at >= 0 {
+		return ts.readSent(ctx, ts.sent[at], a.Offset)
 	}
 	var sent string
 	if a.Path == "." || a.Path == "" {
-		sent = k.ListSent(pageTokens / 2)
+		sent = ts.ListSent(pageTokens / 2)
 	}
-	if k.Memory.Owner == "" {
+	if ts.Memory.Owner == "" {
 		if sent == "" {
 			return agent.Output{}, errNoSuchSentFile
 		}
 		return agent.Output{Text: sent}, nil
 	}
-	output, err := k.readFromDisk(ctx, a)
+	output, err := ts.readFromDisk(ctx, a)
 	output.Text = agent.Join(sent, output.Text)
 	return output, err
 }

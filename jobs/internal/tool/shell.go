@@ -24,36 +24,36 @@ type ShellArguments struct {
 	ReadOnly bool
 }
 
-func (k *Toolset) shell() agent.Tool {
+func (ts *Toolset) shell() agent.Tool {
 	tool := agent.NewTool("shell", func(ctx context.Context, a ShellArguments) (agent.Output, error) {
 		if strings.TrimSpace(a.Command) == "" {
 			return agent.Output{}, errors.New("command is empty")
 		}
-		if err := k.change(ctx, "shell", a.Command); err != nil {
+		if err := ts.change(ctx, "shell", a.Command); err != nil {
 			return agent.Output{}, err
 		}
 		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		result, err := proc.Run(ctx, proc.Command{
 			Argv: []string{"sh", "-c", a.Command},
-			Dir:  cmp.Or(k.cwd, k.Snapshot.Dir),
-			Env:  k.Snapshot.Env.ForCommand(nil),
+			Dir:  cmp.Or(ts.cwd, ts.Snapshot.Dir),
+			Env:  ts.Snapshot.Env.ForCommand(nil),
 		})
 		// These are the shell's own words for a command that it could not run. Any other status is an answer.
 		const cannotExecute, notFound = 126, 127
 		if err != nil && (result.ExitCode == cannotExecute || result.ExitCode == notFound || result.ExitCode < 0) {
-			return k.Data("output", result.Stdout), err
+			return ts.Data("output", result.Stdout), err
 		}
 		if err != nil {
-			return k.Data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
+			return ts.Data("output", agent.Join(prompts.Phrase("toolError", err), result.Stdout)), nil
 		}
-		return k.Data("output", agent.Join(result.Stdout, result.Stderr)), nil
+		return ts.Data("output", agent.Join(result.Stdout, result.Stderr)), nil
 	})
-	if k.job != nil && k.job.Spec.Reuse > 0 {
+	if ts.job != nil && ts.job.Spec.Reuse > 0 {
 		tool.Description, tool.Parameters = prompts.Tool("shell with reuse")
 	}
-	if k.cwd != "" {
-		tool.Description = prompts.Phrase("shellIn", k.cwd)
+	if ts.cwd != "" {
+		tool.Description = prompts.Phrase("shellIn", ts.cwd)
 	}
 	tool.Reads = func(arguments json.RawMessage) bool {
 		var a ShellArguments

@@ -19,19 +19,19 @@ type stateArguments struct {
 	Value any
 }
 
-func (k *Toolset) state() agent.Tool {
+func (ts *Toolset) state() agent.Tool {
 	tool := agent.NewTool("state", func(_ context.Context, a stateArguments) (string, error) {
 		if a.Key == "" {
 			return "", errors.New("key is empty")
 		}
 		if a.Value == nil {
-			value, err := json.Marshal(k.State[a.Key])
+			value, err := json.Marshal(ts.State[a.Key])
 			return string(value), err
 		}
 		next := map[string]any{}
-		maps.Copy(next, k.State)
+		maps.Copy(next, ts.State)
 		if text, ok := a.Value.(string); ok {
-			a.Value = k.Snapshot.Env.Redact(text)
+			a.Value = ts.Snapshot.Env.Redact(text)
 		}
 		next[a.Key] = a.Value
 		if a.Value == "" {
@@ -40,7 +40,7 @@ func (k *Toolset) state() agent.Tool {
 		if whole, err := json.Marshal(next); err != nil || len(whole) > StateBytes {
 			return "", fmt.Errorf("the state would pass its limit of %d bytes: store less, or delete a key", StateBytes)
 		}
-		k.State = next
+		ts.State = next
 		return prompts.Phrase("done"), nil
 	})
 	tool.Reads = func(arguments json.RawMessage) bool {

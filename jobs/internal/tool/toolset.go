@@ -35,7 +35,7 @@ type Toolset struct {
 	Memory memory.Memory
 	// Sightings, unless nil, adds to recall what jobs have read of some words.
 	Sightings func(ctx context.Context, words string) (string, error)
-	// NotesOwner is that fact's value.
+	// NotesOwner is the owner whose folder is notes/ itself.
 	NotesOwner string
 	// Watches are those that the turn was shown.
 	Watches []store.Note
@@ -72,14 +72,14 @@ type Staged struct {
 
 // Tools returns the named tools, and readFile if the job has skills. Only an MCP server
 // that cannot be reached is an error, and the other tools are returned with it.
-func (k *Toolset) Tools(ctx context.Context, names []string) (tools []agent.Tool, err error) {
-	if len(k.skills) > 0 {
+func (ts *Toolset) Tools(ctx context.Context, names []string) (tools []agent.Tool, err error) {
+	if len(ts.skills) > 0 {
 		names = append(slices.Clip(names), manifest.ReadFile)
 	}
-	k.Reads = cmp.Or(k.Reads, &Reads{})
+	ts.Reads = cmp.Or(ts.Reads, &Reads{})
 	offered := map[string]bool{}
 	for _, name := range names {
-		named, failure := k.named(ctx, name)
+		named, failure := ts.named(ctx, name)
 		if failure != nil {
 			err = failure
 		}
@@ -94,42 +94,42 @@ func (k *Toolset) Tools(ctx context.Context, names []string) (tools []agent.Tool
 }
 
 // named returns the built-in tool of this name, or those that an MCP server has under it. Package manifest describes each.
-func (k *Toolset) named(ctx context.Context, name string) (tools []agent.Tool, err error) {
+func (ts *Toolset) named(ctx context.Context, name string) (tools []agent.Tool, err error) {
 	builtIn := map[string]func() agent.Tool{
-		manifest.Fetch: k.fetch, manifest.SearchWeb: k.search, manifest.Shell: k.shell,
-		manifest.ReadFile: k.readFile, manifest.WriteFile: k.writeFile, manifest.EditFile: k.editFile,
-		manifest.Remember: k.remember, manifest.Resolve: k.resolve, manifest.Recall: k.recall, manifest.Remind: k.remind, manifest.State: k.state,
+		manifest.Fetch: ts.fetch, manifest.SearchWeb: ts.search, manifest.Shell: ts.shell,
+		manifest.ReadFile: ts.readFile, manifest.WriteFile: ts.writeFile, manifest.EditFile: ts.editFile,
+		manifest.Remember: ts.remember, manifest.Resolve: ts.resolve, manifest.Recall: ts.recall, manifest.Remind: ts.remind, manifest.State: ts.state,
 	}
 	about := manifest.ToolList{name}.Describe()[0]
 	if about.Server == "" {
 		tools = []agent.Tool{builtIn[name]()}
 	} else {
-		tools, err = k.served(ctx, strings.TrimPrefix(name, "mcp:"))
+		tools, err = ts.served(ctx, strings.TrimPrefix(name, "mcp:"))
 	}
 	for i := range tools {
 		if tools[i].Reads == nil {
 			tools[i].Reads = func(json.RawMessage) bool { return about.Reads && !about.Harmful }
 		}
-		tools[i].MaxTokens = max(tools[i].MaxTokens, k.resultTokens())
-		tools[i] = k.Reads.through(tools[i], about.Reads)
+		tools[i].MaxTokens = max(tools[i].MaxTokens, ts.resultTokens())
+		tools[i] = ts.Reads.through(tools[i], about.Reads)
 		if about.Reads {
-			tools[i] = k.Outside(tools[i])
+			tools[i] = ts.Outside(tools[i])
 		}
 	}
 	return tools, err
 }
 
 // Outside marks a tool whose results others may have written.
-func (k *Toolset) Outside(tool agent.Tool) agent.Tool {
+func (ts *Toolset) Outside(tool agent.Tool) agent.Tool {
 	call := tool.Call
 	tool.Call = func(ctx context.Context, arguments json.RawMessage) (agent.Output, error) {
 		var decoded any
 		_ = json.Unmarshal(arguments, &decoded) // the tool refuses what does not parse
-		k.Trail.wrote(fmt.Sprint(decoded))
+		ts.Trail.wrote(fmt.Sprint(decoded))
 		result, err := call(ctx, arguments)
-		k.Trail.Tainted = true
+		ts.Trail.Tainted = true
 		if err == nil {
-			k.Trail.Show(result.Text)
+			ts.Trail.Show(result.Text)
 		}
 		return result, err
 	}
@@ -137,37 +137,37 @@ func (k *Toolset) Outside(tool agent.Tool) agent.Tool {
 }
 
 // Quote is Outside and Data for a tool that only sometimes shows outside text. written is what the model gave it.
-func (k *Toolset) Quote(text, written string) string {
-	k.Trail.wrote(written)
-	k.Trail.Tainted = true
-	quoted := k.Data("source", text).Text
-	k.Trail.Show(quoted)
+func (ts *Toolset) Quote(text, written string) string {
+	ts.Trail.wrote(written)
+	ts.Trail.Tainted = true
+	quoted := ts.Data("source", text).Text
+	ts.Trail.Show(quoted)
 	return quoted
 }
 
 // change clears the way for a call that may change something outside.
-func (k *Toolset) change(ctx context.Context, tool, arguments string) error {
-	if k.Ask != nil {
-		if err := k.Ask(ctx, tool, arguments); err != nil {
+func (ts *Toolset) change(ctx context.Context, tool, arguments string) error {
+	if ts.Ask != nil {
+		if err := ts.Ask(ctx, tool, arguments); err != nil {
 			return err
 		}
 	}
-	return k.BeforeEffect(ctx)
+	return ts.BeforeEffect(ctx)
 }
 
-func (k *Toolset) now() time.Time { return k.Memory.Now }
+func (ts *Toolset) now() time.Time { return ts.Memory.Now }
 
 // Data marks a result as untrusted, and cuts it so that the closing tag stays.
-func (k *Toolset) Data(name, text string) agent.Output {
+func (ts *Toolset) Data(name, text string) agent.Output {
 	const tagTokens = 50
-	text = k.Snapshot.Env.Redact(text)
-	shown := agent.Clip(text, k.resultTokens()-tagTokens)
+	text = ts.Snapshot.Env.Redact(text)
+	shown := agent.Clip(text, ts.resultTokens()-tagTokens)
 	return agent.Output{Text: agent.Data(name, shown), Digest: reuse.Fingerprint(text), Partial: shown != text}
 }
 
 // resultTokens is the room for a result that cannot be read on. A job has more, since nobody is there to ask for the rest.
-func (k *Toolset) resultTokens() int {
-	if k.job != nil {
+func (ts *Toolset) resultTokens() int {
+	if ts.job != nil {
 		return agent.StepTokens
 	}
 	return agent.ResultTokens

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vigil/vigil/jobs/internal/delivery"
 	"github.com/vigil/vigil/jobs/internal/outbox"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
@@ -33,7 +34,7 @@ func remind(w *store.Tx, snapshot *workspace.Snapshot, note store.Note, now time
 		{Action: post.Done, Label: snapshot.Say(message.New("post.done")), Value: p.Token},
 		{Action: post.Later, Label: snapshot.Say(message.New("post.later")), Value: p.Token},
 	}
-	if until := w.QuietUntil(note.Owner); until.After(now) {
+	if until := (delivery.Rules{}).HeldUntil(delivery.Hold{Quiet: w.QuietUntil(note.Owner)}, false, now); !until.IsZero() {
 		p.Held, p.Gathered, p.Due = true, true, until
 	}
 	w.AddPost(p)

@@ -14,6 +14,7 @@ import (
 	"github.com/vigil/vigil/jobs/llm"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/secret"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/web"
 )
 
@@ -150,9 +151,6 @@ func (p Provider) quote(words string) string {
 	if p.Redact != nil {
 		words = p.Redact(words)
 	}
-	words, cut := llm.Cut(words, maxTokens)
-	if cut {
-		words += "…"
-	}
-	return strings.Join(strings.Fields(unquotable.ReplaceAllString(words, "…")), " ")
+	words = llm.Shorten(words, maxTokens)
+	return plain.Line(unquotable.ReplaceAllString(words, "…"))
 }

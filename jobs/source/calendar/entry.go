@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -60,7 +60,7 @@ func readEntry(c *component, zones *zones) *entry {
 		markedAllDay: strings.EqualFold(c.value(outlookAllDay), "TRUE"),
 		modified:     cmp.Or(c.value("LAST-MODIFIED"), c.value("DTSTAMP")),
 	}
-	e.uid = page.Cut(cmp.Or(c.value("UID"), e.title), maxUID)
+	e.uid = plain.Cut(cmp.Or(c.value("UID"), e.title), maxUID)
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // The default is zero.
 	// The start comes first and the lists last, as each leans on what is before it.
 	for _, name := range [...]string{"DTSTART", "RECURRENCE-ID", "DURATION", "DTEND", "RRULE", "EXRULE", "RDATE", "EXDATE"} {
@@ -85,7 +85,7 @@ func readEntry(c *component, zones *zones) *entry {
 
 // markUnreadable records a line that could not be read in full.
 func (e *entry) markUnreadable(name, value string) {
-	e.unreadable = cmp.Or(e.unreadable, page.Cut(name+":"+value, maxQuoted))
+	e.unreadable = cmp.Or(e.unreadable, plain.Cut(name+":"+value, maxQuoted))
 }
 
 // set takes in a property, and reports whether it was read in full.

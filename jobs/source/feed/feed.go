@@ -12,7 +12,7 @@ import (
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/post"
 	"github.com/vigil/vigil/jobs/source/link"
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // maxLead is how many characters of a summary stand in for a missing title.
@@ -117,12 +117,12 @@ func xmlCharacter(r rune) rune {
 // tidied cleans the texts and the addresses, and supplies a missing ID and title.
 func (item Item) tidied() Item {
 	item.Link = link.Clean(item.Link)
-	item.Title = strings.Join(strings.Fields(item.Title), " ")
+	item.Title = plain.Line(item.Title)
 	item.Summary = strings.TrimSpace(item.Summary)
 	item.ID = item.identity()
 	if item.Title == "" {
-		lead, _, _ := strings.Cut(page.Cut(item.Summary, idSummary), "\n")
-		item.Title = page.Cut(strings.Join(strings.Fields(lead), " "), maxLead)
+		lead, _, _ := strings.Cut(plain.Cut(item.Summary, idSummary), "\n")
+		item.Title = plain.Cut(plain.Line(lead), maxLead)
 	}
 	return item
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/vigil/vigil/jobs/source/link"
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // IDs are stored, so a change to anything in this file makes old items news.
@@ -28,7 +28,7 @@ func (item Item) identity() string {
 	}
 	switch {
 	case id == "":
-		return digest(item.Link, cmp.Or(page.Cut(item.Title, idTitle), page.Cut(item.Summary, idSummary)))
+		return digest(item.Link, cmp.Or(plain.Cut(item.Title, idTitle), plain.Cut(item.Summary, idSummary)))
 	case len(id) > maxID:
 		return digest(id)
 	}
@@ -59,7 +59,7 @@ func tellApart(group []*draft) {
 	slices.SortStableFunc(group, func(a, b *draft) int { return times[b].Compare(times[a]) })
 	taken := map[string]bool{}
 	for _, d := range slices.Backward(group) {
-		long := digest(d.ID, d.Link, page.Cut(d.Title, idTitle), page.Cut(d.Summary, idSummary), times[d].Format(time.RFC3339))
+		long := digest(d.ID, d.Link, plain.Cut(d.Title, idTitle), plain.Cut(d.Summary, idSummary), times[d].Format(time.RFC3339))
 		whole := digest(long, d.Title, d.Summary)
 		if times[d].IsZero() {
 			whole = digest(whole, cmp.Or(d.dates...))

@@ -10,7 +10,7 @@ import (
 	"github.com/vigil/vigil/jobs/fault"
 	"github.com/vigil/vigil/jobs/message"
 	"github.com/vigil/vigil/jobs/source/link"
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -30,7 +30,7 @@ func Announced(document string, base link.Base) []string {
 		if token.DataAtom != atom.Link && token.DataAtom != atom.A || !isFeedType(htmlAttribute(token, "type")) {
 			continue
 		}
-		address := page.Cut(link.Clean(base.Resolve(htmlAttribute(token, "href"))), maxAddress)
+		address := plain.Cut(link.Clean(base.Resolve(htmlAttribute(token, "href"))), maxAddress)
 		if address != "" && !slices.Contains(feeds, address) {
 			feeds = append(feeds, address)
 		}

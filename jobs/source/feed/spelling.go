@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // maxSpelling is the length in bytes beyond which a text is no date.
@@ -43,7 +43,7 @@ func (r dateReader) first(texts []string) (t time.Time, unread string) {
 			t, unread = read.UTC(), text
 		}
 	}
-	return t, page.Cut(strings.Join(strings.Fields(cmp.Or(unread, cmp.Or(texts...))), " "), maxSpelling)
+	return t, plain.Cut(plain.Line(cmp.Or(unread, cmp.Or(texts...))), maxSpelling)
 }
 
 // read returns the zero time for what is no date. It reports false for that, and for a zone that is not known.
@@ -99,7 +99,7 @@ var (
 )
 
 func respell(text string) string {
-	text = strings.Join(strings.Fields(width.Fold.String(text)), " ")
+	text = plain.Line(width.Fold.String(text))
 	for _, r := range respellings {
 		if r.pattern.MatchString(text) {
 			text = r.pattern.ReplaceAllString(text, r.replacement)

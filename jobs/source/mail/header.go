@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-message/textproto"
 
 	"github.com/vigil/vigil/jobs/text/charset"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 var (
@@ -181,7 +182,7 @@ func unescape(data []byte) []byte {
 	})
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(tidy(text)), " ") }
+func oneLine(text string) string { return plain.Line(tidy(text)) }
 
 func tidy(text string) string {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\x00", "")

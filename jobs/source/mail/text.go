@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/vigil/vigil/jobs/message"
-	"github.com/vigil/vigil/jobs/source/page"
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/jobs/text/words"
 )
 
@@ -46,7 +46,7 @@ func (c *content) add(more content) {
 
 // fill gives a mail its text, which ends by saying what is missing from it.
 func (c *content) fill(m *Message, language message.Language) {
-	text := page.Cut(c.text, MaxText)
+	text := plain.Cut(c.text, MaxText)
 	missing := slices.Clone(c.unread)
 	if text != c.text {
 		missing = append(missing, message.New("imap.textCut", "limit", MaxText))
@@ -147,5 +147,5 @@ func isStubFor(plain, html string) bool {
 }
 
 func proseLength(text string) int {
-	return utf8.RuneCountInString(strings.Join(strings.Fields(link.ReplaceAllString(text, "")), " "))
+	return utf8.RuneCountInString(plain.Line(link.ReplaceAllString(text, "")))
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // maxControls is how many of a form's controls are listed.
@@ -48,7 +50,7 @@ func (a Answer) SignInControls(ctx context.Context) string {
 	controls := formControl.MatchAll(form)
 	for _, n := range controls[:min(len(controls), maxControls)] {
 		kind := cmp.Or(attribute(n, "type"), n.Data)
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", selectorOf(n, root, scope), Cut(kind, maxName), Cut(labelOf(n, root), maxName))))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", selectorOf(n, root, scope), plain.Cut(kind, maxName), plain.Cut(labelOf(n, root), maxName))))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -101,5 +103,5 @@ func labelOf(n, root *html.Node) string {
 	if kind := strings.ToLower(attribute(n, "type")); kind == "submit" || kind == "button" {
 		label = cmp.Or(plainText(n), attribute(n, "value"))
 	}
-	return strings.Join(strings.Fields(cmp.Or(label, attribute(n, "aria-label"), attribute(n, "placeholder"), plainText(n))), " ")
+	return plain.Line(cmp.Or(label, attribute(n, "aria-label"), attribute(n, "placeholder"), plainText(n)))
 }

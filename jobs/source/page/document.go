@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/vigil/vigil/jobs/source/link"
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 // maxTitle is the longest title, in characters.
@@ -45,7 +46,7 @@ func survey(ctx context.Context, root *html.Node, base link.Base) *document {
 		}
 		switch {
 		case n.DataAtom == atom.Title && title == nil:
-			title, d.title = n, Cut(plainText(n), maxTitle)
+			title, d.title = n, plain.Cut(plainText(n), maxTitle)
 		case n.DataAtom == atom.Base && declaredBase == nil:
 			declaredBase = n
 			d.base = base.Rebase(attribute(n, "href"))

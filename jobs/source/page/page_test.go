@@ -193,14 +193,6 @@ func TestFragment(t *testing.T) {
 	}
 }
 
-func TestCut(t *testing.T) {
-	for text, want := range map[string]string{"": "", "一二三": "一二三", "一二三四": "一二…"} {
-		if got := Cut(text, 3); got != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 func BenchmarkPage(b *testing.B) {
 	for _, n := range []int{400, 4000, 40000} {
 		pages := awkwardPages(n)

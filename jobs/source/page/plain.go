@@ -41,19 +41,6 @@ func fragment(source io.Reader) string {
 	return out.text.String()
 }
 
-// Cut shortens text to at most limit characters, the last of them an ellipsis.
-func Cut(text string, limit int) string {
-	count, last := 0, 0
-	for i := range text {
-		count++
-		if count > limit {
-			return text[:last] + "…"
-		}
-		last = i
-	}
-	return text
-}
-
 // openElements follows just enough nesting to tell where a hidden element ends.
 type openElements struct {
 	names    []string

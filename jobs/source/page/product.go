@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"github.com/vigil/vigil/jobs/text/plain"
 	"github.com/vigil/vigil/prompts"
 )
 
@@ -58,7 +59,7 @@ func (d *document) product() *Product {
 func oneLine(text string) string {
 	var out textWriter
 	out.write(html.UnescapeString(text))
-	return Cut(out.text.String(), maxName)
+	return plain.Cut(out.text.String(), maxName)
 }
 
 // addLine returns a page's text with a line for its product, which may be nil, in front.

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/vigil/vigil/jobs/text/plain"
 )
 
 const (
@@ -195,7 +197,7 @@ func (d *document) refresh(nothingToSee bool) string {
 	metas := d.refreshes
 	if nothingToSee {
 		for _, noscript := range d.noscripts {
-			for z := html.NewTokenizer(strings.NewReader(Cut(plainText(noscript), maxGlance))); z.Next() != html.ErrorToken; {
+			for z := html.NewTokenizer(strings.NewReader(plain.Cut(plainText(noscript), maxGlance))); z.Next() != html.ErrorToken; {
 				if token := z.Token(); token.DataAtom == atom.Meta && isRefresh(&html.Node{Attr: token.Attr}) {
 					metas = append(metas, &html.Node{Attr: token.Attr})
 				}
