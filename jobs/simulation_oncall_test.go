@@ -68,9 +68,12 @@ func (s *simRun) sendTimed(host int, down bool) {
 // onCallActs checks that the fleet's alerts are what its latest look saw. It then may send an event, and press a button, however old.
 func (s *simRun) onCallActs() {
 	s.must(s.engine.DB().Read(s.Context(), func(r *store.Reader) {
-		latest := r.History("fleet0", 20) // A run that was tried again may have looked after a later one.
-		slices.SortStableFunc(latest, func(a, b store.Run) int { return b.StartedAt.Compare(a.StartedAt) })
+		latest := r.History("fleet0", 20)
 		if len(latest) == 0 || latest[0].Outcome == record.Failed || latest[0].Outcome == record.Skipped || latest[0].Waiting {
+			return
+		}
+		lookedLater := func(run store.Run) bool { return run.Starts > 1 && run.StartedAt.After(latest[0].StartedAt) }
+		if slices.ContainsFunc(latest, lookedLater) { // An earlier run was tried again, or else the clock was set back.
 			return
 		}
 		for n := range simFleetHosts {
