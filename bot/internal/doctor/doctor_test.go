@@ -35,7 +35,7 @@ func TestWhatACheckupFinds(t *testing.T) {
 		status          doctor.Status
 		subject, detail string
 	}{
-		"a misspelt model":       {`model = "fake/smal"`, "", doctor.Warning, "fake/smal", "你是指「small」嗎"},
+		"a misspelt model":       {`model = "fake/smrat"`, "", doctor.Warning, "fake/smrat", "你是指「smart」嗎"},
 		"a transcription model":  {`chat.transcriptionModel = "fake/whisper"`, "", doctor.Warning, "fake/whisper", "沒有「whisper」"},
 		"a channel it is not in": {"", `delivery.to = "#closed"`, doctor.Error, "#closed", "頻道"},
 		"a file that is missing": {"", `sources.list = { kind = "file", path = "todo.md" }`, doctor.Error, "list", "todo.md"},
