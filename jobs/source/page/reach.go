@@ -27,12 +27,36 @@ func (d *document) findUnreachable(n *html.Node) {
 		case child.Type != html.ElementNode, d.ctx.Err() != nil:
 		case child.DataAtom == atom.Template && hasAttribute(child, "shadowrootmode"): // A browser shows it without a script.
 			d.findUnreachable(child)
+		case child.DataAtom == atom.Svg && !isHidden(child.DataAtom, child.Attr) && keepOnlyWords(child):
 		case isNeverShown(child.DataAtom), isHidden(child.DataAtom, child.Attr) && !d.canBeOpened(child):
 			d.unreachable[child] = true
 		default:
 			d.findUnreachable(child)
 		}
 	}
+}
+
+// keepOnlyWords turns a drawing into a span of the words that it shows, and reports whether it has any.
+func keepOnlyWords(drawing *html.Node) bool {
+	var words []string
+	var walk func(*html.Node)
+	walk = func(n *html.Node) {
+		for child := range n.ChildNodes() {
+			switch {
+			case child.Type != html.ElementNode, child.Data == "defs", child.Data == "symbol":
+			case child.Data == "text":
+				words = append(words, plainText(child))
+			default:
+				walk(child)
+			}
+		}
+	}
+	if walk(drawing); words == nil {
+		return false
+	}
+	drawing.DataAtom, drawing.Data, drawing.Namespace, drawing.FirstChild, drawing.LastChild = atom.Span, "span", "", nil, nil
+	drawing.AppendChild(&html.Node{Type: html.TextNode, Data: " " + strings.Join(words, " ") + " "})
+	return true
 }
 
 // canBeOpened reports whether a hidden element is a panel that a reader can bring into view. Any other

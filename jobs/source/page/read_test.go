@@ -27,6 +27,8 @@ func TestWhatIsRead(t *testing.T) {
 		"state that it is not":  {`<button>Buy</button><div class=sold-out hidden>Sold out</div>`, "Buy"},
 		"hidden dialog":         {`<p>Tea<div role=dialog class=panel hidden>Sold out</div>`, "Tea"},
 		"shadow root":           {`<x-price><template shadowrootmode=open><style>p{}</style><p>39</p></template></x-price><template>41</template>`, "39"},
+		"words in a drawing":    {`<p>Build<svg><title>Badge</title><g><text>is</text><text><tspan>failing</tspan></text></g></svg>`, "Build is failing"},
+		"size that is sold out": {`<label><input type=radio name=s>S</label> <label><input type=radio name=s disabled>M</label>`, "S ( ) (disabled) M"},
 		"streamed part":         {`<main><!--$?--><template id="B:0"></template>Loading…<!--/$--></main><div hidden id="S:0"><p>Fees</div>`, "Fees"},
 		"streamed footer":       {`<p>Tea</p><footer><template id="P:1"></template></footer><div hidden id="S:1">Jobs</div>`, "Tea"},
 		"disabled":              {`<button disabled>Buy</button><a aria-disabled=true>Next</a> <input type=submit value=Go disabled>`, "Buy (disabled) Next (disabled) Go (disabled)"},

@@ -200,8 +200,13 @@ func (r *renderer) link(n *html.Node) {
 func inputWords(n *html.Node) string {
 	words := attribute(n, "value")
 	switch strings.ToLower(attribute(n, "type")) {
-	case "hidden", "password", "radio":
+	case "hidden", "password":
 		return ""
+	case "radio":
+		if !isDisabled(n) {
+			return ""
+		}
+		words = "( )" // It carries the mark that a size or a seat cannot be had.
 	case "image":
 		words = attribute(n, "alt")
 	case "checkbox":
