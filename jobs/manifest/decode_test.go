@@ -81,10 +81,11 @@ func TestLimitsAndEncodings(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{atLimit + "#", "job.toml: the file is over the limit of 256 KiB: make it smaller"},
 		{strings.Repeat("a={", 80_000), tooDeep},
-		{strings.Repeat(`""={`, 60_000), tooDeep},
+		{strings.Repeat(`a={`, 60_000), tooDeep},
 		{strings.Repeat("a.", 100_000), tooDeep},
 		{"a=" + strings.Repeat("[", 200_000), tooDeep},
 		{turn + "description = '\xb7\x73\xbb\x44'", "job.toml:2: the text is in another encoding: save as UTF-8"},
+		{"[[a]]\n'' = [0, { b = 1 }]", "job.toml:2: this key has no name: write one between the quotes"},
 		{"a\x00=\x001\x00", "job.toml:1: the text is in another encoding: save as UTF-8"},
 	} {
 		if _, _, got := DecodeJob("job.toml", tc.text, testKinds); len(got) != 1 || got[0].Error() != tc.want {

@@ -59,6 +59,11 @@ func (l *locator) pair(table string) {
 // key reads a dotted key below table, and returns it in full.
 func (l *locator) key(table string) string {
 	for l.more() {
+		isEmpty := strings.HasPrefix(l.rest, `""`) || strings.HasPrefix(l.rest, "''")
+		if isEmpty { // The parser loses entries under such a key.
+			l.failf("this key has no name: write one between the quotes")
+			break
+		}
 		table = l.note(table, l.name())
 		if !l.take(".") {
 			break
