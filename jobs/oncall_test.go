@@ -193,6 +193,22 @@ func TestQuietHoldsPostsAndRemindersAndSendsThemAsOne(t *testing.T) {
 	w.wantRecords("b", "skipped/discarded")
 }
 
+func TestAQuietThatEndsWhileAJobsFileIsAwayLeavesItsQuietHours(t *testing.T) {
+	w := newWorld(t)
+	w.job("mail", says, `delivery.quietHours = { start = "23:00", end = "08:00" }`)
+	w.start()
+	w.advance(6 * time.Hour)
+	w.must(w.engine.Holds().Quiet(w.ctx, owner, w.now().Add(time.Hour)))
+	w.run("mail", "pending/quietHours")
+	w.remove("mail")
+	w.reload()
+	w.must(w.engine.Holds().Quiet(w.ctx, owner, time.Time{}))
+	w.advance(2 * time.Hour)
+	w.wantPosts()
+	w.advance(8 * time.Hour)
+	w.wantPosts("hello")
+}
+
 func TestAnEventWaitsForADayAndHoldsItsPlace(t *testing.T) {
 	w := newWorld(t)
 	w.job("hook", `webhook.tokenEnv = "HOOK"`, asks)

@@ -30,7 +30,11 @@ func Rehold(w *store.Tx, snapshot *workspace.Snapshot, now time.Time) {
 		}
 		// A post that seems to come from the future was made before the clock was set back.
 		from := slices.MaxFunc([]time.Time{now, p.CreatedAt}, time.Time.Compare)
-		w.HoldUntil(p.ID, cmp.Or(rules.HeldUntil(hold, p.Urgent, from), now))
+		until := cmp.Or(rules.HeldUntil(hold, p.Urgent, from), now)
+		if job == nil && p.Job != "" && until.Before(p.Due) { // Its quiet hours have gone with its file, and may be what holds it.
+			continue
+		}
+		w.HoldUntil(p.ID, until)
 		if hold.Quiet.After(now) && !p.Gathered {
 			p.Gathered = true
 			w.AmendPost(p)
