@@ -119,6 +119,7 @@ func simAlertName(m post.Part) string {
 
 // waits reports whether a wait from then still goes on at a run. Time in which no engine ran does not count,
 // unless the job's file was away. So where that decides, the record is taken at its word, which is waiting.
+// So it is where the clock was set back to before the wait began: a restart then moves the wait's start back too.
 func (s *simRun) waits(since time.Time, wait time.Duration, run store.Run, waiting bool) bool {
 	elapsed := run.StartedAt.Sub(since)
 	awake := elapsed
@@ -126,6 +127,10 @@ func (s *simRun) waits(since time.Time, wait time.Duration, run store.Run, waiti
 		if down.to.After(since.Add(-90*time.Minute)) && down.from.Before(run.StartedAt.Add(90*time.Minute)) {
 			awake -= down.to.Sub(down.from)
 		}
+	}
+	setBack := slices.ContainsFunc(s.setBacks, func(twice simStretch) bool { return !since.Before(twice.from) && !since.After(twice.to) })
+	if setBack && awake < elapsed && !waiting {
+		return false
 	}
 	return elapsed < wait || wait > 0 && awake < wait && waiting
 }
