@@ -286,6 +286,7 @@ func TestLinesThatComeDuringATurnAreAnsweredTogetherAndOnceAcrossACrash(t *testi
 	s.must(s.bot.Crash())
 	s.replies(llmtest.Say("The rest."))
 	s.serve()
+	s.pass(time.Minute) // If the crash came before Slack's answer, the first reply is looked for after a wait.
 	s.waitPost("The rest.")
 	s.settle()
 	equal(s, "calls after the restart", len(s.calls()), 1)
